@@ -1,0 +1,122 @@
+//! Launches the kernels of `kernel.cu`, whose parameters the structures here mirror.
+
+use super::Composition;
+use super::layout::*;
+use crate::Result;
+use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
+
+static MODULE: Module = module!("count");
+
+const WARPS: u32 = THREADS / 32;
+
+#[repr(C)]
+struct CountBytes {
+    text: Text,
+    counts: u64,
+    as_bases: u32,
+}
+
+#[repr(C)]
+struct CountChars {
+    text: Text,
+    table: u64,
+    invalid: u64,
+}
+
+#[repr(C)]
+struct ListChars {
+    table: u64,
+    tile_counts: u64,
+    group_counts: u64,
+    chars: u64,
+    counts: u64,
+}
+
+#[repr(C)]
+struct CountComposition {
+    text: Text,
+    offsets: u64,
+    sequences: u64,
+    rows: u64,
+    mask: u32,
+}
+
+/// A grid that strides over `text`: one that fills the card, unless the text is short.
+fn striding(queue: &Queue, text: Text) -> Grid {
+    // Less than the first does not repay clearing the counters, and more than the second could
+    // overflow them.
+    const LEAST_BLOCK_BYTES: usize = 64 << 10;
+    const MOST_BLOCK_BYTES: usize = 1 << 31;
+
+    let full = queue.gpu().multiprocessors() * BLOCKS_PER_MULTIPROCESSOR as usize;
+    let bytes = text.end as usize;
+    let blocks = full.clamp(bytes.div_ceil(MOST_BLOCK_BYTES), bytes.div_ceil(LEAST_BLOCK_BYTES));
+    Grid::new(blocks, THREADS)
+}
+
+pub(super) fn bytes(queue: &mut Queue, input: Span<'_, u8>, as_bases: bool) -> Result<Buffer<u64>> {
+    let text = Text::new(input, 0);
+    let counts = queue.zeroed(256)?;
+    let job = CountBytes { text, counts: counts.address(), as_bases: as_bases.into() };
+    // SAFETY: the kernel reads the text, and writes 256 counts.
+    unsafe { queue.launch(&MODULE, c"count_bytes", striding(queue, text), &job) }?;
+    Ok(counts)
+}
+
+pub(super) struct Chars {
+    pub(super) chars: Buffer<u32>,
+    pub(super) counts: Buffer<u64>,
+    pub(super) invalid: Buffer<u64>,
+}
+
+pub(super) fn chars(queue: &mut Queue, input: Span<'_, u8>) -> Result<Chars> {
+    let text = Text::new(input, 0);
+    let table = queue.zeroed::<u64>(CHARS as usize)?;
+    let invalid = queue.zeroed(256)?;
+    let job = CountChars { text, table: table.address(), invalid: invalid.address() };
+    // SAFETY: the kernel reads the text, and writes at scalar values and at byte values.
+    unsafe { queue.launch(&MODULE, c"count_chars", striding(queue, text), &job) }?;
+
+    const { assert!(CHARS.is_multiple_of(TILE_CHARS * WARPS)) };
+    let warp_a_tile = Grid::new((GROUP_TILES / WARPS) as usize, THREADS);
+    let tile_counts = queue.zeroed::<u32>(GROUP_TILES as usize)?;
+    let total = queue.zeroed::<u64>(1)?;
+    let job = ListChars {
+        table: table.address(),
+        tile_counts: tile_counts.address(),
+        group_counts: total.address(),
+        chars: 0,
+        counts: 0,
+    };
+    // SAFETY: the tiles cover the table exactly, and are one group. This kernel lists nothing.
+    unsafe { queue.launch(&MODULE, c"size_chars", warp_a_tile, &job) }?;
+
+    let used = queue.download(total.span())?[0] as usize;
+    let (chars, counts) = (queue.alloc(used)?, queue.alloc(used)?);
+    let job = ListChars { chars: chars.address(), counts: counts.address(), ..job };
+    // SAFETY: as above, and both lists have room for the entries that were counted.
+    unsafe { queue.launch(&MODULE, c"list_chars", warp_a_tile, &job) }?;
+    Ok(Chars { chars, counts, invalid })
+}
+
+pub(super) fn composition(
+    queue: &mut Queue,
+    letters: Span<'_, u8>,
+    composition: &Composition<'_>,
+) -> Result<Buffer<u64>> {
+    let text = Text::new(letters, 0);
+    let sequences = composition.offsets.len().saturating_sub(1);
+    let offsets = queue.upload(composition.offsets)?;
+    let rows = queue.zeroed(sequences * CLASSES as usize)?;
+    let job = CountComposition {
+        text,
+        offsets: offsets.address(),
+        sequences: sequences as u64,
+        rows: rows.address(),
+        mask: composition.mask().into(),
+    };
+    let grid = Grid::new((text.end as usize).div_ceil((SPAN_BYTES * WARPS) as usize), THREADS);
+    // SAFETY: the kernel guards its reads of the text, and writes a row for each sequence.
+    unsafe { queue.launch(&MODULE, c"count_composition", grid, &job) }?;
+    Ok(rows)
+}

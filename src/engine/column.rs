@@ -1,0 +1,227 @@
+//! Arrays that live in host or device memory: [`Input`] borrows one, and [`Column`] owns one.
+
+use std::fmt;
+
+use super::Device;
+use super::cuda::{Buffer, Resident};
+use crate::Result;
+
+mod sealed {
+    pub trait Plain: bytemuck::Pod + Send + Sync {}
+}
+
+/// An integer type that a [`Column`] can hold. Other crates cannot add to these.
+pub trait Element: sealed::Plain {}
+
+macro_rules! elements {
+    ($($integer:ty),*) => {$(
+        impl sealed::Plain for $integer {}
+        impl Element for $integer {}
+    )*};
+}
+elements!(u8, u16, u32, u64, i8, i16, i32, i64);
+
+/// An owned array in host or device memory.
+///
+/// Operations leave their result columns where their input was.
+///
+/// ```
+/// use lanework::{Device, Engine};
+///
+/// let column = Engine::cpu().upload(&[1u32, 2, 3])?;
+/// assert_eq!((column.len(), column.device()), (3, Device::Cpu));
+/// assert_eq!(column.to_host()?, [1, 2, 3]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+pub struct Column<T: Element>(Storage<T>);
+
+enum Storage<T> {
+    Host(Vec<T>),
+    Device(Buffer<T>),
+}
+
+impl<T: Element> Column<T> {
+    /// Wraps a buffer on which no work is pending.
+    pub(crate) fn resident(buffer: Buffer<T>) -> Self {
+        Self(Storage::Device(buffer))
+    }
+
+    /// The number of values.
+    pub fn len(&self) -> usize {
+        Input::from(self).len()
+    }
+
+    /// Whether there are no values.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Where the values are: [`Device::Cpu`] or [`Device::Cuda`].
+    pub fn device(&self) -> Device {
+        match &self.0 {
+            Storage::Host(_) => Device::Cpu,
+            Storage::Device(buffer) => Device::Cuda(buffer.resident().gpu.number()),
+        }
+    }
+
+    /// The values without a copy, if they are in host memory.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        match &self.0 {
+            Storage::Host(values) => Some(values),
+            Storage::Device(_) => None,
+        }
+    }
+
+    /// The CUDA address of the values, if they are on a GPU. They are complete, so any stream
+    /// may read them, and that reading must end before the column is dropped.
+    pub fn device_pointer(&self) -> Option<u64> {
+        match &self.0 {
+            Storage::Host(_) => None,
+            Storage::Device(buffer) => Some(buffer.address()),
+        }
+    }
+
+    /// A copy of the values in host memory.
+    ///
+    /// # Errors
+    /// When the copy from a GPU fails.
+    pub fn to_host(&self) -> Result<Vec<T>> {
+        match &self.0 {
+            Storage::Host(values) => Ok(values.clone()),
+            Storage::Device(buffer) => buffer.resident().queue()?.download(buffer.span()),
+        }
+    }
+}
+
+impl<T: Element> From<Vec<T>> for Column<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self(Storage::Host(values))
+    }
+}
+
+impl<T: Element> fmt::Debug for Column<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Column").field("len", &self.len()).field("device", &self.device()).finish()
+    }
+}
+
+/// A borrowed array in host or device memory: what operations take.
+///
+/// Slices, arrays, vectors, strings and [`Column`]s all convert to it.
+///
+/// ```
+/// use lanework::Input;
+///
+/// assert_eq!(Input::from("café").len(), 5);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Input<'a, T: Element = u8>(pub(crate) Place<'a, T>);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Place<'a, T> {
+    Host(&'a [T]),
+    Device(Resident<'a, T>),
+}
+
+impl<T: Element> Input<'_, T> {
+    /// Borrows `len` values at a CUDA address that another library owns, such as a tensor's.
+    ///
+    /// The address needs only the alignment of `T`. `stream` is the handle of the CUDA stream
+    /// that produces the values, 0 for the default stream: an operation starts after the work
+    /// that is queued there, and has ended when it returns.
+    ///
+    /// # Errors
+    /// When GPU number `device` cannot be used, or the address is misaligned or not on it.
+    ///
+    /// # Safety
+    /// For as long as the input lives, the values must stay allocated in the GPU's primary
+    /// context, `stream` must stay a valid stream of that context, and nothing but the work
+    /// queued on it before an operation may write to them.
+    ///
+    /// ```
+    /// use lanework::{Engine, Input, count};
+    ///
+    /// let engine = Engine::auto();
+    /// let owner = engine.upload(b"aabbcd")?;
+    /// if let Some(address) = owner.device_pointer() {
+    ///     // SAFETY: `owner` outlives the input, and nothing writes to it.
+    ///     let tail = unsafe { Input::from_device_pointer(address + 1, 5, 0, 0)? };
+    ///     assert_eq!(count::bytes(&engine, tail)?.to_host()?[usize::from(b'a')], 1);
+    /// }
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub unsafe fn from_device_pointer(
+        address: u64,
+        len: usize,
+        device: usize,
+        stream: usize,
+    ) -> Result<Self> {
+        // SAFETY: the caller makes the same promises.
+        unsafe { Resident::foreign(address, len, device, stream) }.map(Place::Device).map(Self)
+    }
+
+    /// The number of values.
+    pub fn len(&self) -> usize {
+        match self.0 {
+            Place::Host(values) => values.len(),
+            Place::Device(resident) => resident.span.len(),
+        }
+    }
+
+    /// Whether there are no values.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(crate) fn slice(self, range: std::ops::Range<usize>) -> Self {
+        Self(match self.0 {
+            Place::Host(values) => Place::Host(&values[range]),
+            Place::Device(resident) => Place::Device(resident.slice(range)),
+        })
+    }
+}
+
+impl<T: Element> fmt::Debug for Input<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl<'a, T: Element> From<&'a Column<T>> for Input<'a, T> {
+    fn from(column: &'a Column<T>) -> Self {
+        Self(match &column.0 {
+            Storage::Host(values) => Place::Host(values),
+            Storage::Device(buffer) => Place::Device(buffer.resident()),
+        })
+    }
+}
+
+impl<'a, T: Element> From<&'a [T]> for Input<'a, T> {
+    fn from(values: &'a [T]) -> Self {
+        Self(Place::Host(values))
+    }
+}
+
+impl<'a, T: Element, const N: usize> From<&'a [T; N]> for Input<'a, T> {
+    fn from(values: &'a [T; N]) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl<'a, T: Element> From<&'a Vec<T>> for Input<'a, T> {
+    fn from(values: &'a Vec<T>) -> Self {
+        values.as_slice().into()
+    }
+}
+
+impl<'a> From<&'a str> for Input<'a> {
+    fn from(text: &'a str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+impl<'a> From<&'a String> for Input<'a> {
+    fn from(text: &'a String) -> Self {
+        text.as_bytes().into()
+    }
+}

@@ -1,0 +1,154 @@
+//! Device memory: owned, borrowed from an owner here, or borrowed from another library.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use cudarc::driver::{result as driver, sys};
+
+use super::{Doing, Gpu, Queue};
+use crate::{Error, Result};
+
+/// An array in device memory, freed behind the work on the stream that allocated it.
+pub(crate) struct Buffer<T> {
+    gpu: &'static Gpu,
+    stream: sys::CUstream,
+    address: u64,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+// SAFETY: streams may be used from any thread and are never destroyed.
+unsafe impl<T: Send> Send for Buffer<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Buffer<T> {}
+
+impl<T> Buffer<T> {
+    /// Allocates without clearing. `stream` must be one of `gpu`, which must be entered.
+    pub(super) fn new(gpu: &'static Gpu, stream: sys::CUstream, len: usize) -> Result<Self> {
+        // Never empty, so that every buffer has an address of its own.
+        let bytes = len.saturating_mul(size_of::<T>()).max(1);
+        // SAFETY: the pool and the stream live as long as the process.
+        let address = unsafe { driver::mem_pool::alloc_async(gpu.pool, bytes, stream) }
+            .doing(gpu.number, format_args!("allocating {} MiB", bytes.div_ceil(1 << 20)))?;
+        Ok(Self { gpu, stream, address, len, element: PhantomData })
+    }
+
+    pub(crate) fn address(&self) -> u64 {
+        self.address
+    }
+
+    pub(crate) fn span(&self) -> Span<'_, T> {
+        Span { address: self.address, len: self.len, owner: PhantomData }
+    }
+
+    pub(crate) fn resident(&self) -> Resident<'_, T> {
+        Resident { gpu: self.gpu, span: self.span(), producer: None }
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        // Only a GPU that has already failed, and said so, refuses these.
+        if let Ok(_current) = self.gpu.enter() {
+            // SAFETY: the address is this buffer's alone. Work on its own stream is ordered before
+            // the release, and work on others is waited for before their queues let go of it.
+            unsafe { driver::free_async(self.address, self.stream) }.ok();
+        }
+    }
+}
+
+/// A borrowed stretch of device memory.
+pub(crate) struct Span<'a, T> {
+    address: u64,
+    len: usize,
+    owner: PhantomData<&'a T>,
+}
+
+impl<T> Clone for Span<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Span<'_, T> {}
+
+impl<T> Span<'_, T> {
+    pub(crate) fn address(self) -> u64 {
+        self.address
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len, "slice outside the span");
+        let address = self.address + (range.start * size_of::<T>()) as u64;
+        Self { address, len: range.len(), owner: PhantomData }
+    }
+}
+
+/// A span with its GPU and, if another library made it, the stream that did.
+#[derive(Clone, Copy)]
+pub(crate) struct Resident<'a, T> {
+    pub(crate) gpu: &'static Gpu,
+    pub(crate) span: Span<'a, T>,
+    producer: Option<usize>,
+}
+
+impl<T> Resident<'_, T> {
+    /// # Safety
+    /// As [`Input::from_device_pointer`](crate::Input::from_device_pointer).
+    pub(crate) unsafe fn foreign(
+        address: u64,
+        len: usize,
+        device: usize,
+        stream: usize,
+    ) -> Result<Self> {
+        let gpu = Gpu::start(device)?;
+        if !address.is_multiple_of(size_of::<T>() as u64) {
+            return Err(Error::invalid(format!("address {address:#x} is misaligned for its type")));
+        }
+        let _current = gpu.enter()?;
+        let mut home: i32 = -1;
+        let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+        // SAFETY: this attribute is an `int`. For an unknown address the call fails and leaves it.
+        unsafe { sys::cuPointerGetAttribute((&raw mut home).cast(), attribute, address) };
+        if len > 0 && usize::try_from(home) != Ok(device) {
+            return Err(Error::invalid(format!("address {address:#x} is not on cuda:{device}")));
+        }
+        Ok(Self { gpu, span: Span { address, len, owner: PhantomData }, producer: Some(stream) })
+    }
+
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
+        Self { span: self.span.slice(range), ..self }
+    }
+
+    /// A queue whose work starts once the values are complete.
+    pub(crate) fn queue(&self) -> Result<Queue> {
+        let mut queue = self.gpu.queue()?;
+        if let Some(producer) = self.producer {
+            // SAFETY: the caller of `foreign` keeps the stream valid.
+            unsafe { queue.follow(producer as sys::CUstream) }?;
+        }
+        Ok(queue)
+    }
+}
+
+/// Bytes as kernels read them: `Text` in `cuda/text.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Text {
+    origin: u64,
+    pub(crate) begin: i64,
+    pub(crate) end: i64,
+}
+
+impl Text {
+    /// The origin starts the 128-byte cache line that holds `bytes[anchor]`.
+    pub(crate) fn new(bytes: Span<'_, u8>, anchor: usize) -> Self {
+        let origin = (bytes.address + anchor as u64) & !127;
+        let begin = bytes.address.wrapping_sub(origin) as i64;
+        Self { origin, begin, end: begin + bytes.len as i64 }
+    }
+}

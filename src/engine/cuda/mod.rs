@@ -1,0 +1,274 @@
+//! The CUDA driver, loaded at run time, and the GPUs that it offers.
+//!
+//! A GPU is started once and lives as long as the process, in its primary context, which is the
+//! one that other libraries use too. Work goes through a [`Queue`].
+
+mod buffer;
+mod queue;
+
+use std::ffi::CStr;
+use std::sync::Mutex;
+
+use cudarc::driver::result::{self as driver, DriverError};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+
+pub(crate) use buffer::{Buffer, Resident, Span, Text};
+pub(crate) use queue::{Grid, Queue};
+
+use super::lock;
+use crate::{Error, Result};
+
+/// What the embedded PTX needs. `cargo xtask ptx` sets both, by its compiler and its target.
+const OLDEST_DRIVER: i32 = 12_000;
+const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
+
+/// Freed device memory that is kept for reuse: asking the driver again costs more than a scan.
+const KEPT_MEMORY: u64 = 1 << 30;
+
+static STARTED: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
+
+/// An NVIDIA GPU of this machine.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpuInfo {
+    /// Its number in [`Device::Cuda`](crate::Device::Cuda).
+    pub number: usize,
+    /// Its product name.
+    pub name: String,
+    /// Its memory in bytes.
+    pub memory: u64,
+    /// Its compute capability, as major and minor.
+    pub capability: (u32, u32),
+    /// Why lanework cannot use it, if it cannot.
+    pub obstacle: Option<String>,
+}
+
+impl GpuInfo {
+    /// Lists the GPUs. This loads the driver, but starts no GPU.
+    ///
+    /// # Errors
+    /// [`Error::NoGpu`] with the reason, when there is none.
+    ///
+    /// ```
+    /// match lanework::GpuInfo::list() {
+    ///     Ok(gpus) => println!("{}", gpus[0].name),
+    ///     Err(why) => println!("{why}"),
+    /// }
+    /// ```
+    pub fn list() -> Result<Vec<Self>> {
+        (0..gpu_count()?).map(|number| Self::of(number).doing(number, "asking about it")).collect()
+    }
+
+    fn of(number: usize) -> Result<Self, DriverError> {
+        let device = driver::device::get(number as i32)?;
+        let capability = (
+            attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        );
+        let mut version = 0;
+        // SAFETY: the driver is loaded, `device` is its handle, and `version` is writable.
+        let memory = unsafe {
+            sys::cuDriverGetVersion(&mut version).result()?;
+            driver::device::total_mem(device)? as u64
+        };
+        let obstacle = if version < OLDEST_DRIVER {
+            Some("its driver is older than version 525")
+        } else if capability < OLDEST_CAPABILITY {
+            Some("its compute capability is below 7.5")
+        } else if attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
+            Some("its driver offers no memory pools")
+        } else {
+            None
+        };
+        let name = driver::device::get_name(device)?;
+        Ok(Self { number, name, memory, capability, obstacle: obstacle.map(str::to_owned) })
+    }
+}
+
+/// Loads the driver and counts its GPUs, of which there is then at least one.
+fn gpu_count() -> Result<usize> {
+    let no_gpu = |reason| Error::NoGpu { reason };
+    // SAFETY: this only tries to load the driver's library, whose initialisers are harmless.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(no_gpu("the NVIDIA driver (libcuda) is not installed".to_owned()));
+    }
+    match driver::init().and_then(|()| driver::device::get_count()) {
+        Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
+            Err(no_gpu("the NVIDIA driver finds no GPU".to_owned()))
+        }
+        Ok(count) => Ok(count as usize),
+        Err(error) => Err(error).doing(0, "starting the driver"),
+    }
+}
+
+fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<u32, DriverError> {
+    // SAFETY: every caller has `device` from the driver.
+    unsafe { driver::device::get_attribute(device, attribute) }.map(|value| value as u32)
+}
+
+/// Turns the driver's error into one that says what was being done.
+trait Doing<T> {
+    fn doing(self, device: usize, action: impl std::fmt::Display) -> Result<T>;
+}
+
+impl<T> Doing<T> for Result<T, DriverError> {
+    fn doing(self, device: usize, action: impl std::fmt::Display) -> Result<T> {
+        self.map_err(|error| match error.0 {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
+                Error::GpuMemory { device, action: action.to_string() }
+            }
+            _ => {
+                let text = error.error_string().unwrap_or(c"unknown error").to_string_lossy();
+                Error::Gpu { device, reason: format!("{text} while {action}") }
+            }
+        })
+    }
+}
+
+/// A family of kernels, which a GPU compiles from PTX when one of them is first launched.
+pub(crate) struct Module {
+    pub(crate) name: &'static str,
+    /// Ends in a zero byte.
+    pub(crate) ptx: &'static str,
+}
+
+/// The [`Module`] in `ptx/NAME.ptx`.
+macro_rules! module {
+    ($name:literal) => {
+        $crate::engine::cuda::Module {
+            name: $name,
+            ptx: concat!(
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", $name, ".ptx")),
+                "\0"
+            ),
+        }
+    };
+}
+pub(crate) use module;
+
+/// A started GPU.
+pub(crate) struct Gpu {
+    number: usize,
+    multiprocessors: usize,
+    context: sys::CUcontext,
+    pool: sys::CUmemoryPool,
+    modules: Mutex<Vec<(&'static str, sys::CUmodule)>>,
+    idle_streams: Mutex<Vec<queue::Stream>>,
+}
+
+// SAFETY: the driver's handles may be used from any thread, and the rest is behind mutexes.
+unsafe impl Send for Gpu {}
+// SAFETY: as above.
+unsafe impl Sync for Gpu {}
+
+impl Gpu {
+    /// The GPU with this number, started if it was not.
+    pub(crate) fn start(number: usize) -> Result<&'static Self> {
+        let mut started = lock(&STARTED);
+        if let Some(gpu) = started.iter().find(|gpu| gpu.number == number) {
+            return Ok(gpu);
+        }
+        let count = gpu_count()?;
+        if number >= count {
+            let reason = format!("there is no cuda:{number}; the last is cuda:{}", count - 1);
+            return Err(Error::NoGpu { reason });
+        }
+        if let Some(reason) = GpuInfo::of(number).doing(number, "asking about it")?.obstacle {
+            return Err(Error::Gpu { device: number, reason });
+        }
+        let gpu = Box::leak(Box::new(Self::open(number).doing(number, "starting up")?));
+        started.push(gpu);
+        Ok(gpu)
+    }
+
+    /// Whether [`Self::start`] would return at once.
+    pub(crate) fn is_started(number: usize) -> bool {
+        STARTED.try_lock().is_ok_and(|started| started.iter().any(|gpu| gpu.number == number))
+    }
+
+    fn open(number: usize) -> Result<Self, DriverError> {
+        let device = driver::device::get(number as i32)?;
+        let multiprocessors =
+            attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        let properties = sys::CUmemPoolProps {
+            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
+            location: sys::CUmemLocation {
+                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+                id: device,
+            },
+            win32SecurityAttributes: std::ptr::null_mut(),
+            reserved: [0; _],
+        };
+        let mut kept = KEPT_MEMORY;
+        // SAFETY: `device` is the driver's handle, and the release threshold is a `u64`.
+        let (context, pool) = unsafe {
+            let context = driver::primary_ctx::retain(device)?;
+            let _current = Current::enter(context)?;
+            let pool = driver::mem_pool::create(&properties)?;
+            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            driver::mem_pool::set_attribute(pool, threshold, (&raw mut kept).cast())?;
+            (context, pool)
+        };
+        Ok(Self {
+            number,
+            multiprocessors: multiprocessors as usize,
+            context,
+            pool,
+            modules: Mutex::default(),
+            idle_streams: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn number(&self) -> usize {
+        self.number
+    }
+
+    pub(crate) fn multiprocessors(&self) -> usize {
+        self.multiprocessors
+    }
+
+    /// Makes this GPU the calling thread's, until the guard is dropped.
+    fn enter(&self) -> Result<Current> {
+        // SAFETY: the context is never released.
+        unsafe { Current::enter(self.context) }.doing(self.number, "selecting it")
+    }
+
+    /// Looks a kernel up, loading its module on first use. The GPU must be entered.
+    fn function(&self, module: &Module, name: &CStr) -> Result<sys::CUfunction, DriverError> {
+        let mut modules = lock(&self.modules);
+        let handle = match modules.iter().find(|(loaded, _)| *loaded == module.name) {
+            Some(&(_, handle)) => handle,
+            None => {
+                // SAFETY: the PTX ends in a zero byte.
+                let handle = unsafe { driver::module::load_data(module.ptx.as_ptr().cast()) }?;
+                modules.push((module.name, handle));
+                handle
+            }
+        };
+        // SAFETY: modules are never unloaded.
+        unsafe { driver::module::get_function(handle, name.to_owned()) }
+    }
+}
+
+/// Keeps a context current on this thread, and then restores the one before it, which may be
+/// another library's.
+struct Current(std::marker::PhantomData<*const ()>);
+
+impl Current {
+    /// # Safety
+    /// `context` must be alive.
+    unsafe fn enter(context: sys::CUcontext) -> Result<Self, DriverError> {
+        // SAFETY: by the caller's promise.
+        unsafe { sys::cuCtxPushCurrent_v2(context) }.result()?;
+        Ok(Self(std::marker::PhantomData))
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        let mut popped = std::ptr::null_mut();
+        // SAFETY: this thread pushed a context, as the guard cannot leave it.
+        unsafe { sys::cuCtxPopCurrent_v2(&mut popped) };
+    }
+}

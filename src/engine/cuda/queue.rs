@@ -1,0 +1,218 @@
+//! An ordered queue of copies and launches on one GPU.
+//!
+//! Copies from ordinary memory are slow and pinning memory is slower, so each queue keeps two
+//! small pinned slots. The host fills one while the GPU empties the other.
+
+use std::ffi::CStr;
+
+use bytemuck::Pod;
+use cudarc::driver::result::{self as driver, DriverError};
+use cudarc::driver::sys;
+
+use super::{Buffer, Current, Doing, Gpu, Module, Span};
+use crate::Result;
+use crate::engine::lock;
+
+/// Long enough for a copy to run at the link's speed; pinning it takes about a millisecond.
+const SLOT_BYTES: usize = 1 << 20;
+
+/// Pinned host memory, and the event that marks the end of its last copy.
+#[derive(Clone, Copy)]
+struct Slot {
+    memory: *mut u8,
+    copied: sys::CUevent,
+}
+
+/// What a queue borrows from its GPU. Never destroyed, only reused.
+#[derive(Clone, Copy)]
+pub(super) struct Stream {
+    handle: sys::CUstream,
+    slots: [Slot; 2],
+    followed: sys::CUevent,
+}
+
+impl Stream {
+    fn new() -> Result<Self, DriverError> {
+        let event = || driver::event::create(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING);
+        // SAFETY: the memory is written before it is read. Flags of 0 keep it cached for reading.
+        let memory = unsafe { driver::malloc_host(2 * SLOT_BYTES, 0) }?.cast::<u8>();
+        Ok(Self {
+            handle: driver::stream::create(driver::stream::StreamKind::NonBlocking)?,
+            slots: [
+                Slot { memory, copied: event()? },
+                Slot { memory: memory.wrapping_add(SLOT_BYTES), copied: event()? },
+            ],
+            followed: event()?,
+        })
+    }
+}
+
+/// The grid of a launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub(crate) blocks: usize,
+    pub(crate) threads: u32,
+    pub(crate) shared_bytes: usize,
+}
+
+impl Grid {
+    pub(crate) fn new(blocks: usize, threads: u32) -> Self {
+        Self { blocks, threads, shared_bytes: 0 }
+    }
+}
+
+/// One thread's use of a GPU. Its work runs in order, and beside that of other queues.
+pub(crate) struct Queue {
+    gpu: &'static Gpu,
+    stream: Stream,
+    /// Whether work has been queued since the last wait.
+    pending: bool,
+    _current: Current,
+}
+
+impl Gpu {
+    pub(crate) fn queue(&'static self) -> Result<Queue> {
+        let current = self.enter()?;
+        let idle = lock(&self.idle_streams).pop();
+        let stream = idle.map_or_else(Stream::new, Ok).doing(self.number, "opening a stream")?;
+        Ok(Queue { gpu: self, stream, pending: false, _current: current })
+    }
+}
+
+impl Queue {
+    pub(crate) fn gpu(&self) -> &'static Gpu {
+        self.gpu
+    }
+
+    /// An array with undefined contents.
+    pub(crate) fn alloc<T>(&mut self, len: usize) -> Result<Buffer<T>> {
+        self.pending = true;
+        Buffer::new(self.gpu, self.stream.handle, len)
+    }
+
+    pub(crate) fn zeroed<T>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.alloc(len)?;
+        let bytes = len * size_of::<T>();
+        // SAFETY: the buffer has that many bytes, and belongs to this stream.
+        unsafe { driver::memset_d8_async(buffer.address(), 0, bytes, self.stream.handle) }
+            .doing(self.gpu.number, "clearing memory")?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn upload<T: Pod>(&mut self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = self.alloc(values.len())?;
+        self.write(buffer.span(), values)?;
+        Ok(buffer)
+    }
+
+    /// Queues a copy of `values` into `target`, and is done with `values` when it returns.
+    pub(crate) fn write<T: Pod>(&mut self, target: Span<'_, T>, values: &[T]) -> Result<()> {
+        assert_eq!(target.len(), values.len());
+        self.pending = true;
+        let Stream { handle, slots, .. } = self.stream;
+        let pieces = bytemuck::cast_slice::<T, u8>(values).chunks(SLOT_BYTES).enumerate();
+        let copy = |(index, piece): (usize, &[u8])| {
+            let slot = slots[index % slots.len()];
+            let address = target.address() + (index * SLOT_BYTES) as u64;
+            // SAFETY: the slot is this queue's, holds the piece, and is idle once its event has
+            // passed. The piece ends inside `target`, as the lengths are equal.
+            unsafe {
+                driver::event::synchronize(slot.copied)?;
+                slot.memory.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                sys::cuMemcpyHtoDAsync_v2(address, slot.memory.cast(), piece.len(), handle)
+                    .result()?;
+                driver::event::record(slot.copied, handle)
+            }
+        };
+        pieces.map(copy).collect::<Result<_, _>>().doing(self.gpu.number, "copying to it")
+    }
+
+    /// Waits for the queue's work, and returns a copy of `source`.
+    pub(crate) fn download<T: Pod>(&mut self, source: Span<'_, T>) -> Result<Vec<T>> {
+        let mut values = vec![T::zeroed(); source.len()];
+        let Stream { handle, slots: [slot, _], .. } = self.stream;
+        // The slots are adjacent, and serve here as one.
+        let pieces = bytemuck::cast_slice_mut::<T, u8>(&mut values).chunks_mut(2 * SLOT_BYTES);
+        for (index, piece) in pieces.enumerate() {
+            let address = source.address() + (index * 2 * SLOT_BYTES) as u64;
+            self.pending = true;
+            // SAFETY: the piece lies inside `source` and fits the slots, whose earlier copies are
+            // ahead of this one on the stream.
+            unsafe { sys::cuMemcpyDtoHAsync_v2(slot.memory.cast(), address, piece.len(), handle) }
+                .result()
+                .doing(self.gpu.number, "copying from it")?;
+            self.finish()?;
+            // SAFETY: the copy has ended, and filled that many bytes.
+            unsafe { slot.memory.copy_to_nonoverlapping(piece.as_mut_ptr(), piece.len()) };
+        }
+        Ok(values)
+    }
+
+    /// Queues a kernel that takes one structure.
+    ///
+    /// # Safety
+    /// `A` must be laid out as the kernel's parameter, and the memory that the kernel reaches
+    /// through it on this grid must stay allocated until the kernel has run.
+    pub(crate) unsafe fn launch<A>(
+        &mut self,
+        module: &Module,
+        kernel: &CStr,
+        grid: Grid,
+        arguments: &A,
+    ) -> Result<()> {
+        if grid.blocks == 0 {
+            return Ok(());
+        }
+        self.pending = true;
+        // The driver refuses a grid this large, where a plain cast would shorten it unnoticed.
+        let blocks = u32::try_from(grid.blocks).unwrap_or(u32::MAX);
+        let mut parameters = [std::ptr::from_ref(arguments).cast_mut().cast()];
+        // SAFETY: by the caller's promise. The driver only reads the parameter, before returning.
+        let launch = |function| unsafe {
+            driver::launch_kernel(
+                function,
+                (blocks, 1, 1),
+                (grid.threads, 1, 1),
+                grid.shared_bytes as u32,
+                self.stream.handle,
+                &mut parameters,
+            )
+        };
+        let action = format_args!("launching {kernel:?}");
+        self.gpu.function(module, kernel).and_then(launch).doing(self.gpu.number, action)
+    }
+
+    /// Waits for all queued work, and reports any of it that failed.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.pending) {
+            return Ok(());
+        }
+        // SAFETY: the stream is never destroyed.
+        unsafe { driver::stream::synchronize(self.stream.handle) }
+            .doing(self.gpu.number, "waiting for its work")
+    }
+
+    /// Holds later work back until the work now queued on `producer` has run.
+    ///
+    /// # Safety
+    /// `producer` must be a stream of this GPU's context.
+    pub(super) unsafe fn follow(&mut self, producer: sys::CUstream) -> Result<()> {
+        let Stream { handle, followed, .. } = self.stream;
+        let flags = sys::CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
+        // SAFETY: by the caller's promise; the other two handles are this queue's.
+        unsafe {
+            driver::event::record(followed, producer)
+                .and_then(|()| driver::stream::wait_event(handle, followed, flags))
+        }
+        .doing(self.gpu.number, "waiting for the input's stream")
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // Work is pending only after an error, which has been reported. It may still be reading
+        // borrowed memory.
+        self.finish().ok();
+        lock(&self.gpu.idle_streams).push(self.stream);
+    }
+}

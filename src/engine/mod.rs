@@ -1,0 +1,310 @@
+//! Where work runs: the CPU's threads and vector level, the GPU, and the choice between them.
+
+mod column;
+pub(crate) mod cuda;
+mod monitor;
+mod schedule;
+pub(crate) mod simd;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+pub(crate) use column::Place;
+pub use column::{Column, Element, Input};
+pub use cuda::GpuInfo;
+pub use monitor::{Monitor, Progress, Stage, Stats};
+pub(crate) use schedule::{Kernel, Schedule};
+pub use simd::SimdLevel;
+
+use crate::{Error, Result};
+use cuda::{Gpu, Queue, Resident};
+
+/// The device that an [`Engine`] gives host data to.
+///
+/// It parses from and prints as `auto`, `cpu`, `cuda` or `cuda:N`.
+///
+/// ```
+/// assert_eq!("cuda:1".parse::<lanework::Device>()?, lanework::Device::Cuda(1));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Device {
+    /// The CPU, handing over to the first GPU only once that is projected to finish sooner.
+    #[default]
+    Auto,
+    /// The CPU alone. The GPU driver is never loaded.
+    Cpu,
+    /// The NVIDIA GPU with this number.
+    Cuda(usize),
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            _ => name
+                .strip_prefix("cuda:")
+                .and_then(|number| number.parse().ok())
+                .map(Self::Cuda)
+                .ok_or_else(|| Error::invalid("the device must be auto, cpu, cuda or cuda:N")),
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(number) => write!(f, "cuda:{number}"),
+        }
+    }
+}
+
+/// The options of an [`Engine`]. None of them changes any result.
+///
+/// ```
+/// use lanework::{Device, Engine, SimdLevel};
+///
+/// let engine = Engine::builder().device(Device::Cpu).threads(2).simd(SimdLevel::Scalar).build()?;
+/// assert_eq!((engine.threads(), engine.simd()), (2, SimdLevel::Scalar));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct EngineBuilder {
+    device: Device,
+    threads: Option<NonZeroUsize>,
+    simd: Option<SimdLevel>,
+    memory: Option<u64>,
+    chunk_size: Option<NonZeroUsize>,
+}
+
+impl EngineBuilder {
+    /// The device for host data. The default is [`Device::Auto`].
+    pub fn device(mut self, device: Device) -> Self {
+        self.device = device;
+        self
+    }
+
+    /// The most threads that a job uses. The default, 0, is one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = NonZeroUsize::new(threads);
+        self
+    }
+
+    /// Uses no vectors wider than this level's. The default is the best that the CPU has.
+    pub fn simd(mut self, cap: SimdLevel) -> Self {
+        self.simd = Some(cap);
+        self
+    }
+
+    /// Caps the host working memory of file jobs, in bytes. The default is half of what the
+    /// machine or its control group allows.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// The bytes that a thread takes at a time. The default, 0, suits the device in use.
+    pub fn chunk_size(mut self, bytes: usize) -> Self {
+        self.chunk_size = NonZeroUsize::new(bytes);
+        self
+    }
+
+    /// Makes the engine. That is free for `auto` and `cpu`, and takes about 0.3 s for the first
+    /// engine on a GPU.
+    ///
+    /// # Errors
+    /// Only for [`Device::Cuda`], when that GPU is missing, too old or out of memory.
+    pub fn build(self) -> Result<Engine> {
+        if let Device::Cuda(number) = self.device {
+            Gpu::start(number)?;
+        }
+        Ok(self.assemble())
+    }
+
+    fn assemble(self) -> Engine {
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        Engine {
+            device: self.device,
+            threads: threads.map_or(1, NonZeroUsize::get),
+            level: simd::detect(self.simd),
+            memory: self.memory,
+            chunk_size: self.chunk_size,
+            pool: Arc::default(),
+            monitor: Monitor::default(),
+        }
+    }
+}
+
+/// The threads and the device that operations run on.
+///
+/// An engine may be shared by any number of threads, and its clones share its threads.
+///
+/// ```
+/// use lanework::{Engine, count};
+///
+/// let engine = Engine::cuda(0).unwrap_or_else(|_| Engine::cpu());
+/// let resident = engine.upload(b"aabbcd")?;
+/// assert_eq!(count::bytes(&engine, &resident)?.to_host()?[usize::from(b'b')], 2);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Engine {
+    device: Device,
+    threads: usize,
+    level: fearless_simd::Level,
+    #[cfg_attr(not(feature = "files"), allow(dead_code))]
+    memory: Option<u64>,
+    chunk_size: Option<NonZeroUsize>,
+    pool: Arc<OnceLock<Option<rayon::ThreadPool>>>,
+    monitor: Monitor,
+}
+
+impl Engine {
+    /// An engine on [`Device::Auto`] with the default options.
+    pub fn auto() -> Self {
+        Self::builder().assemble()
+    }
+
+    /// An engine on [`Device::Cpu`] with the default options.
+    pub fn cpu() -> Self {
+        Self::builder().device(Device::Cpu).assemble()
+    }
+
+    /// An engine on the GPU with this number.
+    ///
+    /// # Errors
+    /// As [`EngineBuilder::build`].
+    pub fn cuda(number: usize) -> Result<Self> {
+        Self::builder().device(Device::Cuda(number)).build()
+    }
+
+    /// Starts from the default options.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+
+    /// The device that was asked for.
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    /// The most threads that a job uses.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The vector level in use on the CPU.
+    pub fn simd(&self) -> SimdLevel {
+        SimdLevel::of(self.level)
+    }
+
+    /// The monitor that this engine's jobs report to.
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// The same engine reporting to another monitor, so that its jobs can be watched and
+    /// cancelled apart from others.
+    #[must_use]
+    pub fn with_monitor(&self, monitor: &Monitor) -> Self {
+        Self { monitor: monitor.clone(), ..self.clone() }
+    }
+
+    /// Copies values to where this engine is fastest on them, so that many calls pay for one
+    /// transfer. That is the GPU, under `auto` too, and host memory when there is none.
+    ///
+    /// # Errors
+    /// Only on [`Device::Cuda`], when the values do not fit. Under `auto` they stay on the host,
+    /// and the monitor gets a note.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Column<T>> {
+        let to_gpu = |number| self.upload_to(Gpu::start(number)?, values);
+        match self.device {
+            Device::Cpu => Ok(values.to_vec().into()),
+            Device::Cuda(number) => to_gpu(number),
+            Device::Auto => to_gpu(0).or_else(|error| {
+                self.monitor.note_fallback(&error);
+                Ok(values.to_vec().into())
+            }),
+        }
+    }
+
+    fn upload_to<T: Element>(&self, gpu: &'static Gpu, values: &[T]) -> Result<Column<T>> {
+        // One thread fills pinned memory at a fifth of the speed at which the link empties it.
+        const LEAST_SHARE: usize = 16 << 20;
+
+        let mut queue = gpu.queue()?;
+        let buffer = queue.alloc::<T>(values.len())?;
+        queue.finish()?;
+        let share = values.len().div_ceil(self.threads).max(LEAST_SHARE / size_of::<T>());
+        let shares: Vec<&[T]> = values.chunks(share).collect();
+        let copies = self.on_threads(shares.len(), |index| {
+            let mut queue = gpu.queue()?;
+            let start = index * share;
+            queue.write(buffer.span().slice(start..start + shares[index].len()), shares[index])?;
+            queue.finish()
+        });
+        copies.into_iter().collect::<Result<()>>()?;
+        Ok(Column::resident(buffer))
+    }
+
+    pub(crate) fn level(&self) -> fearless_simd::Level {
+        self.level
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn memory(&self) -> Option<u64> {
+        self.memory
+    }
+
+    /// Runs `task` once for each index below `count`, side by side.
+    fn on_threads<T: Send>(&self, count: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        use rayon::prelude::*;
+
+        let build = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().ok();
+        match (count > 1).then(|| self.pool.get_or_init(build)) {
+            Some(Some(pool)) => {
+                pool.install(|| (0..count).into_par_iter().with_max_len(1).map(&task).collect())
+            }
+            _ => (0..count).map(task).collect(),
+        }
+    }
+
+    /// Runs `work` on the GPU that holds `input`, after its producer, and waits for it.
+    pub(crate) fn on_resident<T>(
+        &self,
+        input: Resident<'_, u8>,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Result<T> {
+        let home = Device::Cuda(input.gpu.number());
+        if self.device != Device::Auto && self.device != home {
+            let reason = format!("the input is on {home}, but the engine is on {}", self.device);
+            return Err(Error::invalid(reason));
+        }
+        let bytes = input.span.len() as u64;
+        self.monitor.check()?;
+        self.monitor.expect(Some(bytes));
+        let mut queue = input.queue()?;
+        let result = self.monitor.time(Stage::Kernel, || {
+            let result = work(&mut queue)?;
+            queue.finish().map(|()| result)
+        })?;
+        self.monitor.computed(home, bytes);
+        self.monitor.advance(bytes);
+        Ok(result)
+    }
+}
+
+/// Locks a mutex. A panic under it reaches the caller through its own thread, so is no news here.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

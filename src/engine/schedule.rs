@@ -1,0 +1,313 @@
+//! Gives each chunk of a job's host data to the CPU or the GPU.
+//!
+//! Under `auto` a job starts on the CPU and times its kernel. A GPU costs a start-up, and then
+//! the transfer of every byte, so it is started only when the kernel is slower than that
+//! transfer by enough to repay the start-up. The CPU works on meanwhile, and takes the job back
+//! if the GPU fails.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use fearless_simd::Level;
+
+use super::cuda::{Gpu, Queue, Span};
+use super::monitor::add_time;
+use super::{Device, Engine, Stage, lock};
+use crate::{Error, Result};
+
+/// A chunk and its parsed copy stay in a 1 MiB second-level cache from reading to writing.
+const CPU_CHUNK: usize = 256 << 10;
+/// The driver's calls for a chunk take about as long as the transfer of 1 MiB.
+const GPU_CHUNK: usize = 4 << 20;
+
+/// Seconds that a process spends on starting and stopping CUDA.
+const GPU_START: f64 = 0.5;
+/// Bytes a second that one thread moves to a GPU, and that all of them together do.
+const THREAD_TRANSFER_RATE: f64 = 4e9;
+const LINK_TRANSFER_RATE: f64 = 25e9;
+/// Seconds before the measured rate is trusted: cold caches and page faults skew the first chunks.
+const WARM_UP: f64 = 0.02;
+
+/// One operation on one chunk, on either device.
+pub(crate) trait Kernel {
+    /// Its name under `--stats`.
+    const ALGORITHM: &'static str;
+    /// What a thread gathers its chunks' results in.
+    type Output;
+
+    fn on_cpu(&self, level: Level, chunk: &[u8], output: &mut Self::Output);
+
+    /// Leaves `output` untouched when it fails, so that the CPU can redo the chunk.
+    fn on_gpu(
+        &self,
+        queue: &mut Queue,
+        chunk: Span<'_, u8>,
+        output: &mut Self::Output,
+    ) -> Result<()>;
+}
+
+/// The device choice of one job, shared by its threads.
+pub(crate) struct Schedule<'a> {
+    engine: &'a Engine,
+    threads: usize,
+    began: Instant,
+    /// The share of the input that has been taken, as the bits of an `f64`; 0 when unknown.
+    share_done: AtomicU64,
+    cpu_bytes: AtomicU64,
+    cpu_nanos: AtomicU64,
+    /// The GPU once it is ready, or `None` when it would not start.
+    gpu: Arc<OnceLock<Option<&'static Gpu>>>,
+    gpu_failed: AtomicBool,
+    starter: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl<'a> Schedule<'a> {
+    pub(crate) fn new(engine: &'a Engine, threads: usize) -> Result<Self> {
+        let gpu = match engine.device {
+            Device::Auto => OnceLock::new(),
+            Device::Cpu => OnceLock::from(None),
+            Device::Cuda(number) => OnceLock::from(Some(Gpu::start(number)?)),
+        };
+        Ok(Self {
+            engine,
+            threads,
+            began: Instant::now(),
+            share_done: AtomicU64::new(0),
+            cpu_bytes: AtomicU64::new(0),
+            cpu_nanos: AtomicU64::new(0),
+            gpu: Arc::new(gpu),
+            gpu_failed: AtomicBool::new(false),
+            starter: Mutex::new(None),
+        })
+    }
+
+    /// The bytes to take next. Chunks that repeat `overlap` bytes grow with it, so that the
+    /// repeats stay a fixed share of the work.
+    pub(crate) fn chunk_size(&self, overlap: usize) -> usize {
+        let usual = if self.gpu().is_some() { GPU_CHUNK } else { CPU_CHUNK };
+        self.engine.chunk_size.map_or(usual.max(overlap.saturating_mul(4)), |size| size.get())
+    }
+
+    /// Tells the schedule that `done` of the input's `total` bytes have been taken.
+    pub(crate) fn reached(&self, done: u64, total: u64) {
+        self.share_done.store((done as f64 / total.max(1) as f64).to_bits(), Relaxed);
+    }
+
+    /// Runs a kernel on a chunk, on the device that is best just now.
+    pub(crate) fn run<K: Kernel>(
+        &self,
+        kernel: &K,
+        chunk: &[u8],
+        output: &mut K::Output,
+    ) -> Result<()> {
+        let monitor = &self.engine.monitor;
+        monitor.check()?;
+        if let Some(gpu) = self.gpu() {
+            match self.run_on_gpu(gpu, kernel, chunk, output) {
+                Err(error) if self.engine.device == Device::Auto => self.give_up_gpu(&error),
+                result => return result,
+            }
+        }
+        let level = self.engine.level;
+        monitor.time(Stage::Kernel, || {
+            add_time(&self.cpu_nanos, || kernel.on_cpu(level, chunk, output));
+        });
+        monitor.computed(Device::Cpu, chunk.len() as u64);
+        self.cpu_bytes.fetch_add(chunk.len() as u64, Relaxed);
+        if self.gpu.get().is_none() && self.measurement().favours_gpu(Gpu::is_started(0)) {
+            self.start_gpu();
+        }
+        Ok(())
+    }
+
+    fn gpu(&self) -> Option<&'static Gpu> {
+        self.gpu.get().copied().flatten().filter(|_| !self.gpu_failed.load(Relaxed))
+    }
+
+    fn run_on_gpu<K: Kernel>(
+        &self,
+        gpu: &'static Gpu,
+        kernel: &K,
+        chunk: &[u8],
+        output: &mut K::Output,
+    ) -> Result<()> {
+        // Each thread has a queue of its own, so one's copies overlap the others' kernels.
+        let monitor = &self.engine.monitor;
+        let mut queue = gpu.queue()?;
+        let copy = monitor.time(Stage::Transfer, || {
+            let copy = queue.upload(chunk)?;
+            queue.finish().map(|()| copy)
+        })?;
+        monitor.time(Stage::Kernel, || kernel.on_gpu(&mut queue, copy.span(), output))?;
+        monitor.computed(Device::Cuda(gpu.number()), chunk.len() as u64);
+        Ok(())
+    }
+
+    fn give_up_gpu(&self, cause: &Error) {
+        if !self.gpu_failed.swap(true, Relaxed) {
+            self.engine.monitor.note_fallback(cause);
+        }
+    }
+
+    fn start_gpu(&self) {
+        let mut starter = lock(&self.starter);
+        if starter.is_none() {
+            let (slot, monitor) = (Arc::clone(&self.gpu), self.engine.monitor.clone());
+            let start = move || {
+                let gpu = Gpu::start(0).inspect_err(|cause| monitor.note_fallback(cause));
+                slot.get_or_init(|| gpu.ok());
+            };
+            *starter = std::thread::Builder::new().spawn(start).ok();
+        }
+    }
+
+    fn measurement(&self) -> Measurement {
+        Measurement {
+            threads: self.threads as f64,
+            elapsed: self.began.elapsed().as_secs_f64(),
+            kernel: self.cpu_nanos.load(Relaxed) as f64 / 1e9,
+            bytes: self.cpu_bytes.load(Relaxed) as f64,
+            share_done: f64::from_bits(self.share_done.load(Relaxed)),
+        }
+    }
+}
+
+impl Drop for Schedule<'_> {
+    fn drop(&mut self) {
+        // A process that exits while the driver is starting may crash in it.
+        if let Some(starter) = lock(&self.starter).take() {
+            starter.join().ok();
+        }
+    }
+}
+
+/// A job so far, all of it on the CPU.
+#[derive(Clone, Copy)]
+struct Measurement {
+    threads: f64,
+    elapsed: f64,
+    /// Seconds in the kernel, summed over threads.
+    kernel: f64,
+    bytes: f64,
+    share_done: f64,
+}
+
+impl Measurement {
+    fn favours_gpu(self, already_started: bool) -> bool {
+        let kernel = self.kernel / self.threads;
+        // Below this the job waits for its input or output, which no GPU can hurry.
+        let kernel_bound = kernel > self.elapsed / 2.0;
+        let transfer = self.bytes / (THREAD_TRANSFER_RATE * self.threads).min(LINK_TRANSFER_RATE);
+        // A stream of unknown length is taken to be half over.
+        let share_done = if self.share_done > 0.0 { self.share_done } else { 0.5 };
+        let saving = (kernel - transfer) * (1.0 - share_done) / share_done;
+        let cost = if already_started { WARM_UP } else { GPU_START };
+        // Twice the cost, as the rest of the input may well be easier than its start.
+        self.elapsed > WARM_UP && kernel_bound && saving > 2.0 * cost
+    }
+}
+
+impl Engine {
+    /// Cuts `0..len` into chunks, runs `work` on each across the threads, and returns each
+    /// thread's state. A thread meets its chunks in ascending order.
+    pub(crate) fn for_chunks<S: Default + Send>(
+        &self,
+        len: usize,
+        overlap: usize,
+        work: impl Fn(&Schedule<'_>, Range<usize>, &mut S) -> Result<()> + Sync,
+    ) -> Result<Vec<S>> {
+        let smallest = self.chunk_size.map_or(CPU_CHUNK, |size| size.get());
+        let threads = self.threads.min(len / smallest).max(1);
+        let schedule = Schedule::new(self, threads)?;
+        let cursor = AtomicUsize::new(0);
+        self.monitor.check()?;
+        self.monitor.expect(Some(len as u64));
+
+        let take_chunks = |_| {
+            let mut state = S::default();
+            loop {
+                let size = schedule.chunk_size(overlap).min(len);
+                let start = cursor.fetch_add(size, Relaxed);
+                if start >= len {
+                    return Ok(state);
+                }
+                let chunk = start..len.min(start + size);
+                schedule.reached(chunk.end as u64, len as u64);
+                work(&schedule, chunk.clone(), &mut state)
+                    .inspect_err(|_| cursor.store(len, Relaxed))?;
+                self.monitor.advance(chunk.len() as u64);
+            }
+        };
+        self.on_threads(threads, take_chunks).into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One thread, 1% into a job that its kernel takes at 1 GB/s.
+    const HEAVY: Measurement =
+        Measurement { threads: 1.0, elapsed: 0.11, kernel: 0.1, bytes: 1e8, share_done: 0.01 };
+
+    #[test]
+    fn only_long_kernel_bound_work_starts_the_gpu() {
+        assert!(HEAVY.favours_gpu(false));
+        let cases = [
+            ("nearly over", Measurement { share_done: 0.5, ..HEAVY }),
+            ("faster than the transfer", Measurement { bytes: 1e9, ..HEAVY }),
+            ("waiting for a decompressor", Measurement { elapsed: 1.0, ..HEAVY }),
+            ("a stream that has just begun", Measurement { share_done: 0.0, ..HEAVY }),
+            ("barely begun", Measurement { elapsed: 0.01, kernel: 0.01, bytes: 1e5, ..HEAVY }),
+        ];
+        for (name, job) in cases {
+            assert!(!job.favours_gpu(false), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_running_gpu_or_a_long_stream_lowers_the_bar() {
+        assert!(Measurement { share_done: 0.5, ..HEAVY }.favours_gpu(true));
+        let stream =
+            Measurement { elapsed: 2.2, kernel: 2.0, bytes: 2e9, share_done: 0.0, ..HEAVY };
+        assert!(stream.favours_gpu(false));
+    }
+
+    /// Adds up its bytes on the CPU, slowly enough to call for a GPU, and fails there.
+    struct FailsOnGpu;
+
+    impl Kernel for FailsOnGpu {
+        const ALGORITHM: &'static str = "sum";
+        type Output = u64;
+
+        fn on_cpu(&self, _: Level, chunk: &[u8], sum: &mut u64) {
+            *sum += chunk.iter().map(|&byte| u64::from(byte)).sum::<u64>();
+        }
+
+        fn on_gpu(&self, queue: &mut Queue, _: Span<'_, u8>, _: &mut u64) -> Result<()> {
+            queue.alloc::<u8>(1 << 46).map(drop)
+        }
+    }
+
+    #[test]
+    fn gpu_short_of_memory_is_a_note_under_auto_and_an_error_under_cuda() {
+        let Some(cuda) = crate::testing::gpu() else { return };
+        let cuda = cuda.build().unwrap();
+        let error = Schedule::new(&cuda, 1).unwrap().run(&FailsOnGpu, &[1], &mut 0).unwrap_err();
+        assert!(matches!(error, Error::GpuMemory { .. }), "{error}");
+
+        let auto = Engine::auto();
+        let schedule = Schedule::new(&auto, 1).unwrap();
+        schedule.start_gpu();
+        schedule.gpu.wait();
+        let mut sum = 0;
+        for _ in 0..2 {
+            schedule.run(&FailsOnGpu, &[1, 2, 3], &mut sum).unwrap();
+        }
+        assert_eq!(sum, 12);
+        assert_eq!(auto.monitor().notes(), [format!("{error}; using the CPU")]);
+    }
+}

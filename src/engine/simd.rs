@@ -1,0 +1,151 @@
+//! The vector level of the CPU, and the few vector idioms that kernels share.
+//!
+//! Kernels are written once over 64-byte vectors, which narrower levels split into several
+//! registers. A comparison then always gives one `u64` with a bit for each byte.
+
+use std::fmt;
+use std::str::FromStr;
+
+use fearless_simd::{Level, prelude::*, u8x64};
+
+use crate::{Error, Result};
+
+/// The bytes in a kernel's vector.
+pub(crate) const LANES: usize = 64;
+
+/// A set of vector instructions.
+///
+/// It parses from and prints as `scalar`, `sse4`, `avx2`, `avx512` or `neon`.
+///
+/// ```
+/// assert_eq!("avx2".parse::<lanework::SimdLevel>()?.to_string(), "avx2");
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SimdLevel {
+    /// No vector instructions beyond those that the compiler picks.
+    Scalar,
+    /// x86 SSE4.2.
+    Sse4,
+    /// x86 AVX2.
+    Avx2,
+    /// x86 AVX-512, as on Ice Lake, Zen 4 and later.
+    Avx512,
+    /// Arm NEON.
+    Neon,
+}
+
+impl SimdLevel {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Scalar, Self::Sse4, Self::Avx2, Self::Avx512, Self::Neon];
+
+    pub(crate) fn of(level: Level) -> Self {
+        match level {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Sse4_2(_) => Self::Sse4,
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => Self::Avx2,
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => Self::Avx512,
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(_) => Self::Neon,
+            _ => Self::Scalar,
+        }
+    }
+
+    fn name_and_width(self) -> (&'static str, usize) {
+        match self {
+            Self::Scalar => ("scalar", 1),
+            Self::Sse4 => ("sse4", 16),
+            Self::Avx2 => ("avx2", 32),
+            Self::Avx512 => ("avx512", 64),
+            Self::Neon => ("neon", 16),
+        }
+    }
+}
+
+impl FromStr for SimdLevel {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|level| level.name_and_width().0 == name).ok_or_else(|| {
+            Error::invalid("the vector level must be scalar, sse4, avx2, avx512 or neon")
+        })
+    }
+}
+
+impl fmt::Display for SimdLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name_and_width().0)
+    }
+}
+
+/// The best level of this CPU whose vectors are no wider than those of `cap`.
+pub(super) fn detect(cap: Option<SimdLevel>) -> Level {
+    let best = Level::new();
+    let widest_first: &[Option<Level>] = &[
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_avx512().map(Level::Avx512),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_avx2().map(Level::Avx2),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        best.as_sse4_2().map(Level::Sse4_2),
+        #[cfg(target_arch = "aarch64")]
+        best.as_neon().map(Level::Neon),
+    ];
+    let width = |level: SimdLevel| level.name_and_width().1;
+    let allowed = |level: &Level| cap.is_none_or(|cap| width(SimdLevel::of(*level)) <= width(cap));
+    widest_first.iter().flatten().copied().find(allowed).unwrap_or(Level::fallback())
+}
+
+/// The vector that starts at `bytes[at]`, with zeros past the end of `bytes`.
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
+    #[cold]
+    fn padded(bytes: &[u8], at: usize) -> [u8; LANES] {
+        let rest = bytes.get(at..).unwrap_or_default();
+        let mut vector = [0; LANES];
+        vector[..rest.len()].copy_from_slice(rest);
+        vector
+    }
+
+    match bytes.get(at..at + LANES) {
+        Some(vector) => u8x64::from_slice(simd, vector),
+        None => u8x64::load_array(simd, padded(bytes, at)),
+    }
+}
+
+/// A bit for each lane whose byte, under `mask`, is `value`.
+#[inline(always)]
+pub(crate) fn equal<S: Simd>(vector: u8x64<S>, mask: u8, value: u8) -> u64 {
+    (vector & mask).simd_eq(value).to_bitmask()
+}
+
+/// A bit for each lane whose byte is from `low` to `high` inclusive.
+#[inline(always)]
+pub(crate) fn within<S: Simd>(vector: u8x64<S>, low: u8, high: u8) -> u64 {
+    (vector - low).simd_le(high - low).to_bitmask()
+}
+
+/// Moves the lanes whose bit is set in `keep` to the front.
+#[inline(always)]
+pub(crate) fn compress<S: Simd>(simd: S, vector: u8x64<S>, keep: u64) -> u8x64<S> {
+    simd.compress_u8x64(vector, simd.from_bitmask_mask8x64(keep))
+}
+
+/// The lowest `count` bits, or all 64 when `count` is larger.
+#[inline(always)]
+pub(crate) fn low_bits(count: usize) -> u64 {
+    if count >= LANES { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// The places of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl ExactSizeIterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let place = bits.trailing_zeros() as usize;
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}

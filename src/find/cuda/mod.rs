@@ -1,0 +1,236 @@
+//! Launches the kernels of `kernel.cu`, whose parameters the structures here mirror.
+
+mod tables;
+
+pub(super) use tables::Tables;
+
+use super::Finder;
+use super::layout::*;
+use crate::Result;
+use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
+use tables::{Compiled, Window};
+
+static MODULE: Module = module!("find");
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Search {
+    text: Text,
+    length: i64,
+    anchor: i64,
+    first_slot: i64,
+    end_slot: i64,
+    tiles: u64,
+    tile_hits: u64,
+    group_hits: u64,
+    steps: u64,
+    marks: u64,
+}
+
+#[repr(C)]
+struct Filter {
+    search: Search,
+    letters: u64,
+    tiles_given_up: u64,
+    borrowed: u64,
+    credit_limit: u64,
+    windows: [Window; 2],
+    common_mask: u32,
+    multipliers: [u32; 2],
+}
+
+#[repr(C)]
+struct Walk {
+    search: Search,
+    table: u64,
+    segment_slots: i64,
+    needle: u32,
+    table_words: u32,
+    start: u32,
+    accept: u32,
+}
+
+#[repr(C)]
+struct List {
+    search: Search,
+    base: u64,
+    starts: u64,
+    ends: u64,
+    strands: u64,
+    needles: u32,
+    strand_of: [i8; 2],
+}
+
+#[repr(C)]
+struct Fold {
+    text: Text,
+    swaps: u64,
+    swap_count: u64,
+    folded: u64,
+}
+
+pub(super) struct Hits {
+    pub(super) starts: Buffer<u64>,
+    pub(super) ends: Buffer<u64>,
+    pub(super) strands: Buffer<i8>,
+}
+
+pub(super) fn count(queue: &mut Queue, finder: &Finder, text: Span<'_, u8>) -> Result<u64> {
+    Ok(settle(queue, finder, text, false)?.map_or(0, |settled| settled.hits))
+}
+
+/// The hits in a text that begins at offset `base`.
+pub(super) fn list(
+    queue: &mut Queue,
+    finder: &Finder,
+    text: Span<'_, u8>,
+    base: u64,
+) -> Result<Hits> {
+    let settled = settle(queue, finder, text, true)?.filter(|settled| settled.hits > 0);
+    let rows = settled.as_ref().map_or(0, |settled| settled.hits as usize);
+    let hits =
+        Hits { starts: queue.alloc(rows)?, ends: queue.alloc(rows)?, strands: queue.alloc(rows)? };
+    if let Some(Settled { search, .. }) = &settled {
+        let job = List {
+            search: *search,
+            base,
+            starts: hits.starts.address(),
+            ends: hits.ends.address(),
+            strands: hits.strands.address(),
+            needles: finder.needles.len() as u32,
+            strand_of: [0, finder.needles.len() - 1].map(|index| finder.needles[index].strand),
+        };
+        // SAFETY: the kernel reads the scratch that `settled` holds, not the text, and writes as
+        // many rows as were counted.
+        unsafe { queue.launch(&MODULE, c"list_hits", warp_a_tile(search), &job) }?;
+    }
+    Ok(hits)
+}
+
+/// A search whose hits are counted, and marked if that was asked for.
+struct Settled {
+    search: Search,
+    hits: u64,
+    _counters: Buffer<u64>,
+    _marks: Option<Buffer<u8>>,
+}
+
+/// Runs the filter and, if it gives up tiles, the walk. `None` when the text is too short.
+fn settle(
+    queue: &mut Queue,
+    finder: &Finder,
+    text: Span<'_, u8>,
+    mark: bool,
+) -> Result<Option<Settled>> {
+    let Some(last_start) = text.len().checked_sub(finder.len()) else { return Ok(None) };
+    let compiled = finder.cuda.on(queue, finder)?;
+    let folded =
+        compiled.swaps.as_ref().map(|swaps| fold(queue, text, swaps.span())).transpose()?;
+    let text = folded.as_ref().map_or(text, |(copy, range)| copy.span().slice(range.clone()));
+
+    let text = Text::new(text, compiled.anchor);
+    let first_slot = text.begin + compiled.anchor as i64;
+    let end_slot = first_slot + last_start as i64 + 1;
+    let tiles = (end_slot as usize).div_ceil(TILE_SLOTS as usize);
+    let groups = tiles.div_ceil(GROUP_TILES as usize);
+
+    // One allocation, so that one call clears it and one reads its front:
+    // tiles given up, credit borrowed, hits of each group; as `u32`, each tile's hits and steps.
+    let front = 2 + groups;
+    let counters = queue.zeroed::<u64>(front + tiles)?;
+    let counter = |index: usize| counters.span().slice(index..index).address();
+    let mark_bytes = finder.needles.len() * tiles * TILE_SLOTS as usize / 8;
+    let marks = mark.then(|| queue.alloc(mark_bytes)).transpose()?;
+    let search = Search {
+        text,
+        length: finder.len() as i64,
+        anchor: compiled.anchor as i64,
+        first_slot,
+        end_slot,
+        tiles: tiles as u64,
+        group_hits: counter(2),
+        tile_hits: counter(front),
+        steps: counter(front) + (tiles * size_of::<u32>()) as u64,
+        marks: marks.as_ref().map_or(0, Buffer::address),
+    };
+    let job = Filter {
+        search,
+        letters: compiled.letters.address(),
+        tiles_given_up: counter(0),
+        borrowed: counter(1),
+        // Enough to check a few whole needles, and a sixty-fourth of the text.
+        credit_limit: ((last_start / 64 + 8 * finder.len()) / ROUND_BYTES as usize) as u64,
+        windows: compiled.windows,
+        common_mask: compiled.common_mask,
+        multipliers: compiled.multipliers,
+    };
+    let kernel = if finder.needles.len() == 2 { c"filter_two" } else { c"filter_one" };
+    // SAFETY: the kernel reads the text and the letters, and writes the counters and marks of
+    // `tiles` tiles. The download waits for it.
+    unsafe { queue.launch(&MODULE, kernel, warp_a_tile(&search), &job) }?;
+    let mut totals = queue.download(counters.span().slice(0..front))?;
+
+    if totals[0] > 0 {
+        walk(queue, finder, &compiled, search, totals[0] as usize)?;
+        totals = queue.download(counters.span().slice(0..front))?;
+    }
+    Ok(Some(Settled { search, hits: totals[2..].iter().sum(), _counters: counters, _marks: marks }))
+}
+
+fn walk(
+    queue: &mut Queue,
+    finder: &Finder,
+    compiled: &Compiled,
+    search: Search,
+    tiles_given_up: usize,
+) -> Result<()> {
+    // Segments as long as still fill the card once, since each rereads a needle's length.
+    let threads = queue.gpu().multiprocessors() * 2 * WALK_THREADS as usize;
+    let slots = (tiles_given_up * TILE_SLOTS as usize).div_ceil(threads).max(finder.len());
+    let segment_slots = slots.next_multiple_of(64).max(STEP_SLOTS as usize);
+    let segments = (search.tiles as usize * TILE_SLOTS as usize).div_ceil(segment_slots);
+
+    for (needle, machine) in (0..).zip(compiled.machines(queue, finder)?) {
+        let table_words = machine.table.span().len();
+        let job = Walk {
+            search,
+            table: machine.table.address(),
+            segment_slots: segment_slots as i64,
+            needle,
+            table_words: table_words as u32,
+            start: machine.start,
+            accept: machine.accept,
+        };
+        let grid = Grid::new(segments.div_ceil(WALK_THREADS as usize), WALK_THREADS);
+        let (kernel, grid) = if machine.is_automaton {
+            (c"walk_automaton", Grid { shared_bytes: table_words * size_of::<u32>(), ..grid })
+        } else {
+            (c"walk_links", grid)
+        };
+        // SAFETY: the kernel guards its reads of the text, follows a table that leads only to its
+        // own entries, and writes where the filter does. The caller waits for it.
+        unsafe { queue.launch(&MODULE, kernel, grid, &job) }?;
+    }
+    Ok(())
+}
+
+/// A copy of the text with its case folded, and where in the buffer that lies.
+fn fold(
+    queue: &mut Queue,
+    text: Span<'_, u8>,
+    swaps: Span<'_, [u32; 2]>,
+) -> Result<(Buffer<u8>, std::ops::Range<usize>)> {
+    let text = Text::new(text, 0);
+    let words = (text.end as usize).div_ceil(FOLD_BYTES as usize);
+    let folded = queue.alloc(words * FOLD_BYTES as usize)?;
+    let swap_count = swaps.len() as u64;
+    let job = Fold { text, swaps: swaps.address(), swap_count, folded: folded.address() };
+    let grid = Grid::new(words.div_ceil(WALK_THREADS as usize), WALK_THREADS);
+    // SAFETY: the kernel guards its reads of the text, and writes a word for each of the text's.
+    unsafe { queue.launch(&MODULE, c"fold_case", grid, &job) }?;
+    Ok((folded, text.begin as usize..text.end as usize))
+}
+
+fn warp_a_tile(search: &Search) -> Grid {
+    Grid::new((search.tiles as usize).div_ceil(TILE_THREADS as usize / 32), TILE_THREADS)
+}

@@ -1,0 +1,195 @@
+//! What a [`Finder`] compiles for a GPU, on first use there.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::Result;
+use crate::engine::cuda::{Buffer, Queue};
+use crate::engine::lock;
+use crate::find::Finder;
+use crate::find::layout::WINDOW;
+use crate::find::pattern::Letter;
+
+/// The shared memory that an automaton may take: what a block gets without asking for more.
+const AUTOMATON_BYTES: usize = 48 << 10;
+
+/// A finder's tables on each GPU that it has run on.
+#[derive(Default)]
+pub(in crate::find) struct Tables(Mutex<Vec<(usize, Arc<Compiled>)>>);
+
+impl Tables {
+    pub(super) fn on(&self, queue: &mut Queue, finder: &Finder) -> Result<Arc<Compiled>> {
+        let (mut tables, gpu) = (lock(&self.0), queue.gpu().number());
+        if let Some((_, compiled)) = tables.iter().find(|(home, _)| *home == gpu) {
+            return Ok(Arc::clone(compiled));
+        }
+        let compiled = Arc::new(Compiled::new(queue, finder)?);
+        tables.push((gpu, Arc::clone(&compiled)));
+        Ok(compiled)
+    }
+}
+
+/// The letters of a needle that the filter compares, as `Window` in `filter.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Window {
+    values: [u32; 2],
+    masks: [u32; 2],
+    hash: u32,
+}
+
+pub(super) struct Compiled {
+    pub(super) anchor: usize,
+    pub(super) windows: [Window; 2],
+    pub(super) common_mask: u32,
+    pub(super) multipliers: [u32; 2],
+    pub(super) letters: Buffer<[u8; 2]>,
+    pub(super) swaps: Option<Buffer<[u32; 2]>>,
+    machines: OnceLock<Vec<Machine>>,
+}
+
+impl Compiled {
+    fn new(queue: &mut Queue, finder: &Finder) -> Result<Self> {
+        let width = finder.len().min(WINDOW as usize);
+        let windows_at = |anchor: usize| {
+            [0, finder.needles.len() - 1]
+                .map(|index| &finder.needles[index].letters[anchor..][..width])
+        };
+        let worse_window = |&anchor: &usize| windows_at(anchor).map(commonness).into_iter().max();
+        let anchor = (0..=finder.len() - width).min_by_key(worse_window).unwrap_or(0);
+
+        let masks = windows_at(anchor).into_iter().flatten().map(|letter| letter.mask);
+        let common_mask = u32::from_ne_bytes([masks.fold(0xff, |all, mask| all & mask); 4]);
+        // Any odd numbers with mixed bits do. Shifted left, they lose the bytes past a short needle.
+        let multipliers = [(0x9e37_79b1_u32, 4_usize), (0x85eb_ca77, 8)]
+            .map(|(odd, end)| odd.unbounded_shl(8 * end.saturating_sub(width) as u32));
+        let windows = windows_at(anchor).map(|letters| {
+            let words = |byte: fn(&Letter) -> u8| {
+                let both =
+                    letters.iter().rfold(0, |word, letter| word << 8 | u64::from(byte(letter)));
+                [both as u32, (both >> 32) as u32]
+            };
+            let (values, masks) = (words(|letter| letter.value), words(|letter| letter.mask));
+            let [low, high] =
+                [0, 1].map(|i| (values[i] & common_mask).wrapping_mul(multipliers[i]));
+            Window { values, masks, hash: low.wrapping_add(high) }
+        });
+
+        let letters = finder.needles.iter().flat_map(|needle| &needle.letters);
+        let letters: Vec<[u8; 2]> = letters.map(|letter| [letter.value, letter.mask]).collect();
+        let letters = queue.upload(&letters)?;
+        let swaps =
+            finder.folding.as_ref().map(|folding| queue.upload(&folding.swaps)).transpose()?;
+        // Other queues will read these.
+        queue.finish()?;
+        Ok(Self {
+            anchor,
+            windows,
+            common_mask,
+            multipliers,
+            letters,
+            swaps,
+            machines: OnceLock::new(),
+        })
+    }
+
+    /// The walk's table for each needle. Most searches never need them.
+    pub(super) fn machines(&self, queue: &mut Queue, finder: &Finder) -> Result<&[Machine]> {
+        if let Some(machines) = self.machines.get() {
+            return Ok(machines);
+        }
+        let machines = finder.needles.iter().map(|needle| Machine::new(queue, &needle.letters));
+        let machines = machines.collect::<Result<_>>()?;
+        queue.finish()?;
+        Ok(self.machines.get_or_init(|| machines))
+    }
+}
+
+/// A guess at how common a window is. Repeats are what texts are fullest of, so few different
+/// letters and pairs of letters count for more than common ones.
+fn commonness(window: &[Letter]) -> (usize, usize) {
+    let repeats = |width: usize| {
+        let seen_before =
+            |at: &usize| window.windows(width).take(*at).any(|w| *w == window[*at..][..width]);
+        (0..(window.len() + 1).saturating_sub(width)).filter(seen_before).count()
+    };
+    (repeats(1) + repeats(2), window.iter().map(|letter| letter.commonness()).sum())
+}
+
+/// A table for `Automaton` or `Links` in `walk.cuh`.
+pub(super) struct Machine {
+    pub(super) is_automaton: bool,
+    pub(super) table: Buffer<u32>,
+    pub(super) start: u32,
+    pub(super) accept: u32,
+}
+
+impl Machine {
+    fn new(queue: &mut Queue, needle: &[Letter]) -> Result<Self> {
+        let borders = borders(needle);
+        let mut alphabet = needle.to_vec();
+        alphabet.sort_unstable();
+        alphabet.dedup();
+
+        // A row has two bytes for each letter, and two for all other bytes.
+        let row_bytes = 2 * (alphabet.len() + 1);
+        let row = |matched: usize| 256 + matched * row_bytes;
+        if row_bytes > 256 || row(needle.len() + 1) > AUTOMATON_BYTES {
+            let table = queue.upload(links(needle, &borders).as_flattened())?;
+            return Ok(Self {
+                is_automaton: false,
+                table,
+                start: 1,
+                accept: needle.len() as u32 + 1,
+            });
+        }
+
+        let column =
+            |byte| alphabet.iter().position(|letter| letter.matches(byte)).map_or(0, |i| 2 * i + 2);
+        let mut bytes: Vec<u8> = (0..=255).map(|byte| column(byte) as u8).collect();
+        bytes.extend((row(0) as u16).to_le_bytes().repeat(alphabet.len() + 1));
+        for matched in 0..=needle.len() {
+            // A state goes where its border does, except on the letter that extends it.
+            if matched > 0 {
+                bytes.extend_from_within(row(borders[matched])..row(borders[matched] + 1));
+            }
+            if let Some(letter) = needle.get(matched) {
+                let entry = row(matched) + column(letter.value);
+                bytes[entry..entry + 2].copy_from_slice(&(row(matched + 1) as u16).to_le_bytes());
+            }
+        }
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let (start, accept) = (row(0) as u32, row(needle.len()) as u32);
+        Ok(Self { is_automaton: true, table: queue.upload(&words)?, start, accept })
+    }
+}
+
+/// For each prefix of the needle, the length of the longest shorter one that it ends in.
+fn borders(needle: &[Letter]) -> Vec<usize> {
+    let mut borders = vec![0; needle.len() + 1];
+    for (at, letter) in needle.iter().enumerate().skip(1) {
+        let mut border = borders[at];
+        while border > 0 && needle[border] != *letter {
+            border = borders[border];
+        }
+        borders[at + 1] = border + usize::from(needle[border] == *letter);
+    }
+    borders
+}
+
+/// The entries of `Links`. A link skips the borders that expect the letter that has just failed.
+fn links(needle: &[Letter], borders: &[usize]) -> Vec<[u32; 2]> {
+    const ANY_BYTE: Letter = Letter { value: 0, mask: 0 };
+    const NO_BYTE: Letter = Letter { value: 1, mask: 0 };
+    let entry =
+        |letter: Letter, link| [u32::from(letter.mask) << 8 | u32::from(letter.value), link];
+
+    let mut entries = vec![entry(ANY_BYTE, 0), entry(needle[0], 0)];
+    for (matched, &border) in borders.iter().enumerate().skip(1) {
+        let letter = needle.get(matched).copied().unwrap_or(NO_BYTE);
+        let link =
+            if letter == needle[border] { entries[border + 1][1] } else { border as u32 + 1 };
+        entries.push(entry(letter, link));
+    }
+    entries
+}

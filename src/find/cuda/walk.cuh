@@ -1,0 +1,109 @@
+// The search whose time does not depend on the text: Knuth, Morris and Pratt's, for the tiles
+// that the filter gave up.
+//
+// A thread owns a segment of slots. It reads from the first start of those to the last end, 64
+// bytes at a time, and keeps the length of the needle's prefix that the text so far ends in.
+// Segments are at least as long as the needle, so no byte is read by more than three threads.
+#pragma once
+
+#include "search.cuh"
+
+struct Walk {
+    Search search;
+    const void* table;
+    i64 segment_slots;
+    u32 needle;
+    // Of the automaton: the size of its table, its state at the start, and its state after a hit.
+    u32 table_words;
+    u32 start;
+    u32 accept;
+};
+
+// Every transition, in shared memory. The table opens with the column of each byte value. A
+// state is the offset of its row, and both are in bytes, so a step is two loads and an addition.
+struct Automaton {
+    const u8* table;
+
+    DEVICE u32 step(u32 state, u32 byte) const {
+        return *reinterpret_cast<const u16*>(table + state + table[byte]);
+    }
+};
+
+// The failure links alone, for needles whose automaton is too large. A state is the length of
+// the prefix plus one, and state 0 takes any byte.
+struct Links {
+    // The letter that extends the prefix, as value and mask; and the state to try otherwise.
+    const uint2* table;
+
+    DEVICE u32 step(u32 state, u32 byte) const {
+        while (true) {
+            uint2 entry = __ldg(table + state);
+            if ((byte & entry.x >> 8) == (entry.x & 0xff)) return state + 1;
+            state = entry.y;
+        }
+    }
+};
+
+struct Group {
+    u32 words[16];
+};
+
+DEVICE Group load_group(const Text& text, i64 at) {
+    Group group;
+    bool inside = text.holds(at, at + 64);
+#pragma unroll
+    for (u32 i = 0; i < 16; i += 4) {
+        uint4 vector = inside ? text.load<uint4>(at + 4 * i) : text.vector(at + 4 * i);
+        group.words[i] = vector.x, group.words[i + 1] = vector.y;
+        group.words[i + 2] = vector.z, group.words[i + 3] = vector.w;
+    }
+    return group;
+}
+
+template <class Machine> DEVICE void walk(const Walk& job, Machine machine) {
+    const Search& search = job.search;
+    auto given_up = [&](i64 slot) { return search.steps[slot / TILE_SLOTS] == GIVEN_UP; };
+
+    // The segment, less the tiles at either end that the filter has settled.
+    i64 from = thread_index() * job.segment_slots;
+    i64 to = min(from + job.segment_slots, i64(search.tiles * TILE_SLOTS));
+    while (from < to && !given_up(from)) from = (from / TILE_SLOTS + 1) * TILE_SLOTS;
+    while (from < to && !given_up(to - 1)) to = (to - 1) / TILE_SLOTS * TILE_SLOTS;
+    if (from >= to) return;
+
+    // A hit's last byte lies `reach` past its slot, so the marks of 64 slots come from the ends
+    // in two groups, and are known `lag` bytes later.
+    const i64 reach = search.length - 1 - search.anchor, lag = (reach / 64 + 1) * 64;
+    const u32 shift = reach % 64;
+    i64 at = (from - search.anchor) & ~63ll;
+    Group next = load_group(search.text, at);
+    u64 earlier_ends = 0;
+    u32 state = job.start, count = 0;
+    bool wanted = true;
+
+    for (; at - lag < to; at += 64) {
+        const Group group = next;
+        next = load_group(search.text, at + 64);
+        u32 halves[2] = {0, 0};
+#pragma unroll
+        for (u32 i = 0; i < 64; i++) {
+            state = machine.step(state, byte_at(group.words, i));
+            if (state == job.accept) halves[i / 32] |= 1u << i % 32;
+        }
+        const u64 ends = u64(halves[1]) << 32 | halves[0];
+        u64 hits = earlier_ends >> shift | ends << 1 << (63 - shift);
+        earlier_ends = ends;
+
+        const i64 slot = at - lag;
+        if (slot < from) continue;
+        if (slot % TILE_SLOTS == 0) wanted = given_up(slot);
+        if (!wanted) continue;
+        if (slot < search.first_slot || slot + 64 > search.end_slot) hits &= search.real_slots(slot);
+        if (search.marks) *reinterpret_cast<u64*>(search.marks_of(job.needle, slot)) = hits;
+        count += __popcll(hits);
+        if ((slot + 64) % TILE_SLOTS == 0 || slot + 64 == to) {
+            search.hits.add(slot / TILE_SLOTS, count);
+            count = 0;
+        }
+    }
+}

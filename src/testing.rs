@@ -1,0 +1,80 @@
+//! What the property suites share: every way to run an operation, and a seeded runner.
+//!
+//! `PROPTEST_CASES` scales the effort, and `PROPTEST_RNG_SEED` picks other cases.
+
+use std::io::Write;
+use std::sync::Once;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::{Device, Engine, EngineBuilder, Input, SimdLevel};
+
+pub(crate) fn config() -> ProptestConfig {
+    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    config
+}
+
+/// The first GPU. Its absence is a reported skip, or a failure under `LANEWORK_REQUIRE_CUDA`.
+pub(crate) fn gpu() -> Option<EngineBuilder> {
+    static REPORT: Once = Once::new();
+    let Err(why) = Engine::cuda(0) else { return Some(Engine::builder().device(Device::Cuda(0))) };
+    assert!(std::env::var_os("LANEWORK_REQUIRE_CUDA").is_none(), "{why}");
+    // Straight to the stream, as the test harness hides what `eprintln!` prints.
+    REPORT.call_once(|| writeln!(std::io::stderr(), "skipping the GPU's tests: {why}").unwrap());
+    None
+}
+
+/// An engine for each vector level of this CPU and for the GPU, and then for the best of each on
+/// several threads with chunks of this size.
+pub(crate) fn engines(chunk_size: usize) -> Vec<Engine> {
+    let cpu = Engine::builder().device(Device::Cpu);
+    let levels = SimdLevel::ALL.map(|level| (level, cpu.clone().simd(level).build().unwrap()));
+    let mut engines: Vec<Engine> = levels
+        .into_iter()
+        .filter(|(level, engine)| engine.simd() == *level)
+        .map(|(_, e)| e)
+        .collect();
+    engines.extend(gpu().map(|gpu| gpu.build().unwrap()));
+    for device in [Some(cpu), gpu()].into_iter().flatten() {
+        engines.push(device.threads(3).chunk_size(chunk_size).build().unwrap());
+    }
+    engines
+}
+
+/// Hands `check` the bytes on every engine, and on the GPU also as resident data that starts
+/// `shift` bytes into an allocation and ends with it. The bytes before it repeat its own, so
+/// that a kernel that reads them miscounts.
+pub(crate) fn everywhere(bytes: &[u8], shift: usize, check: impl Fn(&Engine, Input<'_>, &str)) {
+    for engine in engines(bytes.len() / (2 + shift % 7) + 1) {
+        check(&engine, bytes.into(), &format!("{} at {}", engine.device(), engine.simd()));
+    }
+    if let Some(gpu) = gpu() {
+        let engine = gpu.build().unwrap();
+        let before = bytes.iter().chain([&0]).cycle().take(shift);
+        let column = engine.upload(&before.chain(bytes).copied().collect::<Vec<u8>>()).unwrap();
+        let address = column.device_pointer().unwrap() + shift as u64;
+        // SAFETY: the column outlives the input, and nothing writes to it.
+        let input = unsafe { Input::from_device_pointer(address, bytes.len(), 0, 0) }.unwrap();
+        check(&engine, input, "resident");
+    }
+}
+
+/// Lengths from nothing to several GPU tiles, the short ones most often.
+pub(crate) fn lengths() -> impl Strategy<Value = usize> {
+    prop_oneof![0..200usize, 0..3_000usize, 0..40_000usize]
+}
+
+/// Exactly `len` bytes of randomly chosen pieces.
+pub(crate) fn jumble(pieces: &[impl AsRef<[u8]>], len: usize, seed: u64) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut bytes = Vec::with_capacity(len);
+    while bytes.len() < len {
+        bytes.extend(random.choice(pieces).unwrap().as_ref());
+    }
+    bytes.truncate(len);
+    bytes
+}

@@ -1,0 +1,61 @@
+//! Builds the benchmarks, and packs them with the tests for a GPU machine that has no Rust.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::output;
+
+pub const PROGRAM: &str = "target/release/lanework";
+pub const BENCH: &str = "benchmarks/target/release/bench";
+
+const BUNDLE: &str = "gpu-bundle";
+
+pub fn build_benchmarks() -> Result<()> {
+    output(Command::new(env!("CARGO")).args(["build", "--release"]))?;
+    output(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir("benchmarks"))?;
+    Ok(())
+}
+
+pub fn pack() -> Result<()> {
+    let (bundle, staged) = (Path::new(BUNDLE), Path::new("target/gpu-bundle"));
+    if staged.exists() {
+        fs::remove_dir_all(staged)?;
+    }
+    fs::create_dir_all(staged.join("tests"))?;
+    fs::create_dir_all(staged.join("bin"))?;
+    fs::create_dir_all(bundle)?;
+
+    let build = ["test", "--release", "--no-run", "--message-format=json-render-diagnostics"];
+    for line in output(Command::new(env!("CARGO")).args(build))?.lines() {
+        let message: serde_json::Value = serde_json::from_str(line)?;
+        if let (Some(path), true) =
+            (message["executable"].as_str(), message["profile"]["test"] == true)
+        {
+            let name = message["target"]["name"].as_str().context("a test without a name")?;
+            fs::copy(path, staged.join("tests").join(name))?;
+        }
+    }
+    build_benchmarks()?;
+    let peers = output(Command::new("which").args(["rg", "seqkit"]))?;
+    for program in [PROGRAM, BENCH].into_iter().chain(peers.lines()) {
+        let name = Path::new(program).file_name().context("a program without a name")?;
+        fs::copy(program, staged.join("bin").join(name))?;
+    }
+    if let Some(data) = std::env::var_os("LANEWORK_TEST_DATA") {
+        fs::create_dir(staged.join("data"))?;
+        let mut copy = Command::new("cp");
+        copy.args(["-r", "--no-preserve=mode"]).arg(Path::new(&data).join("fastx"));
+        output(copy.arg(staged.join("data")))?;
+    }
+
+    let mut tar = Command::new("tar");
+    tar.arg("-czf").arg(bundle.join("programs.tar.gz")).arg("-C").arg(staged).arg(".");
+    output(&mut tar)?;
+    output(Command::new(BENCH).arg("--export").arg(bundle.join("corpora")))?;
+    fs::copy("xtask/run-bundle", bundle.join("run"))?;
+    println!("on the GPU machine, from a checkout: {BUNDLE}/run tests sanitize bench");
+    Ok(())
+}
