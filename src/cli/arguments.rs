@@ -1,0 +1,266 @@
+//! The flags, and the library's options that they stand for.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, value_parser};
+use lanework::files::{By, Format, Inputs, Kind, Output, Source};
+use lanework::find::{Alphabet, Strands};
+use lanework::{Device, Engine, EngineBuilder};
+
+/// Count and search large texts and DNA, on the CPU's vector units or an NVIDIA GPU
+#[derive(Parser)]
+#[command(name = "lanework", version, max_term_width = 100, after_help = AFTER_HELP)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  lanework find GAATTC genome.fa.gz
+  lanework count --per-record reads.fastq
+
+The exit code is 0 for success, 1 when find finds nothing, and 2 for an error.
+LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR turns colour off.";
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Count characters, bytes or bases
+    Count(CountArguments),
+    /// Find every occurrence of a pattern in text, FASTA or FASTQ
+    Find(FindArguments),
+    /// Show the CPU's vector level and the GPUs, or why there is none
+    Info,
+    /// Print the completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Args)]
+pub(crate) struct CountArguments {
+    /// Input files, compressed or not; none or - for standard input
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+
+    /// What to count [default: base for FASTA and FASTQ, char for text, byte for raw]
+    #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base"]))]
+    pub(crate) by: Option<By>,
+
+    /// Give each record's length, base composition and GC content
+    #[arg(long, conflicts_with_all = ["top", "plot"])]
+    pub(crate) per_record: bool,
+
+    /// Keep only the N most frequent symbols
+    #[arg(long, value_name = "N")]
+    pub(crate) top: Option<usize>,
+
+    /// Also draw the counts as a bar chart
+    #[arg(long, value_name = "FILE.svg")]
+    pub(crate) plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct FindArguments {
+    /// The literal text or sequence to find
+    pub(crate) pattern: OsString,
+
+    /// Input files, compressed or not; none or - for standard input
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+
+    /// Ignore case in text, as it is in sequences
+    #[arg(short, long, conflicts_with = "case_sensitive")]
+    pub(crate) ignore_case: bool,
+
+    /// The strands of DNA to search
+    #[arg(long, default_value = "both", value_parser = PossibleValuesParser::new(["both", "+", "-"]).map(strands))]
+    pub(crate) strand: Strands,
+
+    /// Drop each hit that starts before the end of the last one kept
+    #[arg(long)]
+    pub(crate) no_overlap: bool,
+
+    /// Give only the number of hits
+    #[arg(short, long, conflicts_with = "whole")]
+    pub(crate) count: bool,
+
+    /// Stop after N hits in all; with -v, after N lines or records
+    #[arg(short, long, value_name = "N")]
+    pub(crate) max_count: Option<u64>,
+
+    /// Print nothing and stop at the first hit: the exit code tells
+    #[arg(short, long, conflicts_with = "output")]
+    pub(crate) quiet: bool,
+
+    /// Print each line of text with a hit, as NUMBER:LINE
+    #[arg(long, group = "whole", conflicts_with = "format")]
+    pub(crate) lines: bool,
+
+    /// Print each FASTA or FASTQ record with a hit
+    #[arg(long, group = "whole", conflicts_with = "format")]
+    pub(crate) records: bool,
+
+    /// With --lines or --records, print those without a hit
+    #[arg(short = 'v', long, requires = "whole")]
+    pub(crate) invert: bool,
+
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+/// The flags of every command.
+#[derive(Args)]
+pub(crate) struct Common {
+    /// Take this text as an input, in place of files
+    #[arg(
+        short = 's',
+        long = "string",
+        value_name = "TEXT",
+        conflicts_with = "files",
+        allow_hyphen_values = true,
+        help_heading = "Input"
+    )]
+    strings: Vec<OsString>,
+
+    /// The kind of input [default: by its content]
+    #[arg(long = "as", value_name = "KIND", value_parser = one_of::<Kind>(["fasta", "fastq", "text", "raw"]), help_heading = "Input")]
+    kind: Option<Kind>,
+
+    /// The encoding of input that has no byte-order mark, such as latin1 [default: utf-8]
+    #[arg(long, value_name = "LABEL", help_heading = "Input")]
+    encoding: Option<String>,
+
+    /// The alphabet of sequences [default: by their first letters]
+    #[arg(long, value_parser = PossibleValuesParser::new(["dna", "protein"]).map(alphabet), help_heading = "Input")]
+    alphabet: Option<Alphabet>,
+
+    /// Tell upper from lower case in sequences
+    #[arg(long, help_heading = "Input")]
+    case_sensitive: bool,
+
+    /// Write to a file, whole or not at all; its extension picks the format and compression
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+
+    /// The output format [default: table on a terminal, else tsv]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed"]), help_heading = "Output")]
+    format: Option<Format>,
+
+    /// Leave out the line of column names
+    #[arg(long, help_heading = "Output")]
+    no_header: bool,
+
+    /// Where to compute: auto, cpu, cuda or cuda:N
+    #[arg(long, env = "LANEWORK_DEVICE", default_value = "auto", help_heading = "Engine")]
+    device: Device,
+
+    /// The number of threads [default: one for each core]
+    #[arg(short = 'j', long, value_parser = value_parser!(u16).range(1..), help_heading = "Engine")]
+    threads: Option<u16>,
+
+    /// Cap host working memory, such as 512M [default: half of what is allowed]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Engine")]
+    memory: Option<u64>,
+
+    /// Print the device, the algorithm and where the time went to standard error
+    #[arg(long, help_heading = "Engine")]
+    pub(crate) stats: bool,
+}
+
+impl Common {
+    pub(crate) fn engine(&self) -> Result<Engine> {
+        let mut engine =
+            capped_engine()?.device(self.device).threads(self.threads.unwrap_or(0).into());
+        if let Some(memory) = self.memory {
+            engine = engine.memory(memory);
+        }
+        Ok(engine.build()?)
+    }
+
+    pub(crate) fn inputs(&self, files: &[PathBuf]) -> Result<Inputs> {
+        let file = |path: &PathBuf| {
+            if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
+        };
+        let strings = self.strings.iter().map(|text| Source::bytes(text.as_encoded_bytes()));
+        let mut sources: Vec<Source> = files.iter().map(file).chain(strings).collect();
+        if sources.is_empty() {
+            sources.push(Source::stdin());
+        }
+
+        let mut inputs = Inputs::new(sources).case_sensitive(self.case_sensitive);
+        if let Some(kind) = self.kind {
+            inputs = inputs.kind(kind);
+        }
+        if let Some(alphabet) = self.alphabet {
+            inputs = inputs.alphabet(alphabet);
+        }
+        if let Some(label) = &self.encoding {
+            inputs = inputs.encoding(label)?;
+        }
+        Ok(inputs)
+    }
+
+    pub(crate) fn output(&self) -> Result<Output<'static>> {
+        let mut output = self.output_file().map_or_else(|| Ok(Output::stdout()), Output::file)?;
+        if let Some(format) = self.format {
+            output = output.format(format);
+        }
+        Ok(output.header(!self.no_header))
+    }
+
+    pub(crate) fn output_file(&self) -> Option<&PathBuf> {
+        self.output.as_ref().filter(|path| path.as_os_str() != "-")
+    }
+}
+
+/// An engine's options, with the vector level that the environment allows.
+pub(crate) fn capped_engine() -> Result<EngineBuilder> {
+    match std::env::var_os("LANEWORK_SIMD").filter(|cap| !cap.is_empty()) {
+        Some(cap) => {
+            let cap = cap
+                .to_string_lossy()
+                .parse()
+                .map_err(|error| anyhow::anyhow!("LANEWORK_SIMD: {error}"))?;
+            Ok(Engine::builder().simd(cap))
+        }
+        None => Ok(Engine::builder()),
+    }
+}
+
+/// Parses one of these names, which help and completion then list.
+fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = lanework::Error> + Clone + Send + Sync + 'static,
+{
+    names.into().try_map(|name| name.parse())
+}
+
+fn strands(name: String) -> Strands {
+    match name.as_str() {
+        "+" => Strands::Forward,
+        "-" => Strands::Reverse,
+        _ => Strands::Both,
+    }
+}
+
+fn alphabet(name: String) -> Alphabet {
+    if name == "dna" { Alphabet::Dna } else { Alphabet::Protein }
+}
+
+fn size(text: &str) -> Result<u64> {
+    parse_size::Config::new()
+        .with_binary()
+        .parse_size(text)
+        .ok()
+        .context("expected a size such as 512M or 4G")
+}

@@ -1,0 +1,98 @@
+//! The `lanework` program: flags in, a job out.
+
+mod arguments;
+mod info;
+mod watch;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{CommandFactory, Parser};
+use lanework::Error;
+use lanework::files::{self, By, Count, Find, Output, Report};
+
+use arguments::{Arguments, Command, CountArguments, FindArguments};
+use watch::watched;
+
+const NOTHING_FOUND: u8 = 1;
+const FAILURE: u8 = 2;
+
+fn main() -> ExitCode {
+    match run(Arguments::parse().command) {
+        Ok(code) => code,
+        // The reader has what it wanted.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            _ = writeln!(io::stderr(), "lanework: {error}");
+            ExitCode::from(FAILURE)
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref() {
+        Some(Error::Io { cause, .. }) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    let mut text = Vec::new();
+    match command {
+        Command::Count(arguments) => count(&arguments)?,
+        Command::Find(arguments) => return find(&arguments),
+        Command::Info => info::write(&mut text)?,
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Arguments::command(), "lanework", &mut text)
+        }
+        Command::Man => info::write_manual(&mut text)?,
+    }
+    io::stdout().write_all(&text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn count(arguments: &CountArguments) -> Result<()> {
+    let CountArguments { files, by, per_record, top, plot, common } = arguments;
+    ensure!(!per_record || by.is_none_or(|by| by == By::Base), "--per-record counts by base");
+    let (inputs, output) = (common.inputs(files)?, common.output()?);
+    if *per_record {
+        return watched(common, true, |engine| files::composition(engine, &inputs, output));
+    }
+
+    let plot = plot.as_ref().map(Output::file).transpose()?;
+    let job = by.map_or_else(Count::new, |by| Count::new().by(by));
+    let job = top.map_or(job.clone(), |top| job.top(top));
+    let counts = watched(common, false, |engine| job.run(engine, &inputs))?;
+    if let Some(plot) = plot {
+        counts.plot(plot)?;
+    }
+    Ok(counts.write(output)?)
+}
+
+fn find(arguments: &FindArguments) -> Result<ExitCode> {
+    let FindArguments { pattern, files, quiet, invert, common, .. } = arguments;
+    let report = match arguments {
+        FindArguments { quiet: true, invert: false, .. } => Report::Count,
+        FindArguments { count: true, .. } => Report::Count,
+        FindArguments { lines: true, .. } => Report::Lines,
+        FindArguments { records: true, .. } => Report::Records,
+        _ => Report::Hits,
+    };
+    let job = Find::new(pattern.as_encoded_bytes())
+        .ignore_case(arguments.ignore_case)
+        .strands(arguments.strand)
+        .overlap(!arguments.no_overlap)
+        .report(report)
+        .invert(*invert);
+    let limit = arguments.max_count.into_iter().chain(quiet.then_some(1)).min();
+    let job = limit.map_or(job.clone(), |limit| job.limit(limit));
+
+    let inputs = common.inputs(files)?;
+    let output = if *quiet { Output::writer(io::sink()) } else { common.output()? };
+    let reported = watched(common, !quiet && report != Report::Count, |engine| {
+        job.run(engine, &inputs, output)
+    })?;
+    Ok(if reported == 0 { ExitCode::from(NOTHING_FOUND) } else { ExitCode::SUCCESS })
+}

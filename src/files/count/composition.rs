@@ -1,0 +1,91 @@
+//! The base composition of each record.
+
+use std::io::Write;
+
+use crate::count::{CLASSES, Composition, add};
+use crate::engine::Kernel;
+use crate::files::inputs::Reading;
+use crate::files::order::Turns;
+use crate::files::parse::chunk::{Needs, Next};
+use crate::files::pipeline::Pipeline;
+use crate::files::write::rows::{Cell, Encoder, Field};
+use crate::files::{Inputs, Output};
+use crate::{Engine, Result};
+
+/// A thread's buffers.
+#[derive(Default)]
+struct Buffers {
+    offsets: Vec<u64>,
+    counts: Vec<u64>,
+    rows: Vec<u8>,
+}
+
+/// Writes `name length A C G T N other gc` for each record of FASTA or FASTQ inputs.
+///
+/// U counts as T. Where case matters, lower-case letters count as `other`. `gc` is
+/// (G+C)/(A+C+G+T) to four places, and is missing when that is 0/0.
+///
+/// # Errors
+/// As [`Count::run`](super::Count::run) and [`Counts::write`](super::Counts::write).
+///
+/// ```
+/// use lanework::files::{Inputs, Output, Source, composition};
+///
+/// let (inputs, mut rows) = (Inputs::new([Source::bytes(">one\nGCuN-\n")]), Vec::new());
+/// composition(&lanework::Engine::auto(), &inputs, Output::writer(&mut rows).header(false))?;
+/// assert_eq!(rows, b"one\t5\t0\t1\t1\t1\t1\t1\t0.6667\n");
+/// # Ok::<(), lanework::Error>(())
+/// ```
+pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
+    output.check_apart_from(inputs)?;
+    let format = output.chosen_format(false)?;
+    let survey = inputs.survey(engine.level(), Reading::Content)?;
+    survey.require_records(true, super::NEEDS_RECORDS)?;
+    engine.monitor().algorithm(Composition::ALGORITHM);
+    let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, Needs::default())?;
+
+    let numbers = ["length", "A", "C", "G", "T", "N", "other", "gc"].map(Field::number);
+    let encoder =
+        output.begin(format, [Field::text("name")].into_iter().chain(numbers).collect())?;
+    for input in survey.into_inputs() {
+        let (open_record, output) = (Turns::new([0; CLASSES]), Turns::new(&mut output));
+        pipeline.run(input?, |step, chunk, Buffers { offsets, counts, rows }| {
+            offsets.clear();
+            offsets.extend(chunk.pieces().map(|piece| piece.letters.start as u64));
+            offsets.push(chunk.letters.len() as u64);
+            let kernel = Composition { offsets, case_sensitive: inputs.case_sensitive };
+            step.compute(&kernel, chunk.letters, counts)?;
+
+            let counts = counts.as_chunks_mut::<CLASSES>().0;
+            // Each but the last has counted the line feed that follows it.
+            counts.iter_mut().rev().skip(1).for_each(|row| row[CLASSES - 1] -= 1);
+            step.ticket.in_turn(&open_record, |open| {
+                if let Some(first) = counts.first_mut() {
+                    add(first, open);
+                }
+                if let (Some(last), Next::More) = (counts.last(), chunk.next) {
+                    *open = *last;
+                }
+                Ok(())
+            })?;
+
+            let ended = chunk.pieces().zip(counts.iter()).filter(|(piece, _)| piece.is_end);
+            step.write_rows(&output, rows, ended, |out, (piece, counts)| {
+                row(&encoder, out, piece.name(), counts)
+            })
+        })?;
+    }
+    output.finish()
+}
+
+fn row(encoder: &Encoder, out: &mut Vec<u8>, name: &[u8], counts: &[u64; CLASSES]) {
+    let [a, c, g, t, ..] = *counts;
+    let mut gc = [0; "0.0000".len()];
+    let is_defined = a + c + g + t > 0;
+    if is_defined {
+        _ = write!(&mut gc[..], "{:.4}", (g + c) as f64 / (a + c + g + t) as f64);
+    }
+    let start = [Cell::Text(name), Cell::Integer(counts.iter().sum())];
+    let gc = Cell::Ready(if is_defined { &gc } else { &[] });
+    encoder.row(out, start.into_iter().chain(counts.map(Cell::Integer)).chain([gc]));
+}

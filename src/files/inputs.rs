@@ -1,0 +1,324 @@
+//! What a job reads: the sources, the options for reading them, and opening each in turn.
+
+use std::fs::{self, File};
+use std::io::{self, Cursor};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, str};
+
+use encoding_rs::Encoding;
+use fearless_simd::Level;
+
+use super::parse::Parser;
+use super::read::{Reader, sniff};
+use super::write::printable;
+use crate::find::Alphabet;
+use crate::{Error, Result};
+
+/// One input of a job.
+///
+/// ```
+/// use lanework::files::{Inputs, Source};
+///
+/// let inputs = Inputs::new([Source::path("genome.fa.gz"), Source::stdin()]);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Source(Origin);
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Path(PathBuf),
+    Stdin,
+    Bytes(Arc<[u8]>),
+}
+
+impl Source {
+    /// A file, a named pipe or a device.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        Self(Origin::Path(path.into()))
+    }
+
+    /// Standard input, which is called `-` in results.
+    pub fn stdin() -> Self {
+        Self(Origin::Stdin)
+    }
+
+    /// The contents of a file, given directly. It is called `-` in results.
+    pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self(Origin::Bytes(bytes.into().into()))
+    }
+
+    pub(super) fn as_path(&self) -> Option<&Path> {
+        match &self.0 {
+            Origin::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Its name in results.
+    pub(super) fn label(&self) -> &[u8] {
+        self.as_path().map_or(b"-", |path| path.as_os_str().as_encoded_bytes())
+    }
+
+    /// Its name in messages.
+    pub(super) fn name(&self) -> String {
+        match &self.0 {
+            Origin::Path(_) => printable(self.label()),
+            Origin::Stdin => "standard input".to_owned(),
+            Origin::Bytes(_) => "inline text".to_owned(),
+        }
+    }
+
+    /// Its size as stored. A stream has none, and can be opened only once.
+    fn size(&self) -> Result<Option<u64>> {
+        let size = |path| match fs::metadata(path)? {
+            about if about.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            about => Ok(about.is_file().then_some(about.len())),
+        };
+        match &self.0 {
+            Origin::Path(path) => {
+                size(path).map_err(|cause| Error::Io { name: self.name(), cause })
+            }
+            Origin::Stdin => Ok(None),
+            Origin::Bytes(bytes) => Ok(Some(bytes.len() as u64)),
+        }
+    }
+
+    fn reader(&self) -> Result<Reader> {
+        match &self.0 {
+            Origin::Path(path) => File::open(path)
+                .and_then(Reader::file)
+                .map_err(|cause| Error::Io { name: self.name(), cause }),
+            Origin::Stdin => Ok(Reader::stream(io::stdin())),
+            Origin::Bytes(bytes) => Ok(Reader::stream(Cursor::new(Arc::clone(bytes)))),
+        }
+    }
+}
+
+/// What an input holds. It parses from `fasta`, `fastq`, `text` or `raw`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Sequences under `>` lines.
+    Fasta,
+    /// Sequences with qualities, wrapped or not.
+    Fastq,
+    /// UTF-8, or another encoding that is converted to it.
+    Text,
+    /// Bytes that are neither decompressed nor decoded.
+    Raw,
+}
+
+impl Kind {
+    pub(super) fn has_records(self) -> bool {
+        matches!(self, Self::Fasta | Self::Fastq)
+    }
+}
+
+impl str::FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        [Self::Fasta, Self::Fastq, Self::Text, Self::Raw]
+            .into_iter()
+            .find(|kind| kind.to_string().eq_ignore_ascii_case(name))
+            .ok_or_else(|| Error::invalid("the kind must be fasta, fastq, text or raw"))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fasta => "FASTA",
+            Self::Fastq => "FASTQ",
+            Self::Text => "text",
+            Self::Raw => "raw",
+        })
+    }
+}
+
+/// The sources of a job, and how to read them.
+///
+/// gzip, BGZF, zstd, xz and bzip2 are recognised by content, and so are the [`Kind`] and the
+/// alphabet of sequences. All sources must be of one kind, empty ones aside.
+///
+/// ```
+/// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
+///
+/// let inputs = Inputs::new([Source::bytes(*b"\xe9")]).kind(Kind::Text).encoding("latin1")?;
+/// let counts = Count::new().run(&lanework::Engine::auto(), &inputs)?;
+/// assert_eq!(counts.rows(), [(Symbol::Char('é'), 1)]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Inputs {
+    pub(super) sources: Vec<Source>,
+    pub(super) kind: Option<Kind>,
+    encoding: Option<&'static Encoding>,
+    alphabet: Option<Alphabet>,
+    pub(super) case_sensitive: bool,
+}
+
+impl Inputs {
+    /// Sources that are read in this order.
+    pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
+        let sources = sources.into_iter().collect();
+        Self { sources, kind: None, encoding: None, alphabet: None, case_sensitive: false }
+    }
+
+    /// Reads every source as this kind. As FASTA, whatever precedes the first record is skipped.
+    pub fn kind(mut self, kind: Kind) -> Self {
+        self.kind = Some(kind);
+        self
+    }
+
+    /// The encoding of sources that have no byte-order mark. The default is UTF-8.
+    ///
+    /// # Errors
+    /// When `label` is not one of the WHATWG Encoding Standard, such as `latin1` or `shift_jis`.
+    pub fn encoding(mut self, label: &str) -> Result<Self> {
+        let unknown =
+            || Error::invalid(format!("unknown encoding '{}'", printable(label.as_bytes())));
+        self.encoding =
+            Some(Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)?);
+        Ok(self)
+    }
+
+    /// Takes every source to be in this alphabet.
+    pub fn alphabet(mut self, alphabet: Alphabet) -> Self {
+        self.alphabet = Some(alphabet);
+        self
+    }
+
+    /// Whether the case of sequence letters matters. By default it does not.
+    pub fn case_sensitive(mut self, sensitive: bool) -> Self {
+        self.case_sensitive = sensitive;
+        self
+    }
+
+    /// Looks at the sources before any is read through, so that most mistakes are found before
+    /// there is any output.
+    pub(super) fn survey(&self, level: Level, reading: Reading) -> Result<Survey<'_>> {
+        let is_stdin = |source: &&Source| matches!(source.0, Origin::Stdin);
+        if self.sources.iter().filter(is_stdin).count() > 1 {
+            return Err(Error::invalid("standard input can be read only once"));
+        }
+        let sizes: Vec<Option<u64>> =
+            self.sources.iter().map(Source::size).collect::<Result<_>>()?;
+        let size = sizes.iter().copied().sum();
+        let mut survey =
+            Survey { inputs: self, level, reading, size, first: None, opened: Vec::new() };
+        for (source, size) in self.sources.iter().zip(sizes) {
+            // Opening a pipe may wait for the one before it to be read.
+            let needed = survey.first.is_none();
+            let input = (needed || size.is_some()).then(|| survey.open(source)).transpose()?;
+            let keep = size.is_none() || self.sources.len() == 1;
+            survey.opened.push(input.filter(|_| keep));
+        }
+        Ok(survey)
+    }
+}
+
+/// How far a job wants its input interpreted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    /// Decompressed.
+    Bytes,
+    /// Also decoded.
+    Text,
+    /// Also parsed, if it holds records.
+    Content,
+}
+
+/// A source that is ready to be read from its start.
+pub(super) struct OpenInput<'a> {
+    pub(super) source: &'a Source,
+    pub(super) reader: Reader,
+    /// For FASTA and FASTQ.
+    pub(super) parser: Option<Parser>,
+    pub(super) alphabet: Alphabet,
+    pub(super) is_empty: bool,
+}
+
+/// The sources of a job, checked as far as is possible without using them up.
+pub(super) struct Survey<'a> {
+    inputs: &'a Inputs,
+    level: Level,
+    reading: Reading,
+    /// The bytes of all sources as stored, unless one is a stream.
+    pub(super) size: Option<u64>,
+    /// The first source that is not empty.
+    pub(super) first: Option<(&'a Source, Kind, Alphabet)>,
+    /// For each source, its input if that has been kept open.
+    opened: Vec<Option<OpenInput<'a>>>,
+}
+
+impl<'a> Survey<'a> {
+    /// The kind of all the sources, unless they are empty and nothing says.
+    pub(super) fn kind(&self) -> Option<Kind> {
+        let first = self.first.map(|(_, kind, _)| kind).or(self.inputs.kind);
+        first.or_else(|| self.inputs.sources.iter().find_map(|s| sniff::by_extension(s.as_path()?)))
+    }
+
+    /// Refuses sources that have records when the job needs none, or the other way round.
+    pub(super) fn require_records(&self, wanted: bool, advice: &str) -> Result<()> {
+        match self.first {
+            Some((source, kind, _)) if kind.has_records() != wanted => {
+                Err(Error::invalid(format!("{} is {kind}; {advice}", source.name())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Opens each source when it is asked for, and leaves the empty ones out.
+    pub(super) fn into_inputs(mut self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
+        (self.inputs.sources.iter().zip(std::mem::take(&mut self.opened)))
+            .map(move |(source, kept)| kept.map_or_else(|| self.open(source), Ok))
+            .filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
+    }
+
+    fn open(&mut self, source: &'a Source) -> Result<OpenInput<'a>> {
+        let Inputs { kind: given, encoding, alphabet, .. } = *self.inputs;
+        let mut reader = source.reader()?;
+        if given != Some(Kind::Raw) {
+            reader =
+                reader.decompressed().map_err(|cause| Error::Io { name: source.name(), cause })?;
+            if self.reading != Reading::Bytes {
+                reader = reader.decoded(encoding);
+            }
+        }
+
+        let kind = match (self.reading, given) {
+            (Reading::Content, Some(kind)) => kind,
+            (Reading::Content, None) => sniff::by_content(&mut reader)
+                .or_else(|| sniff::by_extension(source.as_path()?))
+                .unwrap_or(Kind::Text),
+            _ => Kind::Text,
+        };
+        let is_empty = reader.peek(1).is_empty();
+        if is_empty || (given.is_none() && self.reading == Reading::Content && kind == Kind::Text) {
+            // Too little may have been read to tell the kind, so the damage is the news.
+            reader.early_failure(|at, cause| {
+                super::read::failure(source, format!("byte {at}"), cause)
+            })?;
+        }
+        let parser = Parser::new(kind, given.is_some());
+        let alphabet = alphabet.unwrap_or_else(|| {
+            parser
+                .as_ref()
+                .map_or(Alphabet::Text, |parser| sniff::alphabet(&mut reader, parser, self.level))
+        });
+
+        if !is_empty {
+            let (first, first_kind, _) = *self.first.get_or_insert((source, kind, alphabet));
+            if kind != first_kind {
+                let (first, other) = (first.name(), source.name());
+                return Err(Error::invalid(format!(
+                    "inputs must be of one kind, but {first} is {first_kind} and {other} is {kind}"
+                )));
+            }
+        }
+        Ok(OpenInput { source, reader, parser, alphabet, is_empty })
+    }
+}

@@ -1,0 +1,32 @@
+//! The operations as jobs over files and streams: what the `lanework` program runs.
+//!
+//! A job reads [`Inputs`] of any size in bounded memory, whether compressed or not, and writes to
+//! an [`Output`]. Its result does not depend on the engine. Damaged input is an error that names
+//! the file, the place and the cause.
+//!
+//! ```
+//! use lanework::Engine;
+//! use lanework::files::{Find, Inputs, Output, Source};
+//!
+//! let inputs = Inputs::new([Source::bytes(">chr1\nTTGAT\nTACA\n")]);
+//! let mut rows = Vec::new();
+//! Find::new("GATTACA").run(&Engine::auto(), &inputs, Output::writer(&mut rows).header(false))?;
+//! assert_eq!(rows, b"chr1\t2\t9\tGATTACA\t0\t+\n");
+//! # Ok::<(), lanework::Error>(())
+//! ```
+
+mod count;
+mod find;
+mod inputs;
+mod order;
+mod parse;
+mod pipeline;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use count::{By, Count, Counts, Symbol, composition};
+pub use find::{Find, Report};
+pub use inputs::{Inputs, Kind, Source};
+pub use write::{Format, Output};

@@ -1,0 +1,121 @@
+//! Lets threads that each hold a numbered chunk take some steps in the order of the numbers.
+//!
+//! A chunk waits only for earlier ones, which running threads hold, so there is no deadlock. The
+//! job ends at the earliest chunk that ends it. Those before it finish, those after it are
+//! dropped, and so the outcome is the one that a single thread would reach.
+
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use crate::engine::lock;
+use crate::{Error, Result};
+
+/// A turn usually comes within microseconds, much sooner than a sleeping thread would wake.
+const POLLS_BEFORE_SLEEP: usize = 200;
+
+/// The state of a step that chunks take one after another.
+pub(super) struct Turns<T> {
+    next: AtomicU64,
+    state: Mutex<T>,
+}
+
+impl<T> Turns<T> {
+    pub(super) fn new(state: T) -> Self {
+        Self { next: AtomicU64::new(0), state: Mutex::new(state) }
+    }
+}
+
+/// What the chunks of one input share.
+pub(super) struct Order {
+    /// The number of the chunk that ends the job, and how.
+    last: AtomicU64,
+    outcome: Mutex<Result<()>>,
+    /// Chunk `n` sleeps in bed `n % len`, so that passing a turn wakes no other.
+    beds: Vec<(Mutex<()>, Condvar)>,
+}
+
+impl Order {
+    pub(super) fn new(threads: usize) -> Self {
+        let beds = (0..2 * threads).map(|_| Default::default()).collect();
+        Self { last: AtomicU64::new(u64::MAX), outcome: Mutex::new(Ok(())), beds }
+    }
+
+    pub(super) fn ticket(&self, number: u64) -> Ticket<'_> {
+        Ticket { order: self, number }
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.last.load(SeqCst) != u64::MAX
+    }
+
+    pub(super) fn outcome(self) -> Result<()> {
+        self.outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn bed(&self, number: u64) -> &(Mutex<()>, Condvar) {
+        &self.beds[(number % self.beds.len() as u64) as usize]
+    }
+
+    fn wake(&self, number: u64) {
+        let (bed, alarm) = self.bed(number);
+        // Under the lock, a sleeper has either seen the news or is ready to be woken.
+        let _bed = lock(bed);
+        alarm.notify_all();
+    }
+}
+
+/// A chunk's place in the order.
+pub(super) struct Ticket<'a> {
+    order: &'a Order,
+    number: u64,
+}
+
+impl Ticket<'_> {
+    /// Waits until every earlier chunk has taken this step, which each must do exactly once.
+    ///
+    /// # Errors
+    /// When an earlier chunk has ended the job. The error itself is then never reported.
+    pub(super) fn wait<T>(&self, turns: &Turns<T>) -> Result<()> {
+        let is_dropped = || self.order.last.load(SeqCst) < self.number;
+        let must_wait = || turns.next.load(SeqCst) != self.number && !is_dropped();
+        for _ in (0..POLLS_BEFORE_SLEEP).take_while(|_| must_wait()) {
+            std::thread::yield_now();
+        }
+        if must_wait() {
+            let (bed, alarm) = self.order.bed(self.number);
+            drop(alarm.wait_while(lock(bed), |()| must_wait()));
+        }
+        if is_dropped() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Takes a step in turn. If it fails, the next chunk never takes it.
+    pub(super) fn in_turn<T, R>(
+        &self,
+        turns: &Turns<T>,
+        step: impl FnOnce(&mut T) -> Result<R>,
+    ) -> Result<R> {
+        self.wait(turns)?;
+        let result = step(&mut lock(&turns.state))?;
+        turns.next.store(self.number + 1, SeqCst);
+        self.order.wake(self.number + 1);
+        Ok(result)
+    }
+
+    /// Makes this the job's last chunk, unless an earlier one is. A chunk's last word counts.
+    pub(super) fn end_job(&self, outcome: Result<()>) {
+        let mut known = lock(&self.order.outcome);
+        if self.number <= self.order.last.fetch_min(self.number, SeqCst) {
+            *known = outcome;
+        }
+        (0..self.order.beds.len() as u64).for_each(|bed| self.order.wake(bed));
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        // The panic can reach the caller only once the threads that wait for this one have left.
+        if std::thread::panicking() {
+            self.end_job(Err(Error::Cancelled));
+        }
+    }
+}

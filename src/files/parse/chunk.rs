@@ -1,0 +1,262 @@
+//! Joins each block to those before it, which makes it a [`Chunk`] that a job can take alone.
+//!
+//! [`Scratch::prepare`] does what needs no other block. [`Seam::join`] then runs for one block
+//! after another, and is short: it checks the parser's guess, and hands on the open record's
+//! name, offset and last letters. Text is one record without a name.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use super::{Fault, Parsed, Parser, Record, is_space};
+use crate::Error;
+use crate::files::Source;
+use crate::files::read::{self, Block};
+use crate::files::write::printable;
+
+/// What a job needs of its chunks.
+#[derive(Clone, Copy, Default)]
+pub(in crate::files) struct Needs {
+    /// How many letters of a record's last chunk to repeat at the start of its next.
+    pub(in crate::files) overlap: usize,
+    /// Whether to work out [`Chunk::line`].
+    pub(in crate::files) line_numbers: bool,
+}
+
+/// What follows a chunk.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::files) enum Next {
+    More,
+    End,
+    /// Nothing that can be read, so its last record may be incomplete.
+    Damage,
+}
+
+/// A part of one input.
+pub(in crate::files) struct Chunk<'a> {
+    /// The text, or the sequences with a line feed between them.
+    pub(in crate::files) letters: &'a [u8],
+    /// How many of them the chunk before ended with.
+    pub(in crate::files) repeated: usize,
+    /// The offset of the first of them among all those of the input.
+    pub(in crate::files) position: u64,
+    /// The line of a text on which they start, from 1.
+    pub(in crate::files) line: u64,
+    pub(in crate::files) next: Next,
+    /// The input that the chunk was made from.
+    pub(in crate::files) block: &'a [u8],
+    parsed: &'a Parsed,
+    /// The offset in its record of the first record's first letter here.
+    offset: u64,
+}
+
+/// The part of a record that lies in a chunk.
+pub(in crate::files) struct Piece<'a> {
+    title: &'a [u8],
+    /// In the chunk's letters.
+    pub(in crate::files) letters: Range<usize>,
+    /// The offset of the first of those in the record.
+    pub(in crate::files) offset: u64,
+    /// In the chunk's block.
+    pub(in crate::files) source: Range<usize>,
+    /// Whether the record ends here.
+    pub(in crate::files) is_end: bool,
+}
+
+impl<'a> Piece<'a> {
+    pub(in crate::files) fn name(&self) -> &'a [u8] {
+        name(self.title)
+    }
+}
+
+fn name(title: &[u8]) -> &[u8] {
+    title.split(|&byte| is_space(byte)).find(|word| !word.is_empty()).unwrap_or_default()
+}
+
+impl<'a> Chunk<'a> {
+    /// The records in order. The first one continues the last of the chunk before, if that had any.
+    pub(in crate::files) fn pieces(&self) -> impl ExactSizeIterator<Item = Piece<'a>> {
+        let Parsed { records, titles, letters, .. } = self.parsed;
+        records.iter().enumerate().map(move |(index, record)| {
+            let next = records.get(index + 1);
+            let end = next.map_or(self.letters.len(), |next| next.start - 1 - letters.start);
+            Piece {
+                title: &titles[record.title.clone()],
+                letters: record.start - letters.start..end,
+                offset: if index == 0 { self.offset } else { 0 },
+                source: record.header..next.map_or(self.block.len(), |next| next.header),
+                is_end: next.is_some() || self.next == Next::End,
+            }
+        })
+    }
+}
+
+/// A thread's buffers, and what it has worked out about the block in them.
+#[derive(Default)]
+pub(in crate::files) struct Scratch {
+    pub(in crate::files) block: Block,
+    parsed: Parsed,
+    front: Parsed,
+    guess: Option<Guess>,
+}
+
+/// `parsed` holds the block from `at` on, if the parser is in the state `before` there.
+struct Guess {
+    at: usize,
+    before: Parser,
+    after: Parser,
+}
+
+impl Scratch {
+    /// `format` is the input's parser in any state, or `None` for text.
+    pub(in crate::files) fn prepare(
+        &mut self,
+        level: Level,
+        format: Option<&Parser>,
+        needs: Needs,
+    ) {
+        let bytes = self.block.bytes();
+        let Some(format) = format else {
+            self.parsed.clear(0, 0);
+            if needs.line_numbers {
+                self.parsed.lines = count_lines(bytes);
+            }
+            return;
+        };
+        self.guess = format.guess(bytes).and_then(|(at, before)| {
+            self.parsed.clear(needs.overlap + at, bytes.len() - at);
+            let mut after = before.clone();
+            after.feed(level, bytes, at, &mut self.parsed).ok()?;
+            Some(Guess { at, before, after })
+        });
+    }
+}
+
+pub(in crate::files) fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+/// What one block hands to the next.
+pub(in crate::files) struct Seam<'a> {
+    source: &'a Source,
+    parser: Option<Parser>,
+    needs: Needs,
+    /// The last letters of the open record, its title, and its length so far.
+    tail: Vec<u8>,
+    title: Vec<u8>,
+    length: u64,
+    /// The letters, line feeds and records of the input so far.
+    letters: u64,
+    lines: u64,
+    records: u64,
+}
+
+impl<'a> Seam<'a> {
+    pub(in crate::files) fn new(source: &'a Source, parser: Option<Parser>, needs: Needs) -> Self {
+        let (tail, title) = (Vec::new(), Vec::new());
+        Self { source, parser, needs, tail, title, length: 0, letters: 0, lines: 0, records: 0 }
+    }
+
+    /// Completes the next block. If that is damaged, the chunk is the part before the damage.
+    pub(in crate::files) fn join<'b>(
+        &mut self,
+        level: Level,
+        scratch: &'b mut Scratch,
+    ) -> (Chunk<'b>, Option<Error>) {
+        let failure = scratch.block.failure.take();
+        let is_end = scratch.block.is_last && failure.is_none();
+        let repeated = self.tail.len();
+        let continued = self.records > 0;
+
+        let (letters, fault) = match self.parser.clone() {
+            Some(mut parser) => {
+                let mut fault = self.parse(level, &mut parser, scratch).err();
+                if is_end && fault.is_none() {
+                    fault = parser.finish(&scratch.parsed).err();
+                }
+                self.parser = Some(parser);
+                (scratch.parsed.letters(), fault)
+            }
+            None => {
+                let Block { gap, len, .. } = scratch.block;
+                scratch.block.buffer[gap - repeated..gap].copy_from_slice(&self.tail);
+                scratch.parsed.records.push(Record { start: 0, title: 0..0, header: 0 });
+                (&scratch.block.buffer[gap - repeated..gap + len], None)
+            }
+        };
+        let parsed = &scratch.parsed;
+        let repeated_lines = if self.needs.line_numbers { count_lines(&self.tail) } else { 0 };
+        let chunk = Chunk {
+            letters,
+            repeated,
+            position: self.letters - repeated as u64,
+            line: self.lines - repeated_lines + 1,
+            next: match is_end {
+                _ if fault.is_some() || failure.is_some() => Next::Damage,
+                true => Next::End,
+                false => Next::More,
+            },
+            block: scratch.block.bytes(),
+            parsed,
+            offset: self.length - repeated as u64,
+        };
+
+        self.letters += (letters.len() - repeated) as u64;
+        self.lines += parsed.lines;
+        self.records += parsed.records.len() as u64 - u64::from(continued);
+        if let Some(last) = parsed.records.last() {
+            let open = &letters[last.start - parsed.letters.start..];
+            self.length =
+                open.len() as u64 + if parsed.records.len() == 1 { chunk.offset } else { 0 };
+            open[open.len().saturating_sub(self.needs.overlap)..].clone_into(&mut self.tail);
+            parsed.title().clone_into(&mut self.title);
+        }
+
+        let damage =
+            |cause| Error::Damaged { name: self.source.name(), place: self.place(), cause };
+        let error =
+            fault.map(damage).or_else(|| Some(read::failure(self.source, self.place(), failure?)));
+        (chunk, error)
+    }
+
+    /// Leaves all of the block in `scratch.parsed`, behind the open record's last letters.
+    fn parse(&self, level: Level, parser: &mut Parser, scratch: &mut Scratch) -> Result<(), Fault> {
+        let bytes = scratch.block.bytes();
+        if let Some(Guess { at, before, after }) = scratch.guess.take() {
+            let mut checked = parser.clone();
+            self.resume(&mut scratch.front, at);
+            if checked.feed(level, &bytes[..at], 0, &mut scratch.front).is_ok() && checked == before
+            {
+                scratch.parsed.prepend(&scratch.front);
+                *parser = after;
+                return Ok(());
+            }
+        }
+        self.resume(&mut scratch.parsed, bytes.len());
+        parser.feed(level, bytes, 0, &mut scratch.parsed)
+    }
+
+    /// Starts `parsed` with the open record, and with room for `len` bytes of input.
+    fn resume(&self, parsed: &mut Parsed, len: usize) {
+        parsed.clear(0, self.tail.len() + len);
+        if self.records > 0 {
+            parsed.records.push(Record { start: 0, title: 0..self.title.len(), header: 0 });
+            parsed.titles.extend_from_slice(&self.title);
+            parsed.extend_letters(&self.tail);
+        }
+    }
+
+    /// Where the input has been read to, in words.
+    fn place(&self) -> String {
+        /// Enough of a name to find the record by.
+        const MOST_NAME_BYTES: usize = 100;
+
+        let (line, name) = (self.lines + 1, name(&self.title));
+        let name = printable(&name[..name.len().min(MOST_NAME_BYTES)]);
+        match (&self.parser, self.records) {
+            (None, _) => format!("byte {}", self.letters),
+            (Some(_), 0) => format!("line {line}"),
+            (Some(_), record) => format!("line {line}, record {record} ({name})"),
+        }
+    }
+}

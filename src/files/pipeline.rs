@@ -1,0 +1,231 @@
+//! The one road from an input to a job: read, parse, join, compute, write.
+//!
+//! Each thread takes a block down the whole road, so the bytes stay in its cache, and the stages
+//! overlap because the threads are at different places on it. Memory is bounded by the threads'
+//! buffers. The steps that must keep the input's order go through [`Turns`].
+
+use std::sync::Mutex;
+
+use super::inputs::OpenInput;
+use super::order::{Order, Ticket, Turns};
+use super::parse::chunk::{Chunk, Needs, Scratch, Seam};
+use super::read::{Block, Reader};
+use super::write::Output;
+use crate::engine::simd::LANES;
+use crate::engine::{Kernel, Schedule, lock};
+use crate::{Engine, Error, Result, Stage};
+
+/// The most that a thread holds for each byte of its chunk: when every other byte starts a record,
+/// or every byte starts two hits.
+const WORST_EXPANSION: usize = 64;
+/// The share of that for rows that wait for their turn to be written.
+const ROWS_EXPANSION: usize = 16;
+/// Smaller chunks are mostly overhead, so less memory means fewer threads.
+const LEAST_CHUNK: usize = 64 << 10;
+
+/// Runs one job over its inputs, one after another. `W` is what each thread keeps between chunks.
+pub(super) struct Pipeline<'a, W> {
+    engine: &'a Engine,
+    schedule: Schedule<'a>,
+    needs: Needs,
+    /// The memory that the job may use besides the threads' buffers.
+    pub(super) spare_memory: usize,
+    most_chunk: usize,
+    /// The bytes of all the inputs as stored, and of those that are finished.
+    size: Option<u64>,
+    finished: u64,
+    threads: Mutex<Vec<(Scratch, W)>>,
+}
+
+/// What a job can do with the chunk in hand.
+pub(super) struct Step<'a> {
+    pub(super) ticket: &'a Ticket<'a>,
+    engine: &'a Engine,
+    schedule: &'a Schedule<'a>,
+    most_chunk: usize,
+}
+
+/// The reader, and what threads note under its lock.
+struct Head {
+    reader: Reader,
+    next_ticket: Option<u64>,
+    reported: u64,
+}
+
+impl<'a, W: Default + Send> Pipeline<'a, W> {
+    pub(super) fn new(engine: &'a Engine, size: Option<u64>, needs: Needs) -> Result<Self> {
+        let memory =
+            usize::try_from(engine.memory().unwrap_or_else(default_memory)).unwrap_or(usize::MAX);
+        // Half is for the threads, and half for the lines and records that an output needs whole.
+        let least_chunk = LEAST_CHUNK.max(needs.overlap);
+        let affordable = memory / 2 / WORST_EXPANSION / least_chunk;
+        if affordable == 0 {
+            let least = (2 * WORST_EXPANSION * least_chunk).div_ceil(1 << 20);
+            return Err(Error::Memory {
+                reason: format!("this job needs a --memory of at least {least}M"),
+            });
+        }
+        let threads = engine.threads().min(affordable);
+        engine.monitor().expect(size);
+        Ok(Self {
+            engine,
+            schedule: Schedule::new(engine, threads)?,
+            needs,
+            spare_memory: memory / 2,
+            most_chunk: memory / 2 / WORST_EXPANSION / threads,
+            size,
+            finished: 0,
+            threads: Mutex::new((0..threads).map(|_| Default::default()).collect()),
+        })
+    }
+
+    /// Hands `job` every chunk of the input, until the end, an error, or [`Ticket::end_job`].
+    pub(super) fn run(
+        &mut self,
+        input: OpenInput<'_>,
+        job: impl Fn(&Step<'_>, &Chunk<'_>, &mut W) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let mut threads = lock(&self.threads);
+        let chunks = input
+            .reader
+            .remaining()
+            .map_or(u64::MAX, |left| left.div_ceil(self.chunk_size() as u64));
+        let busy = chunks.clamp(1, threads.len() as u64) as usize;
+        let order = Order::new(busy);
+        let head = Mutex::new(Head { reader: input.reader, next_ticket: Some(0), reported: 0 });
+        let seam = Turns::new(Seam::new(input.source, input.parser.clone(), self.needs));
+        let (engine, schedule, needs, most_chunk) =
+            (self.engine, &self.schedule, self.needs, self.most_chunk);
+        let (monitor, level) = (engine.monitor(), engine.level());
+
+        let take_chunk = |ticket: &Ticket<'_>, scratch: &mut Scratch, state: &mut W| {
+            monitor.check()?;
+            monitor.time(Stage::Reading, || {
+                scratch.block.fetch();
+                scratch.prepare(level, input.parser.as_ref(), needs);
+            });
+            let chunk = ticket.in_turn(&seam, |seam| {
+                let (chunk, damage) = monitor.time(Stage::Reading, || seam.join(level, scratch));
+                if let Some(damage) = damage {
+                    ticket.end_job(Err(damage));
+                }
+                Ok(chunk)
+            })?;
+            job(&Step { ticket, engine, schedule, most_chunk }, &chunk, state)
+        };
+        let take_chunks = |(scratch, state): &mut (Scratch, W)| {
+            while let Some(ticket) = self.claim(&head, &order, &mut scratch.block) {
+                if let Err(error) = take_chunk(&ticket, scratch, state) {
+                    ticket.end_job(Err(error));
+                }
+            }
+        };
+        // Threads of its own, since a job that waits for a pipe must not hold up the engine's.
+        std::thread::scope(|scope| {
+            let (own, others) = threads[..busy].split_at_mut(1);
+            for thread in others {
+                // Where the system refuses a thread, the others do its work.
+                std::thread::Builder::new().spawn_scoped(scope, || take_chunks(thread)).ok();
+            }
+            take_chunks(&mut own[0]);
+        });
+
+        self.finished += lock(&head).reported;
+        order.outcome()
+    }
+
+    /// What the threads have kept.
+    pub(super) fn into_states(self) -> Vec<W> {
+        lock(&self.threads).drain(..).map(|(_, state)| state).collect()
+    }
+
+    /// Makes `block` the input's next, unless the input or the job has ended.
+    fn claim<'o>(
+        &self,
+        head: &Mutex<Head>,
+        order: &'o Order,
+        block: &mut Block,
+    ) -> Option<Ticket<'o>> {
+        let monitor = self.engine.monitor();
+        let mut head = monitor.wait_for(Stage::Reading, || lock(head));
+        let number = head.next_ticket.filter(|_| !order.has_ended())?;
+        let ticket = order.ticket(number);
+        block.gap = self.needs.overlap.next_multiple_of(LANES);
+        monitor.time(Stage::Reading, || head.reader.claim(self.chunk_size(), block));
+        head.next_ticket = (!block.is_last).then_some(number + 1);
+
+        let taken = head.reader.taken();
+        monitor.advance(taken - std::mem::replace(&mut head.reported, taken));
+        if let Some(size) = self.size {
+            self.schedule.reached(self.finished + taken, size);
+        }
+        Some(ticket)
+    }
+
+    fn chunk_size(&self) -> usize {
+        self.schedule.chunk_size(self.needs.overlap).min(self.most_chunk)
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn compute<K: Kernel>(
+        &self,
+        kernel: &K,
+        bytes: &[u8],
+        output: &mut K::Output,
+    ) -> Result<()> {
+        self.schedule.run(kernel, bytes, output)
+    }
+
+    /// A step in turn whose time counts as writing.
+    pub(super) fn write_in_turn<T>(
+        &self,
+        turns: &Turns<T>,
+        write: impl FnOnce(&mut T) -> Result<()>,
+    ) -> Result<()> {
+        let monitor = self.engine.monitor();
+        monitor.wait_for(Stage::Writing, || self.ticket.wait(turns))?;
+        self.ticket.in_turn(turns, |state| monitor.time(Stage::Writing, || write(state)))
+    }
+
+    /// Encodes rows beside the other threads, and writes them in turn. Those that overflow the
+    /// buffer are encoded in turn too.
+    pub(super) fn write_rows<R>(
+        &self,
+        output: &Turns<&mut Output<'_>>,
+        buffer: &mut Vec<u8>,
+        rows: impl IntoIterator<Item = R>,
+        mut encode: impl FnMut(&mut Vec<u8>, R),
+    ) -> Result<()> {
+        /// Ample for a chunk of usual size with a hit every twenty bytes.
+        const MOST_BUFFER: usize = 4 << 20;
+
+        let capacity = MOST_BUFFER.min(self.most_chunk * ROWS_EXPANSION);
+        let mut rows = rows.into_iter().fuse();
+        let mut fill = |buffer: &mut Vec<u8>| {
+            buffer.clear();
+            while buffer.len() < capacity
+                && let Some(row) = rows.next()
+            {
+                encode(buffer, row);
+            }
+        };
+        self.engine.monitor().time(Stage::Writing, || fill(buffer));
+        self.write_in_turn(output, |output| {
+            while !buffer.is_empty() {
+                output.write(buffer)?;
+                fill(buffer);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Half of what the machine or its control group allows.
+fn default_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let allowed =
+        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    if allowed == 0 { u64::MAX } else { allowed / 2 }
+}

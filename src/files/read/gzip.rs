@@ -1,0 +1,148 @@
+//! The members of a gzip file, of which any may be BGZF blocks.
+//!
+//! A BGZF block (SAM specification, section 4.1) is a member whose header gives its size, so it
+//! can be set aside and inflated by another thread. Its writer ends with an empty block, and a
+//! file without one has been cut, even if every block in it is whole.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use flate2::bufread::GzDecoder;
+
+use super::{Archive, Block, Reader};
+
+/// Up to and including the size field, when that is the only extra field.
+const HEADER_BYTES: usize = 18;
+/// A checksum, then the inflated size.
+const TRAILER_BYTES: usize = 8;
+const MOST_INFLATED_BYTES: usize = 1 << 16;
+
+/// The input, behind the bytes that were read to tell the next member's type.
+type Compressed = io::Chain<io::Cursor<Vec<u8>>, BufReader<Reader>>;
+
+pub(super) struct Members {
+    /// `None` only while it changes.
+    state: Option<State>,
+    /// Whether the last member was a BGZF block that holds data.
+    lacks_end: bool,
+}
+
+enum State {
+    Between(Compressed),
+    Within(Archive<GzDecoder<Compressed>>),
+}
+
+impl Members {
+    pub(super) fn new(reader: Reader) -> Self {
+        let input = io::Cursor::default().chain(BufReader::with_capacity(1 << 16, reader));
+        Self { state: Some(State::Between(input)), lacks_end: false }
+    }
+
+    /// Gives `block` about `size` bytes of one plain member or of adjacent BGZF blocks. Says
+    /// whether the file has ended.
+    pub(super) fn claim(&mut self, size: usize, block: &mut Block) -> io::Result<bool> {
+        let mut member = match self.state.take() {
+            Some(State::Within(member)) => member,
+            Some(State::Between(mut input)) => {
+                let more = self.set_blocks_aside(&mut input, size, block);
+                block.resize(block.deflated.inflated_bytes);
+                if !more? {
+                    return Ok(true);
+                }
+                if !block.deflated.members.is_empty() {
+                    self.state = Some(State::Between(input));
+                    return Ok(false);
+                }
+                Archive(GzDecoder::new(input), "gzip")
+            }
+            None => return Ok(true),
+        };
+        let ended = block.fill(&mut member, size)?;
+        self.state =
+            Some(if ended { State::Between(member.0.into_inner()) } else { State::Within(member) });
+        Ok(false)
+    }
+
+    /// Takes BGZF blocks until they hold `size` bytes or another member follows. Says whether
+    /// anything does.
+    fn set_blocks_aside(
+        &mut self,
+        input: &mut Compressed,
+        size: usize,
+        block: &mut Block,
+    ) -> io::Result<bool> {
+        let deflated = &mut block.deflated;
+        while deflated.inflated_bytes.max(deflated.bytes.len()) < size {
+            let mut header = Vec::with_capacity(HEADER_BYTES);
+            input.take(HEADER_BYTES as u64).read_to_end(&mut header)?;
+            let [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, 0, b'B', b'C', 2, 0, low, high] =
+                header[..]
+            else {
+                if self.lacks_end {
+                    return Err(io::Error::other(
+                        "the BGZF data is truncated: its end-of-file block is missing",
+                    ));
+                }
+                let more = !header.is_empty();
+                let (unread, _) = input.get_mut();
+                header.extend_from_slice(unread.fill_buf()?);
+                *unread = io::Cursor::new(header);
+                return Ok(more);
+            };
+
+            let len = usize::from(u16::from_le_bytes([low, high])) + 1;
+            if len < HEADER_BYTES + TRAILER_BYTES {
+                return Err(corrupt());
+            }
+            let start = deflated.bytes.len();
+            deflated.bytes.extend_from_slice(&header);
+            deflated.bytes.resize(start + len, 0);
+            input.read_exact(&mut deflated.bytes[start + HEADER_BYTES..]).map_err(|error| {
+                let is_cut = error.kind() == io::ErrorKind::UnexpectedEof;
+                if is_cut { io::Error::other("the BGZF data is truncated") } else { error }
+            })?;
+            let inflated =
+                deflated.bytes.last_chunk().map_or(0, |size| u32::from_le_bytes(*size)) as usize;
+            if inflated > MOST_INFLATED_BYTES {
+                return Err(corrupt());
+            }
+            deflated.members.push((len, inflated));
+            deflated.inflated_bytes += inflated;
+            self.lacks_end = inflated > 0;
+        }
+        Ok(true)
+    }
+}
+
+/// BGZF blocks that wait to be inflated.
+#[derive(Default)]
+pub(super) struct Deflated {
+    bytes: Vec<u8>,
+    /// The size of each, before and after.
+    members: Vec<(usize, usize)>,
+    inflated_bytes: usize,
+    inflater: Option<libdeflater::Decompressor>,
+}
+
+impl Deflated {
+    /// Inflates and forgets the blocks. A failure comes with the number of good bytes before it.
+    pub(super) fn inflate(&mut self, room: &mut [u8]) -> Result<(), (usize, io::Error)> {
+        let (mut from, mut to) = (0, 0);
+        let outcome = self.members.drain(..).try_for_each(|(len, inflated)| {
+            let inflater = self.inflater.get_or_insert_with(libdeflater::Decompressor::new);
+            let made = inflater
+                .gzip_decompress(&self.bytes[from..from + len], &mut room[to..to + inflated]);
+            if made != Ok(inflated) {
+                return Err((to, corrupt()));
+            }
+            (from, to) = (from + len, to + inflated);
+            Ok(())
+        });
+        self.bytes.clear();
+        self.inflated_bytes = 0;
+        outcome
+    }
+}
+
+fn corrupt() -> io::Error {
+    io::Error::other("the BGZF data is corrupt: a block fails its checks")
+}

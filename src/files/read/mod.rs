@@ -1,0 +1,295 @@
+//! Bytes from a file or a stream, decompressed and decoded, one block at a time.
+//!
+//! A block is read in two steps. Threads [`Reader::claim`] blocks one after another, and
+//! [`Block::fetch`] them side by side. Whatever can wait for the second step does: the read itself
+//! for a plain file, and inflation for BGZF.
+
+mod gzip;
+pub(super) mod sniff;
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::Source;
+use crate::Error;
+
+/// Smaller files are read as streams, since those of `/proc` and `/sys` misstate their size.
+const LEAST_PARALLEL_FILE: u64 = 64 << 10;
+
+pub(super) struct Reader {
+    /// Bytes that have been peeked at, of which `served` have been handed on.
+    ahead: Vec<u8>,
+    served: usize,
+    supply: Supply,
+    /// The bytes taken from the source as it is stored, shared by all the layers over it.
+    taken: Arc<AtomicU64>,
+}
+
+enum Supply {
+    File {
+        file: Arc<File>,
+        next: u64,
+        end: u64,
+    },
+    Stream(Box<dyn Read + Send>),
+    Gzip(Box<gzip::Members>),
+    /// Nothing more, perhaps for a reason that has yet to be reported.
+    Ended(Option<io::Error>),
+}
+
+/// A stretch of input, in a buffer that is used again.
+#[derive(Default)]
+pub(super) struct Block {
+    /// The bytes lie behind a gap, into which the end of the block before can be copied.
+    pub(super) buffer: Vec<u8>,
+    pub(super) gap: usize,
+    pub(super) len: usize,
+    /// Whether nothing follows.
+    pub(super) is_last: bool,
+    /// Why nothing follows, if that is not the end of the input.
+    pub(super) failure: Option<io::Error>,
+    unread: Option<(Arc<File>, u64)>,
+    deflated: gzip::Deflated,
+}
+
+impl Block {
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.buffer[self.gap..self.gap + self.len]
+    }
+
+    /// Makes room for `len` bytes and returns it.
+    fn resize(&mut self, len: usize) -> &mut [u8] {
+        if self.buffer.len() < self.gap + len {
+            // Fresh zero pages cost nothing until they are touched, unlike those of a resize.
+            self.buffer = vec![0; self.gap + len];
+        }
+        self.len = len;
+        &mut self.buffer[self.gap..self.gap + len]
+    }
+
+    /// Reads until the block has `size` bytes, and says whether `stream` ended before that.
+    fn fill(&mut self, stream: &mut impl Read, size: usize) -> io::Result<bool> {
+        self.resize(size);
+        self.len = 0;
+        while self.len < size {
+            match stream.read(&mut self.buffer[self.gap + self.len..self.gap + size]) {
+                Ok(0) => return Ok(true),
+                Ok(read) => self.len += read,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(false)
+    }
+
+    /// Does the part of the reading that needs no other block.
+    pub(super) fn fetch(&mut self) {
+        let room = &mut self.buffer[self.gap..self.gap + self.len];
+        let outcome = match self.unread.take() {
+            Some((file, offset)) => read_exact_at(&file, room, offset).map_err(|error| (0, error)),
+            None => self.deflated.inflate(room),
+        };
+        if let Err((good, error)) = outcome {
+            (self.len, self.is_last, self.failure) = (good, true, Some(error));
+        }
+    }
+}
+
+fn read_exact_at(file: &File, room: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, room, offset).map_err(|error| {
+        match error.kind() {
+            ErrorKind::UnexpectedEof => io::Error::other("the file shrank while it was being read"),
+            _ => error,
+        }
+    })
+}
+
+impl Reader {
+    pub(super) fn file(file: File) -> io::Result<Self> {
+        let about = file.metadata()?;
+        if !about.is_file() || about.len() < LEAST_PARALLEL_FILE {
+            return Ok(Self::stream(file));
+        }
+        Ok(Self::over(
+            Supply::File { file: Arc::new(file), next: 0, end: about.len() },
+            Arc::default(),
+        ))
+    }
+
+    pub(super) fn stream(stream: impl Read + Send + 'static) -> Self {
+        let taken = Arc::default();
+        Self::over(Supply::Stream(Box::new(Counted(stream, Arc::clone(&taken)))), taken)
+    }
+
+    fn over(supply: Supply, taken: Arc<AtomicU64>) -> Self {
+        Self { ahead: Vec::new(), served: 0, supply, taken }
+    }
+
+    /// Unpacks all the streams of an archive, and leaves anything else as it is.
+    pub(super) fn decompressed(mut self) -> io::Result<Self> {
+        fn stream(format: &'static str, decoder: impl Read + Send + 'static) -> Supply {
+            Supply::Stream(Box::new(Archive(decoder, format)))
+        }
+
+        let taken = Arc::clone(&self.taken);
+        let supply = match self.peek(10) {
+            [0x1f, 0x8b, ..] => Supply::Gzip(Box::new(gzip::Members::new(self))),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                let mut decoder = zstd::Decoder::new(self)?;
+                // Genomes are often packed with `--long=31`.
+                decoder.window_log_max(31)?;
+                stream("zstd", decoder)
+            }
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+                stream("xz", liblzma::read::XzDecoder::new_multi_decoder(self))
+            }
+            // Text may start with "BZh", so the mark of a first block or of the end must follow.
+            [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..]
+                if [b"1AY&SY", b"\x17rE8P\x90"]
+                    .iter()
+                    .any(|mark| mark.iter().zip(rest).all(|(a, b)| a == b)) =>
+            {
+                stream("bzip2", bzip2::read::MultiBzDecoder::new(self))
+            }
+            _ => return Ok(self),
+        };
+        Ok(Self::over(supply, taken))
+    }
+
+    /// Converts to UTF-8 without a byte-order mark. A mark outranks `encoding`.
+    pub(super) fn decoded(mut self, encoding: Option<&'static Encoding>) -> Self {
+        let (encoding, mark) =
+            Encoding::for_bom(self.peek(3)).unwrap_or((encoding.unwrap_or(UTF_8), 0));
+        self.served += mark;
+        if encoding == UTF_8 {
+            return self;
+        }
+        let taken = Arc::clone(&self.taken);
+        let decoder = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(self);
+        Self::over(Supply::Stream(Box::new(decoder)), taken)
+    }
+
+    /// The next `len` bytes, or all that there are before the end or a failure.
+    pub(super) fn peek(&mut self, len: usize) -> &[u8] {
+        let mut block = Block::default();
+        while self.ahead.len() < self.served + len && !matches!(self.supply, Supply::Ended(_)) {
+            self.claim_from_supply(self.served + len - self.ahead.len(), &mut block);
+            block.fetch();
+            self.ahead.extend_from_slice(block.bytes());
+            if block.is_last {
+                self.supply = Supply::Ended(block.failure.take());
+            }
+        }
+        &self.ahead[self.served..self.ahead.len().min(self.served + len)]
+    }
+
+    /// Reports a failure that peeking has met, with the number of good bytes before it.
+    pub(super) fn early_failure(
+        &mut self,
+        report: impl FnOnce(usize, io::Error) -> Error,
+    ) -> crate::Result<()> {
+        let Supply::Ended(failure) = &mut self.supply else { return Ok(()) };
+        failure.take().map_or(Ok(()), |cause| Err(report(self.ahead.len() - self.served, cause)))
+    }
+
+    /// The bytes still to come, if that is known.
+    pub(super) fn remaining(&self) -> Option<u64> {
+        let ahead = (self.ahead.len() - self.served) as u64;
+        match self.supply {
+            Supply::File { next, end, .. } => Some(ahead + end - next),
+            Supply::Ended(_) => Some(ahead),
+            _ => None,
+        }
+    }
+
+    pub(super) fn taken(&self) -> u64 {
+        self.taken.load(Relaxed)
+    }
+
+    /// Makes `block` the next one, of about `size` bytes. It may be empty and yet not the last.
+    pub(super) fn claim(&mut self, size: usize, block: &mut Block) {
+        let ahead = &self.ahead[self.served..];
+        if ahead.is_empty() {
+            return self.claim_from_supply(size, block);
+        }
+        let len = size.min(ahead.len());
+        block.resize(len).copy_from_slice(&ahead[..len]);
+        self.served += len;
+        (block.is_last, block.failure) = (false, None);
+    }
+
+    fn claim_from_supply(&mut self, size: usize, block: &mut Block) {
+        block.resize(0);
+        let ended = match &mut self.supply {
+            Supply::File { file, next, end } => {
+                let len = (*end - *next).min(size as u64);
+                block.resize(len as usize);
+                block.unread = Some((Arc::clone(file), *next));
+                *next += len;
+                self.taken.fetch_add(len, Relaxed);
+                Ok(next == end)
+            }
+            Supply::Stream(stream) => block.fill(stream, size),
+            Supply::Gzip(members) => members.claim(size, block),
+            Supply::Ended(failure) => failure.take().map_or(Ok(true), Err),
+        };
+        block.is_last = !matches!(ended, Ok(false));
+        block.failure = ended.err();
+        if block.is_last {
+            self.supply = Supply::Ended(None);
+        }
+    }
+}
+
+/// For the decoders that are layered over a reader.
+impl Read for Reader {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        if self.served == self.ahead.len() {
+            self.ahead.clear();
+            self.served = 0;
+            self.peek(LEAST_PARALLEL_FILE as usize);
+        }
+        let read = (&self.ahead[self.served..]).read(room)?;
+        self.served += read;
+        match &mut self.supply {
+            Supply::Ended(failure) if self.ahead.is_empty() => failure.take().map_or(Ok(0), Err),
+            _ => Ok(read),
+        }
+    }
+}
+
+/// Counts the bytes that pass.
+struct Counted<R>(R, Arc<AtomicU64>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        self.0.read(room).inspect(|&read| _ = self.1.fetch_add(read as u64, Relaxed))
+    }
+}
+
+/// A decompressor whose complaints name its format.
+struct Archive<R>(R, &'static str);
+
+impl<R: Read> Read for Archive<R> {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        let format = self.1;
+        self.0.read(room).map_err(|error| match error.kind() {
+            _ if error.raw_os_error().is_some() => error,
+            ErrorKind::UnexpectedEof => io::Error::other(format!("the {format} data is truncated")),
+            _ => io::Error::other(format!("the {format} data is corrupt: {error}")),
+        })
+    }
+}
+
+/// The error for a read that failed at `place`: the system's, or damage.
+pub(super) fn failure(source: &Source, place: String, cause: io::Error) -> Error {
+    match cause.raw_os_error() {
+        Some(_) => Error::Io { name: source.name(), cause },
+        None => Error::Damaged { name: source.name(), place, cause: cause.to_string() },
+    }
+}

@@ -1,0 +1,71 @@
+//! Tells the kind of an input, and the alphabet of its sequences, from how it starts.
+
+use std::path::Path;
+
+use fearless_simd::Level;
+
+use super::Reader;
+use crate::files::Kind;
+use crate::files::parse::{Parsed, Parser, is_space};
+use crate::find::Alphabet;
+
+/// The lengths of input that are looked at, each only if the one before left the answer open.
+const LOOKS: [usize; 3] = [64 << 10, 1 << 20, 16 << 20];
+
+/// The letters that decide the alphabet.
+const SAMPLE_LETTERS: usize = 10_000;
+
+/// FASTA or FASTQ, if the input opens with a header and then a line that could be a sequence.
+pub(in crate::files) fn by_content(reader: &mut Reader) -> Option<Kind> {
+    for look in LOOKS {
+        let start = reader.peek(look);
+        let lines = start.split(|&byte| byte == b'\n' || byte == b'\r');
+        let mut lines = lines.filter(|line| !line.iter().all(|&byte| is_space(byte)));
+        let (kind, first_sequence) =
+            match lines.find(|line| line[0] != b';').map(|header| header[0]) {
+                Some(b'>') => (Kind::Fasta, lines.find(|line| !b">;#!".contains(&line[0]))),
+                // The `+` line follows the header directly when the first read is empty.
+                Some(b'@') => {
+                    (Kind::Fastq, lines.next().map(|line| if line[0] == b'+' { &[] } else { line }))
+                }
+                Some(_) => return None,
+                None => (Kind::Text, None),
+            };
+        if let Some(line) = first_sequence {
+            let fits =
+                |byte: &u8| byte.is_ascii_alphabetic() || b"-*.".contains(byte) || is_space(*byte);
+            return line.iter().all(fits).then_some(kind);
+        }
+    }
+    None
+}
+
+pub(in crate::files) fn by_extension(path: &Path) -> Option<Kind> {
+    let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+    let is_archive = |suffix: &&str| ["gz", "bgz", "bgzf", "zst", "xz", "bz2"].contains(suffix);
+    match name.split_once('.')?.1.rsplit('.').find(|suffix| !is_archive(suffix))? {
+        "fa" | "fasta" | "fas" | "fna" | "ffn" | "faa" | "frn" | "fsa" | "mfa" => Some(Kind::Fasta),
+        "fq" | "fastq" => Some(Kind::Fastq),
+        _ => None,
+    }
+}
+
+/// DNA when nine in ten of the first letters are A, C, G, T, U or N.
+pub(in crate::files) fn alphabet(reader: &mut Reader, parser: &Parser, level: Level) -> Alphabet {
+    let (mut letters, mut bases) = (0, 0);
+    let mut parsed = Parsed::default();
+    for look in LOOKS {
+        let start = reader.peek(look);
+        parsed.clear(0, start.len());
+        // Damage is reported when the job reaches it.
+        let damaged = parser.clone().feed(level, start, 0, &mut parsed).is_err();
+        let sample = parsed.letters().iter().filter(|byte| byte.is_ascii_alphabetic());
+        (letters, bases) = sample.take(SAMPLE_LETTERS).fold((0, 0), |(letters, bases), letter| {
+            (letters + 1, bases + usize::from(b"ACGTUN".contains(&letter.to_ascii_uppercase())))
+        });
+        if letters == SAMPLE_LETTERS || start.len() < look || damaged {
+            break;
+        }
+    }
+    if 10 * bases >= 9 * letters { Alphabet::Dna } else { Alphabet::Protein }
+}

@@ -1,0 +1,124 @@
+//! Turns rows into bytes. Any thread can, since no row depends on another.
+//!
+//! A table's rows come out tab-separated too, and `table` aligns them.
+
+use super::Format;
+use super::escape::{escape, valid_utf8};
+
+/// A column of results.
+#[derive(Clone, Copy)]
+pub(in crate::files) struct Field {
+    name: &'static str,
+    pub(super) is_number: bool,
+}
+
+impl Field {
+    pub(in crate::files) const fn text(name: &'static str) -> Self {
+        Self { name, is_number: false }
+    }
+
+    pub(in crate::files) const fn number(name: &'static str) -> Self {
+        Self { name, is_number: true }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::files) enum Cell<'a> {
+    Text(&'a [u8]),
+    Integer(u64),
+    /// Written as it is: a decimal number, or a table's own drawing. Empty, it is a missing value.
+    Ready(&'a [u8]),
+}
+
+/// A way to set text off in a table, as the parameters of a terminal's SGR command.
+#[derive(Clone, Copy)]
+pub(in crate::files) struct Style(&'static str);
+
+impl Style {
+    const HEADER: Self = Self("1");
+    pub(in crate::files) const HIT: Self = Self("1;31");
+    pub(in crate::files) const BAR: Self = Self("36");
+}
+
+pub(in crate::files) struct Encoder {
+    pub(in crate::files) format: Format,
+    pub(in crate::files) colour: bool,
+    fields: Vec<Field>,
+}
+
+impl Encoder {
+    pub(super) fn new(format: Format, fields: Vec<Field>, colour: bool) -> Self {
+        Self { format, colour: colour && format == Format::Table, fields }
+    }
+
+    pub(super) fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    pub(super) fn header(&self) -> Vec<u8> {
+        let mut line = Vec::new();
+        if matches!(self.format, Format::Table | Format::Tsv) {
+            for field in &self.fields {
+                self.styled(&mut line, Style::HEADER, field.name.as_bytes());
+                line.push(b'\t');
+            }
+            end_line(&mut line);
+        }
+        line
+    }
+
+    /// Appends a row. Cells past the last field are left out.
+    #[inline]
+    pub(in crate::files) fn row<'a>(
+        &self,
+        out: &mut Vec<u8>,
+        cells: impl IntoIterator<Item = Cell<'a>>,
+    ) {
+        let is_json = self.format == Format::Jsonl;
+        let mut opening = b'{';
+        for (field, cell) in self.fields.iter().zip(cells) {
+            if is_json {
+                out.extend([std::mem::replace(&mut opening, b','), b'"']);
+                out.extend_from_slice(field.name.as_bytes());
+                out.extend_from_slice(b"\":");
+            }
+            match cell {
+                Cell::Integer(number) => {
+                    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
+                }
+                Cell::Text(text) if is_json => json_string(out, text),
+                Cell::Text(text) => escape(out, text),
+                Cell::Ready([]) if is_json => out.extend_from_slice(b"null"),
+                Cell::Ready(text) => out.extend_from_slice(text),
+            }
+            if !is_json {
+                out.push(b'\t');
+            }
+        }
+        if is_json { out.extend_from_slice(b"}\n") } else { end_line(out) }
+    }
+
+    /// Appends escaped text, in a style if there is colour.
+    pub(in crate::files) fn styled(&self, out: &mut Vec<u8>, style: Style, text: &[u8]) {
+        if !self.colour {
+            return escape(out, text);
+        }
+        out.extend([b"\x1b[", style.0.as_bytes(), b"m"].concat());
+        escape(out, text);
+        out.extend_from_slice(b"\x1b[0m");
+    }
+}
+
+/// Turns the tab after the last cell into a line feed.
+fn end_line(out: &mut Vec<u8>) {
+    out.pop();
+    out.push(b'\n');
+}
+
+fn json_string(out: &mut Vec<u8>, text: &[u8]) {
+    // Writing a string to memory cannot fail.
+    _ = match str::from_utf8(text) {
+        Ok(text) => serde_json::to_writer(out, text),
+        Err(_) => serde_json::to_writer(out, &valid_utf8(text)),
+    };
+}
