@@ -78,3 +78,16 @@ pub(crate) fn jumble(pieces: &[impl AsRef<[u8]>], len: usize, seed: u64) -> Vec<
     bytes.truncate(len);
     bytes
 }
+
+/// A length that 32 bits cannot hold. As untouched zeros, that many bytes take no memory.
+pub(crate) const PAST_32_BITS: usize = (1 << 32) + 100_000;
+
+/// Like [`everywhere`] for large input: on the CPU, and on the GPU streamed and resident.
+pub(crate) fn on_each_device(bytes: &[u8], check: impl Fn(&Engine, Input<'_>, &str)) {
+    check(&Engine::cpu(), bytes.into(), "cpu");
+    if let Some(gpu) = gpu() {
+        let engine = gpu.build().unwrap();
+        check(&engine, bytes.into(), "streamed");
+        check(&engine, (&engine.upload(bytes).unwrap()).into(), "resident");
+    }
+}

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::Device;
-use crate::testing::{config, everywhere, gpu, jumble, lengths};
+use crate::testing::{PAST_32_BITS, config, everywhere, gpu, jumble, lengths, on_each_device};
 
 /// Characters at the edges of each length, and each way for UTF-8 to be wrong.
 const UTF8_PIECES: &[&[u8]] = &[
@@ -130,4 +130,18 @@ fn results_stay_where_the_input_was() {
     assert_eq!(bytes(&gpu, b"aabbcd").unwrap().device(), Device::Cpu);
     let error = bytes(&Engine::cpu(), &resident).unwrap_err();
     assert_eq!(error.to_string(), "the input is on cuda:0, but the engine is on cpu");
+}
+
+#[test]
+fn counts_past_32_bits() {
+    let mut text = vec![0; PAST_32_BITS];
+    text[PAST_32_BITS - 2..].copy_from_slice("é".as_bytes());
+    let zeros = PAST_32_BITS as u64 - 2;
+    on_each_device(&text, |engine, input, how| {
+        let counts = bytes(engine, input).unwrap().to_host().unwrap();
+        assert_eq!((counts[0], counts[0xc3]), (zeros, 1), "{how}");
+        assert_eq!(chars(engine, input).unwrap().counts().to_host().unwrap(), [zeros, 1], "{how}");
+        let rows = composition(engine, input, &[0, zeros, zeros + 2]).unwrap().to_host().unwrap();
+        assert_eq!((rows[5], rows[11]), (zeros, 2), "{how}");
+    });
 }

@@ -257,6 +257,7 @@ impl Engine {
         Ok(Column::resident(buffer))
     }
 
+    #[cfg(feature = "files")]
     pub(crate) fn level(&self) -> fearless_simd::Level {
         self.level
     }

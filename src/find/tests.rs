@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::{config, everywhere, jumble, lengths};
+use crate::testing::{PAST_32_BITS, config, everywhere, jumble, lengths, on_each_device};
 
 fn rows(hits: &Hits, len: usize) -> Vec<(u64, i8)> {
     let starts = hits.starts().to_host().unwrap();
@@ -191,4 +191,36 @@ fn bad_patterns_are_refused() {
         let error = options.build(patterns).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn offsets_and_counts_past_32_bits() {
+    let mut text = vec![0; PAST_32_BITS];
+    let starts = [(1 << 32) - 3, PAST_32_BITS - 6];
+    starts.iter().for_each(|&start| text[start..start + 6].copy_from_slice(b"needle"));
+    let needle = Finder::builder().build(["needle"]).unwrap();
+    let zeros = Finder::builder().build([[0; 20]]).unwrap();
+    on_each_device(&text, |engine, input, how| {
+        let hits = rows(&needle.find(engine, input).unwrap(), 6);
+        assert_eq!(hits, starts.map(|start| (start as u64, 0)), "{how}");
+        let count = zeros.count(engine, input).unwrap().to_host().unwrap();
+        assert_eq!(count, [PAST_32_BITS as u64 - 2 * (6 + 19)], "{how}");
+    });
+}
+
+#[test]
+fn one_engine_and_finder_serve_many_threads() {
+    let text = jumble(&["a", "ab", "abaab"], 300_000, 1);
+    let (options, pattern) = (Finder::builder(), b"abaababaabaab");
+    let (finder, expected) =
+        (options.build([pattern]).unwrap(), reference::find(&options, pattern, &text));
+    everywhere(&text, 3, |engine, input, how| {
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| {
+                    assert!(rows(&finder.find(engine, input).unwrap(), 13) == expected, "{how}")
+                });
+            }
+        });
+    });
 }

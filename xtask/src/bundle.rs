@@ -28,14 +28,14 @@ pub fn pack() -> Result<()> {
     fs::create_dir_all(staged.join("bin"))?;
     fs::create_dir_all(bundle)?;
 
-    let build = ["test", "--release", "--no-run", "--message-format=json-render-diagnostics"];
+    let build = ["test", "--no-run", "--message-format=json-render-diagnostics"];
     for line in output(Command::new(env!("CARGO")).args(build))?.lines() {
         let message: serde_json::Value = serde_json::from_str(line)?;
         if let (Some(path), true) =
             (message["executable"].as_str(), message["profile"]["test"] == true)
         {
             let name = message["target"]["name"].as_str().context("a test without a name")?;
-            fs::copy(path, staged.join("tests").join(name))?;
+            output(Command::new("strip").arg(path).arg("-o").arg(staged.join("tests").join(name)))?;
         }
     }
     build_benchmarks()?;

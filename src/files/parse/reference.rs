@@ -1,1 +1,62 @@
+//! The obvious parsers, on a whole input split into lines, which the fast ones are tested against.
 
+use super::is_space;
+
+#[derive(Debug)]
+pub(in crate::files) struct Record {
+    pub(in crate::files) name: Vec<u8>,
+    pub(in crate::files) letters: Vec<u8>,
+}
+
+fn lines(input: &[u8]) -> impl Iterator<Item = &[u8]> {
+    input.split(|byte| b"\n\r".contains(byte)).filter(|line| !line.is_empty())
+}
+
+fn record(title: &[u8]) -> Record {
+    let name = title.split(|&byte| is_space(byte)).find(|word| !word.is_empty());
+    Record { name: name.unwrap_or_default().to_vec(), letters: Vec::new() }
+}
+
+/// The records, or `None` for damaged input. Text before the first record is skipped.
+pub(in crate::files) fn fasta(input: &[u8]) -> Option<Vec<Record>> {
+    let (mut records, mut skipped) = (Vec::new(), false);
+    for line in lines(input).filter(|line| !b";#!".contains(&line[0])) {
+        let mut letters = line.iter().filter(|&&byte| !is_space(byte));
+        match (line, records.last_mut()) {
+            ([b'>', title @ ..], _) => records.push(record(title)),
+            (_, None) => skipped |= letters.next().is_some(),
+            (_, Some(record)) => record.letters.extend(letters),
+        }
+    }
+    let is_letter = |byte: &u8| byte.is_ascii_graphic() && *byte != b'>';
+    let sound = records.iter().all(|record| record.letters.iter().all(is_letter));
+    (sound && !(skipped && records.is_empty())).then_some(records)
+}
+
+/// The records, or `None` for damaged input.
+pub(in crate::files) fn fastq(input: &[u8]) -> Option<Vec<Record>> {
+    let printable = |line: &[u8]| line.iter().all(u8::is_ascii_graphic);
+    let lines = lines(input).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    let mut lines = lines.skip_while(|line| line.trim_ascii_start()[0] == b';');
+    let mut records = Vec::new();
+    while let Some(header) = lines.next() {
+        let title = header.trim_ascii_start().strip_prefix(b"@")?;
+        let mut record = record(title);
+        let repeated = loop {
+            match lines.next()? {
+                [b'+', repeated @ ..] => break repeated,
+                line if line[0] != b'@' && printable(line) => record.letters.extend(line),
+                _ => return None,
+            }
+        };
+        let mut scores = 0;
+        while scores < record.letters.len() {
+            scores += lines.next().filter(|line| printable(line))?.len();
+        }
+        if scores > record.letters.len() || !(repeated.is_empty() || repeated == title) {
+            return None;
+        }
+        records.push(record);
+    }
+    Some(records)
+}

@@ -4,7 +4,7 @@
 //! can be set aside and inflated by another thread. Its writer ends with an empty block, and a
 //! file without one has been cut, even if every block in it is whole.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use flate2::bufread::GzDecoder;
 
@@ -16,64 +16,55 @@ const HEADER_BYTES: usize = 18;
 const TRAILER_BYTES: usize = 8;
 const MOST_INFLATED_BYTES: usize = 1 << 16;
 
-/// The input, behind the bytes that were read to tell the next member's type.
-type Compressed = io::Chain<io::Cursor<Vec<u8>>, BufReader<Reader>>;
-
 pub(super) struct Members {
-    /// `None` only while it changes.
+    /// `None` after the end or a failure.
     state: Option<State>,
     /// Whether the last member was a BGZF block that holds data.
     lacks_end: bool,
 }
 
 enum State {
-    Between(Compressed),
-    Within(Archive<GzDecoder<Compressed>>),
+    Between(BufReader<Reader>),
+    Within(Box<Archive<GzDecoder<Member>>>),
 }
+
+/// The bytes that were read to tell a member's type, then the rest. No member is as short as those.
+type Member = io::Chain<io::Cursor<Vec<u8>>, BufReader<Reader>>;
 
 impl Members {
     pub(super) fn new(reader: Reader) -> Self {
-        let input = io::Cursor::default().chain(BufReader::with_capacity(1 << 16, reader));
+        let input = BufReader::with_capacity(1 << 16, reader);
         Self { state: Some(State::Between(input)), lacks_end: false }
     }
 
     /// Gives `block` about `size` bytes of one plain member or of adjacent BGZF blocks. Says
     /// whether the file has ended.
     pub(super) fn claim(&mut self, size: usize, block: &mut Block) -> io::Result<bool> {
-        let mut member = match self.state.take() {
-            Some(State::Within(member)) => member,
-            Some(State::Between(mut input)) => {
-                let more = self.set_blocks_aside(&mut input, size, block);
+        self.state = match self.state.take() {
+            Some(State::Between(input)) => {
+                let next = self.set_blocks_aside(input, size, &mut block.deflated);
                 block.resize(block.deflated.inflated_bytes);
-                if !more? {
-                    return Ok(true);
-                }
-                if !block.deflated.members.is_empty() {
-                    self.state = Some(State::Between(input));
-                    return Ok(false);
-                }
-                Archive(GzDecoder::new(input), "gzip")
+                next?
             }
-            None => return Ok(true),
+            Some(State::Within(mut member)) => Some(match block.fill(&mut member, size)? {
+                true => State::Between(member.0.into_inner().into_inner().1),
+                false => State::Within(member),
+            }),
+            None => None,
         };
-        let ended = block.fill(&mut member, size)?;
-        self.state =
-            Some(if ended { State::Between(member.0.into_inner()) } else { State::Within(member) });
-        Ok(false)
+        Ok(self.state.is_none())
     }
 
-    /// Takes BGZF blocks until they hold `size` bytes or another member follows. Says whether
-    /// anything does.
+    /// Takes BGZF blocks until they hold `size` bytes, or something else follows.
     fn set_blocks_aside(
         &mut self,
-        input: &mut Compressed,
+        mut input: BufReader<Reader>,
         size: usize,
-        block: &mut Block,
-    ) -> io::Result<bool> {
-        let deflated = &mut block.deflated;
+        deflated: &mut Deflated,
+    ) -> io::Result<Option<State>> {
         while deflated.inflated_bytes.max(deflated.bytes.len()) < size {
             let mut header = Vec::with_capacity(HEADER_BYTES);
-            input.take(HEADER_BYTES as u64).read_to_end(&mut header)?;
+            input.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut header)?;
             let [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, 0, b'B', b'C', 2, 0, low, high] =
                 header[..]
             else {
@@ -82,11 +73,10 @@ impl Members {
                         "the BGZF data is truncated: its end-of-file block is missing",
                     ));
                 }
-                let more = !header.is_empty();
-                let (unread, _) = input.get_mut();
-                header.extend_from_slice(unread.fill_buf()?);
-                *unread = io::Cursor::new(header);
-                return Ok(more);
+                return Ok((!header.is_empty()).then(|| {
+                    let member = GzDecoder::new(io::Cursor::new(header).chain(input));
+                    State::Within(Box::new(Archive(member, "gzip")))
+                }));
             };
 
             let len = usize::from(u16::from_le_bytes([low, high])) + 1;
@@ -109,7 +99,7 @@ impl Members {
             deflated.inflated_bytes += inflated;
             self.lacks_end = inflated > 0;
         }
-        Ok(true)
+        Ok(Some(State::Between(input)))
     }
 }
 

@@ -1,0 +1,62 @@
+//! lanework's library calls, on one thread of the CPU or on the GPU.
+
+use anyhow::{Context, Result};
+use lanework::find::{Alphabet, Finder};
+use lanework::{Column, Device, Engine, Input, count};
+
+use crate::Contestant;
+use crate::corpus::Text;
+use crate::peers::{self, Cub, sum_of_counts};
+use crate::workload::{Job, Place, Workload};
+
+pub fn race(workload: &Workload, text: &Text, cub: Option<&Cub>) -> Result<Vec<(String, f64)>> {
+    let mut engine = match workload.place {
+        Place::Cpu => Engine::builder().device(Device::Cpu).threads(1),
+        _ => Engine::builder().device(Device::Cuda(0)),
+    };
+    if let Ok(cap) = std::env::var("LANEWORK_SIMD") {
+        engine = engine.simd(cap.parse()?);
+    }
+    let engine = &engine.build()?;
+    let resident =
+        (workload.place == Place::Resident).then(|| engine.upload(&text.bytes)).transpose()?;
+    let input = resident.as_ref().map_or(Input::from(&text.bytes), Input::from);
+    let alphabet = if workload.dna { Alphabet::Dna } else { Alphabet::Text };
+    let finder = || Finder::builder().alphabet(alphabet).build([&text.pattern]);
+
+    let job = workload.job.context("a workload in memory needs a job")?;
+    let ours = match job {
+        Job::CountBytes => Contestant::new(
+            "lanework",
+            || Ok(count::bytes(engine, input)?),
+            |counts| Ok(sum_of_counts((0..).zip(counts.to_host()?))),
+        ),
+        Job::CountChars => Contestant::new(
+            "lanework",
+            || Ok(count::chars(engine, input)?),
+            |found| {
+                Ok(sum_of_counts(
+                    found.chars().to_host()?.into_iter().zip(found.counts().to_host()?),
+                ))
+            },
+        ),
+        Job::CountHits => {
+            let finder = finder()?;
+            Contestant::new(
+                "lanework",
+                move || Ok(finder.count(engine, input)?),
+                |count: Column<u64>| Ok(count.to_host()?[0]),
+            )
+        }
+        Job::ListHits => {
+            let finder = finder()?;
+            Contestant::new(
+                "lanework",
+                move || Ok(finder.find(engine, input)?),
+                |hits| Ok(peers::sum_of_starts(&hits.starts().to_host()?)),
+            )
+        }
+    };
+    let peers = workload.peers.iter().map(|name| peers::contestant(name, job, text, cub));
+    crate::race(workload, [Ok(ours)].into_iter().chain(peers).collect::<Result<_>>()?)
+}

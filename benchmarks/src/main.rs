@@ -1,0 +1,122 @@
+//! Times the workloads of `workloads.toml` beside their peers, and prints a table.
+//!
+//! ```text
+//! bench [FILTER...]              the workloads whose names hold a filter, or all
+//! bench --answers [FILTER...]    their expected answers, by plain scalar code
+//! bench --export FOLDER          the real corpora, for a machine without their packages
+//! ```
+
+mod commands;
+mod corpus;
+mod in_memory;
+mod peers;
+mod report;
+mod workload;
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use lanework::Engine;
+
+use corpus::Corpora;
+use workload::{Place, Workload};
+
+/// Each contestant runs at least this often, and then on until its workload has had its time.
+const LEAST_RUNS: usize = 5;
+const MOST_RUNS: usize = 101;
+const SECONDS_A_WORKLOAD: f64 = 1.0;
+
+/// One way to do a workload. `run` gives its answer, and the seconds that count.
+struct Contestant<'a> {
+    name: String,
+    run: Box<dyn FnMut() -> Result<(u64, f64)> + 'a>,
+}
+
+impl<'a> Contestant<'a> {
+    /// Times `work`, and leaves `answer` off the clock.
+    fn new<T>(
+        name: &str,
+        mut work: impl FnMut() -> Result<T> + 'a,
+        answer: impl Fn(T) -> Result<u64> + 'a,
+    ) -> Self {
+        let run = move || {
+            let began = Instant::now();
+            let result = work()?;
+            let seconds = began.elapsed().as_secs_f64();
+            Ok((answer(result)?, seconds))
+        };
+        Self { name: name.to_owned(), run: Box::new(run) }
+    }
+}
+
+/// Each contestant's name and median time. They take turns, so that noise falls on all alike.
+fn race(workload: &Workload, mut contestants: Vec<Contestant<'_>>) -> Result<Vec<(String, f64)>> {
+    let (began, mut times) = (Instant::now(), vec![Vec::new(); contestants.len()]);
+    let has_time = || began.elapsed().as_secs_f64() < SECONDS_A_WORKLOAD;
+    for round in (0..=MOST_RUNS).take_while(|&round| round <= LEAST_RUNS || has_time()) {
+        for (contestant, times) in contestants.iter_mut().zip(&mut times) {
+            let (answer, seconds) = (contestant.run)()?;
+            let Workload { name, expected, .. } = workload;
+            ensure!(
+                answer == *expected,
+                "{name}: {} gave {answer}, not {expected}",
+                contestant.name
+            );
+            // The first round warms up.
+            times.extend((round > 0).then_some(seconds));
+        }
+    }
+    let median = |mut times: Vec<f64>| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    };
+    Ok(contestants
+        .into_iter()
+        .map(|contestant| contestant.name)
+        .zip(times.into_iter().map(median))
+        .collect())
+}
+
+fn main() -> Result<()> {
+    let mut arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, folder] = &arguments[..]
+        && flag == "--export"
+    {
+        return corpus::export(folder.as_ref());
+    }
+    let answers_only = arguments.extract_if(.., |argument| argument == "--answers").count() > 0;
+    let mut workloads = Workload::all()?;
+    workloads.retain(|workload| {
+        arguments.is_empty() || arguments.iter().any(|filter| workload.name.contains(filter))
+    });
+    ensure!(!workloads.is_empty(), "no workload has such a name");
+
+    let mut corpora = Corpora::default();
+    if answers_only {
+        for workload in workloads.iter().filter(|workload| workload.place != Place::Command) {
+            println!(
+                "{} {}",
+                workload.name,
+                peers::plain_answer(workload, &corpora.text(workload)?)
+            );
+        }
+        return Ok(());
+    }
+
+    let gpu =
+        Engine::cuda(0).inspect_err(|why| eprintln!("skipping the GPU's workloads: {why}")).ok();
+    workloads.retain(|workload| gpu.is_some() || !workload.needs_gpu());
+    let is_resident = |workload: &Workload| workload.place == Place::Resident;
+    let cub = workloads.iter().any(is_resident).then(peers::Cub::build).transpose()?;
+    let bandwidth = cub.as_ref().map(peers::Cub::read_bandwidth).transpose()?;
+    report::header(bandwidth);
+    for workload in &workloads {
+        let text = corpora.text(workload)?;
+        let (bytes, times) = match workload.place {
+            Place::Command => commands::race(workload, &text.bytes)?,
+            _ => (text.bytes.len(), in_memory::race(workload, &text, cub.as_ref())?),
+        };
+        report::row(workload, bytes, &times, bandwidth);
+    }
+    Ok(())
+}

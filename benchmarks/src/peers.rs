@@ -1,0 +1,148 @@
+//! What lanework is compared with in memory, and the plain code that gives the expected answers.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::Contestant;
+use crate::corpus::Text;
+use crate::workload::{Job, Workload};
+
+/// The answer to a count of symbols.
+pub fn sum_of_counts(counts: impl Iterator<Item = (u32, u64)>) -> u64 {
+    counts.map(|(symbol, count)| (u64::from(symbol) + 1) * count).sum()
+}
+
+/// The answer to a list of hits, which depends on their order.
+pub fn sum_of_starts(starts: &[u64]) -> u64 {
+    starts.iter().fold(0, |sum, start| (sum * 31 + start + 1) % 1_000_000_007)
+}
+
+pub fn contestant<'a>(
+    name: &str,
+    job: Job,
+    text: &'a Text,
+    cub: Option<&Cub>,
+) -> Result<Contestant<'a>> {
+    let Text { bytes, pattern } = text;
+    let counts = |counts: Vec<u64>| Ok(sum_of_counts((0..).zip(counts)));
+    Ok(match name {
+        "eight tables" => Contestant::new(name, || Ok(eight_tables(bytes)), counts),
+        "chars()" => {
+            let valid = str::from_utf8(bytes)?;
+            Contestant::new(name, move || Ok(chars(valid)), counts)
+        }
+        "memchr" => {
+            let finder = memchr::memmem::Finder::new(pattern);
+            searcher(name, job, bytes, move |rest| finder.find(rest))
+        }
+        "StringZilla" => {
+            searcher(name, job, bytes, move |rest| stringzilla::sz::find(rest, pattern))
+        }
+        "CUB" => cub.context("CUB is a peer for resident data")?.histogram(bytes)?,
+        _ => bail!("unknown peer {name}"),
+    })
+}
+
+/// Restarts a search for the first hit one byte after each, which finds overlapping hits too.
+fn searcher<'a>(
+    name: &str,
+    job: Job,
+    text: &'a [u8],
+    first: impl Fn(&[u8]) -> Option<usize> + 'a,
+) -> Contestant<'a> {
+    let search = move || {
+        let starts =
+            std::iter::successors(first(text), |&last| Some(last + 1 + first(&text[last + 1..])?));
+        Ok(match job {
+            Job::ListHits => (0, starts.map(|start| start as u64).collect()),
+            _ => (starts.count() as u64, Vec::new()),
+        })
+    };
+    Contestant::new(name, search, |(count, starts)| Ok(count + sum_of_starts(&starts)))
+}
+
+fn eight_tables(bytes: &[u8]) -> Vec<u64> {
+    let mut tables = [[0u32; 256]; 8];
+    let (words, tail) = bytes.as_chunks::<8>();
+    for word in words {
+        for (table, &byte) in tables.iter_mut().zip(word) {
+            table[usize::from(byte)] += 1;
+        }
+    }
+    tail.iter().for_each(|&byte| tables[0][usize::from(byte)] += 1);
+    (0..256).map(|byte| tables.iter().map(|table| u64::from(table[byte])).sum()).collect()
+}
+
+fn chars(text: &str) -> Vec<u64> {
+    let mut counts = vec![0; char::MAX as usize + 1];
+    text.chars().for_each(|char| counts[char as usize] += 1);
+    counts
+}
+
+pub fn plain_answer(workload: &Workload, Text { bytes, pattern }: &Text) -> u64 {
+    let complement =
+        |base: &u8| b"TGCA"[b"ACGT".iter().position(|known| known == base).expect("a base")];
+    let reverse: Option<Vec<u8>> =
+        workload.dna.then(|| pattern.iter().rev().map(complement).collect());
+    let starts = || {
+        (0u64..).zip(bytes.windows(pattern.len())).flat_map(|(start, stretch)| {
+            let strands = [Some(pattern), reverse.as_ref()].into_iter().flatten();
+            strands
+                .filter(move |strand| strand[0] == stretch[0] && *strand == stretch)
+                .map(move |_| start)
+        })
+    };
+    match workload.job {
+        Some(Job::CountBytes) => bytes.iter().map(|&byte| u64::from(byte) + 1).sum(),
+        Some(Job::CountChars) => {
+            String::from_utf8_lossy(bytes).chars().map(|char| u64::from(char) + 1).sum()
+        }
+        Some(Job::ListHits) => sum_of_starts(&starts().collect::<Vec<_>>()),
+        _ => starts().count() as u64,
+    }
+}
+
+/// The program `peers/cub.cu`, built by the `nvcc` on the path.
+pub struct Cub(tempfile::TempDir);
+
+impl Cub {
+    pub fn build() -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("cub.cu"), include_str!("../peers/cub.cu"))?;
+        let mut nvcc = Command::new("nvcc");
+        nvcc.args(["-O3", "-std=c++17", "-arch=native", "cub.cu", "-o", "cub"])
+            .current_dir(&folder);
+        ensure!(
+            nvcc.status().context("the resident workloads need nvcc")?.success(),
+            "nvcc failed"
+        );
+        Ok(Self(folder))
+    }
+
+    /// The bytes a second that a kernel that only reads gets through.
+    pub fn read_bandwidth(&self) -> Result<f64> {
+        let output = Command::new(self.0.path().join("cub")).stderr(Stdio::inherit()).output()?;
+        Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+    }
+
+    fn histogram<'a>(&self, bytes: &[u8]) -> Result<Contestant<'a>> {
+        let mut command = Command::new(self.0.path().join("cub"));
+        command.arg(bytes.len().to_string()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn()?;
+        child.stdin.take().context("no pipe")?.write_all(bytes)?;
+        // It makes all its runs first, since two processes that take turns on a GPU slow each other.
+        let runs: Vec<String> = BufReader::new(child.stdout.take().context("no pipe")?)
+            .lines()
+            .collect::<Result<_, _>>()?;
+        ensure!(child.wait()?.success(), "CUB failed");
+        let mut runs = runs.into_iter();
+        let run = move || {
+            let line = runs.next().context("too few runs of CUB")?;
+            let (answer, seconds) = line.split_once(' ').context("no time from CUB")?;
+            Ok((answer.parse()?, seconds.parse()?))
+        };
+        Ok(Contestant { name: "CUB".to_owned(), run: Box::new(run) })
+    }
+}
