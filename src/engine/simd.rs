@@ -116,6 +116,21 @@ pub(crate) fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
     }
 }
 
+/// Asks for the bytes that a scan at `bytes[at]` will soon need. Hardware prefetchers stop at each
+/// page and lose track of unaligned loads, which costs a scan of main memory a third of its speed.
+#[inline(always)]
+pub(crate) fn prefetch(bytes: &[u8], at: usize) {
+    const DISTANCE: usize = 4096;
+
+    let _ahead = bytes.as_ptr().wrapping_add(at + DISTANCE);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch of any address is harmless.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_ahead.cast());
+    }
+}
+
 /// A bit for each lane whose byte, under `mask`, is `value`.
 #[inline(always)]
 pub(crate) fn equal<S: Simd>(vector: u8x64<S>, mask: u8, value: u8) -> u64 {

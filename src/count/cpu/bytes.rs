@@ -9,21 +9,26 @@
 //! ```
 //!
 //! takes three instructions for 512 bytes. Nibbles that a block lacks are skipped, so DNA pays for
-//! some 24 values and English for 112. Where the values are too many for the vector unit's
-//! population count, the table takes over.
+//! some 24 values and English for 112. Where most values occur, the bytes are first sorted by
+//! their top bit, which halves that. Where they are too many for the vector unit's population
+//! count, the table takes over.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
 
 use crate::SimdLevel;
-use crate::engine::simd::{LANES, set_bits};
+use crate::engine::simd::{LANES, compress, prefetch, set_bits, within};
 
 /// The bytes that fill one vector of each plane.
 const GROUP_BYTES: usize = 8 * LANES;
 /// The groups in a block. Their masks take 16 KiB, which with the sums fits a first-level cache.
 const GROUPS: usize = 8;
 const BLOCK_BYTES: usize = GROUPS * GROUP_BYTES;
-/// What the table takes after a block with too many values, before planes get another try.
-const TABLE_STRETCH: usize = 32 * BLOCK_BYTES;
+type Block = [u8; BLOCK_BYTES];
+
+/// Sorting a block costs about as much as counting 48 values in it.
+const SORT_ABOVE_VALUES: u32 = 176;
+/// The blocks that are taken to be like one that had many values, before another is looked at.
+const BLOCKS_ALIKE: u32 = 32;
 
 /// The most values in a block for which planes beat the table.
 fn most_values(level: Level) -> u32 {
@@ -37,77 +42,162 @@ fn most_values(level: Level) -> u32 {
 }
 
 /// Adds the bytes of `input` to `counts`.
-pub(in crate::count) fn count_bytes(level: Level, mut input: &[u8], counts: &mut [u64; 256]) {
-    let most_values = most_values(level);
-    while !input.is_empty() {
-        if input.len() >= BLOCK_BYTES && most_values > 0 {
-            input = dispatch!(level, simd => by_planes(simd, input, most_values, counts));
+pub(in crate::count) fn count_bytes(level: Level, input: &[u8], counts: &mut [u64; 256]) {
+    count::<2>(level, input, counts);
+}
+
+/// Adds the ASCII bytes of `input` to `counts`, and spends little on the others.
+pub(super) fn count_ascii(level: Level, input: &[u8], counts: &mut [u64; 256]) {
+    count::<1>(level, input, counts);
+}
+
+/// Counts the bytes of the lower half of the values, or of both halves.
+fn count<const HALVES: usize>(level: Level, input: &[u8], counts: &mut [u64; 256]) {
+    // The tables' counters have 32 bits.
+    for stretch in input.chunks(1 << 30) {
+        let (blocks, tail) = stretch.as_chunks();
+        if !blocks.is_empty() {
+            dispatch!(level, simd => count_blocks::<_, HALVES>(simd, blocks, counts));
         }
-        let (stretch, rest) = input.split_at(input.len().min(TABLE_STRETCH));
-        by_table(stretch, counts);
-        input = rest;
+        one_by_one(tail, &mut counts[..128 * HALVES]);
     }
 }
 
-fn by_table(stretch: &[u8], counts: &mut [u64; 256]) {
-    // A table for each byte of a word, so that equal neighbours do not wait for one counter.
-    // The padding keeps the tables from sharing their low address bits.
-    let mut tables = [[0u32; 256 + 8]; 8];
-    let (words, tail) = stretch.as_chunks::<8>();
-    tail.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
-    if words.is_empty() {
-        return;
-    }
-    for word in words {
-        for (table, &byte) in tables.iter_mut().zip(word) {
-            table[usize::from(byte)] += 1;
+fn one_by_one(bytes: &[u8], counts: &mut [u64]) {
+    for &byte in bytes {
+        if let Some(count) = counts.get_mut(usize::from(byte)) {
+            *count += 1;
         }
-    }
-    for table in &tables {
-        counts.iter_mut().zip(table).for_each(|(count, &part)| *count += u64::from(part));
     }
 }
 
-/// Counts whole blocks up to the first with too many values, and returns the rest.
 #[inline(always)]
-fn by_planes<'a, S: Simd>(
-    simd: S,
-    mut input: &'a [u8],
-    most_values: u32,
-    counts: &mut [u64; 256],
-) -> &'a [u8] {
-    let zero = u64x8::splat(simd, 0);
-    let mut sums = [[zero; 16]; 16];
-    let mut low_is = [[zero; GROUPS]; 16];
-    let mut high_is = [[zero; GROUPS]; 16];
+fn count_blocks<S: Simd, const HALVES: usize>(simd: S, blocks: &[Block], counts: &mut [u64; 256]) {
+    let mut histogram = Histogram::new(simd);
+    // Each half's bytes, and how many they are: less than a block between blocks.
+    let mut halves = [([0; 2 * BLOCK_BYTES + LANES], 0); HALVES];
+    let mut blocks_to_sort = 0u32;
 
-    while let Some((block, rest)) = input.split_first_chunk::<BLOCK_BYTES>() {
-        for (index, group) in block.as_chunks().0.iter().enumerate() {
-            let [a, b, c, d, e, f, g, h] = planes(simd, group);
-            decode([a, b, c, d], &mut low_is, index);
-            decode([e, f, g, h], &mut high_is, index);
+    for block in blocks {
+        if HALVES == 2 && blocks_to_sort == 0 {
+            if histogram.add(block) > SORT_ABOVE_VALUES {
+                blocks_to_sort = BLOCKS_ALIKE;
+            }
+            continue;
         }
-        let (lows, highs) = (present(&low_is), present(&high_is));
-        if lows.count_ones() * highs.count_ones() > most_values {
-            break;
+        blocks_to_sort = blocks_to_sort.saturating_sub(1);
+        for ((sorted, len), first) in halves.iter_mut().zip([0, 128]) {
+            let mut end = *len;
+            for bytes in block.as_chunks::<LANES>().0 {
+                prefetch(bytes, 0);
+                let bytes = u8x64::load_array_ref(simd, bytes);
+                let keep = within(bytes, first, first + 127);
+                compress(simd, bytes, keep).store_slice(&mut sorted[end..end + LANES]);
+                end += keep.count_ones() as usize;
+            }
+            if let Some(full) = sorted[..end].first_chunk() {
+                histogram.add(full);
+                sorted.copy_within(BLOCK_BYTES..end, 0);
+            }
+            *len = end % BLOCK_BYTES;
         }
-        for high in set_bits(highs) {
-            let has_high = high_is[high % 16];
-            for low in set_bits(lows) {
-                let mut sum = sums[high % 16][low % 16];
-                for (&has_high, &has_low) in has_high.iter().zip(&low_is[low % 16]) {
-                    sum += (has_high & has_low).count_ones();
-                }
-                sums[high % 16][low % 16] = sum;
+    }
+
+    for (sorted, len) in &halves {
+        histogram.add_by_table(&sorted[..*len]);
+    }
+    for (byte, count) in counts.iter_mut().enumerate() {
+        *count += histogram.total(byte);
+    }
+}
+
+struct Histogram<S: Simd> {
+    simd: S,
+    most_values: u32,
+    /// By the high nibble, then the low one.
+    sums: [[u64x8<S>; 16]; 16],
+    low_is: [[u64x8<S>; GROUPS]; 16],
+    high_is: [[u64x8<S>; GROUPS]; 16],
+    /// One for each byte of a word, so that equal neighbours do not wait for one counter. The
+    /// padding keeps them from sharing their low address bits.
+    tables: [[u32; 256 + 8]; 8],
+    blocks_for_tables: u32,
+}
+
+impl<S: Simd> Histogram<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let zero = u64x8::splat(simd, 0);
+        Self {
+            simd,
+            most_values: most_values(simd.level()),
+            sums: [[zero; 16]; 16],
+            low_is: [[zero; GROUPS]; 16],
+            high_is: [[zero; GROUPS]; 16],
+            tables: [[0; _]; _],
+            blocks_for_tables: 0,
+        }
+    }
+
+    /// Counts a block, and returns the number of values that planes were paid for.
+    #[inline(never)]
+    fn add(&mut self, block: &Block) -> u32 {
+        if self.blocks_for_tables == 0 && self.most_values > 0 {
+            let simd = self.simd;
+            match simd.vectorize(
+                #[inline(always)]
+                || self.add_by_planes(block),
+            ) {
+                Some(values) => return values,
+                None => self.blocks_for_tables = BLOCKS_ALIKE,
             }
         }
-        input = rest;
+        self.blocks_for_tables = self.blocks_for_tables.saturating_sub(1);
+        self.add_by_table(block);
+        0
     }
 
-    for (count, sum) in counts.iter_mut().zip(sums.as_flattened()) {
-        *count += sum.reduce_sum();
+    /// Counts nothing if the block has too many values.
+    #[inline(always)]
+    fn add_by_planes(&mut self, block: &Block) -> Option<u32> {
+        for (index, group) in block.as_chunks().0.iter().enumerate() {
+            let [a, b, c, d, e, f, g, h] = planes(self.simd, group);
+            decode([a, b, c, d], &mut self.low_is, index);
+            decode([e, f, g, h], &mut self.high_is, index);
+        }
+        let (lows, highs) = (present(&self.low_is), present(&self.high_is));
+        let values = lows.count_ones() * highs.count_ones();
+        if values > self.most_values {
+            return None;
+        }
+        for high in set_bits(highs) {
+            let has_high = self.high_is[high % 16];
+            for low in set_bits(lows) {
+                let mut sum = self.sums[high % 16][low % 16];
+                for (&has_high, &has_low) in has_high.iter().zip(&self.low_is[low % 16]) {
+                    sum += (has_high & has_low).count_ones();
+                }
+                self.sums[high % 16][low % 16] = sum;
+            }
+        }
+        Some(values)
     }
-    input
+
+    fn add_by_table(&mut self, bytes: &[u8]) {
+        let (words, tail) = bytes.as_chunks::<8>();
+        for word in words {
+            for (table, &byte) in self.tables.iter_mut().zip(word) {
+                table[usize::from(byte)] += 1;
+            }
+        }
+        tail.iter().for_each(|&byte| self.tables[0][usize::from(byte)] += 1);
+    }
+
+    #[inline(always)]
+    fn total(&self, byte: usize) -> u64 {
+        let in_tables: u32 = self.tables.iter().map(|table| table[byte]).sum();
+        self.sums[byte / 16][byte % 16].reduce_sum() + u64::from(in_tables)
+    }
 }
 
 /// Transposes eight vectors into bit planes. The bytes' order in a plane is the same in all.
@@ -115,6 +205,7 @@ fn by_planes<'a, S: Simd>(
 fn planes<S: Simd>(simd: S, group: &[u8; GROUP_BYTES]) -> [u64x8<S>; 8] {
     let mut rows = [u64x8::splat(simd, 0); 8];
     for (row, bytes) in rows.iter_mut().zip(group.as_chunks().0) {
+        prefetch(bytes, 0);
         *row = u8x64::load_array_ref(simd, bytes).bitcast();
     }
     // Each round swaps the off-diagonal squares of an 8 x 8 bit matrix: 4 x 4, 2 x 2, then 1 x 1.

@@ -5,7 +5,7 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::count::{CLASSES, Composition};
-use crate::engine::simd::{LANES, equal, load, low_bits};
+use crate::engine::simd::{LANES, equal, load, low_bits, prefetch};
 
 /// Appends a row of counts for each sequence of the job.
 pub(in crate::count) fn composition(
@@ -30,6 +30,7 @@ fn row<S: Simd>(
     let bases = [(mask, b'A'), (mask, b'C'), (mask, b'G'), (mask & !1, b'T'), (mask, b'N')];
     let mut row = [0; CLASSES];
     for at in sequence.clone().step_by(LANES) {
+        prefetch(letters, at);
         let (vector, inside) = (load(simd, letters, at), low_bits(sequence.end - at));
         for (count, (mask, base)) in row.iter_mut().zip(bases) {
             *count += u64::from((equal(vector, mask, base) & inside).count_ones());

@@ -25,7 +25,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
-use crate::engine::simd::{LANES, load, low_bits};
+use crate::engine::simd::{LANES, load, low_bits, prefetch};
 use crate::find::pattern::Letter;
 
 const FEW_PROBES: usize = 3;
@@ -227,6 +227,7 @@ impl<'a, S: Simd, const PROBES: usize> Filter<'a, S, PROBES> {
     /// A bit for each of the 64 starts from `first` that passes.
     #[inline(always)]
     fn whole(&self, first: usize) -> u64 {
+        prefetch(self.probes[0].0, first);
         let mut differences = u8x64::splat(self.simd, 0);
         for &(view, value, mask) in &self.probes {
             differences |=
