@@ -12,11 +12,11 @@
 #include "layout.cuh"
 #include "text.cuh"
 
-struct LaneCounters {
-    u32 table[256 * WARP];
+template <u32 VALUES> struct LaneCounters {
+    u32 table[VALUES * WARP];
 
     DEVICE void clear() {
-        for (u32 i = threadIdx.x; i < 256 * WARP; i += THREADS) table[i] = 0;
+        for (u32 i = threadIdx.x; i < VALUES * WARP; i += THREADS) table[i] = 0;
     }
 
     DEVICE void add(u32 byte) { atomicAdd(table + lane() + byte * WARP, 1); }
@@ -42,7 +42,7 @@ struct CountBytes {
 };
 
 KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_bytes(CountBytes job) {
-    __shared__ LaneCounters counters;
+    __shared__ LaneCounters<256> counters;
     counters.clear();
     __syncthreads();
 
@@ -79,31 +79,47 @@ KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_bytes(CountBytes job) {
     if (total != 0) atomicAdd(job.counts + byte, total);
 }
 
-// The counters of the longer characters that a block meets first. Others go to global memory.
-struct CharCache {
-    // With the byte counters, this fills the 48 KiB that a block may have.
-    static constexpr u32 SLOTS = 2048;
+struct CountChars {
+    Text text;
+    u64* table;
+    u64* invalid;
 
-    u32 chars[SLOTS];
+    // A symbol is a character, or `CHARS` plus an invalid byte.
+    DEVICE void add(u32 symbol, u64 count) const {
+        atomicAdd(symbol < CHARS ? table + symbol : invalid + (symbol - CHARS), count);
+    }
+};
+
+// The counters of the symbols past ASCII that a block meets first, which the common ones are
+// likely to be among. Those that find no free slot nearby go to global memory.
+struct CharCache {
+    // With the counters for ASCII, this fills the 48 KiB that a block may have.
+    static constexpr u32 SLOTS = 4096;
+    static constexpr u32 PROBES = 4;
+
+    u32 symbols[SLOTS];
     u32 counts[SLOTS];
 
     DEVICE void clear() {
-        for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) chars[i] = counts[i] = 0;
+        for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) symbols[i] = counts[i] = 0;
     }
 
-    DEVICE void add(u32 value, u64* table) {
-        u32 slot = value % SLOTS;
-        u32 owner = atomicCAS(chars + slot, 0, value);
-        if (owner == 0 || owner == value) {
-            atomicAdd(counts + slot, 1);
-        } else {
-            atomicAdd(table + value, 1ull);
+    DEVICE void add(u32 symbol, const CountChars& job) {
+#pragma unroll 1
+        for (u32 probe = 0; probe < PROBES; probe++) {
+            u32 slot = (symbol + probe * 1021) % SLOTS;
+            u32 owner = atomicCAS(symbols + slot, 0, symbol);
+            if (owner == 0 || owner == symbol) {
+                atomicAdd(counts + slot, 1);
+                return;
+            }
         }
+        job.add(symbol, 1);
     }
 
-    DEVICE void flush(u64* table) const {
+    DEVICE void flush(const CountChars& job) const {
         for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) {
-            if (counts[i] != 0) atomicAdd(table + chars[i], u64(counts[i]));
+            if (counts[i] != 0) job.add(symbols[i], counts[i]);
         }
     }
 };
@@ -130,24 +146,18 @@ DEVICE Decoded decode(u32 bytes) {
     return {continued && least <= value && value < CHARS && !surrogate ? length : 0, value};
 }
 
-struct CountChars {
-    Text text;
-    u64* table;
-    u64* invalid;
-};
-
-KERNEL(THREADS, 1) count_chars(CountChars job) {
-    __shared__ LaneCounters single;
-    __shared__ CharCache longer;
-    single.clear();
-    longer.clear();
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountChars job) {
+    __shared__ LaneCounters<0x80> ascii;
+    __shared__ CharCache others;
+    ascii.clear();
+    others.clear();
     __syncthreads();
 
     const Text text = job.text;
     for (i64 at = thread_index() * 16; at < text.end; at += thread_count() * 16) {
         uint4 own = text.vector(at);
         if (text.holds(at, at + 16) && ((own.x | own.y | own.z | own.w) & 0x80808080) == 0) {
-            single.add(own);
+            ascii.add(own);
             continue;
         }
         // A character that starts up to three bytes earlier may cover this vector's first bytes.
@@ -158,16 +168,19 @@ KERNEL(THREADS, 1) count_chars(CountChars job) {
             Decoded decoded = decode(word_at(words, i));
             covered_to = max(covered_to, i + decoded.length);
             if (i < 4 || !text.holds(at + i - 4, at + i - 3)) continue;
-            if (decoded.length != 0) longer.add(decoded.value, job.table);
-            if (covered_to == i) single.add(byte_at(words, i));
+            const u32 byte = byte_at(words, i);
+            if (byte < 0x80) {
+                ascii.add(byte);
+            } else if (decoded.length != 0 || covered_to == i) {
+                others.add(decoded.length != 0 ? decoded.value : CHARS + byte, job);
+            }
         }
     }
     __syncthreads();
 
-    longer.flush(job.table);
-    u32 byte = threadIdx.x;
-    u64 total = byte < 256 ? single.total(byte) : 0;
-    if (total != 0) atomicAdd((byte < 0x80 ? job.table : job.invalid) + byte, total);
+    others.flush(job);
+    u64 total = threadIdx.x < 0x80 ? ascii.total(threadIdx.x) : 0;
+    if (total != 0) job.add(threadIdx.x, total);
 }
 
 struct ListChars {

@@ -21,7 +21,7 @@ use crate::{Error, Result};
 /// A chunk and its parsed copy stay in a 1 MiB second-level cache from reading to writing.
 const CPU_CHUNK: usize = 256 << 10;
 /// The driver's calls for a chunk take about as long as the transfer of 1 MiB.
-const GPU_CHUNK: usize = 4 << 20;
+const GPU_CHUNK: usize = 8 << 20;
 
 /// Seconds that a process spends on starting and stopping CUDA.
 const GPU_START: f64 = 0.5;

@@ -6,12 +6,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::engine::lock;
 use crate::{Error, Result};
 
-/// A turn usually comes within microseconds, much sooner than a sleeping thread would wake.
-const POLLS_BEFORE_SLEEP: usize = 200;
+/// How long a thread polls for its turn before it sleeps. Waking one takes as long as a chunk does,
+/// so once a few threads sleep, all wait long enough to keep sleeping. This outlasts such a queue.
+const PATIENCE: Duration = Duration::from_millis(1);
 
 /// The state of a step that chunks take one after another.
 pub(super) struct Turns<T> {
@@ -78,7 +80,8 @@ impl Ticket<'_> {
     pub(super) fn wait<T>(&self, turns: &Turns<T>) -> Result<()> {
         let is_dropped = || self.order.last.load(SeqCst) < self.number;
         let must_wait = || turns.next.load(SeqCst) != self.number && !is_dropped();
-        for _ in (0..POLLS_BEFORE_SLEEP).take_while(|_| must_wait()) {
+        let began = Instant::now();
+        while must_wait() && began.elapsed() < PATIENCE {
             std::thread::yield_now();
         }
         if must_wait() {

@@ -11,8 +11,12 @@
 #include "cuda/filter.cuh"
 #include "cuda/walk.cuh"
 
-KERNEL(TILE_THREADS, 8) filter_one(const __grid_constant__ Filter job) { filter<1>(job); }
-KERNEL(TILE_THREADS, 8) filter_two(const __grid_constant__ Filter job) { filter<2>(job); }
+#ifndef FB
+#define FB 8
+#endif
+KERNEL(TILE_THREADS, FB) filter_long(const __grid_constant__ Filter job) { filter<AlignedWords>(job); }
+KERNEL(TILE_THREADS, FB) filter_short(const __grid_constant__ Filter job) { filter<EverySlot<1>>(job); }
+KERNEL(TILE_THREADS, FB) filter_short_pair(const __grid_constant__ Filter job) { filter<EverySlot<2>>(job); }
 
 KERNEL(WALK_THREADS, 2) walk_automaton(const __grid_constant__ Walk job) {
     extern __shared__ u32 table[];
@@ -33,47 +37,53 @@ struct List {
     u64* starts;
     u64* ends;
     i8* strands;
-    u32 needles;
     i8 strand_of[2];
+
+    // Lists a tile's hits from `row` on. Each lane takes an equal share of its slots.
+    DEVICE void list_tile(u64 tile, u64 row) const {
+        constexpr u32 SHARE = TILE_SLOTS / WARP, WORDS = SHARE / 64;
+        const i64 slot = tile * TILE_SLOTS + lane() * SHARE;
+        const bool marked = search.steps[tile] >> (lane() * SHARE / STEP_SLOTS) & 1;
+        auto marks_of = [&](u32 needle, u32 word) {
+            const u64* words = reinterpret_cast<const u64*>(search.marks_of(needle, slot));
+            return marked && needle < search.needles ? words[word] : 0;
+        };
+        u64 marks[WORDS][2];
+        u32 count = 0;
+#pragma unroll
+        for (u32 word = 0; word < WORDS; word++) {
+            marks[word][0] = marks_of(0, word), marks[word][1] = marks_of(1, word);
+            count += __popcll(marks[word][0]) + __popcll(marks[word][1]);
+        }
+        row += warp_scan(count) - count;
+
+#pragma unroll
+        for (u32 word = 0; word < WORDS; word++) {
+            for (u64 first = marks[word][0], second = marks[word][1]; first | second; row++) {
+                const u32 bit = __ffsll(first | second) - 1;
+                const bool is_first = first >> bit & 1;
+                first ^= u64(is_first) << bit;
+                second ^= u64(!is_first) << bit;
+                const u64 start = base + slot + word * 64 + bit - search.first_slot;
+                starts[row] = start;
+                ends[row] = start + search.length;
+                strands[row] = is_first ? strand_of[0] : strand_of[1];
+            }
+        }
+    }
 };
 
-// Moves bit i of 16 to bit 2i.
-DEVICE u32 spread(u32 bits) {
-    bits = (bits | bits << 8) & 0x00ff00ff;
-    bits = (bits | bits << 4) & 0x0f0f0f0f;
-    bits = (bits | bits << 2) & 0x33333333;
-    return (bits | bits << 1) & 0x55555555;
-}
-
-// A warp lists a tile. Each step's hits pass through shared memory, so that neighbouring lanes
-// write neighbouring rows however the hits fall.
+// A warp lists a few tiles, most of which usually have no hit.
 KERNEL(TILE_THREADS, 8) list_hits(const __grid_constant__ List job) {
-    __shared__ u16 staged_by_warp[TILE_THREADS / WARP][2 * STEP_SLOTS];
-    u16* staged = staged_by_warp[threadIdx.x / WARP];
     const Search& search = job.search;
-    const u64 tile = thread_index() / WARP;
-    if (tile >= search.tiles || search.hits.tiles[tile] == 0) return;
-
-    u64 row = search.hits.before(tile);
-    for (u32 steps = search.steps[tile] & ((1u << TILE_STEPS) - 1); steps != 0; steps &= steps - 1) {
-        const i64 slot = tile * TILE_SLOTS + (__ffs(steps) - 1) * STEP_SLOTS;
-        // Two bits for each slot, in the order of the rows: the first needle, then the second.
-        u32 marks = spread(*search.marks_of(0, slot + lane() * 16));
-        if (job.needles == 2) marks |= spread(*search.marks_of(1, slot + lane() * 16)) << 1;
-
-        const u32 through = warp_scan(u32(__popc(marks))), total = from_lane(WARP - 1, through);
-        for (u32 place = through - __popc(marks); marks != 0; marks &= marks - 1) {
-            staged[place++] = lane() * 32 + __ffs(marks) - 1;
-        }
-        __syncwarp();
-        for (u32 i = lane(); i < total; i += WARP) {
-            u64 start = job.base + slot + staged[i] / 2 - search.first_slot;
-            job.starts[row + i] = start;
-            job.ends[row + i] = start + search.length;
-            job.strands[row + i] = job.strand_of[staged[i] % 2];
-        }
-        __syncwarp();
-        row += total;
+    const u64 first = thread_index() / WARP * LISTED_TILES, own = first + lane();
+    const u32 count = lane() < LISTED_TILES && own < search.tiles ? search.hits.tiles[own] : 0;
+    u32 tiles = warp_ballot(count != 0);
+    if (tiles == 0) return;
+    const u64 row = search.hits.before(first) + warp_scan(count) - count;
+    for (; tiles != 0; tiles &= tiles - 1) {
+        const u32 index = __ffs(tiles) - 1;
+        job.list_tile(first + index, from_lane(index, row));
     }
 }
 

@@ -19,4 +19,6 @@ pub(super) const WALK_THREADS: u32 = 512;
 /// The bytes of text that a thread of the case-folding kernel writes.
 pub(super) const FOLD_BYTES: u32 = 4;
 /// The bytes of a long candidate that a warp checks in one round.
-pub(super) const ROUND_BYTES: u32 = 128;
+pub(super) const ROUND_BYTES: u32 = 512;
+/// The tiles whose hits a warp lists.
+pub(super) const LISTED_TILES: u32 = 8;

@@ -46,7 +46,8 @@ struct HighBytes {
 impl CharTally {
     pub(in crate::count) fn add_text(&mut self, level: Level, mut text: &[u8]) {
         while !text.is_empty() {
-            let cut = if text.len() > STRETCH { char_boundary(&text[..STRETCH]) } else { text.len() };
+            let cut =
+                if text.len() > STRETCH { char_boundary(&text[..STRETCH]) } else { text.len() };
             let (stretch, rest) = text.split_at(cut);
             let high = dispatch!(level, simd => self.add_long_chars(simd, stretch));
             if high.valid == 0 {
@@ -117,7 +118,8 @@ impl CharTally {
                 if past_ascii == 0 {
                     continue;
                 }
-                let (chars, starts, of_three) = decode(first, load(simd, text, at + 1), load(simd, text, at + 2));
+                let (chars, starts, of_three) =
+                    decode(first, load(simd, text, at + 1), load(simd, text, at + 2));
                 chars.store_slice(&mut decoded[count..count + LANES / 2]);
                 count += starts.count_ones() as usize;
                 high.all += past_ascii.count_ones();
@@ -154,7 +156,8 @@ fn decode<S: Simd>(first: u8x64<S>, second: u8x64<S>, third: u8x64<S>) -> (u16x3
 
     let continued = equal(second, 0xc0, 0x80);
     let overlong_or_surrogate = equal(high, 0xf8, 0x00) | equal(high, 0xf8, 0xd8);
-    let of_three = long_lead.to_bitmask() & continued & equal(third, 0xc0, 0x80) & !overlong_or_surrogate;
+    let of_three =
+        long_lead.to_bitmask() & continued & equal(third, 0xc0, 0x80) & !overlong_or_surrogate;
     let starts = (within(first, 0xc2, 0xdf) & continued) | of_three;
 
     let (low, high) = (compress(first.simd, low, starts), compress(first.simd, high, starts));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use cudarc::driver::{result as driver, sys};
 
-use super::{Doing, Gpu, Queue};
+use super::{Doing, Gpu, KEPT_MEMORY, Queue};
 use crate::{Error, Result};
 
 /// An array in device memory, freed behind the work on the stream that allocated it.
@@ -30,7 +30,16 @@ impl<T> Buffer<T> {
         // SAFETY: the pool and the stream live as long as the process.
         let address = unsafe { driver::mem_pool::alloc_async(gpu.pool, bytes, stream) }
             .doing(gpu.number, format_args!("allocating {} MiB", bytes.div_ceil(1 << 20)))?;
-        Ok(Self { gpu, stream, address, len, element: PhantomData })
+        let buffer = Self { gpu, stream, address, len, element: PhantomData };
+        if let Some(bytes) = buffer.large_size() {
+            gpu.note_use(bytes).doing(gpu.number, "allocating")?;
+        }
+        Ok(buffer)
+    }
+
+    /// The size in bytes, if it is enough to matter to the pool's limit.
+    fn large_size(&self) -> Option<i64> {
+        Some((self.len * size_of::<T>()) as i64).filter(|&bytes| bytes as u64 > KEPT_MEMORY / 16)
     }
 
     pub(crate) fn address(&self) -> u64 {
@@ -53,6 +62,13 @@ impl<T> Drop for Buffer<T> {
             // SAFETY: the address is this buffer's alone. Work on its own stream is ordered before
             // the release, and work on others is waited for before their queues let go of it.
             unsafe { driver::free_async(self.address, self.stream) }.ok();
+            if let Some(bytes) = self.large_size() {
+                self.gpu.note_use(-bytes).ok();
+                if bytes as u64 > KEPT_MEMORY / 2 {
+                    // SAFETY: the stream is never destroyed. The pool shrinks only on such a wait.
+                    unsafe { driver::stream::synchronize(self.stream) }.ok();
+                }
+            }
         }
     }
 }

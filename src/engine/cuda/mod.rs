@@ -152,6 +152,8 @@ pub(crate) struct Gpu {
     multiprocessors: usize,
     context: sys::CUcontext,
     pool: sys::CUmemoryPool,
+    /// The bytes of the pool that large buffers hold.
+    in_use: Mutex<u64>,
     modules: Mutex<Vec<(&'static str, sys::CUmodule)>>,
     idle_streams: Mutex<Vec<queue::Stream>>,
 }
@@ -200,24 +202,32 @@ impl Gpu {
             win32SecurityAttributes: std::ptr::null_mut(),
             reserved: [0; _],
         };
-        let mut kept = KEPT_MEMORY;
-        // SAFETY: `device` is the driver's handle, and the release threshold is a `u64`.
-        let (context, pool) = unsafe {
+        // SAFETY: `device` is the driver's handle.
+        let (context, _current, pool) = unsafe {
             let context = driver::primary_ctx::retain(device)?;
-            let _current = Current::enter(context)?;
-            let pool = driver::mem_pool::create(&properties)?;
-            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-            driver::mem_pool::set_attribute(pool, threshold, (&raw mut kept).cast())?;
-            (context, pool)
+            (context, Current::enter(context)?, driver::mem_pool::create(&properties)?)
         };
-        Ok(Self {
+        let gpu = Self {
             number,
             multiprocessors: multiprocessors as usize,
             context,
             pool,
             modules: Mutex::default(),
+            in_use: Mutex::default(),
             idle_streams: Mutex::default(),
-        })
+        };
+        gpu.note_use(0).map(|()| gpu)
+    }
+
+    /// Notes that large buffers hold more or fewer bytes. The pool's limit counts those too, so it
+    /// must move with them for the same amount of freed memory to be kept.
+    fn note_use(&self, change: i64) -> Result<(), DriverError> {
+        let mut in_use = lock(&self.in_use);
+        *in_use = in_use.saturating_add_signed(change);
+        let mut limit = *in_use + KEPT_MEMORY;
+        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        // SAFETY: the pool is never destroyed, and this attribute is a `u64`.
+        unsafe { driver::mem_pool::set_attribute(self.pool, threshold, (&raw mut limit).cast()) }
     }
 
     pub(crate) fn number(&self) -> usize {

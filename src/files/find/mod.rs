@@ -64,6 +64,7 @@ pub struct Find {
 #[derive(Default)]
 struct Buffers {
     found: Found,
+    lines: Vec<u64>,
     rows: Vec<u8>,
     count: u64,
 }
@@ -154,7 +155,7 @@ impl Find {
         let context = if in_context { rows::CONTEXT } else { 0 };
         let needs = Needs {
             overlap: self.pattern.len() - 1 + 2 * context,
-            line_numbers: in_context && !has_records,
+            line_numbers: (in_context && !has_records) || self.report == Report::Lines,
         };
         engine.monitor().algorithm(CountHits::ALGORITHM);
         let pipeline = Pipeline::new(engine, survey.size, needs)?;
@@ -270,19 +271,13 @@ impl Search<'_, '_> {
             several: self.several,
         });
         let context = layout.as_ref().map_or(0, rows::Layout::context);
-        let must_sift = !self.job.overlap || self.left.is_some();
-        let sieve = Turns::new(Sieve::new(finder, self.job.overlap, &mut self.left));
+        let sieve = Sieve::new(finder, context, self.job.overlap, &mut self.left);
         let output = Turns::new(&mut self.output);
 
-        self.pipeline.run(input, |step, chunk, Buffers { found, rows, count }| {
-            hits::list(step, chunk, finder, context, found)?;
-            if must_sift {
-                step.ticket.in_turn(&sieve, |sieve| {
-                    if sieve.sift(found) {
-                        step.ticket.end_job(Ok(()));
-                    }
-                    Ok(())
-                })?;
+        self.pipeline.run(input, |step, chunk, Buffers { found, rows, count, .. }| {
+            let no_more_hits = sieve.hits(step, chunk, found)?;
+            if no_more_hits {
+                step.ticket.end_job(Ok(()));
             }
             *count += found.starts.len() as u64;
             let Some(layout) = &layout else { return Ok(()) };
@@ -316,13 +311,17 @@ impl Search<'_, '_> {
             written: &mut self.selected,
             buffer: Vec::new(),
         };
-        let state = Turns::new((Sieve::new(finder, self.job.overlap, hits_left), units, selection));
+        let has_records = input.parser.is_some();
+        let sieve = Sieve::new(finder, 0, self.job.overlap, hits_left);
+        let state = Turns::new((units, selection));
 
-        self.pipeline.run(input, |step, chunk, Buffers { found, .. }| {
-            hits::list(step, chunk, finder, 0, found)?;
-            step.write_in_turn(&state, |(sieve, units, selection)| {
-                let no_more_hits = sieve.sift(found);
-                units.take(chunk, &found.starts, selection)?;
+        self.pipeline.run(input, |step, chunk, Buffers { found, lines, .. }| {
+            let no_more_hits = sieve.hits(step, chunk, found)?;
+            if !has_records {
+                select::number_lines(chunk, &found.starts, lines);
+            }
+            step.write_in_turn(&state, |(units, selection)| {
+                units.take(chunk, select::Hits { starts: &found.starts, lines }, selection)?;
                 selection.flush()?;
                 if *selection.left == Some(0) || (no_more_hits && !units.has_open_hit()) {
                     step.ticket.end_job(Ok(()));

@@ -42,7 +42,13 @@ impl<'a> Layout<'a> {
         &'a self,
         chunk: &'a Chunk<'a>,
     ) -> Writer<'a, impl Iterator<Item = Piece<'a>>> {
-        Writer { layout: self, chunk, pieces: chunk.pieces(), record: None, line: (0, chunk.line) }
+        Writer {
+            layout: self,
+            chunk,
+            pieces: chunk.pieces(),
+            record: None,
+            line: (0, chunk.lines.start),
+        }
     }
 }
 

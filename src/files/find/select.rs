@@ -15,11 +15,11 @@ const BUFFER_BYTES: usize = 256 << 10;
 
 /// Cuts the chunks of one input into lines or records, and hands those to a selection.
 pub(super) trait Units: Send {
-    /// Takes the next chunk, and the starts of its hits.
+    /// Takes the next chunk.
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        hits: &[u64],
+        hits: Hits<'_>,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()>;
 
@@ -80,70 +80,109 @@ impl Selection<'_, '_> {
     }
 }
 
+/// A chunk's hits.
+pub(super) struct Hits<'a> {
+    pub(super) starts: &'a [u64],
+    /// In text, the line on which each starts.
+    pub(super) lines: &'a [u64],
+}
+
+/// Numbers the lines of a text's hits. Any thread can, which spares [`Lines`] from looking at the
+/// text between them in its turn.
+pub(super) fn number_lines(chunk: &Chunk<'_>, starts: &[u64], lines: &mut Vec<u64>) {
+    let (mut counted, mut line) = (0, chunk.lines.start);
+    lines.clear();
+    lines.extend(starts.iter().map(|start| {
+        let at = (start - chunk.position) as usize;
+        line += count_lines(&chunk.letters[std::mem::replace(&mut counted, at)..at]);
+        line
+    }));
+}
+
 pub(super) struct Lines<'a> {
     path: Option<&'a [u8]>,
     hit_len: u64,
     /// How far back from a chunk's end a later chunk's hit may touch a line that has ended.
-    undecided: usize,
-    /// The text from the offset `held_from` on.
-    held: Vec<u8>,
-    held_from: u64,
-    /// In `held`: the start of the first unsettled line, and how far it is known not to end.
-    cursor: usize,
-    scanned: usize,
-    /// The number of that line.
+    undecided: u64,
+    /// The first unsettled line: its number, its start, and how far it is known not to end.
     line: u64,
+    start: u64,
+    scanned: u64,
+    /// The text from that start to the end of the last chunk.
+    held: Vec<u8>,
     /// The end of the last hit. The unsettled lines that start before it have a hit.
     hits_end: u64,
 }
 
+/// Text from the offset `from` on.
+#[derive(Clone, Copy)]
+struct Stretch<'a> {
+    text: &'a [u8],
+    from: u64,
+}
+
+impl<'a> Stretch<'a> {
+    fn end(self) -> u64 {
+        self.from + self.text.len() as u64
+    }
+
+    fn between(self, start: u64, end: u64) -> &'a [u8] {
+        &self.text[(start - self.from) as usize..(end - self.from) as usize]
+    }
+}
+
 impl<'a> Lines<'a> {
     pub(super) fn new(pattern: &[u8], path: Option<&'a [u8]>) -> Self {
+        let hit_len = pattern.len() as u64;
+        let undecided = if pattern.contains(&b'\n') { hit_len - 1 } else { 0 };
         Self {
             path,
-            hit_len: pattern.len() as u64,
-            undecided: if pattern.contains(&b'\n') { pattern.len() - 1 } else { 0 },
-            held: Vec::new(),
-            held_from: 0,
-            cursor: 0,
-            scanned: 0,
+            hit_len,
+            undecided,
             line: 1,
+            start: 0,
+            scanned: 0,
+            held: Vec::new(),
             hits_end: 0,
         }
     }
 
-    /// Settles the lines whose line feed lies before `limit` in `held`.
-    fn settle(&mut self, limit: usize, selection: &mut Selection<'_, '_>) -> Result<()> {
+    /// Settles the lines whose line feed lies before `limit`, whose own line may be known.
+    fn settle(
+        &mut self,
+        stretch: Stretch<'_>,
+        (limit, line): (u64, Option<u64>),
+        selection: &mut Selection<'_, '_>,
+    ) -> Result<()> {
         while self.scanned < limit {
-            let unscanned = &self.held[self.scanned..limit];
+            let (from, unscanned) = (self.scanned, stretch.between(self.scanned, limit));
+            self.scanned = limit;
             if !self.has_open_hit() && !selection.invert {
                 // None of these is wanted, so only their number matters.
-                self.line += count_lines(unscanned);
-                self.cursor =
-                    memrchr(b'\n', unscanned).map_or(self.cursor, |feed| self.scanned + feed + 1);
-                self.scanned = limit;
+                self.line = line.unwrap_or_else(|| self.line + count_lines(unscanned));
+                self.start =
+                    memrchr(b'\n', unscanned).map_or(self.start, |feed| from + feed as u64 + 1);
             } else if let Some(feed) = memchr(b'\n', unscanned) {
-                self.end_line(self.scanned + feed + 1, selection)?;
-            } else {
-                self.scanned = limit;
+                self.end_line(stretch.between(self.start, from + feed as u64 + 1), selection)?;
             }
         }
         Ok(())
     }
 
-    fn end_line(&mut self, end: usize, selection: &mut Selection<'_, '_>) -> Result<()> {
+    fn end_line(&mut self, line: &[u8], selection: &mut Selection<'_, '_>) -> Result<()> {
         if selection.chooses(self.has_open_hit()) {
             if let Some(path) = self.path {
                 selection.write(path)?;
                 selection.write(b":")?;
             }
-            let line = &self.held[self.cursor..end];
             let line = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line);
             for part in [itoa::Buffer::new().format(self.line).as_bytes(), b":", line, b"\n"] {
                 selection.write(part)?;
             }
         }
-        (self.cursor, self.scanned, self.line) = (end, end, self.line + 1);
+        self.line += 1;
+        self.start += line.len() as u64;
+        self.scanned = self.start;
         Ok(())
     }
 }
@@ -152,28 +191,39 @@ impl Units for Lines<'_> {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        hits: &[u64],
+        hits: Hits<'_>,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
-        selection.hold(&mut self.held, chunk.block, "line")?;
-        for &start in hits {
-            self.settle((start - self.held_from) as usize, selection)?;
-            self.hits_end = start + self.hit_len;
-        }
+        // Only what completes the held lines is copied to them. The rest is settled where it lies.
+        let first_feed = memchr(b'\n', chunk.block).filter(|_| self.undecided == 0);
+        let (front, rest) =
+            chunk.block.split_at(first_feed.map_or(chunk.block.len(), |feed| feed + 1));
+        let mut held = std::mem::take(&mut self.held);
+        selection.hold(&mut held, front, "line")?;
+        let front = Stretch { text: &held, from: self.start };
+        let rest = Stretch { text: rest, from: front.end() };
+
         let undecided = if chunk.next == Next::End { 0 } else { self.undecided };
-        self.settle(self.held.len().saturating_sub(undecided), selection)?;
-        if chunk.next == Next::End && self.cursor < self.held.len() {
-            self.end_line(self.held.len(), selection)?;
+        let mut hits = hits.starts.iter().zip(hits.lines).peekable();
+        for (stretch, last_line) in [(front, None), (rest, Some(chunk.lines.end))] {
+            while let Some((&start, &line)) = hits.next_if(|&(&start, _)| start < stretch.end()) {
+                self.settle(stretch, (start, Some(line)), selection)?;
+                self.hits_end = start + self.hit_len;
+            }
+            self.settle(stretch, (stretch.end().saturating_sub(undecided), last_line), selection)?;
         }
 
-        self.held.drain(..self.cursor);
-        self.held_from += self.cursor as u64;
-        self.scanned -= std::mem::take(&mut self.cursor);
+        held.drain(..(self.start.min(rest.from) - front.from) as usize);
+        selection.hold(&mut held, rest.between(self.start.max(rest.from), rest.end()), "line")?;
+        if chunk.next == Next::End && !held.is_empty() {
+            self.end_line(&held, selection)?;
+        }
+        self.held = held;
         Ok(())
     }
 
     fn has_open_hit(&self) -> bool {
-        self.held_from + (self.cursor as u64) < self.hits_end
+        self.start < self.hits_end
     }
 }
 
@@ -188,9 +238,10 @@ impl Units for Records {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        mut hits: &[u64],
+        hits: Hits<'_>,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
+        let mut hits = hits.starts;
         for piece in chunk.pieces() {
             let own = hits
                 .iter()

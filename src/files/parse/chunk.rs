@@ -19,7 +19,7 @@ use crate::files::write::printable;
 pub(in crate::files) struct Needs {
     /// How many letters of a record's last chunk to repeat at the start of its next.
     pub(in crate::files) overlap: usize,
-    /// Whether to work out [`Chunk::line`].
+    /// Whether to work out [`Chunk::lines`].
     pub(in crate::files) line_numbers: bool,
 }
 
@@ -40,8 +40,8 @@ pub(in crate::files) struct Chunk<'a> {
     pub(in crate::files) repeated: usize,
     /// The offset of the first of them among all those of the input.
     pub(in crate::files) position: u64,
-    /// The line of a text on which they start, from 1.
-    pub(in crate::files) line: u64,
+    /// The lines of a text on which they start and end, from 1.
+    pub(in crate::files) lines: Range<u64>,
     pub(in crate::files) next: Next,
     /// The input that the chunk was made from.
     pub(in crate::files) block: &'a [u8],
@@ -190,7 +190,7 @@ impl<'a> Seam<'a> {
             letters,
             repeated,
             position: self.letters - repeated as u64,
-            line: self.lines - repeated_lines + 1,
+            lines: self.lines - repeated_lines + 1..self.lines + parsed.lines + 1,
             next: match is_end {
                 _ if fault.is_some() || failure.is_some() => Next::Damage,
                 true => Next::End,

@@ -1,8 +1,10 @@
 // The search at the speed of memory, for as long as few starts look like hits.
 //
-// A lane takes 16 slots a step. It hashes the window at each, with multiplications that leave
-// the logic units free, and compares with the needle's hash. Most steps end there. In the others
-// the window is compared exactly, and the warp checks each candidate's whole length together.
+// A lane takes 16 slots a step, in three stages:
+//
+//   1. A screen compares hashes of the text with those of the needle. Most steps end here.
+//   2. The window is compared exactly at each slot. That settles a needle no longer than it.
+//   3. The warp checks each candidate's whole length together.
 //
 // Those checks are paid from a credit that grows with each step. A tile that runs out of it is
 // given up to walk.cuh, so the filter's work is linear too.
@@ -11,60 +13,111 @@
 #include "search.cuh"
 
 // The steps whose loads are in flight together.
-constexpr u32 STEPS_AHEAD = 4;
+#ifndef STEPS_AHEAD
+#define STEPS_AHEAD 4
+#endif
 
-// A unit of credit checks a candidate's first 32 bytes, or a round of further ones. The walk
-// takes about as long over a step as the filter does over four candidates.
-constexpr int FIRST_CREDIT = 16;
-constexpr int CREDIT_PER_STEP = 4;
+// A unit of credit pays for one round of a check. The walk takes about as long over a step as the
+// filter does over three rounds.
+#ifndef CREDIT_PER_STEP
+#define CREDIT_PER_STEP 3
+#endif
+constexpr int FIRST_CREDIT = 8;
 
 struct Window {
     u32 values[2];
     u32 masks[2];
-    u32 hash;
 };
 
 struct Filter {
     Search search;
-    // For each needle in turn, the value and the mask of each letter.
-    const uchar2* letters;
-    u64* tiles_given_up;
+    // For each needle in turn, `needle_words` entries: the values and the masks of four letters.
+    // The first and the last entry match anything.
+    const uint2* letters;
+    u64 needle_words;
+    // The hashes that pass the screen.
+    const u32* hashes;
+    // For each group, the tiles that were given up.
+    u64* given_up;
     // A needle too long for a tile's credit borrows from the whole search, up to a limit.
     u64* borrowed;
     u64 credit_limit;
     Window windows[2];
-    // The bits that every letter of the windows compares, in each byte. The hash sees only these.
+    // The bits that all the hashed letters compare, in each byte. The hash sees only these.
     u32 common_mask;
     u32 multipliers[2];
+
+    // Multiplications leave the logic units free for the comparisons.
+    DEVICE u32 hash(u32 low, u32 high) const { return low * multipliers[0] + high * multipliers[1]; }
 };
 
 // The 24 bytes that the windows of a lane's 16 slots cover.
 struct Stretch {
     u32 words[6];
+
+    DEVICE static Stretch of(uint4 own, uint2 next) { return {{own.x, own.y, own.z, own.w, next.x, next.y}}; }
 };
 
-template <bool GUARDED> DEVICE Stretch load_stretch(const Text& text, i64 at) {
-    uint4 own = GUARDED ? text.vector(at) : text.load<uint4>(at);
-    uint2 next = GUARDED ? uint2{text.word(at + 16), text.word(at + 20)} : text.load<uint2>(at + 16);
-    return {{own.x, own.y, own.z, own.w, next.x, next.y}};
-}
+// The screen for short needles: the hash of the window at every slot, against each needle's.
+template <u32 NEEDLES> struct EverySlot {
+    u32 hashes[NEEDLES];
 
-template <u32 NEEDLES> DEVICE bool any_hash_matches(const Filter& job, Stretch stretch) {
-#pragma unroll
-    for (u32& word : stretch.words) word &= job.common_mask;
-    bool any = false;
-#pragma unroll
-    for (u32 i = 0; i < 16; i++) {
-        u32 hash = word_at(stretch.words, i) * job.multipliers[0] +
-                   word_at(stretch.words, i + 4) * job.multipliers[1];
-#pragma unroll
-        for (u32 needle = 0; needle < NEEDLES; needle++) any |= hash == job.windows[needle].hash;
+    DEVICE EverySlot(const Filter& job) {
+        for (u32 needle = 0; needle < NEEDLES; needle++) hashes[needle] = __ldg(job.hashes + needle);
     }
-    return any;
+
+    DEVICE bool passes(const Filter& job, const u32* words) const {
+        bool any = false;
+#pragma unroll
+        for (u32 i = 0; i < 16; i++) {
+            u32 hash = job.hash(word_at(words, i), word_at(words, i + 4));
+#pragma unroll
+            for (u32 wanted : hashes) any |= hash == wanted;
+        }
+        return any;
+    }
+};
+
+// The screen for needles with three letters before the window. However such a needle lies, one of
+// its four windows that start there is aligned, so only aligned words are hashed. The warp holds
+// the windows' hashes as a perfect hash table, one entry in each lane, by their top five bits.
+struct AlignedWords {
+    u32 entry;
+
+    DEVICE AlignedWords(const Filter& job) : entry(__ldg(job.hashes + lane())) {}
+
+    DEVICE bool passes(const Filter& job, const u32* words) const {
+        bool any = false;
+#pragma unroll
+        for (u32 i = 0; i < 4; i++) {
+            u32 hash = job.hash(words[i], words[i + 1]);
+            any |= from_lane(hash >> 27, entry) == hash;
+        }
+        return any;
+    }
+};
+
+// A bit for each of the next steps from `slot` on in which something passes the screen.
+template <class Screen> DEVICE u32 screen_steps(const Filter& job, const Screen& screen, i64 slot) {
+    const Text& text = job.search.text;
+    Stretch stretches[STEPS_AHEAD];
+#pragma unroll
+    for (u32 i = 0; i < STEPS_AHEAD; i++) {
+        i64 own = slot + lane() * 16 + i * STEP_SLOTS;
+        stretches[i] = Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
+    }
+    u32 steps = 0;
+#pragma unroll
+    for (u32 i = 0; i < STEPS_AHEAD; i++) {
+#pragma unroll
+        for (u32& word : stretches[i].words) word &= job.common_mask;
+        if (warp_any(screen.passes(job, stretches[i].words))) steps |= 1 << i;
+    }
+    return steps;
 }
 
 // A bit for each of the lane's slots at which the window matches.
-DEVICE u32 window_matches(const Window& window, const Stretch& stretch) {
+DEVICE u32 window_matches(const Window window, const Stretch& stretch) {
     u32 matches = 0;
 #pragma unroll
     for (u32 i = 0; i < 16; i++) {
@@ -87,30 +140,40 @@ DEVICE bool borrow(const Filter& job, int& credit) {
 // Whether the needle lies at `at`. The whole warp asks together. The answer is void if the
 // credit is negative afterwards.
 DEVICE bool is_hit(const Filter& job, u32 needle, i64 at, int& credit) {
-    const i64 length = job.search.length;
-    const uchar2* letters = job.letters + needle * length;
-    const u8* bytes = job.search.text.origin + at;
-    auto differs = [&](i64 i) {
-        if (i >= length) return false;
-        uchar2 letter = __ldg(letters + i);
-        return (__ldg(bytes + i) & letter.y) != letter.x;
+    // The text is read in aligned words, and the letters are shifted to meet them.
+    const Text& text = job.search.text;
+    const u32 shift = at & 3, last = (shift + job.search.length - 1) / 4;
+    const i64 first_word = at - shift;
+    if (!text.holds(first_word, first_word + 4 * (last + 1ll))) {
+        credit = -1;
+        return false;
+    }
+    const uint2* letters = job.letters + needle * job.needle_words;
+    auto differences = [&](u32 word) {
+        word = min(word, last);
+        uint2 before = __ldg(letters + word), own = __ldg(letters + word + 1);
+        u32 values = __funnelshift_l(before.x, own.x, 8 * shift);
+        u32 masks = __funnelshift_l(before.y, own.y, 8 * shift);
+        return (text.load<u32>(first_word + 4ll * word) ^ values) & masks;
     };
 
-    if (warp_any(differs(lane()))) return false;
-    for (i64 round = WARP; round < length; round += ROUND_BYTES) {
+    // A short first round, since most candidates fail early and most needles end within it.
+    if (warp_any(differences(lane()) != 0)) return false;
+    for (u32 round = WARP; round <= last; round += ROUND_BYTES / 4) {
         if (--credit < 0 && !borrow(job, credit)) return false;
-        bool any = false;
+        u32 any = 0;
 #pragma unroll
-        for (u32 i = 0; i < ROUND_BYTES; i += WARP) any |= differs(round + i + lane());
-        if (warp_any(any)) return false;
+        for (u32 i = 0; i < ROUND_BYTES / 4; i += WARP) any |= differences(round + i + lane());
+        if (warp_any(any != 0)) return false;
     }
     return true;
 }
 
 // Of each lane's candidates in the step that starts at `slot`, those that are hits.
 DEVICE u32 check(const Filter& job, u32 needle, i64 slot, u32 candidates, int& credit) {
-    u32 hits = 0;
-    for (u32 lanes = warp_ballot(candidates != 0); lanes != 0; lanes &= lanes - 1) {
+    u32 hits = 0, lanes = warp_ballot(candidates != 0);
+    if (__popc(lanes) > credit) credit = -1;
+    for (; lanes != 0; lanes &= lanes - 1) {
         u32 owner = __ffs(lanes) - 1;
         for (u32 left = from_lane(owner, candidates); left != 0; left &= left - 1) {
             if (--credit < 0) return 0;
@@ -122,46 +185,52 @@ DEVICE u32 check(const Filter& job, u32 needle, i64 slot, u32 candidates, int& c
     return hits;
 }
 
-template <u32 NEEDLES, bool GUARDED> DEVICE void filter_tile(const Filter& job, u64 tile) {
+// Marks the hits of a step that has passed the screen, and returns how many this lane has.
+DEVICE u32 settle_step(const Filter& job, i64 slot, bool at_edge, int& credit) {
     const Search& search = job.search;
+    const Text& text = search.text;
+    const i64 own = slot + lane() * 16;
+    // Read again, from the cache, which leaves the screen its registers.
+    const Stretch stretch = at_edge ? Stretch::of(text.vector(own), {text.word(own + 16), text.word(own + 20)})
+                                    : Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
+    u32 count = 0;
+#pragma unroll 1
+    for (u32 needle = 0; needle < search.needles; needle++) {
+        u32 hits = window_matches(job.windows[needle], stretch);
+        if (at_edge) hits &= search.real_slots(own);
+        if (search.length > WINDOW) hits = check(job, needle, slot, hits, credit);
+        if (search.marks) *search.marks_of(needle, own) = hits;
+        count += __popc(hits);
+    }
+    return count;
+}
+
+template <class Screen> DEVICE void filter(const Filter& job) {
+    const Search& search = job.search;
+    const u64 tile = thread_index() / WARP;
+    if (tile >= search.tiles) return;
     const i64 tile_slot = tile * TILE_SLOTS;
-    constexpr u32 AHEAD = GUARDED ? 1 : STEPS_AHEAD;
+    // The screen's loads are unguarded, so the tiles at the ends of the text go without it.
+    const bool at_edge = tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
+    const Screen screen(job);
     int credit = FIRST_CREDIT;
     u32 marked_steps = 0, count = 0;
 
 #pragma unroll 1
-    for (u32 first = 0; first < TILE_STEPS; first += AHEAD) {
-        Stretch stretches[AHEAD];
-#pragma unroll
-        for (u32 i = 0; i < AHEAD; i++) {
-            i64 at = tile_slot + (first + i) * STEP_SLOTS + lane() * 16;
-            stretches[i] = load_stretch<GUARDED>(search.text, at);
-        }
-        credit += AHEAD * CREDIT_PER_STEP;
-
-#pragma unroll
-        for (u32 i = 0; i < AHEAD; i++) {
-            if (!warp_any(any_hash_matches<NEEDLES>(job, stretches[i]))) continue;
-
-            const i64 slot = tile_slot + (first + i) * STEP_SLOTS, own = slot + lane() * 16;
-#pragma unroll
-            for (u32 needle = 0; needle < NEEDLES; needle++) {
-                u32 hits = window_matches(job.windows[needle], stretches[i]);
-                if (GUARDED) hits &= search.real_slots(own);
-                if (search.length > WINDOW) hits = check(job, needle, slot, hits, credit);
-                if (search.marks) *search.marks_of(needle, own) = hits;
-                count += __popc(hits);
-            }
-            marked_steps |= 1 << (first + i);
-
+    for (u32 first = 0; first < TILE_STEPS; first += STEPS_AHEAD) {
+        const i64 slot = tile_slot + first * STEP_SLOTS;
+        u32 steps = at_edge ? (1 << STEPS_AHEAD) - 1 : screen_steps(job, screen, slot);
+        marked_steps |= steps << first;
+        for (; steps != 0; steps &= steps - 1) {
+            count += settle_step(job, slot + (__ffs(steps) - 1) * STEP_SLOTS, at_edge, credit);
             if (credit < 0) {
-                if (lane() == 0) {
-                    search.steps[tile] = GIVEN_UP;
-                    atomicAdd(job.tiles_given_up, 1ull);
-                }
+                if (lane() != 0) return;
+                search.steps[tile] = GIVEN_UP;
+                atomicAdd(job.given_up + tile / GROUP_TILES, 1ull);
                 return;
             }
         }
+        credit += STEPS_AHEAD * CREDIT_PER_STEP;
     }
 
     if (marked_steps == 0) return;
@@ -169,17 +238,5 @@ template <u32 NEEDLES, bool GUARDED> DEVICE void filter_tile(const Filter& job, 
     if (lane() == 0) {
         search.steps[tile] = marked_steps;
         search.hits.add(tile, count);
-    }
-}
-
-template <u32 NEEDLES> DEVICE void filter(const Filter& job) {
-    const Search& search = job.search;
-    const u64 tile = thread_index() / WARP;
-    if (tile >= search.tiles) return;
-    const i64 from = tile * TILE_SLOTS, to = from + TILE_SLOTS;
-    if (search.first_slot <= from && to + WINDOW <= search.end_slot) {
-        filter_tile<NEEDLES, false>(job, tile);
-    } else {
-        filter_tile<NEEDLES, true>(job, tile);
     }
 }

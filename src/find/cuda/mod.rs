@@ -1,5 +1,6 @@
 //! Launches the kernels of `kernel.cu`, whose parameters the structures here mirror.
 
+mod screen;
 mod tables;
 
 pub(super) use tables::Tables;
@@ -8,7 +9,8 @@ use super::Finder;
 use super::layout::*;
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
-use tables::{Compiled, Window};
+use screen::Window;
+use tables::Compiled;
 
 static MODULE: Module = module!("find");
 
@@ -16,6 +18,7 @@ static MODULE: Module = module!("find");
 #[repr(C)]
 struct Search {
     text: Text,
+    needles: u64,
     length: i64,
     anchor: i64,
     first_slot: i64,
@@ -31,7 +34,9 @@ struct Search {
 struct Filter {
     search: Search,
     letters: u64,
-    tiles_given_up: u64,
+    needle_words: u64,
+    hashes: u64,
+    given_up: u64,
     borrowed: u64,
     credit_limit: u64,
     windows: [Window; 2],
@@ -57,7 +62,6 @@ struct List {
     starts: u64,
     ends: u64,
     strands: u64,
-    needles: u32,
     strand_of: [i8; 2],
 }
 
@@ -97,12 +101,11 @@ pub(super) fn list(
             starts: hits.starts.address(),
             ends: hits.ends.address(),
             strands: hits.strands.address(),
-            needles: finder.needles.len() as u32,
             strand_of: [0, finder.needles.len() - 1].map(|index| finder.needles[index].strand),
         };
         // SAFETY: the kernel reads the scratch that `settled` holds, not the text, and writes as
         // many rows as were counted.
-        unsafe { queue.launch(&MODULE, c"list_hits", warp_a_tile(search), &job) }?;
+        unsafe { queue.launch(&MODULE, c"list_hits", warp_for(LISTED_TILES, search), &job) }?;
     }
     Ok(hits)
 }
@@ -128,27 +131,28 @@ fn settle(
         compiled.swaps.as_ref().map(|swaps| fold(queue, text, swaps.span())).transpose()?;
     let text = folded.as_ref().map_or(text, |(copy, range)| copy.span().slice(range.clone()));
 
-    let text = Text::new(text, compiled.anchor);
-    let first_slot = text.begin + compiled.anchor as i64;
+    let text = Text::new(text, compiled.screen.anchor);
+    let first_slot = text.begin + compiled.screen.anchor as i64;
     let end_slot = first_slot + last_start as i64 + 1;
     let tiles = (end_slot as usize).div_ceil(TILE_SLOTS as usize);
     let groups = tiles.div_ceil(GROUP_TILES as usize);
 
     // One allocation, so that one call clears it and one reads its front:
-    // tiles given up, credit borrowed, hits of each group; as `u32`, each tile's hits and steps.
-    let front = 2 + groups;
+    // credit borrowed; each group's tiles given up, then hits; each tile's hits, then steps (`u32`).
+    let front = 1 + 2 * groups;
     let counters = queue.zeroed::<u64>(front + tiles)?;
     let counter = |index: usize| counters.span().slice(index..index).address();
     let mark_bytes = finder.needles.len() * tiles * TILE_SLOTS as usize / 8;
     let marks = mark.then(|| queue.alloc(mark_bytes)).transpose()?;
     let search = Search {
         text,
+        needles: finder.needles.len() as u64,
         length: finder.len() as i64,
-        anchor: compiled.anchor as i64,
+        anchor: compiled.screen.anchor as i64,
         first_slot,
         end_slot,
         tiles: tiles as u64,
-        group_hits: counter(2),
+        group_hits: counter(1 + groups),
         tile_hits: counter(front),
         steps: counter(front) + (tiles * size_of::<u32>()) as u64,
         marks: marks.as_ref().map_or(0, Buffer::address),
@@ -156,25 +160,32 @@ fn settle(
     let job = Filter {
         search,
         letters: compiled.letters.address(),
-        tiles_given_up: counter(0),
-        borrowed: counter(1),
+        needle_words: (compiled.letters.span().len() / finder.needles.len()) as u64,
+        hashes: compiled.hashes.address(),
+        given_up: counter(1),
+        borrowed: counter(0),
         // Enough to check a few whole needles, and a sixty-fourth of the text.
         credit_limit: ((last_start / 64 + 8 * finder.len()) / ROUND_BYTES as usize) as u64,
-        windows: compiled.windows,
-        common_mask: compiled.common_mask,
-        multipliers: compiled.multipliers,
+        windows: compiled.screen.windows,
+        common_mask: compiled.screen.common_mask,
+        multipliers: compiled.screen.multipliers,
     };
-    let kernel = if finder.needles.len() == 2 { c"filter_two" } else { c"filter_one" };
     // SAFETY: the kernel reads the text and the letters, and writes the counters and marks of
     // `tiles` tiles. The download waits for it.
-    unsafe { queue.launch(&MODULE, kernel, warp_a_tile(&search), &job) }?;
+    unsafe { queue.launch(&MODULE, compiled.screen.kernel, warp_for(1, &search), &job) }?;
     let mut totals = queue.download(counters.span().slice(0..front))?;
 
-    if totals[0] > 0 {
-        walk(queue, finder, &compiled, search, totals[0] as usize)?;
+    let given_up: u64 = totals[1..=groups].iter().sum();
+    if given_up > 0 {
+        walk(queue, finder, &compiled, search, given_up as usize)?;
         totals = queue.download(counters.span().slice(0..front))?;
     }
-    Ok(Some(Settled { search, hits: totals[2..].iter().sum(), _counters: counters, _marks: marks }))
+    Ok(Some(Settled {
+        search,
+        hits: totals[1 + groups..].iter().sum(),
+        _counters: counters,
+        _marks: marks,
+    }))
 }
 
 fn walk(
@@ -231,6 +242,7 @@ fn fold(
     Ok((folded, text.begin as usize..text.end as usize))
 }
 
-fn warp_a_tile(search: &Search) -> Grid {
-    Grid::new((search.tiles as usize).div_ceil(TILE_THREADS as usize / 32), TILE_THREADS)
+/// A grid with a warp for every so many tiles.
+fn warp_for(tiles: u32, search: &Search) -> Grid {
+    Grid::new(search.tiles.div_ceil(u64::from(tiles * TILE_THREADS / 32)) as usize, TILE_THREADS)
 }

@@ -19,6 +19,7 @@ static_assert(TILE_STEPS < 32, "a tile with hits in every step must not look giv
 
 struct Search {
     Text text;
+    u64 needles;
     i64 length;
     i64 anchor;
     i64 first_slot;

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::screen::{Screen, words};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Queue};
 use crate::engine::lock;
 use crate::find::Finder;
-use crate::find::layout::WINDOW;
 use crate::find::pattern::Letter;
 
 /// The shared memory that an automaton may take: what a block gets without asking for more.
@@ -28,68 +28,30 @@ impl Tables {
     }
 }
 
-/// The letters of a needle that the filter compares, as `Window` in `filter.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Window {
-    values: [u32; 2],
-    masks: [u32; 2],
-    hash: u32,
-}
-
 pub(super) struct Compiled {
-    pub(super) anchor: usize,
-    pub(super) windows: [Window; 2],
-    pub(super) common_mask: u32,
-    pub(super) multipliers: [u32; 2],
-    pub(super) letters: Buffer<[u8; 2]>,
+    pub(super) screen: Screen,
+    pub(super) hashes: Buffer<u32>,
+    /// As `Filter::letters` in `filter.cuh`.
+    pub(super) letters: Buffer<[u32; 2]>,
     pub(super) swaps: Option<Buffer<[u32; 2]>>,
     machines: OnceLock<Vec<Machine>>,
 }
 
 impl Compiled {
     fn new(queue: &mut Queue, finder: &Finder) -> Result<Self> {
-        let width = finder.len().min(WINDOW as usize);
-        let windows_at = |anchor: usize| {
-            [0, finder.needles.len() - 1]
-                .map(|index| &finder.needles[index].letters[anchor..][..width])
-        };
-        let worse_window = |&anchor: &usize| windows_at(anchor).map(commonness).into_iter().max();
-        let anchor = (0..=finder.len() - width).min_by_key(worse_window).unwrap_or(0);
-
-        let masks = windows_at(anchor).into_iter().flatten().map(|letter| letter.mask);
-        let common_mask = u32::from_ne_bytes([masks.fold(0xff, |all, mask| all & mask); 4]);
-        // Any odd numbers with mixed bits do. Shifted left, they lose the bytes past a short needle.
-        let multipliers = [(0x9e37_79b1_u32, 4_usize), (0x85eb_ca77, 8)]
-            .map(|(odd, end)| odd.unbounded_shl(8 * end.saturating_sub(width) as u32));
-        let windows = windows_at(anchor).map(|letters| {
-            let words = |byte: fn(&Letter) -> u8| {
-                let both =
-                    letters.iter().rfold(0, |word, letter| word << 8 | u64::from(byte(letter)));
-                [both as u32, (both >> 32) as u32]
-            };
-            let (values, masks) = (words(|letter| letter.value), words(|letter| letter.mask));
-            let [low, high] =
-                [0, 1].map(|i| (values[i] & common_mask).wrapping_mul(multipliers[i]));
-            Window { values, masks, hash: low.wrapping_add(high) }
-        });
-
-        let letters = finder.needles.iter().flat_map(|needle| &needle.letters);
-        let letters: Vec<[u8; 2]> = letters.map(|letter| [letter.value, letter.mask]).collect();
-        let letters = queue.upload(&letters)?;
+        let screen = Screen::new(&finder.needles);
+        let mut letters = Vec::new();
+        for needle in &finder.needles {
+            letters.extend(
+                [[0; 2]].into_iter().chain(needle.letters.chunks(4).map(words)).chain([[0; 2]]),
+            );
+        }
+        let (hashes, letters) = (queue.upload(&screen.hashes)?, queue.upload(&letters)?);
         let swaps =
             finder.folding.as_ref().map(|folding| queue.upload(&folding.swaps)).transpose()?;
         // Other queues will read these.
         queue.finish()?;
-        Ok(Self {
-            anchor,
-            windows,
-            common_mask,
-            multipliers,
-            letters,
-            swaps,
-            machines: OnceLock::new(),
-        })
+        Ok(Self { screen, hashes, letters, swaps, machines: OnceLock::new() })
     }
 
     /// The walk's table for each needle. Most searches never need them.
@@ -102,17 +64,6 @@ impl Compiled {
         queue.finish()?;
         Ok(self.machines.get_or_init(|| machines))
     }
-}
-
-/// A guess at how common a window is. Repeats are what texts are fullest of, so few different
-/// letters and pairs of letters count for more than common ones.
-fn commonness(window: &[Letter]) -> (usize, usize) {
-    let repeats = |width: usize| {
-        let seen_before =
-            |at: &usize| window.windows(width).take(*at).any(|w| *w == window[*at..][..width]);
-        (0..(window.len() + 1).saturating_sub(width)).filter(seen_before).count()
-    };
-    (repeats(1) + repeats(2), window.iter().map(|letter| letter.commonness()).sum())
 }
 
 /// A table for `Automaton` or `Links` in `walk.cuh`.

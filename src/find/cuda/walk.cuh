@@ -48,12 +48,24 @@ struct Group {
     u32 words[16];
 };
 
+// Fetches the whole cache line, whose other half is this thread's next group.
+DEVICE uint4 load_with_line(const u8* address) {
+    uint4 vector;
+#ifndef HINT
+#define HINT ".L2::128B"
+#endif
+    asm("ld.global.nc" HINT ".v4.u32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(vector.x), "=r"(vector.y), "=r"(vector.z), "=r"(vector.w)
+        : "l"(address));
+    return vector;
+}
+
 DEVICE Group load_group(const Text& text, i64 at) {
     Group group;
     bool inside = text.holds(at, at + 64);
 #pragma unroll
     for (u32 i = 0; i < 16; i += 4) {
-        uint4 vector = inside ? text.load<uint4>(at + 4 * i) : text.vector(at + 4 * i);
+        uint4 vector = inside ? load_with_line(text.origin + at + 4 * i) : text.vector(at + 4 * i);
         group.words[i] = vector.x, group.words[i + 1] = vector.y;
         group.words[i + 2] = vector.z, group.words[i + 3] = vector.w;
     }
