@@ -105,16 +105,28 @@ struct CharCache {
     }
 
     DEVICE void add(u32 symbol, const CountChars& job) {
+        u32 slot = symbol % SLOTS, owner = owner_of(slot, symbol);
 #pragma unroll 1
-        for (u32 probe = 0; probe < PROBES; probe++) {
-            u32 slot = (symbol + probe * 1021) % SLOTS;
-            u32 owner = atomicCAS(symbols + slot, 0, symbol);
-            if (owner == 0 || owner == symbol) {
-                atomicAdd(counts + slot, 1);
-                return;
-            }
+        for (u32 probe = 1; probe < PROBES && owner != symbol; probe++) {
+            slot = (slot + 1021) % SLOTS;
+            owner = owner_of(slot, symbol);
         }
-        job.add(symbol, 1);
+        if (owner == symbol) {
+            atomicAdd(counts + slot, 1);
+        } else {
+            job.add(symbol, 1);
+        }
+    }
+
+    // Takes the slot if it is free. An owner never changes, so an atomic load mostly tells, and
+    // serves all the lanes that ask for the same slot at once.
+    DEVICE u32 owner_of(u32 slot, u32 symbol) {
+        u32 owner;
+        asm volatile("ld.relaxed.cta.shared.u32 %0, [%1];"
+                     : "=r"(owner)
+                     : "r"(u32(__cvta_generic_to_shared(symbols + slot))));
+        if (owner == 0) owner = atomicCAS(symbols + slot, 0, symbol);
+        return owner == 0 ? symbol : owner;
     }
 
     DEVICE void flush(const CountChars& job) const {
@@ -154,9 +166,10 @@ KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountChars job) {
     __syncthreads();
 
     const Text text = job.text;
-    for (i64 at = thread_index() * 16; at < text.end; at += thread_count() * 16) {
+    // A warp's lanes stay together, or each would take its own way through the cache's loop.
+    for (i64 at = thread_index() * 16; warp_any(at < text.end); at += thread_count() * 16) {
         uint4 own = text.vector(at);
-        if (text.holds(at, at + 16) && ((own.x | own.y | own.z | own.w) & 0x80808080) == 0) {
+        if (!warp_any(!text.holds(at, at + 16) || ((own.x | own.y | own.z | own.w) & 0x80808080))) {
             ascii.add(own);
             continue;
         }
@@ -167,6 +180,7 @@ KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountChars job) {
         for (u32 i = 1; i < 20; i++) {
             Decoded decoded = decode(word_at(words, i));
             covered_to = max(covered_to, i + decoded.length);
+            __syncwarp();
             if (i < 4 || !text.holds(at + i - 4, at + i - 3)) continue;
             const u32 byte = byte_at(words, i);
             if (byte < 0x80) {

@@ -11,24 +11,29 @@
 #include "cuda/filter.cuh"
 #include "cuda/walk.cuh"
 
-#ifndef FB
-#define FB 8
-#endif
-KERNEL(TILE_THREADS, FB) filter_long(const __grid_constant__ Filter job) { filter<AlignedWords>(job); }
-KERNEL(TILE_THREADS, FB) filter_short(const __grid_constant__ Filter job) { filter<EverySlot<1>>(job); }
-KERNEL(TILE_THREADS, FB) filter_short_pair(const __grid_constant__ Filter job) { filter<EverySlot<2>>(job); }
-
-KERNEL(WALK_THREADS, 2) walk_automaton(const __grid_constant__ Walk job) {
-    extern __shared__ u32 table[];
-    for (u32 i = threadIdx.x; i < job.table_words; i += WALK_THREADS) {
-        table[i] = static_cast<const u32*>(job.table)[i];
-    }
-    __syncthreads();
-    walk(job, Automaton{reinterpret_cast<const u8*>(table)});
+// Eight blocks leave a thread 64 registers. With fewer the filter spills, and loses a tenth.
+KERNEL(TILE_THREADS, 8) filter_long(const __grid_constant__ Filter job) {
+    filter<AlignedWords>(job);
 }
 
-KERNEL(WALK_THREADS, 2) walk_links(const __grid_constant__ Walk job) {
-    walk(job, Links{static_cast<const uint2*>(job.table)});
+KERNEL(TILE_THREADS, 8) filter_short(const __grid_constant__ Filter job) {
+    filter<EverySlot<1>>(job);
+}
+
+KERNEL(TILE_THREADS, 8) filter_short_pair(const __grid_constant__ Filter job) {
+    filter<EverySlot<2>>(job);
+}
+
+KERNEL(WALK_THREADS, 2) walk_automaton(const __grid_constant__ Walk job) {
+    walk(job, Automaton{reinterpret_cast<const u8*>(shared_table(job))});
+}
+
+KERNEL(WALK_THREADS, 2) walk_short_links(const __grid_constant__ Walk job) {
+    walk(job, Links<u32>{shared_table(job)});
+}
+
+KERNEL(WALK_THREADS, 2) walk_long_links(const __grid_constant__ Walk job) {
+    walk(job, Links<u64>{static_cast<const u64*>(job.table)});
 }
 
 struct List {

@@ -129,8 +129,7 @@ impl CharTally {
                 }
             }
             if count > 0 {
-                let basic = self.plane(0);
-                decoded[..count].iter().for_each(|&char| basic[usize::from(char)] += 1);
+                count_interleaved(&decoded[..count], self.plane(0));
             }
         }
         high
@@ -143,6 +142,17 @@ impl CharTally {
         self.plane(char as usize / PLANE)[char as usize % PLANE] += 1;
         4
     }
+}
+
+/// Takes from the four quarters in turn, so that a run of one character, such as a ruled line,
+/// does not leave everything waiting for one counter.
+fn count_interleaved(chars: &[u16], counts: &mut [u64; PLANE]) {
+    let quarter = chars.len() / 4;
+    let [a, b, c, d] = [0, 1, 2, 3].map(|index| &chars[index * quarter..][..quarter]);
+    for at in 0..quarter {
+        [a[at], b[at], c[at], d[at]].into_iter().for_each(|char| counts[usize::from(char)] += 1);
+    }
+    chars[4 * quarter..].iter().for_each(|&char| counts[usize::from(char)] += 1);
 }
 
 /// The characters of two and three bytes that start in `first`, a bit for the start of each, and

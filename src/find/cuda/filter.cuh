@@ -13,16 +13,14 @@
 #include "search.cuh"
 
 // The steps whose loads are in flight together.
-#ifndef STEPS_AHEAD
-#define STEPS_AHEAD 4
-#endif
+constexpr u32 STEPS_AHEAD = 4;
 
 // A unit of credit pays for one round of a check. The walk takes about as long over a step as the
-// filter does over three rounds.
-#ifndef CREDIT_PER_STEP
-#define CREDIT_PER_STEP 3
+// filter does over one round, which mostly waits for its loads.
+constexpr int CREDIT_PER_STEP = 1;
+#ifndef FIRST_CREDIT
+#define FIRST_CREDIT 4
 #endif
-constexpr int FIRST_CREDIT = 8;
 
 struct Window {
     u32 values[2];
@@ -45,10 +43,8 @@ struct Filter {
     Window windows[2];
     // The bits that all the hashed letters compare, in each byte. The hash sees only these.
     u32 common_mask;
-    u32 multipliers[2];
-
-    // Multiplications leave the logic units free for the comparisons.
-    DEVICE u32 hash(u32 low, u32 high) const { return low * multipliers[0] + high * multipliers[1]; }
+    // A hash is the sum of words times these, which leaves the logic units free to compare.
+    u32 multipliers[3];
 };
 
 // The 24 bytes that the windows of a lane's 16 slots cover.
@@ -70,7 +66,8 @@ template <u32 NEEDLES> struct EverySlot {
         bool any = false;
 #pragma unroll
         for (u32 i = 0; i < 16; i++) {
-            u32 hash = job.hash(word_at(words, i), word_at(words, i + 4));
+            u32 hash = word_at(words, i) * job.multipliers[0] +
+                       word_at(words, i + 4) * job.multipliers[1];
 #pragma unroll
             for (u32 wanted : hashes) any |= hash == wanted;
         }
@@ -79,8 +76,9 @@ template <u32 NEEDLES> struct EverySlot {
 };
 
 // The screen for needles with three letters before the window. However such a needle lies, one of
-// its four windows that start there is aligned, so only aligned words are hashed. The warp holds
-// the windows' hashes as a perfect hash table, one entry in each lane, by their top five bits.
+// the four letters up to the anchor starts an aligned word, so only aligned words are hashed, up
+// to three at a time. The warp holds the needles' hashes as a perfect hash table, one entry in
+// each lane, by their top five bits.
 struct AlignedWords {
     u32 entry;
 
@@ -90,7 +88,8 @@ struct AlignedWords {
         bool any = false;
 #pragma unroll
         for (u32 i = 0; i < 4; i++) {
-            u32 hash = job.hash(words[i], words[i + 1]);
+            u32 hash = words[i] * job.multipliers[0] + words[i + 1] * job.multipliers[1] +
+                       words[i + 2] * job.multipliers[2];
             any |= from_lane(hash >> 27, entry) == hash;
         }
         return any;
@@ -130,7 +129,7 @@ DEVICE u32 window_matches(const Window window, const Stretch& stretch) {
 
 DEVICE bool borrow(const Filter& job, int& credit) {
     u64 rounds = job.search.length / ROUND_BYTES;
-    if (rounds < FIRST_CREDIT) return false;
+    if (rounds < TILE_STEPS * CREDIT_PER_STEP / 2) return false;
     u64 before = lane() == 0 ? atomicAdd(job.borrowed, rounds) : 0;
     if (from_lane(0, before) >= job.credit_limit) return false;
     credit += rounds;
@@ -207,10 +206,12 @@ DEVICE u32 settle_step(const Filter& job, i64 slot, bool at_edge, int& credit) {
 
 template <class Screen> DEVICE void filter(const Filter& job) {
     const Search& search = job.search;
-    const u64 tile = thread_index() / WARP;
-    if (tile >= search.tiles) return;
+    const u64 warp = thread_index() / WARP;
+    if (warp >= search.tiles) return;
+    // The screen's loads are unguarded, so the tiles at the ends of the text go without it. That
+    // makes them slow, so the last ones start first.
+    const u64 tile = warp < 2 ? search.tiles - 1 - warp : warp - 2;
     const i64 tile_slot = tile * TILE_SLOTS;
-    // The screen's loads are unguarded, so the tiles at the ends of the text go without it.
     const bool at_edge = tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
     const Screen screen(job);
     int credit = FIRST_CREDIT;

@@ -41,7 +41,7 @@ struct Filter {
     credit_limit: u64,
     windows: [Window; 2],
     common_mask: u32,
-    multipliers: [u32; 2],
+    multipliers: [u32; 3],
 }
 
 #[repr(C)]
@@ -202,25 +202,20 @@ fn walk(
     let segments = (search.tiles as usize * TILE_SLOTS as usize).div_ceil(segment_slots);
 
     for (needle, machine) in (0..).zip(compiled.machines(queue, finder)?) {
-        let table_words = machine.table.span().len();
         let job = Walk {
             search,
             table: machine.table.address(),
             segment_slots: segment_slots as i64,
             needle,
-            table_words: table_words as u32,
+            table_words: (machine.shared_bytes / size_of::<u32>()) as u32,
             start: machine.start,
             accept: machine.accept,
         };
         let grid = Grid::new(segments.div_ceil(WALK_THREADS as usize), WALK_THREADS);
-        let (kernel, grid) = if machine.is_automaton {
-            (c"walk_automaton", Grid { shared_bytes: table_words * size_of::<u32>(), ..grid })
-        } else {
-            (c"walk_links", grid)
-        };
+        let grid = Grid { shared_bytes: machine.shared_bytes, ..grid };
         // SAFETY: the kernel guards its reads of the text, follows a table that leads only to its
         // own entries, and writes where the filter does. The caller waits for it.
-        unsafe { queue.launch(&MODULE, kernel, grid, &job) }?;
+        unsafe { queue.launch(&MODULE, machine.kernel, grid, &job) }?;
     }
     Ok(())
 }

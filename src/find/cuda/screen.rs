@@ -10,8 +10,10 @@ use crate::find::pattern::Letter;
 
 /// The letters before the window that the screen of aligned words needs.
 const LEAD: usize = 3;
+/// The letters that it hashes. With eight, 3% of the steps in human DNA would pass.
+const MOST_HASHED: usize = 12;
 /// A needle this long has a good window somewhere, or none anywhere.
-const MOST_ANCHORS: usize = 1 << 14;
+const MOST_ANCHORS: usize = 1 << 12;
 
 /// The letters of a needle that the filter compares at every slot, as `Window` in `filter.cuh`.
 #[derive(Clone, Copy)]
@@ -27,12 +29,6 @@ impl Window {
         let (low, high) = (words(low), words(high));
         Self { values: [low[0], high[0]], masks: [low[1], high[1]] }
     }
-
-    fn hash(self, common_mask: u32, multipliers: [u32; 2]) -> u32 {
-        let [low, high] =
-            [0, 1].map(|i| (self.values[i] & common_mask).wrapping_mul(multipliers[i]));
-        low.wrapping_add(high)
-    }
 }
 
 /// The values and the masks of up to four letters. Bytes past those match anything.
@@ -47,47 +43,53 @@ pub(super) struct Screen {
     pub(super) anchor: usize,
     pub(super) windows: [Window; 2],
     pub(super) common_mask: u32,
-    pub(super) multipliers: [u32; 2],
+    pub(super) multipliers: [u32; 3],
     pub(super) hashes: Vec<u32>,
 }
 
 impl Screen {
     pub(super) fn new(needles: &[Needle]) -> Self {
         let len = needles[0].letters.len();
-        let width = len.min(WINDOW as usize);
-        let lead = if len >= width + LEAD { LEAD } else { 0 };
+        let window = len.min(WINDOW as usize);
+        let lead = if len >= window + LEAD { LEAD } else { 0 };
+        let width = if lead == 0 { window } else { MOST_HASHED.min(len - lead) };
         let letters_at =
             |at: usize| needles.iter().map(move |needle| &needle.letters[at..at + width]);
 
-        // What matters is the commonest of the hashed windows, and then the one that is compared.
-        let anchors = (0..=len - width).take(MOST_ANCHORS);
-        let costs: Vec<_> = anchors.map(|at| letters_at(at).map(commonness).max()).collect();
-        let cost = |&anchor: &usize| (costs[anchor - lead..=anchor].iter().max(), costs[anchor]);
+        // What matters is the commonest of the hashed stretches, and then the compared window.
+        let cost_at = |at, width| letters_at(at).map(|letters| commonness(&letters[..width])).max();
+        let costs: Vec<_> =
+            (0..=len - width).take(MOST_ANCHORS).map(|at| cost_at(at, width)).collect();
+        let cost =
+            |&anchor: &usize| (costs[anchor - lead..=anchor].iter().max(), cost_at(anchor, window));
         let anchor = (lead..costs.len()).min_by_key(cost).unwrap_or(lead);
         let windows = [&needles[0], &needles[needles.len() - 1]]
-            .map(|needle| Window::new(&needle.letters[anchor..][..width]));
+            .map(|needle| Window::new(&needle.letters[anchor..][..window]));
 
         let hashed = || (anchor - lead..=anchor).flat_map(letters_at);
         let common_mask =
             u32::from_ne_bytes([hashed().flatten().fold(0xff, |all, letter| all & letter.mask); 4]);
-        let hashes = |multipliers| {
-            hashed().map(move |letters| Window::new(letters).hash(common_mask, multipliers))
+        let hashes = |multipliers: [u32; 3]| {
+            hashed().map(move |letters| {
+                let values = letters.chunks(4).map(|four| words(four)[0] & common_mask);
+                values
+                    .zip(multipliers)
+                    .map(|(word, by)| word.wrapping_mul(by))
+                    .fold(0, u32::wrapping_add)
+            })
         };
-        // Odd numbers with mixed bits.
-        let first = [0x9e37_79b1_u32, 0x85eb_ca77];
+        // Odd numbers with mixed bits. Shifted left, they lose the bytes past the hashed ones.
+        let first = [(0x9e37_79b1_u32, 4_usize), (0x85eb_ca77, 8), (0xc2b2_ae3d, 12)]
+            .map(|(odd, end)| odd.unbounded_shl(8 * end.saturating_sub(width) as u32));
         let (kernel, multipliers, hashes) = if lead == 0 {
-            // Shifted left, they lose the bytes past a short needle.
-            let multipliers = [0, 1]
-                .map(|i| first[i].unbounded_shl(8 * (4 * i + 4).saturating_sub(width) as u32));
             let kernel = if needles.len() == 2 { c"filter_short_pair" } else { c"filter_short" };
-            (kernel, multipliers, hashes(multipliers).collect())
+            (kernel, first, hashes(first).collect())
         } else {
             // Eight hashes fall into different entries of 32 at two tries in five.
-            let next = |last: &[u32; 2]| Some(last.map(|odd| odd.wrapping_mul(0x2c92_77b5)));
-            let mut tries = std::iter::successors(Some(first), next);
-            let (multipliers, table) = (tries
-                .find_map(|tried| Some((tried, perfect_table(hashes(tried))?))))
-            .expect("the tries never end");
+            let next = |last: &[u32; 3]| Some(last.map(|by| by.wrapping_mul(0x2c92_77b5)));
+            let (multipliers, table) = std::iter::successors(Some(first), next)
+                .find_map(|tried| Some((tried, perfect_table(hashes(tried))?)))
+                .expect("the tries never end");
             (c"filter_long", multipliers, table)
         };
         Self { kernel, anchor, windows, common_mask, multipliers, hashes }

@@ -1,5 +1,7 @@
 //! What a [`Finder`] compiles for a GPU, on first use there.
 
+use std::collections::BTreeSet;
+use std::ffi::CStr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::screen::{Screen, words};
@@ -9,8 +11,8 @@ use crate::engine::lock;
 use crate::find::Finder;
 use crate::find::pattern::Letter;
 
-/// The shared memory that an automaton may take: what a block gets without asking for more.
-const AUTOMATON_BYTES: usize = 48 << 10;
+/// The shared memory that a table may take: what a block gets without asking for more.
+const SHARED_BYTES: usize = 48 << 10;
 
 /// A finder's tables on each GPU that it has run on.
 #[derive(Default)]
@@ -68,51 +70,68 @@ impl Compiled {
 
 /// A table for `Automaton` or `Links` in `walk.cuh`.
 pub(super) struct Machine {
-    pub(super) is_automaton: bool,
+    pub(super) kernel: &'static CStr,
+    /// The table's size if the kernel copies it to shared memory, and else 0.
+    pub(super) shared_bytes: usize,
     pub(super) table: Buffer<u32>,
     pub(super) start: u32,
     pub(super) accept: u32,
 }
 
 impl Machine {
+    /// The fastest machine that fits.
     fn new(queue: &mut Queue, needle: &[Letter]) -> Result<Self> {
         let borders = borders(needle);
-        let mut alphabet = needle.to_vec();
-        alphabet.sort_unstable();
-        alphabet.dedup();
-
-        // A row has two bytes for each letter, and two for all other bytes.
-        let row_bytes = 2 * (alphabet.len() + 1);
-        let row = |matched: usize| 256 + matched * row_bytes;
-        if row_bytes > 256 || row(needle.len() + 1) > AUTOMATON_BYTES {
-            let table = queue.upload(links(needle, &borders).as_flattened())?;
-            return Ok(Self {
-                is_automaton: false,
-                table,
-                start: 1,
-                accept: needle.len() as u32 + 1,
-            });
+        let mut upload = |kernel, words: &[u32], [start, accept]: [usize; 2]| {
+            let shared_bytes =
+                Some(size_of_val(words)).filter(|&bytes| bytes <= SHARED_BYTES).unwrap_or(0);
+            Ok(Self {
+                kernel,
+                shared_bytes,
+                table: queue.upload(words)?,
+                start: start as u32,
+                accept: accept as u32,
+            })
+        };
+        if let Some((words, states)) = automaton(needle, &borders) {
+            return upload(c"walk_automaton", &words, states);
         }
-
-        let column =
-            |byte| alphabet.iter().position(|letter| letter.matches(byte)).map_or(0, |i| 2 * i + 2);
-        let mut bytes: Vec<u8> = (0..=255).map(|byte| column(byte) as u8).collect();
-        bytes.extend((row(0) as u16).to_le_bytes().repeat(alphabet.len() + 1));
-        for matched in 0..=needle.len() {
-            // A state goes where its border does, except on the letter that extends it.
-            if matched > 0 {
-                bytes.extend_from_within(row(borders[matched])..row(borders[matched] + 1));
-            }
-            if let Some(letter) = needle.get(matched) {
-                let entry = row(matched) + column(letter.value);
-                bytes[entry..entry + 2].copy_from_slice(&(row(matched + 1) as u16).to_le_bytes());
-            }
+        let (links, states) = (links(needle, &borders), [1, needle.len() + 1]);
+        if links.len() * size_of::<u32>() <= SHARED_BYTES {
+            let narrow: Vec<u32> = links.iter().map(|&entry| entry as u32).collect();
+            return upload(c"walk_short_links", &narrow, states);
         }
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
-        let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        let (start, accept) = (row(0) as u32, row(needle.len()) as u32);
-        Ok(Self { is_automaton: true, table: queue.upload(&words)?, start, accept })
+        upload(c"walk_long_links", bytemuck::cast_slice(&links), states)
     }
+}
+
+/// The table of `Automaton` with its first and last state, if it fits in shared memory.
+fn automaton(needle: &[Letter], borders: &[usize]) -> Option<(Vec<u32>, [usize; 2])> {
+    let alphabet: BTreeSet<Letter> = needle.iter().copied().collect();
+    // A row has two bytes for each letter, and two for all other bytes.
+    let row_bytes = 2 * (alphabet.len() + 1);
+    let row = |matched: usize| 256 + matched * row_bytes;
+    if row_bytes > 256 || row(needle.len() + 1) > SHARED_BYTES {
+        return None;
+    }
+
+    let column =
+        |byte| alphabet.iter().position(|letter| letter.matches(byte)).map_or(0, |i| 2 * i + 2);
+    let mut bytes: Vec<u8> = (0..=255).map(|byte| column(byte) as u8).collect();
+    bytes.extend((row(0) as u16).to_le_bytes().repeat(alphabet.len() + 1));
+    for (matched, &border) in borders.iter().enumerate() {
+        // A state goes where its border does, except on the letter that extends it.
+        if matched > 0 {
+            bytes.extend_from_within(row(border)..row(border + 1));
+        }
+        if let Some(letter) = needle.get(matched) {
+            let entry = row(matched) + column(letter.value);
+            bytes[entry..entry + 2].copy_from_slice(&(row(matched + 1) as u16).to_le_bytes());
+        }
+    }
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    Some((words, [row(0), row(needle.len())]))
 }
 
 /// For each prefix of the needle, the length of the longest shorter one that it ends in.
@@ -129,17 +148,18 @@ fn borders(needle: &[Letter]) -> Vec<usize> {
 }
 
 /// The entries of `Links`. A link skips the borders that expect the letter that has just failed.
-fn links(needle: &[Letter], borders: &[usize]) -> Vec<[u32; 2]> {
+fn links(needle: &[Letter], borders: &[usize]) -> Vec<u64> {
     const ANY_BYTE: Letter = Letter { value: 0, mask: 0 };
     const NO_BYTE: Letter = Letter { value: 1, mask: 0 };
-    let entry =
-        |letter: Letter, link| [u32::from(letter.mask) << 8 | u32::from(letter.value), link];
+    let entry = |letter: Letter, link: u64| {
+        link << 16 | u64::from(letter.mask) << 8 | u64::from(letter.value)
+    };
 
     let mut entries = vec![entry(ANY_BYTE, 0), entry(needle[0], 0)];
     for (matched, &border) in borders.iter().enumerate().skip(1) {
         let letter = needle.get(matched).copied().unwrap_or(NO_BYTE);
         let link =
-            if letter == needle[border] { entries[border + 1][1] } else { border as u32 + 1 };
+            if letter == needle[border] { entries[border + 1] >> 16 } else { border as u64 + 1 };
         entries.push(entry(letter, link));
     }
     entries

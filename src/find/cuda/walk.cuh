@@ -13,8 +13,9 @@ struct Walk {
     const void* table;
     i64 segment_slots;
     u32 needle;
-    // Of the automaton: the size of its table, its state at the start, and its state after a hit.
+    // Of a table that goes into shared memory.
     u32 table_words;
+    // The state at first, and after a hit.
     u32 start;
     u32 accept;
 };
@@ -31,18 +32,29 @@ struct Automaton {
 
 // The failure links alone, for needles whose automaton is too large. A state is the length of
 // the prefix plus one, and state 0 takes any byte.
-struct Links {
-    // The letter that extends the prefix, as value and mask; and the state to try otherwise.
-    const uint2* table;
+template <class Entry> struct Links {
+    // From the lowest byte up: the value and the mask of the letter that extends the prefix, and
+    // the state to try for any other.
+    const Entry* table;
 
     DEVICE u32 step(u32 state, u32 byte) const {
-        while (true) {
-            uint2 entry = __ldg(table + state);
-            if ((byte & entry.x >> 8) == (entry.x & 0xff)) return state + 1;
-            state = entry.y;
+        Entry entry = table[state];
+        while (((byte & u32(entry) >> 8) ^ u32(entry)) & 0xff) {
+            state = entry >> 16;
+            entry = table[state];
         }
+        return state + 1;
     }
 };
+
+DEVICE const u32* shared_table(const Walk& job) {
+    extern __shared__ u32 table[];
+    for (u32 i = threadIdx.x; i < job.table_words; i += WALK_THREADS) {
+        table[i] = static_cast<const u32*>(job.table)[i];
+    }
+    __syncthreads();
+    return table;
+}
 
 struct Group {
     u32 words[16];
@@ -51,10 +63,7 @@ struct Group {
 // Fetches the whole cache line, whose other half is this thread's next group.
 DEVICE uint4 load_with_line(const u8* address) {
     uint4 vector;
-#ifndef HINT
-#define HINT ".L2::128B"
-#endif
-    asm("ld.global.nc" HINT ".v4.u32 {%0, %1, %2, %3}, [%4];"
+    asm("ld.global.nc.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
         : "=r"(vector.x), "=r"(vector.y), "=r"(vector.z), "=r"(vector.w)
         : "l"(address));
     return vector;
