@@ -23,6 +23,10 @@
 //! The `files` feature adds the same jobs over files and streams, and `cli` the `lanework`
 //! program. Both are on by default.
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub mod count;
 mod engine;
 mod error;

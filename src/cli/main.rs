@@ -5,6 +5,7 @@ mod info;
 mod watch;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -56,6 +57,10 @@ fn run(command: Command) -> Result<ExitCode> {
 fn count(arguments: &CountArguments) -> Result<()> {
     let CountArguments { files, by, per_record, top, plot, common } = arguments;
     ensure!(!per_record || by.is_none_or(|by| by == By::Base), "--per-record counts by base");
+    let is_svg = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
+    };
+    ensure!(plot.as_ref().is_none_or(is_svg), "the file for --plot must end in .svg");
     let (inputs, output) = (common.inputs(files)?, common.output()?);
     if *per_record {
         return watched(common, true, |engine| files::composition(engine, &inputs, output));

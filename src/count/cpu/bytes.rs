@@ -75,7 +75,7 @@ fn one_by_one(bytes: &[u8], counts: &mut [u64]) {
 fn count_blocks<S: Simd, const HALVES: usize>(simd: S, blocks: &[Block], counts: &mut [u64; 256]) {
     let mut histogram = Histogram::new(simd);
     // Each half's bytes, and how many they are: less than a block between blocks.
-    let mut halves = [([0; 2 * BLOCK_BYTES + LANES], 0); HALVES];
+    let (mut halves, mut lens) = ([[0; 2 * BLOCK_BYTES + LANES]; HALVES], [0; HALVES]);
     let mut blocks_to_sort = 0u32;
 
     for block in blocks {
@@ -86,25 +86,26 @@ fn count_blocks<S: Simd, const HALVES: usize>(simd: S, blocks: &[Block], counts:
             continue;
         }
         blocks_to_sort = blocks_to_sort.saturating_sub(1);
-        for ((sorted, len), first) in halves.iter_mut().zip([0, 128]) {
-            let mut end = *len;
-            for bytes in block.as_chunks::<LANES>().0 {
-                prefetch(bytes, 0);
-                let bytes = u8x64::load_array_ref(simd, bytes);
-                let keep = within(bytes, first, first + 127);
-                compress(simd, bytes, keep).store_slice(&mut sorted[end..end + LANES]);
-                end += keep.count_ones() as usize;
+        for bytes in block.as_chunks::<LANES>().0 {
+            prefetch(bytes, 0);
+            let bytes = u8x64::load_array_ref(simd, bytes);
+            let low = within(bytes, 0, 127);
+            for ((sorted, len), keep) in halves.iter_mut().zip(&mut lens).zip([low, !low]) {
+                compress(simd, bytes, keep).store_slice(&mut sorted[*len..*len + LANES]);
+                *len += keep.count_ones() as usize;
             }
-            if let Some(full) = sorted[..end].first_chunk() {
+        }
+        for (sorted, len) in halves.iter_mut().zip(&mut lens) {
+            if let Some(full) = sorted[..*len].first_chunk() {
                 histogram.add(full);
-                sorted.copy_within(BLOCK_BYTES..end, 0);
+                sorted.copy_within(BLOCK_BYTES..*len, 0);
+                *len -= BLOCK_BYTES;
             }
-            *len = end % BLOCK_BYTES;
         }
     }
 
-    for (sorted, len) in &halves {
-        histogram.add_by_table(&sorted[..*len]);
+    for (sorted, len) in halves.iter().zip(lens) {
+        histogram.add_by_table(&sorted[..len]);
     }
     for (byte, count) in counts.iter_mut().enumerate() {
         *count += histogram.total(byte);
@@ -208,18 +209,23 @@ fn planes<S: Simd>(simd: S, group: &[u8; GROUP_BYTES]) -> [u64x8<S>; 8] {
         prefetch(bytes, 0);
         *row = u8x64::load_array_ref(simd, bytes).bitcast();
     }
-    // Each round swaps the off-diagonal squares of an 8 x 8 bit matrix: 4 x 4, 2 x 2, then 1 x 1.
-    for (side, pattern) in [(4, 0x0f), (2, 0x33), (1, 0x55)] {
-        let lower = u64::from_ne_bytes([pattern; 8]);
-        for top in 0..8 {
-            if top & side == 0 {
-                let (a, b) = (rows[top], rows[top + side]);
-                rows[top] = (a & lower) | ((b << side as u32) & !lower);
-                rows[top + side] = ((a >> side as u32) & lower) | (b & !lower);
-            }
-        }
-    }
+    // The three rounds transpose an 8 x 8 bit matrix in each byte position.
+    swap_squares::<_, 4, 0x0f>(&mut rows);
+    swap_squares::<_, 2, 0x33>(&mut rows);
+    swap_squares::<_, 1, 0x55>(&mut rows);
     rows
+}
+
+/// Swaps the off-diagonal squares of this side. `LOWER` selects the low bits of each pair of them.
+#[inline(always)]
+fn swap_squares<S: Simd, const SIDE: usize, const LOWER: u8>(rows: &mut [u64x8<S>; 8]) {
+    let lower = u64::from_ne_bytes([LOWER; 8]);
+    for pair in 0..4 {
+        let top = pair / SIDE * 2 * SIDE + pair % SIDE;
+        let (a, b) = (rows[top], rows[top + SIDE]);
+        rows[top] = (a & lower) | ((b << SIDE as u32) & !lower);
+        rows[top + SIDE] = ((a >> SIDE as u32) & lower) | (b & !lower);
+    }
 }
 
 /// Sets `is[value][group]` to the mask of the places whose four bits spell `value`.

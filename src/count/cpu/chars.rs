@@ -14,6 +14,9 @@ use crate::engine::simd::{LANES, compress, equal, load, prefetch, set_bits, with
 /// The characters in a Unicode plane, and the planes.
 const PLANE: usize = 1 << 16;
 const PLANES: usize = 17;
+/// The counters for each character of the first plane. Neighbours in the text use different ones,
+/// which doubles the speed where characters repeat, as in ruled lines.
+const COPIES: usize = 4;
 
 /// The bytes that both passes take before going on, so that the second finds them in the cache.
 const STRETCH: usize = 256 << 10;
@@ -66,43 +69,51 @@ impl CharTally {
     /// Adds counts that were made elsewhere.
     pub(in crate::count) fn add_counts(&mut self, chars: &[u32], counts: &[u64], invalid: &[u64]) {
         add(&mut self.singles.0, invalid);
-        for (&char, &count) in chars.iter().zip(counts) {
-            match char as usize {
-                ascii @ ..0x80 => self.singles.0[ascii] += count,
-                longer => self.plane(longer / PLANE)[longer % PLANE] += count,
-            }
-        }
+        chars.iter().zip(counts).for_each(|(&char, &count)| self.add_char(char as usize, count));
     }
 
     pub(crate) fn sum(mut parts: Vec<Self>) -> Self {
         let mut total = parts.pop().unwrap_or_default();
         for part in parts {
-            add(&mut total.singles.0, &part.singles.0);
-            for (index, plane) in part.planes.iter().enumerate().filter(|(_, p)| !p.is_empty()) {
-                add(total.plane(index), plane);
-            }
+            add(&mut total.singles.0[0x80..], &part.singles.0[0x80..]);
+            part.chars().for_each(|(char, count)| total.add_char(char, count));
         }
         total
     }
 
     /// The characters that occur, ascending, and the bytes that are part of none.
     pub(crate) fn finish(mut self) -> (Vec<(char, u64)>, ByteTally) {
-        let ascii = self.singles.0[..0x80].iter().enumerate();
-        let planes = self.planes.iter().enumerate();
-        let longer = planes.flat_map(|(index, plane)| (index * PLANE..).zip(plane));
-        let chars = (ascii.chain(longer).filter(|&(_, &count)| count > 0))
-            .filter_map(|(value, &count)| Some((char::from_u32(value as u32)?, count)))
+        let chars = self
+            .chars()
+            .filter_map(|(char, count)| Some((char::from_u32(char as u32)?, count)))
             .collect();
         self.singles.0[..0x80].fill(0);
         (chars, self.singles)
     }
 
-    fn plane(&mut self, index: usize) -> &mut [u64; PLANE] {
-        let plane = &mut self.planes[index];
-        if plane.is_empty() {
-            *plane = vec![0; PLANE];
+    fn basic(&mut self) -> &mut [[u64; COPIES]; PLANE] {
+        filled(&mut self.planes[0], PLANE * COPIES)
+            .as_chunks_mut()
+            .0
+            .first_chunk_mut()
+            .expect("a whole plane")
+    }
+
+    fn add_char(&mut self, char: usize, count: u64) {
+        match char {
+            ..0x80 => self.singles.0[char] += count,
+            0x80..PLANE => self.basic()[char][0] += count,
+            _ => filled(&mut self.planes[char / PLANE], PLANE)[char % PLANE] += count,
         }
-        plane.first_chunk_mut().expect("the plane has just been filled")
+    }
+
+    /// The characters that occur, ascending.
+    fn chars(&self) -> impl Iterator<Item = (usize, u64)> {
+        let ascii = self.singles.0[..0x80].iter().copied().enumerate();
+        let basic = self.planes[0].chunks(COPIES).map(|copies| copies.iter().sum()).enumerate();
+        let planes = self.planes.iter().enumerate().skip(1);
+        let others = planes.flat_map(|(index, plane)| (index * PLANE..).zip(plane.iter().copied()));
+        ascii.chain(basic).chain(others).filter(|&(_, count)| count > 0)
     }
 
     #[inline(always)]
@@ -129,7 +140,12 @@ impl CharTally {
                 }
             }
             if count > 0 {
-                count_interleaved(&decoded[..count], self.plane(0));
+                let (basic, (groups, rest)) =
+                    (self.basic(), decoded[..count].as_chunks::<COPIES>());
+                for group in groups {
+                    (0..COPIES).for_each(|copy| basic[usize::from(group[copy])][copy] += 1);
+                }
+                rest.iter().for_each(|&char| basic[usize::from(char)][0] += 1);
             }
         }
         high
@@ -139,20 +155,16 @@ impl CharTally {
     fn add_four_byte_char(&mut self, text: &[u8]) -> u32 {
         let valid = text.get(..4).and_then(|bytes| str::from_utf8(bytes).ok());
         let Some(char) = valid.and_then(|valid| valid.chars().next()) else { return 0 };
-        self.plane(char as usize / PLANE)[char as usize % PLANE] += 1;
+        self.add_char(char as usize, 1);
         4
     }
 }
 
-/// Takes from the four quarters in turn, so that a run of one character, such as a ruled line,
-/// does not leave everything waiting for one counter.
-fn count_interleaved(chars: &[u16], counts: &mut [u64; PLANE]) {
-    let quarter = chars.len() / 4;
-    let [a, b, c, d] = [0, 1, 2, 3].map(|index| &chars[index * quarter..][..quarter]);
-    for at in 0..quarter {
-        [a[at], b[at], c[at], d[at]].into_iter().for_each(|char| counts[usize::from(char)] += 1);
+fn filled(plane: &mut Vec<u64>, len: usize) -> &mut [u64] {
+    if plane.is_empty() {
+        *plane = vec![0; len];
     }
-    chars[4 * quarter..].iter().for_each(|&char| counts[usize::from(char)] += 1);
+    plane
 }
 
 /// The characters of two and three bytes that start in `first`, a bit for the start of each, and

@@ -216,3 +216,37 @@ impl Drop for Queue {
         lock(&self.gpu.idle_streams).push(self.stream);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Input, count};
+
+    #[test]
+    fn borrowed_input_is_read_after_its_producer() {
+        let Some(engine) = crate::testing::gpu() else { return };
+        let engine = engine.build().unwrap();
+        let mut producer = Gpu::start(0).unwrap().queue().unwrap();
+        let values = producer.zeroed::<u8>(100).unwrap();
+        count::bytes(&engine, &engine.upload(b"loads the kernel").unwrap()).unwrap();
+
+        // Milliseconds of other work keep the values from arriving.
+        (0..200).for_each(|_| drop(producer.zeroed::<u8>(200 << 20).unwrap()));
+        producer.write(values.span(), &[7; 100]).unwrap();
+        let stream = producer.stream.handle as usize;
+        // SAFETY: the buffer outlives the input, and only the queued copy writes to it.
+        let input = unsafe { Input::from_device_pointer(values.address(), 100, 0, stream) };
+        assert_eq!(count::bytes(&engine, input.unwrap()).unwrap().to_host().unwrap()[7], 100);
+    }
+
+    #[test]
+    fn a_host_address_or_a_misaligned_one_is_refused() {
+        let Some(engine) = crate::testing::gpu() else { return };
+        let (host, resident) = ([0u32; 4], engine.build().unwrap().upload(&[0u32; 4]).unwrap());
+        for address in [host.as_ptr() as u64, resident.device_pointer().unwrap() + 1] {
+            // SAFETY: both are allocated, and the input is never used.
+            let input = unsafe { Input::<u32>::from_device_pointer(address, 1, 0, 0) };
+            assert!(matches!(input, Err(crate::Error::Invalid { .. })));
+        }
+    }
+}
