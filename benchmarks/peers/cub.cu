@@ -74,7 +74,8 @@ void print_histograms(int size) {
     unsigned* counts = allocate<unsigned>(256);
     size_t scratch_size = 0;
     auto histogram = [&](void* scratch) {
-        check(cub::DeviceHistogram::HistogramEven(scratch, scratch_size, bytes, counts, 257, 0, 256, size));
+        check(cub::DeviceHistogram::HistogramEven(scratch, scratch_size, bytes, counts, 257, 0, 256,
+                                                  size));
     };
     histogram(nullptr);
     char* scratch = allocate<char>(scratch_size);

@@ -18,9 +18,8 @@ constexpr u32 STEPS_AHEAD = 4;
 // A unit of credit pays for one round of a check. The walk takes about as long over a step as the
 // filter does over one round, which mostly waits for its loads.
 constexpr int CREDIT_PER_STEP = 1;
-#ifndef FIRST_CREDIT
-#define FIRST_CREDIT 4
-#endif
+// Enough for a stray hit at the start of a tile.
+constexpr int FIRST_CREDIT = 4;
 
 struct Window {
     u32 values[2];
@@ -51,7 +50,9 @@ struct Filter {
 struct Stretch {
     u32 words[6];
 
-    DEVICE static Stretch of(uint4 own, uint2 next) { return {{own.x, own.y, own.z, own.w, next.x, next.y}}; }
+    DEVICE static Stretch of(uint4 own, uint2 next) {
+        return {{own.x, own.y, own.z, own.w, next.x, next.y}};
+    }
 };
 
 // The screen for short needles: the hash of the window at every slot, against each needle's.
@@ -59,7 +60,7 @@ template <u32 NEEDLES> struct EverySlot {
     u32 hashes[NEEDLES];
 
     DEVICE EverySlot(const Filter& job) {
-        for (u32 needle = 0; needle < NEEDLES; needle++) hashes[needle] = __ldg(job.hashes + needle);
+        for (u32 i = 0; i < NEEDLES; i++) hashes[i] = __ldg(job.hashes + i);
     }
 
     DEVICE bool passes(const Filter& job, const u32* words) const {
@@ -190,8 +191,9 @@ DEVICE u32 settle_step(const Filter& job, i64 slot, bool at_edge, int& credit) {
     const Text& text = search.text;
     const i64 own = slot + lane() * 16;
     // Read again, from the cache, which leaves the screen its registers.
-    const Stretch stretch = at_edge ? Stretch::of(text.vector(own), {text.word(own + 16), text.word(own + 20)})
-                                    : Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
+    const Stretch stretch =
+        at_edge ? Stretch::of(text.vector(own), {text.word(own + 16), text.word(own + 20)})
+                : Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
     u32 count = 0;
 #pragma unroll 1
     for (u32 needle = 0; needle < search.needles; needle++) {
@@ -212,7 +214,8 @@ template <class Screen> DEVICE void filter(const Filter& job) {
     // makes them slow, so the last ones start first.
     const u64 tile = warp < 2 ? search.tiles - 1 - warp : warp - 2;
     const i64 tile_slot = tile * TILE_SLOTS;
-    const bool at_edge = tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
+    const bool at_edge =
+        tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
     const Screen screen(job);
     int credit = FIRST_CREDIT;
     u32 marked_steps = 0, count = 0;

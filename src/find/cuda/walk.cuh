@@ -119,7 +119,8 @@ template <class Machine> DEVICE void walk(const Walk& job, Machine machine) {
         if (slot < from) continue;
         if (slot % TILE_SLOTS == 0) wanted = given_up(slot);
         if (!wanted) continue;
-        if (slot < search.first_slot || slot + 64 > search.end_slot) hits &= search.real_slots(slot);
+        const bool at_edge = slot < search.first_slot || slot + 64 > search.end_slot;
+        if (at_edge) hits &= search.real_slots(slot);
         if (search.marks) *reinterpret_cast<u64*>(search.marks_of(job.needle, slot)) = hits;
         count += __popcll(hits);
         if ((slot + 64) % TILE_SLOTS == 0 || slot + 64 == to) {
