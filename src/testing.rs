@@ -24,7 +24,7 @@ pub(crate) fn gpu() -> Option<EngineBuilder> {
     let Err(why) = Engine::cuda(0) else { return Some(Engine::builder().device(Device::Cuda(0))) };
     assert!(std::env::var_os("LANEWORK_REQUIRE_CUDA").is_none(), "{why}");
     // Straight to the stream, as the test harness hides what `eprintln!` prints.
-    REPORT.call_once(|| writeln!(std::io::stderr(), "skipping the GPU's tests: {why}").unwrap());
+    REPORT.call_once(|| _ = writeln!(std::io::stderr(), "skipping the GPU's tests: {why}"));
     None
 }
 

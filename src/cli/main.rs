@@ -61,6 +61,7 @@ fn count(arguments: &CountArguments) -> Result<()> {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
     };
     ensure!(plot.as_ref().is_none_or(is_svg), "the file for --plot must end in .svg");
+    ensure!(plot.is_none() || plot.as_ref() != common.output_file(), "--plot and -o name one file");
     let (inputs, output) = (common.inputs(files)?, common.output()?);
     if *per_record {
         return watched(common, true, |engine| files::composition(engine, &inputs, output));
@@ -69,6 +70,7 @@ fn count(arguments: &CountArguments) -> Result<()> {
     let plot = plot.as_ref().map(Output::file).transpose()?;
     let job = by.map_or_else(Count::new, |by| Count::new().by(by));
     let job = top.map_or(job.clone(), |top| job.top(top));
+    job.check(&inputs, &output)?;
     let counts = watched(common, false, |engine| job.run(engine, &inputs))?;
     if let Some(plot) = plot {
         counts.plot(plot)?;

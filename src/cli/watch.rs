@@ -48,6 +48,12 @@ fn show_progress(monitor: &Monitor, ended: mpsc::Receiver<()>) {
     if ended.recv_timeout(PATIENCE) != Err(RecvTimeoutError::Timeout) {
         return;
     }
+    // Until something is read, the total is open, and a user may be typing the input.
+    while monitor.progress().done == 0 {
+        if ended.recv_timeout(REDRAW) != Err(RecvTimeoutError::Timeout) {
+            return;
+        }
+    }
     let progress = monitor.progress();
     let template = match progress.total {
         Some(_) => "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left",

@@ -8,6 +8,7 @@ use std::{fmt, str};
 
 use encoding_rs::Encoding;
 use fearless_simd::Level;
+use same_file::Handle;
 
 use super::parse::Parser;
 use super::read::{Reader, sniff};
@@ -53,6 +54,16 @@ impl Source {
             Origin::Path(path) => Some(path),
             _ => None,
         }
+    }
+
+    /// Whether it reads the regular file at `path`.
+    pub(super) fn is_file_at(&self, path: &Path) -> bool {
+        let own = match &self.0 {
+            Origin::Path(own) if own.is_file() => Handle::from_path(own),
+            Origin::Stdin => Handle::stdin(),
+            _ => return false,
+        };
+        own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|other| other == own))
     }
 
     /// Its name in results.
@@ -296,6 +307,12 @@ impl<'a> Survey<'a> {
                 .unwrap_or(Kind::Text),
             _ => Kind::Text,
         };
+        if self.reading == Reading::Content && given.is_none() && reader.peek(4) == b"PK\x03\x04" {
+            let name = source.name();
+            return Err(Error::invalid(format!(
+                "{name} is a zip archive; unpack it, or use --as raw"
+            )));
+        }
         let is_empty = reader.peek(1).is_empty();
         if is_empty || (given.is_none() && self.reading == Reading::Content && kind == Kind::Text) {
             // Too little may have been read to tell the kind, so the damage is the news.

@@ -18,6 +18,7 @@
 mod count;
 mod find;
 mod inputs;
+mod memory;
 mod order;
 mod parse;
 mod pipeline;

@@ -54,8 +54,7 @@ struct Head {
 
 impl<'a, W: Default + Send> Pipeline<'a, W> {
     pub(super) fn new(engine: &'a Engine, size: Option<u64>, needs: Needs) -> Result<Self> {
-        let memory =
-            usize::try_from(engine.memory().unwrap_or_else(default_memory)).unwrap_or(usize::MAX);
+        let memory = super::memory::allowance(engine);
         // Half is for the threads, and half for the lines and records that an output needs whole.
         let least_chunk = LEAST_CHUNK.max(needs.overlap);
         let affordable = memory / 2 / WORST_EXPANSION / least_chunk;
@@ -219,13 +218,4 @@ impl Step<'_> {
             Ok(())
         })
     }
-}
-
-/// Half of what the machine or its control group allows.
-fn default_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let allowed =
-        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    if allowed == 0 { u64::MAX } else { allowed / 2 }
 }

@@ -96,8 +96,8 @@ fn the_first_hit_ends_an_endless_stream() {
 fn searches_that_cannot_be_meant_are_refused() {
     let cases = [
         ("'' a.txt", "the pattern is empty"),
-        ("GATXACA a.fa", "a.fa is DNA: 'X', letter 4 of the pattern, is not a DNA base"),
-        ("--strand - KL p.faa", "p.faa is protein: only DNA has a reverse strand"),
+        ("GATXACA a.fa", "a.fa is read as DNA: 'X', letter 4 of the pattern, is not a DNA base"),
+        ("--strand - KL p.faa", "p.faa is read as protein: only DNA has a reverse strand"),
         ("--lines A a.fa", "a.fa is FASTA; use --records"),
         ("--records A a.txt", "a.txt is text; use --lines"),
         ("-v fish a.txt", "--lines"),

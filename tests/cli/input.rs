@@ -58,12 +58,16 @@ fn the_kind_goes_by_content_then_by_extension() {
         .with("numbered.FA", numbered)
         .with("titled.fa", "My genes\n>a\nACGT\n")
         .with("bzip.txt", "BZh9 is no archive")
+        .with("chat.txt", "@alice\n+1 agreed\n")
+        .with("a.zip", "PK\x03\x04")
         .with("empty.fq", "");
     let name = |arguments: &str| {
         sandbox.run(&format!("lanework find --format bed {arguments} | cut -f 1")).out
     };
     assert_eq!(name("clock mail.txt"), "mail.txt\n");
     assert_eq!(name("archive bzip.txt"), "bzip.txt\n");
+    assert_eq!(name("agreed chat.txt"), "chat.txt\n");
+    sandbox.fails("lanework find a a.zip", "a.zip is a zip archive");
     assert_eq!(name("ACG numbered.txt"), "numbered.txt\n");
     assert_eq!(name("ACG --strand + numbered.FA empty.fq"), "a\n");
     assert_eq!(name("ACG --strand + titled.fa --as fasta"), "a\n");
@@ -121,6 +125,14 @@ fn what_cannot_be_read_is_an_error_before_any_output() {
         let ran = sandbox.run(&format!("lanework find a a.txt {files}"));
         assert!(ran.code == Some(2) && ran.out.is_empty() && ran.err.contains(message), "{ran:?}");
     }
+}
+
+#[test]
+fn only_zeros_may_follow_gzip() {
+    let sandbox = Sandbox::new();
+    let after = |bytes| format!("(printf a | gzip; {bytes}) | lanework count --no-header");
+    sandbox.prints(&after("head -c 512 /dev/zero"), "a→1\n");
+    sandbox.fails(&after("head -c 512 /dev/zero; echo"), "other bytes follow its end");
 }
 
 #[test]

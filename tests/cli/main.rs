@@ -90,5 +90,5 @@ impl Sandbox {
 
 /// Says that a test cannot run here, past the harness's capture of output.
 fn skip(what: &str) {
-    writeln!(std::io::stderr(), "skipping {what}").unwrap();
+    _ = writeln!(std::io::stderr(), "skipping {what}");
 }

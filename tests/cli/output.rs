@@ -29,6 +29,11 @@ fn a_failure_leaves_the_earlier_file_and_nothing_else() {
     sandbox.fails("lanework find AC cut.fq -o out.tsv", "the input ends before");
     sandbox.fails("lanework count cut.fq -o new.tsv.gz --plot new.svg", "the input ends before");
     sandbox.fails("lanework find a out.tsv -o ./out.tsv", "is both an input and the output");
+    sandbox.fails("lanework count -o out.tsv < out.tsv", "is both an input and the output");
+    sandbox.fails("lanework count -s a -o out.tsv/", "out.tsv/: is a directory");
+    sandbox.fails("lanework count -s a -o a.svg --plot a.svg", "name one file");
+    sandbox.fails("lanework find a -s a --lines -o a.jsonl", "as they stand");
+    sandbox.fails("yes | lanework count --format bed", "only as table, tsv or jsonl");
     sandbox.fails("lanework count -s a -o missing/out.tsv", "missing/out.tsv: No such file");
     assert_eq!(
         (sandbox.read("out.tsv"), sandbox.files()),
@@ -76,6 +81,12 @@ fn a_full_disk_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.fails("lanework count -s a -o /dev/full", "/dev/full: No space left on device");
     sandbox.fails("lanework find a -s a > /dev/full", "standard output: No space left on device");
+}
+
+#[test]
+fn a_table_shows_the_controls_past_ascii() {
+    let ran = Sandbox::new().run("lanework count -s '\u{9b}' --format table --no-header");
+    assert!(ran.out.starts_with("\\xc2\\x9b  1"), "{ran:?}");
 }
 
 #[test]

@@ -128,10 +128,14 @@ impl<T> Resident<'_, T> {
         let _current = gpu.enter()?;
         let mut home: i32 = -1;
         let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
-        // SAFETY: this attribute is an `int`. For an unknown address the call fails and leaves it.
-        unsafe { sys::cuPointerGetAttribute((&raw mut home).cast(), attribute, address) };
-        if len > 0 && usize::try_from(home) != Ok(device) {
-            return Err(Error::invalid(format!("address {address:#x} is not on cuda:{device}")));
+        // An empty array's address may be any.
+        if len > 0 {
+            // SAFETY: this attribute is an `int`, which a call on an unknown address leaves alone.
+            unsafe { sys::cuPointerGetAttribute((&raw mut home).cast(), attribute, address) };
+            if usize::try_from(home) != Ok(device) {
+                let reason = format!("address {address:#x} is not on cuda:{device}");
+                return Err(Error::invalid(reason));
+            }
         }
         Ok(Self { gpu, span: Span { address, len, owner: PhantomData }, producer: Some(stream) })
     }

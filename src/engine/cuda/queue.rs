@@ -110,7 +110,7 @@ impl Queue {
         assert_eq!(target.len(), values.len());
         self.pending = true;
         let Stream { handle, slots, .. } = self.stream;
-        let pieces = bytemuck::cast_slice::<T, u8>(values).chunks(SLOT_BYTES).enumerate();
+        let mut pieces = bytemuck::cast_slice::<T, u8>(values).chunks(SLOT_BYTES).enumerate();
         let copy = |(index, piece): (usize, &[u8])| {
             let slot = slots[index % slots.len()];
             let address = target.address() + (index * SLOT_BYTES) as u64;
@@ -124,7 +124,7 @@ impl Queue {
                 driver::event::record(slot.copied, handle)
             }
         };
-        pieces.map(copy).collect::<Result<_, _>>().doing(self.gpu.number, "copying to it")
+        pieces.try_for_each(copy).doing(self.gpu.number, "copying to it")
     }
 
     /// Waits for the queue's work, and returns a copy of `source`.

@@ -43,7 +43,12 @@ impl Symbol {
             Cell::Text(text) | Cell::Ready(text) => escape(&mut label, text),
             Cell::Integer(number) => return number.to_string(),
         }
-        String::from_utf8_lossy(&label).into_owned()
+        match (self, String::from_utf8_lossy(&label)) {
+            (Self::Char(char), label) if console::measure_text_width(&label) == 0 => {
+                format!("U+{:04X}", u32::from(char))
+            }
+            (_, label) => label.into_owned(),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ pub use counts::{Counts, Symbol};
 use super::inputs::{Reading, Survey};
 use super::parse::chunk::{Chunk, Needs, Next};
 use super::pipeline::Pipeline;
-use super::{Inputs, Kind};
+use super::{Inputs, Kind, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
 use crate::{Engine, Error, Result};
@@ -74,6 +74,15 @@ impl Count {
     pub fn top(mut self, symbols: usize) -> Self {
         self.top = Some(symbols);
         self
+    }
+
+    /// Finds what [`Counts::write`] would refuse, before the work of counting.
+    ///
+    /// # Errors
+    /// When the output is one of the inputs, or its format cannot hold counts.
+    pub fn check(&self, inputs: &Inputs, output: &Output<'_>) -> Result<()> {
+        output.check_apart_from(inputs)?;
+        output.chosen_format(false).map(drop)
     }
 
     /// Reads the inputs once.

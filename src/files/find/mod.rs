@@ -145,9 +145,11 @@ impl Find {
                 Some(output.chosen_format(self.report == Report::Hits)?)
             }
             Report::Lines => {
+                output.check_plain()?;
                 survey.require_records(false, "use --records, or --as text").map(|()| None)?
             }
             Report::Records => {
+                output.check_plain()?;
                 survey.require_records(true, "use --lines, or --as fasta").map(|()| None)?
             }
         };
@@ -209,12 +211,13 @@ impl Finders<'_> {
         let options =
             Finder::builder().alphabet(alphabet).strands(*strands).ignore_case(ignore_case);
         let finder = options.build([pattern]).map_err(|error| {
-            let alphabet = match alphabet {
-                Alphabet::Text => "text",
-                Alphabet::Dna => "DNA",
-                Alphabet::Protein => "protein",
+            let (alphabet, flags) = match alphabet {
+                Alphabet::Text => ("text", "--alphabet dna"),
+                Alphabet::Dna => ("DNA", "--alphabet protein or --as text"),
+                Alphabet::Protein => ("protein", "--alphabet dna or --as text"),
             };
-            Error::invalid(format!("{} is {alphabet}: {error}", source.name()))
+            let name = source.name();
+            Error::invalid(format!("{name} is read as {alphabet}: {error} (see {flags})"))
         })?;
         if finder.is_palindrome()
             && *overlap

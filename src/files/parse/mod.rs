@@ -32,7 +32,7 @@ use fasta::Fasta;
 use fastq::Fastq;
 
 /// The longest FASTA name or FASTQ title. Each travels with all the blocks of its record.
-const MOST_TITLE_BYTES: usize = 16 << 20;
+const MOST_TITLE_BYTES: usize = 1 << 20;
 
 /// The rule that the input breaks where the parser stopped.
 pub(super) type Fault = String;
@@ -121,6 +121,14 @@ impl Parsed {
         self.records.clear();
         self.titles.clear();
         self.lines = 0;
+    }
+
+    /// Starts anew inside the last record, with room for the letters of `len` bytes of input.
+    pub(super) fn resume(&mut self, len: usize) {
+        let title = self.title().to_vec();
+        self.clear(0, len);
+        self.records.push(Record { start: 0, title: 0..title.len(), header: 0 });
+        self.titles = title;
     }
 
     pub(super) fn letters(&self) -> &[u8] {

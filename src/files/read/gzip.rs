@@ -73,10 +73,12 @@ impl Members {
                         "the BGZF data is truncated: its end-of-file block is missing",
                     ));
                 }
-                return Ok((!header.is_empty()).then(|| {
-                    let member = GzDecoder::new(io::Cursor::new(header).chain(input));
-                    State::Within(Box::new(Archive(member, "gzip")))
-                }));
+                let is_member = header.first() == Some(&0x1f);
+                let rest = io::Cursor::new(header).chain(input);
+                if !is_member {
+                    return check_padding(rest).map(|()| None);
+                }
+                return Ok(Some(State::Within(Box::new(Archive(GzDecoder::new(rest), "gzip")))));
             };
 
             let len = usize::from(u16::from_le_bytes([low, high])) + 1;
@@ -100,6 +102,14 @@ impl Members {
             self.lacks_end = inflated > 0;
         }
         Ok(Some(State::Between(input)))
+    }
+}
+
+/// Zeros may follow the last member, as on a tape.
+fn check_padding(rest: Member) -> io::Result<()> {
+    match rest.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()? {
+        Some(_) => Err(io::Error::other("the gzip data is corrupt: other bytes follow its end")),
+        None => Ok(()),
     }
 }
 

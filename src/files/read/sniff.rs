@@ -21,16 +21,19 @@ pub(in crate::files) fn by_content(reader: &mut Reader) -> Option<Kind> {
         let start = reader.peek(look);
         let lines = start.split(|&byte| byte == b'\n' || byte == b'\r');
         let mut lines = lines.filter(|line| !line.iter().all(|&byte| is_space(byte)));
-        let (kind, first_sequence) =
-            match lines.find(|line| line[0] != b';').map(|header| header[0]) {
-                Some(b'>') => (Kind::Fasta, lines.find(|line| !b">;#!".contains(&line[0]))),
-                // The `+` line follows the header directly when the first read is empty.
-                Some(b'@') => {
-                    (Kind::Fastq, lines.next().map(|line| if line[0] == b'+' { &[] } else { line }))
-                }
-                Some(_) => return None,
-                None => (Kind::Text, None),
-            };
+        let (kind, first_sequence) = match lines.find(|line| line[0] != b';') {
+            Some([b'>', ..]) => (Kind::Fasta, lines.find(|line| !b">;#!".contains(&line[0]))),
+            // The `+` line follows the header directly when the first read is empty.
+            Some([b'@', title @ ..]) => {
+                let is_plus = |line: &[u8]| {
+                    let again = line.strip_prefix(b"+").map(<[u8]>::trim_ascii);
+                    again.is_some_and(|again| again.is_empty() || again == title.trim_ascii())
+                };
+                (Kind::Fastq, lines.next().map(|line| if is_plus(line) { &[] } else { line }))
+            }
+            Some(_) => return None,
+            None => (Kind::Text, None),
+        };
         if let Some(line) = first_sequence {
             let fits =
                 |byte: &u8| byte.is_ascii_alphabetic() || b"-*.".contains(byte) || is_space(*byte);
@@ -52,18 +55,20 @@ pub(in crate::files) fn by_extension(path: &Path) -> Option<Kind> {
 
 /// DNA when nine in ten of the first letters are A, C, G, T, U or N.
 pub(in crate::files) fn alphabet(reader: &mut Reader, parser: &Parser, level: Level) -> Alphabet {
+    let (mut parser, mut parsed) = (parser.clone(), Parsed::default());
     let (mut letters, mut bases) = (0, 0);
-    let mut parsed = Parsed::default();
-    for look in LOOKS {
-        let start = reader.peek(look);
-        parsed.clear(0, start.len());
+    // A step at a time, since the records of a whole look may take many times its size.
+    for from in (0..LOOKS[LOOKS.len() - 1]).step_by(LOOKS[0]) {
+        let step = &reader.peek(from + LOOKS[0])[from..];
+        parsed.resume(LOOKS[0]);
         // Damage is reported when the job reaches it.
-        let damaged = parser.clone().feed(level, start, 0, &mut parsed).is_err();
+        let damaged = parser.feed(level, step, 0, &mut parsed).is_err();
         let sample = parsed.letters().iter().filter(|byte| byte.is_ascii_alphabetic());
-        (letters, bases) = sample.take(SAMPLE_LETTERS).fold((0, 0), |(letters, bases), letter| {
-            (letters + 1, bases + usize::from(b"ACGTUN".contains(&letter.to_ascii_uppercase())))
-        });
-        if letters == SAMPLE_LETTERS || start.len() < look || damaged {
+        for letter in sample.take(SAMPLE_LETTERS - letters) {
+            letters += 1;
+            bases += usize::from(b"ACGTUN".contains(&letter.to_ascii_uppercase()));
+        }
+        if letters == SAMPLE_LETTERS || step.len() < LOOKS[0] || damaged {
             break;
         }
     }

@@ -21,6 +21,9 @@ pub(super) enum Destination<W> {
 
 impl Destination<File> {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
         let mut target = PathBuf::from(path);
         for _ in 0..MOST_LINKS {
             // These name a descriptor that the shell has opened, perhaps to append to a file.

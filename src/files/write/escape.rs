@@ -9,12 +9,25 @@ pub(in crate::files) fn escape(out: &mut Vec<u8>, text: &[u8]) {
 
 /// Appends `text` for a terminal, with its tabs, line feeds and backslashes as they are.
 pub(in crate::files) fn escape_controls(out: &mut Vec<u8>, text: &[u8]) {
-    escape_where(out, text, |byte| byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n'));
+    let shown = escaped_string(text, |byte| byte.is_ascii_control() && !b"\t\n".contains(&byte));
+    out.extend_from_slice(without_c1(&shown).as_bytes());
+}
+
+/// `text` with the bytes of U+0080 to U+009F escaped, since some terminals obey those.
+pub(super) fn without_c1(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for char in text.chars() {
+        match char {
+            '\u{80}'..='\u{9f}' => shown += &format!("\\xc2\\x{:02x}", u32::from(char)),
+            _ => shown.push(char),
+        }
+    }
+    shown
 }
 
 /// `text` for a message.
 pub(in crate::files) fn printable(text: &[u8]) -> String {
-    escaped_string(text, |byte| byte.is_ascii_control())
+    without_c1(&escaped_string(text, |byte| byte.is_ascii_control()))
 }
 
 /// `text` with only its invalid bytes escaped.

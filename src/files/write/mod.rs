@@ -146,15 +146,18 @@ impl<'a> Output<'a> {
         })
     }
 
+    /// Refuses a format for text that is copied from the input, since that has no rows.
+    pub(super) fn check_plain(&self) -> Result<()> {
+        if matches!(self.format, Some(Format::Table | Format::Tsv)) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{}: lines and records are written as they stand", self.name)))
+    }
+
     /// Refuses to replace one of the files that the results come from.
     pub(super) fn check_apart_from(&self, inputs: &Inputs) -> Result<()> {
         let Some(output) = self.path.as_ref().filter(|path| path.is_file()) else { return Ok(()) };
-        let mut files = inputs
-            .sources
-            .iter()
-            .filter_map(|source| source.as_path())
-            .filter(|path| path.is_file());
-        if files.any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
+        if inputs.sources.iter().any(|source| source.is_file_at(output)) {
             return Err(Error::invalid(format!("{} is both an input and the output", self.name)));
         }
         Ok(())

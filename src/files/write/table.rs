@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::escape::without_c1;
 use super::rows::Field;
 
 /// The rows that are aligned together. A column never narrows, but a later page may widen it.
@@ -26,7 +27,7 @@ impl Table {
     }
 
     pub(super) fn write(&mut self, rows: &[u8], out: &mut impl Write) -> io::Result<()> {
-        for row in String::from_utf8_lossy(rows).split_inclusive('\n') {
+        for row in without_c1(&String::from_utf8_lossy(rows)).split_inclusive('\n') {
             self.page.push_str(row);
             self.rows += 1;
             if self.rows == PAGE_ROWS || self.page.len() >= MOST_PAGE_BYTES {
