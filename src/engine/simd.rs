@@ -40,6 +40,7 @@ impl SimdLevel {
     pub(crate) const ALL: [Self; 5] =
         [Self::Scalar, Self::Sse4, Self::Avx2, Self::Avx512, Self::Neon];
 
+    #[inline(always)]
     pub(crate) fn of(level: Level) -> Self {
         match level {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -141,6 +142,13 @@ pub(crate) fn equal<S: Simd>(vector: u8x64<S>, mask: u8, value: u8) -> u64 {
 #[inline(always)]
 pub(crate) fn within<S: Simd>(vector: u8x64<S>, low: u8, high: u8) -> u64 {
     (vector - low).simd_le(high - low).to_bitmask()
+}
+
+/// Whether [`compress`] is one instruction. Elsewhere it takes some fifty, mostly look-ups.
+#[cfg(feature = "files")]
+#[inline(always)]
+pub(crate) fn compresses(level: Level) -> bool {
+    SimdLevel::of(level) == SimdLevel::Avx512
 }
 
 /// Moves the lanes whose bit is set in `keep` to the front.

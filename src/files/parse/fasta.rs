@@ -6,7 +6,10 @@
 use fearless_simd::prelude::*;
 
 use super::{Fault, Parsed, describe, is_space, line_end};
-use crate::engine::simd::{LANES, compress, equal, load, low_bits, within};
+use crate::engine::simd::{LANES, compress, compresses, equal, load, low_bits, set_bits, within};
+
+/// The most bytes that are dropped from a vector one by one: two line ends of two bytes.
+const MOST_GAPS: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::files) struct Fasta {
@@ -141,7 +144,16 @@ impl Fasta {
                 taken = (!(printable | space) | is(b'>') | comments).trailing_zeros() as usize;
                 keep = printable & low_bits(taken);
             }
-            compress(simd, bytes, keep).store_slice(&mut room[end..end + LANES]);
+            if compresses(simd.level()) || keep.count_zeros() > MOST_GAPS {
+                compress(simd, bytes, keep).store_slice(&mut room[end..end + LANES]);
+            } else {
+                // What follows each gap is copied over it.
+                bytes.store_slice(&mut room[end..end + LANES]);
+                for (closed, gap) in set_bits(!keep).enumerate() {
+                    let to = end + gap - closed;
+                    load(simd, block, at + gap + 1).store_slice(&mut room[to..to + LANES]);
+                }
+            }
             end += keep.count_ones() as usize;
             lines += u64::from((feeds & low_bits(taken)).count_ones());
             at += taken;

@@ -114,8 +114,8 @@ impl Parsed {
     /// Starts anew, with room for `gap` letters in front and for those of `len` bytes of input.
     pub(super) fn clear(&mut self, gap: usize, len: usize) {
         // Whole vectors are stored, whatever part of them counts.
-        if self.buffer.len() < gap + len + LANES {
-            self.buffer = vec![0; gap + len + LANES];
+        if self.buffer.len() < gap + len + 2 * LANES {
+            self.buffer = vec![0; gap + len + 2 * LANES];
         }
         self.letters = gap..gap;
         self.records.clear();
