@@ -5,8 +5,7 @@
 //! or device memory and leave their results in the same place.
 //!
 //! ```
-//! use lanework::find::{Alphabet, Finder};
-//! use lanework::{Engine, count};
+//! use lanework::{Alphabet, Engine, count, find::Finder};
 //!
 //! let engine = Engine::auto();
 //! let counts = count::bytes(&engine, b"aabbcd")?.to_host()?;
@@ -27,6 +26,8 @@
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+pub mod align;
+mod alphabet;
 pub mod count;
 mod engine;
 mod error;
@@ -36,6 +37,7 @@ pub mod find;
 #[cfg(test)]
 mod testing;
 
+pub use alphabet::{Alphabet, Strands};
 pub use engine::{
     Column, Device, Element, Engine, EngineBuilder, GpuInfo, Input, Monitor, Progress, SimdLevel,
     Stage, Stats,

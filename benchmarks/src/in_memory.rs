@@ -1,8 +1,8 @@
 //! lanework's library calls, on one thread of the CPU or on the GPU.
 
 use anyhow::{Context, Result};
-use lanework::find::{Alphabet, Finder};
-use lanework::{Column, Device, Engine, Input, count};
+use lanework::find::Finder;
+use lanework::{Alphabet, Column, Device, Engine, Input, count};
 
 use crate::Contestant;
 use crate::corpus::Text;

@@ -7,8 +7,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use lanework::files::{By, Format, Inputs, Kind, Output, Source};
-use lanework::find::{Alphabet, Strands};
-use lanework::{Device, Engine, EngineBuilder};
+use lanework::{Alphabet, Device, Engine, EngineBuilder, Strands};
 
 /// Count and search large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]

@@ -54,7 +54,7 @@ fn striding(queue: &Queue, text: Text) -> Grid {
     Grid::new(blocks, THREADS)
 }
 
-pub(super) fn bytes(queue: &mut Queue, input: Span<'_, u8>, as_bases: bool) -> Result<Buffer<u64>> {
+pub(crate) fn bytes(queue: &mut Queue, input: Span<'_, u8>, as_bases: bool) -> Result<Buffer<u64>> {
     let text = Text::new(input, 0);
     let counts = queue.zeroed(256)?;
     let job = CountBytes { text, counts: counts.address(), as_bases: as_bases.into() };

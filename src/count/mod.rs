@@ -3,7 +3,7 @@
 //! Every count takes one pass over the input, and is exact up to 2^64. Empty input gives zeros.
 
 mod cpu;
-mod cuda;
+pub(crate) mod cuda;
 mod layout;
 #[cfg(test)]
 pub(crate) mod reference;

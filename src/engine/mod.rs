@@ -2,6 +2,7 @@
 
 mod column;
 pub(crate) mod cuda;
+mod memory;
 mod monitor;
 mod schedule;
 pub(crate) mod simd;
@@ -106,8 +107,8 @@ impl EngineBuilder {
         self
     }
 
-    /// Caps the host working memory of file jobs, in bytes. The default is half of what the
-    /// machine or its control group allows.
+    /// Caps the host working memory of file jobs and alignments, in bytes. The default is half of
+    /// what the machine or its control group allows.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = Some(bytes);
         self
@@ -162,7 +163,6 @@ pub struct Engine {
     device: Device,
     threads: usize,
     level: fearless_simd::Level,
-    #[cfg_attr(not(feature = "files"), allow(dead_code))]
     memory: Option<u64>,
     chunk_size: Option<NonZeroUsize>,
     pool: Arc<OnceLock<Option<rayon::ThreadPool>>>,
@@ -257,18 +257,21 @@ impl Engine {
         Ok(Column::resident(buffer))
     }
 
-    #[cfg(feature = "files")]
     pub(crate) fn level(&self) -> fearless_simd::Level {
         self.level
     }
 
-    #[cfg(feature = "files")]
-    pub(crate) fn memory(&self) -> Option<u64> {
-        self.memory
+    /// The bytes of host memory that a job may work in.
+    pub(crate) fn memory(&self) -> usize {
+        usize::try_from(self.memory.unwrap_or_else(|| *memory::DEFAULT)).unwrap_or(usize::MAX)
     }
 
     /// Runs `task` once for each index below `count`, side by side.
-    fn on_threads<T: Send>(&self, count: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    pub(crate) fn on_threads<T: Send>(
+        &self,
+        count: usize,
+        task: impl Fn(usize) -> T + Sync,
+    ) -> Vec<T> {
         use rayon::prelude::*;
 
         let build = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().ok();
@@ -286,21 +289,30 @@ impl Engine {
         input: Resident<'_, u8>,
         work: impl FnOnce(&mut Queue) -> Result<T>,
     ) -> Result<T> {
+        let bytes = input.span.len() as u64;
+        self.monitor.expect(Some(bytes));
+        self.beside(input, bytes, work).inspect(|_| self.monitor.advance(bytes))
+    }
+
+    /// Like [`Self::on_resident`], for a part of a job that reports its own progress.
+    pub(crate) fn beside<T>(
+        &self,
+        input: Resident<'_, u8>,
+        bytes: u64,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Result<T> {
         let home = Device::Cuda(input.gpu.number());
         if self.device != Device::Auto && self.device != home {
             let reason = format!("the input is on {home}, but the engine is on {}", self.device);
             return Err(Error::invalid(reason));
         }
-        let bytes = input.span.len() as u64;
         self.monitor.check()?;
-        self.monitor.expect(Some(bytes));
         let mut queue = input.queue()?;
         let result = self.monitor.time(Stage::Kernel, || {
             let result = work(&mut queue)?;
             queue.finish().map(|()| result)
         })?;
         self.monitor.computed(home, bytes);
-        self.monitor.advance(bytes);
         Ok(result)
     }
 }

@@ -15,7 +15,7 @@ use fearless_simd::Level;
 
 use super::cuda::{Gpu, Queue, Span};
 use super::monitor::add_time;
-use super::{Device, Engine, Stage, lock};
+use super::{Device, Engine, Monitor, Stage, lock};
 use crate::{Error, Result};
 
 /// A chunk and its parsed copy stay in a 1 MiB second-level cache from reading to writing.
@@ -71,7 +71,16 @@ impl<'a> Schedule<'a> {
             Device::Cpu => OnceLock::from(None),
             Device::Cuda(number) => OnceLock::from(Some(Gpu::start(number)?)),
         };
-        Ok(Self {
+        Ok(Self::with_gpu(engine, threads, gpu))
+    }
+
+    /// For work that has no GPU kernel.
+    pub(crate) fn on_cpu(engine: &'a Engine, threads: usize) -> Self {
+        Self::with_gpu(engine, threads, OnceLock::from(None))
+    }
+
+    fn with_gpu(engine: &'a Engine, threads: usize, gpu: OnceLock<Option<&'static Gpu>>) -> Self {
+        Self {
             engine,
             threads,
             began: Instant::now(),
@@ -81,14 +90,22 @@ impl<'a> Schedule<'a> {
             gpu: Arc::new(gpu),
             gpu_failed: AtomicBool::new(false),
             starter: Mutex::new(None),
-        })
+        }
+    }
+
+    pub(crate) fn engine(&self) -> &'a Engine {
+        self.engine
     }
 
     /// The bytes to take next. Chunks that repeat `overlap` bytes grow with it, so that the
     /// repeats stay a fixed share of the work.
     pub(crate) fn chunk_size(&self, overlap: usize) -> usize {
-        let usual = if self.gpu().is_some() { GPU_CHUNK } else { CPU_CHUNK };
-        self.engine.chunk_size.map_or(usual.max(overlap.saturating_mul(4)), |size| size.get())
+        let least = if self.engine.chunk_size.is_some() { 0 } else { overlap.saturating_mul(4) };
+        self.chunk_size_on(self.gpu().is_some()).max(least)
+    }
+
+    pub(crate) fn chunk_size_on(&self, is_gpu: bool) -> usize {
+        self.engine.chunk_size.map_or(if is_gpu { GPU_CHUNK } else { CPU_CHUNK }, |size| size.get())
     }
 
     /// Tells the schedule that `done` of the input's `total` bytes have been taken.
@@ -103,47 +120,81 @@ impl<'a> Schedule<'a> {
         chunk: &[u8],
         output: &mut K::Output,
     ) -> Result<()> {
+        self.either(chunk.len() as u64, |queue| {
+            let Some(queue) = queue else {
+                kernel.on_cpu(self.engine.level, chunk, output);
+                return Ok(());
+            };
+            let monitor = &self.engine.monitor;
+            let copy = monitor.time(Stage::Transfer, || {
+                let copy = queue.upload(chunk)?;
+                queue.finish().map(|()| copy)
+            })?;
+            monitor.time(Stage::Kernel, || kernel.on_gpu(queue, copy.span(), output))
+        })
+    }
+
+    /// Runs `work` on the GPU's queue, or with none on the CPU, whichever is best just now. It
+    /// books its own time on a GPU, to which it would move `bytes`, and may be run again on the CPU
+    /// if it fails there.
+    pub(crate) fn either<T>(
+        &self,
+        bytes: u64,
+        mut work: impl FnMut(Option<&mut Queue>) -> Result<T>,
+    ) -> Result<T> {
         let monitor = &self.engine.monitor;
         monitor.check()?;
-        if let Some(gpu) = self.gpu() {
-            match self.run_on_gpu(gpu, kernel, chunk, output) {
-                Err(error) if self.engine.device == Device::Auto => self.give_up_gpu(&error),
-                result => return result,
-            }
+        if let Some(result) = self.on_gpu(bytes, |queue| work(Some(queue))) {
+            return result;
         }
-        let level = self.engine.level;
-        monitor.time(Stage::Kernel, || {
-            add_time(&self.cpu_nanos, || kernel.on_cpu(level, chunk, output));
-        });
-        monitor.computed(Device::Cpu, chunk.len() as u64);
-        self.cpu_bytes.fetch_add(chunk.len() as u64, Relaxed);
+        let result = monitor.time(Stage::Kernel, || add_time(&self.cpu_nanos, || work(None)))?;
+        monitor.computed(Device::Cpu, bytes);
+        self.cpu_bytes.fetch_add(bytes, Relaxed);
         if self.gpu.get().is_none() && self.measurement().favours_gpu(Gpu::is_started(0)) {
             self.start_gpu();
         }
-        Ok(())
+        Ok(result)
     }
 
-    fn gpu(&self) -> Option<&'static Gpu> {
+    /// Offers the GPU one piece of work that the CPU would need `seconds` for, and waits for it
+    /// to start if that pays. `None` leaves the work to the CPU.
+    pub(crate) fn offer<T>(
+        &self,
+        seconds: f64,
+        bytes: u64,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Option<Result<T>> {
+        if seconds < least_saving(Gpu::is_started(0)) {
+            return None;
+        }
+        self.gpu.get_or_init(|| start_first_gpu(&self.engine.monitor));
+        self.on_gpu(bytes, work)
+    }
+
+    pub(crate) fn gpu(&self) -> Option<&'static Gpu> {
         self.gpu.get().copied().flatten().filter(|_| !self.gpu_failed.load(Relaxed))
     }
 
-    fn run_on_gpu<K: Kernel>(
+    /// `None` when there is no GPU, or `auto` has given it up.
+    fn on_gpu<T>(
         &self,
-        gpu: &'static Gpu,
-        kernel: &K,
-        chunk: &[u8],
-        output: &mut K::Output,
-    ) -> Result<()> {
+        bytes: u64,
+        work: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Option<Result<T>> {
         // Each thread has a queue of its own, so one's copies overlap the others' kernels.
-        let monitor = &self.engine.monitor;
-        let mut queue = gpu.queue()?;
-        let copy = monitor.time(Stage::Transfer, || {
-            let copy = queue.upload(chunk)?;
-            queue.finish().map(|()| copy)
-        })?;
-        monitor.time(Stage::Kernel, || kernel.on_gpu(&mut queue, copy.span(), output))?;
-        monitor.computed(Device::Cuda(gpu.number()), chunk.len() as u64);
-        Ok(())
+        let gpu = self.gpu()?;
+        match gpu.queue().and_then(|mut queue| work(&mut queue)) {
+            Err(error @ (Error::Gpu { .. } | Error::GpuMemory { .. }))
+                if self.engine.device == Device::Auto =>
+            {
+                self.give_up_gpu(&error);
+                None
+            }
+            result => {
+                self.engine.monitor.computed(Device::Cuda(gpu.number()), bytes);
+                Some(result)
+            }
+        }
     }
 
     fn give_up_gpu(&self, cause: &Error) {
@@ -156,10 +207,7 @@ impl<'a> Schedule<'a> {
         let mut starter = lock(&self.starter);
         if starter.is_none() {
             let (slot, monitor) = (Arc::clone(&self.gpu), self.engine.monitor.clone());
-            let start = move || {
-                let gpu = Gpu::start(0).inspect_err(|cause| monitor.note_fallback(cause));
-                slot.get_or_init(|| gpu.ok());
-            };
+            let start = move || _ = slot.get_or_init(|| start_first_gpu(&monitor));
             *starter = std::thread::Builder::new().spawn(start).ok();
         }
     }
@@ -173,6 +221,15 @@ impl<'a> Schedule<'a> {
             share_done: f64::from_bits(self.share_done.load(Relaxed)),
         }
     }
+}
+
+fn start_first_gpu(monitor: &Monitor) -> Option<&'static Gpu> {
+    Gpu::start(0).inspect_err(|cause| monitor.note_fallback(cause)).ok()
+}
+
+/// The seconds that a GPU must promise to save: twice its cost, as promises rest on projections.
+fn least_saving(already_started: bool) -> f64 {
+    2.0 * if already_started { WARM_UP } else { GPU_START }
 }
 
 impl Drop for Schedule<'_> {
@@ -204,9 +261,7 @@ impl Measurement {
         // A stream of unknown length is taken to be half over.
         let share_done = if self.share_done > 0.0 { self.share_done } else { 0.5 };
         let saving = (kernel - transfer) * (1.0 - share_done) / share_done;
-        let cost = if already_started { WARM_UP } else { GPU_START };
-        // Twice the cost, as the rest of the input may well be easier than its start.
-        self.elapsed > WARM_UP && kernel_bound && saving > 2.0 * cost
+        self.elapsed > WARM_UP && kernel_bound && saving > least_saving(already_started)
     }
 }
 

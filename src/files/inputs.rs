@@ -13,8 +13,7 @@ use same_file::Handle;
 use super::parse::Parser;
 use super::read::{Reader, sniff};
 use super::write::printable;
-use crate::find::Alphabet;
-use crate::{Error, Result};
+use crate::{Alphabet, Error, Result};
 
 /// One input of a job.
 ///

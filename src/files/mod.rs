@@ -18,7 +18,6 @@
 mod count;
 mod find;
 mod inputs;
-mod memory;
 mod order;
 mod parse;
 mod pipeline;

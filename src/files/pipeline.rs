@@ -54,7 +54,7 @@ struct Head {
 
 impl<'a, W: Default + Send> Pipeline<'a, W> {
     pub(super) fn new(engine: &'a Engine, size: Option<u64>, needs: Needs) -> Result<Self> {
-        let memory = super::memory::allowance(engine);
+        let memory = engine.memory();
         // Half is for the threads, and half for the lines and records that an output needs whole.
         let least_chunk = LEAST_CHUNK.max(needs.overlap);
         let affordable = memory / 2 / WORST_EXPANSION / least_chunk;

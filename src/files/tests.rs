@@ -7,9 +7,9 @@ use proptest::prelude::*;
 
 use super::parse::reference::{self, Record};
 use super::*;
-use crate::find::{Alphabet, Finder, reference::find as find_reference};
+use crate::find::{Finder, reference::find as find_reference};
 use crate::testing::{config, engines, jumble};
-use crate::{Engine, Result, count};
+use crate::{Alphabet, Engine, Result, count};
 
 type Outcome = (String, Result<u64, String>);
 

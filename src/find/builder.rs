@@ -2,47 +2,19 @@
 
 use super::pattern::{self, Folding};
 use super::{Finder, Needle, cpu, cuda};
-use crate::{Error, Result};
-
-/// What the letters of a pattern and a text mean.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Alphabet {
-    /// Any bytes, usually UTF-8. Case matters by default.
-    #[default]
-    Text,
-    /// DNA or RNA, which has two strands. U equals T, and case is ignored by default. A pattern
-    /// may hold A, C, G, T, U, `-` and `*`.
-    Dna,
-    /// Sequences in which every printable ASCII character stands for itself. Case is ignored by
-    /// default.
-    Protein,
-}
-
-/// The strands of DNA to search.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Strands {
-    /// Both, so that a pattern that is its own reverse complement hits each place twice.
-    #[default]
-    Both,
-    /// The text as it is written.
-    Forward,
-    /// Its reverse complement.
-    Reverse,
-}
+use crate::alphabet::reverse_complement;
+use crate::{Alphabet, Error, Result, Strands};
 
 /// The options of a [`Finder`].
 ///
 /// ```
-/// use lanework::Engine;
-/// use lanework::find::{Alphabet, Finder, Strands};
+/// use lanework::{Engine, find::Finder};
 ///
-/// let finder = Finder::builder().alphabet(Alphabet::Dna).strands(Strands::Reverse).build(["AAC"])?;
-/// assert_eq!(finder.find(&Engine::auto(), "AACguu")?.starts().to_host()?, [3]);
+/// let finder = Finder::builder().ignore_case(true).build(["été"])?;
+/// assert_eq!(finder.find(&Engine::auto(), "cet ÉTÉ")?.starts().to_host()?, [4]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct FinderBuilder {
     pub(super) alphabet: Alphabet,
@@ -50,8 +22,15 @@ pub struct FinderBuilder {
     pub(super) strands: Strands,
 }
 
+impl Default for FinderBuilder {
+    fn default() -> Self {
+        Self { alphabet: Alphabet::Text, ignore_case: None, strands: Strands::Both }
+    }
+}
+
 impl FinderBuilder {
-    /// The alphabet. The default is [`Alphabet::Text`].
+    /// The alphabet. The default is [`Alphabet::Text`]. A DNA pattern may hold A, C, G, T, U, `-`
+    /// and `*`, and a protein any printable ASCII character.
     pub fn alphabet(mut self, alphabet: Alphabet) -> Self {
         self.alphabet = alphabet;
         self
@@ -60,14 +39,15 @@ impl FinderBuilder {
     /// Overrides the alphabet's rule for case.
     ///
     /// Ignoring case is Unicode's simple case folding between characters of equal UTF-8 length:
-    /// `é` finds `É`, but `k` does not find the Kelvin sign. A pattern that is not valid UTF-8
-    /// ignores the case of ASCII letters alone.
+    /// `é` finds `É`, but `k` does not find the Kelvin sign. A pattern that is not valid UTF-8,
+    /// or is of [`Alphabet::Bytes`], ignores the case of ASCII letters alone.
     pub fn ignore_case(mut self, ignore: bool) -> Self {
         self.ignore_case = Some(ignore);
         self
     }
 
-    /// The strands to search. Other alphabets than DNA have only the forward one.
+    /// The strands to search. The default is both, so that a pattern that is its own reverse
+    /// complement hits each place twice. Other alphabets than DNA have only the forward one.
     pub fn strands(mut self, strands: Strands) -> Self {
         self.strands = strands;
         self
@@ -86,8 +66,9 @@ impl FinderBuilder {
         let pattern = pattern.as_ref();
         pattern::check(pattern, self.alphabet)?;
 
-        let ignore_case = self.ignore_case.unwrap_or(self.alphabet != Alphabet::Text);
-        let (folding, folded) = ignore_case.then(|| Folding::of(pattern)).flatten().unzip();
+        let ignore_case = self.ignore_case.unwrap_or(self.alphabet.ignores_case());
+        let folds = ignore_case && self.alphabet == Alphabet::Text;
+        let (folding, folded) = folds.then(|| Folding::of(pattern)).flatten().unzip();
         let pattern = folded.as_deref().unwrap_or(pattern);
         let strands: &[i8] = match (self.alphabet, self.strands) {
             (Alphabet::Dna, Strands::Both) => &[1, -1],
@@ -97,7 +78,7 @@ impl FinderBuilder {
             _ => &[0],
         };
         let needle = |&strand: &i8| {
-            let bytes = if strand < 0 { &pattern::reverse_complement(pattern) } else { pattern };
+            let bytes = if strand < 0 { &reverse_complement(pattern) } else { pattern };
             Needle { letters: pattern::letters(bytes, self.alphabet, ignore_case), strand }
         };
         let needles: Vec<Needle> = strands.iter().map(needle).collect();

@@ -29,7 +29,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-pub use builder::{Alphabet, FinderBuilder, Strands};
+pub use builder::FinderBuilder;
 
 use crate::engine::cuda::{Queue, Span};
 use crate::engine::{Kernel, Place, Schedule};

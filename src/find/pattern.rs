@@ -7,8 +7,7 @@
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
-use super::Alphabet;
-use crate::{Error, Result};
+use crate::{Alphabet, Error, Result};
 
 /// What one position of a pattern matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,9 +59,8 @@ pub(crate) fn check(pattern: &[u8], alphabet: Alphabet) -> Result<()> {
         return Err(Error::invalid("the pattern is longer than the limit of 4 GiB"));
     }
     let objection = |byte: u8| match (alphabet, byte.to_ascii_uppercase()) {
-        (Alphabet::Text, _) | (Alphabet::Dna, b'A' | b'C' | b'G' | b'T' | b'U' | b'-' | b'*') => {
-            None
-        }
+        (Alphabet::Text | Alphabet::Bytes, _)
+        | (Alphabet::Dna, b'A' | b'C' | b'G' | b'T' | b'U' | b'-' | b'*') => None,
         (Alphabet::Dna, code) if b"RYSWKMBDHVN".contains(&code) => {
             Some("is an ambiguity code, and a DNA pattern can hold only A, C, G, T and U")
         }
@@ -76,15 +74,6 @@ pub(crate) fn check(pattern: &[u8], alphabet: Alphabet) -> Result<()> {
             Err(Error::invalid(format!("'{letter}', letter {place} of the pattern, {objection}")))
         }
     }
-}
-
-/// The other strand of a DNA pattern, each letter in the case that it had.
-pub(super) fn reverse_complement(pattern: &[u8]) -> Vec<u8> {
-    let complement = |&base: &u8| match b"ACGTUacgtu".iter().position(|&known| known == base) {
-        Some(index) => b"TGCAAtgcaa"[index],
-        None => base,
-    };
-    pattern.iter().rev().map(complement).collect()
 }
 
 /// The characters that simple case folding makes equal to `char`, and that are as long in UTF-8.

@@ -1,11 +1,12 @@
 //! The obvious scalar search, which the fast ones are tested against.
 
+use super::FinderBuilder;
 use super::pattern::case_class;
-use super::{Alphabet, FinderBuilder, Strands};
+use crate::{Alphabet, Strands};
 
 /// The start and the strand of each hit, in order.
 pub(crate) fn find(options: &FinderBuilder, pattern: &[u8], text: &[u8]) -> Vec<(u64, i8)> {
-    let ignore_case = options.ignore_case.unwrap_or(options.alphabet != Alphabet::Text);
+    let ignore_case = options.ignore_case.unwrap_or(options.alphabet.ignores_case());
     let mut hits = Vec::new();
     for (start, stretch) in (0..).zip(text.windows(pattern.len())) {
         if options.alphabet != Alphabet::Dna {

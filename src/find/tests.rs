@@ -1,7 +1,9 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::alphabet::reverse_complement;
 use crate::testing::{PAST_32_BITS, config, everywhere, jumble, lengths, on_each_device};
+use crate::{Alphabet, Strands};
 
 fn rows(hits: &Hits, len: usize) -> Vec<(u64, i8)> {
     let starts = hits.starts().to_host().unwrap();
@@ -85,7 +87,7 @@ proptest! {
         shift in 0..130usize,
     ) {
         let forward = text_around(&pattern, b"ACGTUNacgtun@BF", len / 2, seed);
-        let text = [pattern::reverse_complement(&forward), forward].concat();
+        let text = [reverse_complement(&forward), forward].concat();
         let options = Finder::builder().alphabet(Alphabet::Dna).strands(strands);
         check(&options.ignore_case(ignore_case), &pattern, &text, shift);
     }

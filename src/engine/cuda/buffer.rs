@@ -147,11 +147,23 @@ impl<T> Resident<'_, T> {
     /// A queue whose work starts once the values are complete.
     pub(crate) fn queue(&self) -> Result<Queue> {
         let mut queue = self.gpu.queue()?;
-        if let Some(producer) = self.producer {
-            // SAFETY: the caller of `foreign` keeps the stream valid.
-            unsafe { queue.follow(producer as sys::CUstream) }?;
+        queue.await_producer(self).map(|()| queue)
+    }
+}
+
+impl Queue {
+    /// Lets later work read a further input.
+    pub(crate) fn adopt<'a, T>(&mut self, input: Resident<'a, T>) -> Result<Span<'a, T>> {
+        let (own, other) = (self.gpu().number, input.gpu.number);
+        if own != other {
+            return Err(Error::invalid(format!("the inputs are on cuda:{own} and cuda:{other}")));
         }
-        Ok(queue)
+        self.await_producer(&input).map(|()| input.span)
+    }
+
+    fn await_producer<T>(&mut self, input: &Resident<'_, T>) -> Result<()> {
+        // SAFETY: the caller of `foreign` keeps the stream valid.
+        input.producer.map_or(Ok(()), |stream| unsafe { self.follow(stream as sys::CUstream) })
     }
 }
 

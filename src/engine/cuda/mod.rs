@@ -150,6 +150,7 @@ pub(crate) use module;
 pub(crate) struct Gpu {
     number: usize,
     multiprocessors: usize,
+    memory: usize,
     context: sys::CUcontext,
     pool: sys::CUmemoryPool,
     /// The bytes of the pool that large buffers hold.
@@ -203,13 +204,20 @@ impl Gpu {
             reserved: [0; _],
         };
         // SAFETY: `device` is the driver's handle.
-        let (context, _current, pool) = unsafe {
+        let (context, _current, pool, memory) = unsafe {
             let context = driver::primary_ctx::retain(device)?;
-            (context, Current::enter(context)?, driver::mem_pool::create(&properties)?)
+            let current = Current::enter(context)?;
+            (
+                context,
+                current,
+                driver::mem_pool::create(&properties)?,
+                driver::device::total_mem(device)?,
+            )
         };
         let gpu = Self {
             number,
             multiprocessors: multiprocessors as usize,
+            memory,
             context,
             pool,
             modules: Mutex::default(),
@@ -236,6 +244,11 @@ impl Gpu {
 
     pub(crate) fn multiprocessors(&self) -> usize {
         self.multiprocessors
+    }
+
+    /// The bytes of its memory, free or not.
+    pub(crate) fn memory(&self) -> usize {
+        self.memory
     }
 
     /// Makes this GPU the calling thread's, until the guard is dropped.

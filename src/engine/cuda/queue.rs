@@ -91,10 +91,15 @@ impl Queue {
     }
 
     pub(crate) fn zeroed<T>(&mut self, len: usize) -> Result<Buffer<T>> {
+        self.filled(len, 0)
+    }
+
+    /// An array of which every byte is `byte`.
+    pub(crate) fn filled<T>(&mut self, len: usize, byte: u8) -> Result<Buffer<T>> {
         let buffer = self.alloc(len)?;
         let bytes = len * size_of::<T>();
         // SAFETY: the buffer has that many bytes, and belongs to this stream.
-        unsafe { driver::memset_d8_async(buffer.address(), 0, bytes, self.stream.handle) }
+        unsafe { driver::memset_d8_async(buffer.address(), byte, bytes, self.stream.handle) }
             .doing(self.gpu.number, "clearing memory")?;
         Ok(buffer)
     }
@@ -129,23 +134,38 @@ impl Queue {
 
     /// Waits for the queue's work, and returns a copy of `source`.
     pub(crate) fn download<T: Pod>(&mut self, source: Span<'_, T>) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); source.len()];
+        let mut values = Vec::new();
+        self.append(source, &mut values).map(|()| values)
+    }
+
+    /// Waits for the queue's work, and adds a copy of `source` to `values`.
+    pub(crate) fn append<T: Pod>(
+        &mut self,
+        source: Span<'_, T>,
+        values: &mut Vec<T>,
+    ) -> Result<()> {
+        values.reserve(source.len());
         let Stream { handle, slots: [slot, _], .. } = self.stream;
         // The slots are adjacent, and serve here as one.
-        let pieces = bytemuck::cast_slice_mut::<T, u8>(&mut values).chunks_mut(2 * SLOT_BYTES);
-        for (index, piece) in pieces.enumerate() {
-            let address = source.address() + (index * 2 * SLOT_BYTES) as u64;
+        let most = 2 * SLOT_BYTES / size_of::<T>();
+        for start in (0..source.len()).step_by(most) {
+            let piece = source.slice(start..source.len().min(start + most));
+            let bytes = piece.len() * size_of::<T>();
             self.pending = true;
-            // SAFETY: the piece lies inside `source` and fits the slots, whose earlier copies are
-            // ahead of this one on the stream.
-            unsafe { sys::cuMemcpyDtoHAsync_v2(slot.memory.cast(), address, piece.len(), handle) }
-                .result()
-                .doing(self.gpu.number, "copying from it")?;
+            // SAFETY: the piece fits the slots, whose earlier copies are ahead of this one on the
+            // stream.
+            unsafe {
+                sys::cuMemcpyDtoHAsync_v2(slot.memory.cast(), piece.address(), bytes, handle)
+            }
+            .result()
+            .doing(self.gpu.number, "copying from it")?;
             self.finish()?;
-            // SAFETY: the copy has ended, and filled that many bytes.
-            unsafe { slot.memory.copy_to_nonoverlapping(piece.as_mut_ptr(), piece.len()) };
+            // SAFETY: the copy has ended, and put that many values at the start of a page.
+            values.extend(unsafe {
+                std::slice::from_raw_parts(slot.memory.cast::<T>(), piece.len())
+            });
         }
-        Ok(values)
+        Ok(())
     }
 
     /// Queues a kernel that takes one structure.

@@ -13,8 +13,8 @@ use super::pipeline::Pipeline;
 use super::write::rows::{Cell, Encoder, Field};
 use super::{Format, Inputs, Kind, Output};
 use crate::engine::Kernel;
-use crate::find::{Alphabet, CountHits, Finder, Found, Strands};
-use crate::{Engine, Error, Result};
+use crate::find::{CountHits, Finder, Found};
+use crate::{Alphabet, Engine, Error, Result, Strands};
 use hits::Sieve;
 use select::{Lines, Records, Selection};
 
@@ -206,13 +206,12 @@ impl Finders<'_> {
             Entry::Vacant(vacant) => vacant,
         };
         let Find { pattern, ignore_case, strands, overlap, report, .. } = self.job;
-        let ignore_case =
-            *ignore_case || (alphabet != Alphabet::Text && !self.inputs.case_sensitive);
+        let ignore_case = *ignore_case || (alphabet.ignores_case() && !self.inputs.case_sensitive);
         let options =
             Finder::builder().alphabet(alphabet).strands(*strands).ignore_case(ignore_case);
         let finder = options.build([pattern]).map_err(|error| {
             let (alphabet, flags) = match alphabet {
-                Alphabet::Text => ("text", "--alphabet dna"),
+                Alphabet::Text | Alphabet::Bytes => ("text", "--alphabet dna"),
                 Alphabet::Dna => ("DNA", "--alphabet protein or --as text"),
                 Alphabet::Protein => ("protein", "--alphabet dna or --as text"),
             };

@@ -5,9 +5,9 @@ use std::path::Path;
 use fearless_simd::Level;
 
 use super::Reader;
+use crate::Alphabet;
 use crate::files::Kind;
 use crate::files::parse::{Parsed, Parser, is_space};
-use crate::find::Alphabet;
 
 /// The lengths of input that are looked at, each only if the one before left the answer open.
 const LOOKS: [usize; 3] = [64 << 10, 1 << 20, 16 << 20];

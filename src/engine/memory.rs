@@ -1,22 +1,18 @@
-//! The host memory that a file job may use.
+//! The host memory that a job may use.
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use crate::Engine;
-
-/// The engine's cap, or else half of what the machine and the process's control groups allow.
-pub(super) fn allowance(engine: &Engine) -> usize {
-    let default = || {
-        let mut system = sysinfo::System::new();
-        system.refresh_memory();
-        let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
-        let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-        let limits = group_limits(&groups, Path::new("/sys/fs/cgroup"));
-        limits.chain(machine).min().unwrap_or(u64::MAX) / 2
-    };
-    usize::try_from(engine.memory().unwrap_or_else(default)).unwrap_or(usize::MAX)
-}
+/// Half of what the machine and the process's control groups allow.
+pub(super) static DEFAULT: LazyLock<u64> = LazyLock::new(|| {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let limits = group_limits(&groups, Path::new("/sys/fs/cgroup"));
+    limits.chain(machine).min().unwrap_or(u64::MAX) / 2
+});
 
 /// The limits of the listed groups and of those above them, where a job scheduler sets its own.
 fn group_limits<'a>(groups: &'a str, root: &'a Path) -> impl Iterator<Item = u64> + 'a {

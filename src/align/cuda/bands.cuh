@@ -1,0 +1,144 @@
+// Batches of pairs, one for each thread, each in a sliding band of up to 256 diagonals. The method
+// is that of `cpu/lanes.rs`, and so is the tracing from a band saved every 32 rows.
+//
+// A warp's scratch memory is interleaved, so that its threads' accesses coalesce:
+//
+//     scratch[(slot * WORDS + word) * 32 + lane]     slots 0..32: the rows being traced
+//                                                    slots 32..: the saved bands
+#pragma once
+
+#include "myers.cuh"
+
+struct BandTask {
+    u64 target, query;
+    u32 columns, rows;
+    int first_diagonal;
+    // The greatest cost that is exact and wanted.
+    u32 limit;
+    u64 scratch;
+};
+
+struct BandResult {
+    u32 cost, start, end, first_edit;
+};
+
+struct Bands {
+    Planes planes;
+    const BandTask* tasks;
+    BandResult* results;
+    // All null unless the paths are wanted.
+    Deltas* scratch;
+    u32* edits;
+    u32* edit_count;
+    u32 count, mode;
+};
+
+template <u32 WORDS> struct Band {
+    Deltas row[WORDS];
+
+    DEVICE Band(int first_diagonal, u32 mode) {
+#pragma unroll
+        for (u32 i = 0; i < WORDS; i++) {
+            const u32 imagined = low_bits(max(-first_diagonal - int(i * BITS), 0));
+            row[i] = {mode == INFIX ? 0 : ~imagined, imagined};
+        }
+    }
+
+    // Moves down through the rows `top..end` of one word of the query, and counts the level cells
+    // of the first diagonal. `cells` gets each row's level cells and those that fell.
+    template <bool KEEP>
+    DEVICE u32 compute(const Planes& planes, const BandTask& task, u32 top, u32 end, Deltas* cells) {
+        const u64 window = task.target + top + i64(task.first_diagonal);
+        u32 low[WORDS + 1], high[WORDS + 1], more[MOST_PLANES - 2][WORDS + 2];
+        planes.read<WORDS + 1>(0, window, low);
+        planes.read<WORDS + 1>(1, window, high);
+        const u32 query_low = planes.bits(0, task.query + top);
+        const u32 query_high = planes.bits(1, task.query + top);
+#pragma unroll 1
+        for (u32 plane = 2; plane < planes.count; plane++) {
+            planes.read<WORDS + 1>(plane, window, more[plane - 2]);
+            more[plane - 2][WORDS + 1] = planes.bits(plane, task.query + top);
+        }
+
+        u32 levels = 0;
+#pragma unroll 1
+        for (u32 bit = 0; bit < end - top; bit++) {
+            u32 differs[WORDS] = {}, level[WORDS];
+            const auto compare = [&](const u32* target, u32 query) {
+#pragma unroll
+                for (u32 i = 0; i < WORDS; i++) {
+                    differs[i] |= __funnelshift_r(target[i], target[i + 1], bit) ^ spread(query, bit);
+                }
+            };
+            compare(low, query_low);
+            compare(high, query_high);
+#pragma unroll 1
+            for (u32 i = 0; i < planes.count - 2; i++) compare(more[i], more[i][WORDS + 1]);
+
+            Deltas down[WORDS];
+            turn<WORDS>(row, differs, 0, level, down);
+            levels += level[0] & 1;
+#pragma unroll
+            for (u32 i = 0; i < WORDS; i++) {
+                row[i] = settle(__funnelshift_r(level[i], i + 1 < WORDS ? level[i + 1] : 0, 1), down[i]);
+                if (KEEP) cells[(bit * WORDS + i) * WARP] = {level[i], down[i].minus};
+            }
+        }
+        return levels;
+    }
+};
+
+DEVICE void slide_over_matches(const Planes& planes, const BandTask& task, Walk<u32>& walk) {
+    for (u32 equal = BITS; equal == BITS; walk.slide(equal)) {
+        u32 differs = 0;
+#pragma unroll 2
+        for (u32 plane = 0; plane < planes.count; plane++) {
+            differs |= planes.bits(plane, task.target + walk.column - BITS) ^
+                       planes.bits(plane, task.query + walk.row - BITS);
+        }
+        equal = min(u32(__clz(differs)), min(walk.row, walk.column));
+    }
+}
+
+template <u32 WORDS> DEVICE void solve_band(const Bands& job) {
+    if (thread_index() >= job.count) return;
+    const BandTask task = job.tasks[thread_index()];
+    Deltas* const cells = job.scratch + task.scratch + lane();
+    const auto saved = [&](u32 top, u32 word) -> Deltas& {
+        return cells[((BITS + top / BITS) * WORDS + word) * WARP];
+    };
+
+    Band<WORDS> band(task.first_diagonal, job.mode);
+    End first = {int(task.rows) - task.first_diagonal, int(task.rows) + task.first_diagonal};
+    for (u32 top = 0; top < task.rows; top += BITS) {
+#pragma unroll
+        for (u32 i = 0; i < WORDS && job.scratch; i++) saved(top, i) = band.row[i];
+        first.cost -= band.template compute<false>(job.planes, task, top, min(top + BITS, task.rows), nullptr);
+    }
+    const int count = min(int(task.columns) - first.column, int(WORDS * BITS - 1));
+    const End end = best_end<WORDS>(first, band.row, count, job.mode);
+    BandResult result = {u32(end.cost), 0, u32(end.column), 0};
+
+    if (job.scratch && result.cost <= task.limit) {
+        result.first_edit = atomicAdd(job.edit_count, result.cost + 1);
+        Walk<u32> walk = {task.rows, result.end, 0, job.edits + result.first_edit + result.cost + 1};
+        slide_over_matches(job.planes, task, walk);
+        while (!walk.is_at_border()) {
+            const u32 top = (walk.row - 1) / BITS * BITS;
+#pragma unroll
+            for (u32 i = 0; i < WORDS; i++) band.row[i] = saved(top, i);
+            band.template compute<true>(job.planes, task, top, walk.row, cells);
+            while (walk.row > top && walk.column > 0) {
+                const Deltas* row = cells + (walk.row - 1 - top) * WORDS * WARP;
+                const u32 bit = walk.column - walk.row - task.first_diagonal, left = max(bit, 1u) - 1;
+                const u32 level = row[bit / BITS * WARP].plus >> bit % BITS;
+                const u32 left_fell = row[left / BITS * WARP].minus >> left % BITS;
+                walk.take(choose(level & 1, bit > 0 && left_fell & 1));
+                slide_over_matches(job.planes, task, walk);
+            }
+        }
+        walk.finish(job.mode);
+        result.start = walk.column;
+    }
+    job.results[thread_index()] = result;
+}

@@ -1,0 +1,242 @@
+//! Exact edit distances and alignments of text, DNA and protein.
+//!
+//! The distance is the least number of letters to substitute, delete from the target or insert
+//! into it to get the query. Of equally good alignments, the one given has the smallest end in the
+//! target and, traced back from there, prefers a pair of letters, then a deletion, then an
+//! insertion. That puts gaps on the left, and holds on every device.
+//!
+//! The time for a pair is about its length times its distance, and less for long and similar
+//! sequences. Alignments stay within the engine's memory by recomputing what does not fit.
+//!
+//! ```
+//! use lanework::Engine;
+//! use lanework::align::{Aligner, Pairs, Sequences};
+//!
+//! let (engine, aligner) = (Engine::auto(), Aligner::default());
+//! assert_eq!(aligner.distance(&engine, "kitten", "sitting")?, Some(3));
+//!
+//! let targets: Sequences = ["flaw", "naïve"].into_iter().collect();
+//! let queries: Sequences = ["lawn", "naive"].into_iter().collect();
+//! let alignments = aligner.alignments(&engine, Pairs::zip(&targets, &queries))?;
+//! assert_eq!(alignments[0].cigar(), "1D3M1I");
+//! assert_eq!(alignments[1].extended_cigar(), "2=1X2=");
+//! # Ok::<(), lanework::Error>(())
+//! ```
+
+mod batches;
+mod block;
+mod builder;
+mod classic;
+mod cpu;
+mod cuda;
+mod edits;
+mod job;
+mod layout;
+mod masek_paterson;
+mod matrix;
+mod planes;
+pub(crate) mod reference;
+mod results;
+mod sequences;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub use builder::{Algorithm, AlignerBuilder, Mode};
+pub use results::{Alignment, Distances, Operation};
+pub use sequences::{Pairs, Sequences};
+
+use crate::engine::Schedule;
+use crate::{Column, Engine, Input, Result, Strands};
+pub(crate) use batches::{Batches, Report};
+use planes::Coding;
+pub(crate) use results::Found;
+
+/// A set of options, for any number of sequences, engines and threads. The default compares text
+/// globally.
+///
+/// Every operation fails when it is cancelled, when a GPU that was asked for fails, when its
+/// [`Pairs`] do not pair off, and when a classic [`Algorithm`] lacks memory. Where a query has
+/// several targets, each sequence must be below 4 GiB.
+#[derive(Clone, Debug)]
+pub struct Aligner {
+    coding: Coding,
+    mode: Mode,
+    limit: usize,
+    strands: Strands,
+    algorithm: Algorithm,
+}
+
+impl Default for Aligner {
+    fn default() -> Self {
+        Self::builder().build().expect("the default options agree")
+    }
+}
+
+impl Aligner {
+    /// Starts from the default options.
+    pub fn builder() -> AlignerBuilder {
+        AlignerBuilder::default()
+    }
+
+    /// The distance of one pair, or `None` if it is above the greatest allowed. Many pairs are
+    /// far faster in one call of [`Self::distances`].
+    pub fn distance<'a>(
+        &self,
+        engine: &Engine,
+        target: impl Into<Input<'a>>,
+        query: impl Into<Input<'a>>,
+    ) -> Result<Option<u64>> {
+        let (target, query) = (Sequences::one(target), Sequences::one(query));
+        let parts = self.all_parts(engine, Pairs::zip(&target, &query), Batches::distances)?;
+        Ok(parts.iter().flatten().next().map(|found| found.distance as u64))
+    }
+
+    /// The alignment of one pair, or `None` if its distance is above the greatest allowed.
+    pub fn alignment<'a>(
+        &self,
+        engine: &Engine,
+        target: impl Into<Input<'a>>,
+        query: impl Into<Input<'a>>,
+    ) -> Result<Option<Alignment>> {
+        let (target, query) = (Sequences::one(target), Sequences::one(query));
+        Ok(self.alignments(engine, Pairs::zip(&target, &query))?.pop())
+    }
+
+    /// The distances of the pairs. They are left on a GPU if the letters of either side are there.
+    pub fn distances(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Distances> {
+        columns(&pairs, &self.all_parts(engine, pairs, Batches::distances)?)
+    }
+
+    /// The alignments of the pairs, in host memory. Each takes four bytes an edit.
+    pub fn alignments(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Vec<Alignment>> {
+        self.all_parts(engine, pairs, Batches::alignments).map(join)
+    }
+
+    /// [`Self::distances`] in batches of bounded size, each computed when it is asked for. A batch
+    /// may be empty, and none follows an error.
+    ///
+    /// ```
+    /// use lanework::Engine;
+    /// use lanework::align::{Aligner, Pairs, Sequences};
+    ///
+    /// let numbers: Sequences = (0..1000).map(|number| format!("{number:03}")).collect();
+    /// let (engine, aligner) = (Engine::auto(), Aligner::builder().max_distance(1).build()?);
+    /// let mut near = 0;
+    /// for batch in aligner.stream_distances(&engine, Pairs::among(&numbers))? {
+    ///     near += batch?.len();
+    /// }
+    /// assert_eq!(near, 1000 * 27 / 2);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn stream_distances<'a>(
+        &'a self,
+        engine: &'a Engine,
+        pairs: Pairs<'a>,
+    ) -> Result<impl Iterator<Item = Result<Distances>> + Send + 'a> {
+        Ok(self
+            .stream(engine, pairs, Batches::distances)?
+            .map(move |parts| columns(&pairs, &parts?)))
+    }
+
+    /// [`Self::alignments`] in batches, like those of [`Self::stream_distances`].
+    pub fn stream_alignments<'a>(
+        &'a self,
+        engine: &'a Engine,
+        pairs: Pairs<'a>,
+    ) -> Result<impl Iterator<Item = Result<Vec<Alignment>>> + Send + 'a> {
+        Ok(self.stream(engine, pairs, Batches::alignments)?.map(|parts| parts.map(join)))
+    }
+
+    /// The distance of every query to every target, a query's in a row. One that is above the
+    /// greatest allowed is given as that plus one. The matrix is left on a GPU if the letters of
+    /// either side are there.
+    ///
+    /// ```
+    /// use lanework::Engine;
+    /// use lanework::align::{Aligner, Sequences};
+    ///
+    /// let (targets, queries) = (Sequences::from_iter(["a", "ab", "abc"]), Sequences::from_iter(["", "b"]));
+    /// let matrix = Aligner::default().matrix(&Engine::auto(), &targets, &queries)?;
+    /// assert_eq!(matrix.to_host()?, [1, 2, 3, 1, 1, 2]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn matrix(
+        &self,
+        engine: &Engine,
+        targets: &Sequences<'_>,
+        queries: &Sequences<'_>,
+    ) -> Result<Column<u32>> {
+        let pairs = Pairs::all(targets, queries);
+        let (schedule, meter) = (self.schedule(engine)?, Meter::new(engine, &pairs));
+        matrix::fill(self, &schedule, &pairs, &|share| meter.reach(&schedule, share))
+    }
+
+    fn all_parts<'a, R>(
+        &'a self,
+        engine: &'a Engine,
+        pairs: Pairs<'a>,
+        next: Next<'a, R>,
+    ) -> Result<Vec<Vec<R>>> {
+        self.stream(engine, pairs, next)?.collect::<Result<_>>().map(join)
+    }
+
+    fn stream<'a, R>(
+        &'a self,
+        engine: &'a Engine,
+        pairs: Pairs<'a>,
+        next: Next<'a, R>,
+    ) -> Result<impl Iterator<Item = Result<Vec<Vec<R>>>> + Send + use<'a, R>> {
+        let mut batches = Some(Batches::new(self, pairs)?);
+        let (schedule, meter) = (self.schedule(engine)?, Meter::new(engine, &pairs));
+        Ok(std::iter::from_fn(move || {
+            let batch = next(batches.as_mut()?, &schedule, &|share| meter.reach(&schedule, share));
+            match batch {
+                Ok(Some(_)) => {}
+                Ok(None) => meter.reach(&schedule, 1.0),
+                Err(_) => batches = None,
+            }
+            batch.transpose()
+        }))
+    }
+}
+
+/// One of the two ways to take a batch.
+pub(crate) type Next<'a, R> =
+    fn(&mut Batches<'a>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
+
+fn join<T>(parts: Vec<Vec<T>>) -> Vec<T> {
+    let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    parts.into_iter().for_each(|part| all.extend(part));
+    all
+}
+
+fn columns(pairs: &Pairs<'_>, parts: &[Vec<Found>]) -> Result<Distances> {
+    let resident = job::resident([pairs.targets.letters(), pairs.queries.letters()]);
+    Distances::new(parts, resident.map(|resident| resident.gpu.queue()).transpose()?.as_mut())
+}
+
+/// Shows the share of a job that is done as that share of its bytes.
+struct Meter {
+    total: u64,
+    shown: AtomicU64,
+}
+
+impl Meter {
+    fn new(engine: &Engine, Pairs { targets, queries, .. }: &Pairs<'_>) -> Self {
+        let total = (targets.bytes(0..targets.len()) + queries.bytes(0..queries.len())) as u64;
+        engine.monitor().expect(Some(total));
+        Self { total, shown: AtomicU64::new(0) }
+    }
+
+    fn reach(&self, schedule: &Schedule<'_>, share: f64) {
+        let done = (share * self.total as f64) as u64;
+        schedule
+            .engine()
+            .monitor()
+            .advance(done.saturating_sub(self.shown.fetch_max(done, Relaxed)));
+        schedule.reached(done, self.total);
+    }
+}

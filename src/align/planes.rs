@@ -1,0 +1,258 @@
+//! Sequences as bit planes, the one form in which every kernel reads them.
+//!
+//! Plane `p` holds bit `p` of each letter's code, so 64 letters are compared with one XOR a plane,
+//! whatever the alphabet. The letters that are coded together decide how many planes there are:
+//! two for A, C, G and T, three with N, and otherwise one for each bit in which any two differ.
+//! Letters are therefore equal exactly when their codes are, and no letter is a special case.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64};
+
+use crate::Alphabet;
+use crate::engine::simd::{LANES, equal, load, low_bits, prefetch, set_bits};
+
+/// The letters before the first sequence and after the last that may be read. Bands and strips
+/// overhang their sequences, and nothing that they compute there reaches an answer.
+pub(super) const MARGIN: usize = 4096;
+
+/// The bits that tell A, C, G and T apart in ASCII, and those that tell N from them too.
+const BASE_BITS: u32 = 0b0110;
+const BASE_OR_N_BITS: u32 = 0b1110;
+
+/// Bytes that are not UTF-8 get the symbols from here on, past every scalar value.
+const FIRST_INVALID: u32 = 0x11_0000;
+
+/// A sequence, by the place of its letters in the planes.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Stretch {
+    pub(super) start: usize,
+    pub(super) len: usize,
+}
+
+impl Stretch {
+    pub(super) const EMPTY: Self = Self { start: MARGIN, len: 0 };
+}
+
+/// Sequences that follow one another in `letters`, the first starting at `offsets[0]`.
+#[derive(Clone, Copy)]
+pub(super) struct Packed<'a, Letters = &'a [u8]> {
+    pub(super) letters: Letters,
+    pub(super) offsets: &'a [u64],
+}
+
+impl<Letters> Packed<'_, Letters> {
+    /// Where the sequences lie when each byte is a letter, and the first is at `start`.
+    pub(super) fn stretches(&self, start: usize) -> Vec<Stretch> {
+        let stretch = |ends: &[u64]| Stretch {
+            start: start + (ends[0] - self.offsets[0]) as usize,
+            len: (ends[1] - ends[0]) as usize,
+        };
+        self.offsets.windows(2).map(stretch).collect()
+    }
+}
+
+/// Turns the places of adjacent sequences into those that they have once all their letters are
+/// reversed as one.
+pub(super) fn mirror(sequences: &mut [Stretch]) {
+    let (Some(first), Some(last)) = (sequences.first(), sequences.last()) else { return };
+    let ends = first.start + last.start + last.len;
+    sequences.iter_mut().for_each(|sequence| sequence.start = ends - sequence.start - sequence.len);
+}
+
+/// Which bytes are the same letter.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Coding {
+    pub(super) alphabet: Alphabet,
+    pub(super) ignore_case: bool,
+}
+
+impl Coding {
+    /// The one byte that stands for all those equal to `byte`.
+    pub(super) fn symbol(self, byte: u8) -> u8 {
+        match if self.ignore_case { byte.to_ascii_uppercase() } else { byte } {
+            byte @ (b'U' | b'u') if self.alphabet == Alphabet::Dna => byte - 1,
+            byte => byte,
+        }
+    }
+
+    /// [`Self::symbol`] of each byte.
+    #[inline(always)]
+    fn symbols<S: Simd>(self, mut bytes: u8x64<S>) -> u8x64<S> {
+        if self.ignore_case {
+            bytes = (bytes - b'a').simd_lt(26).select(bytes - 0x20, bytes);
+        }
+        if self.alphabet == Alphabet::Dna {
+            bytes = (bytes & !0x20).simd_eq(b'U').select(bytes - 1, bytes);
+        }
+        bytes
+    }
+}
+
+/// What a set of symbols holds, as far as it decides their planes.
+#[derive(Clone, Copy)]
+pub(super) struct Census {
+    in_any: u32,
+    in_all: u32,
+    has_n: bool,
+    /// Whether any is none of A, C, G, T and N.
+    has_other: bool,
+}
+
+impl Census {
+    const EMPTY: Self = Self { in_any: 0, in_all: u32::MAX, has_n: false, has_other: false };
+
+    pub(super) fn of(symbols: impl Iterator<Item = u32>) -> Self {
+        symbols.fold(Self::EMPTY, |census, symbol| Self {
+            in_any: census.in_any | symbol,
+            in_all: census.in_all & symbol,
+            has_n: census.has_n | (symbol == u32::from(b'N')),
+            has_other: census.has_other | !b"ACGTN".map(u32::from).contains(&symbol),
+        })
+    }
+
+    #[inline(always)]
+    fn of_bytes<S: Simd>(simd: S, coding: Coding, parts: &[Packed<'_>]) -> Self {
+        // Each of these letters at the place of its low four bits, and no byte at its own else.
+        let bases = u8x64::block_splat(u8x16::from_slice(simd, b"?A?CT??G??????N."));
+        let mut census = Self::EMPTY;
+        for &Packed { letters, .. } in parts.iter().filter(|part| !part.letters.is_empty()) {
+            let first = u8x64::splat(simd, coding.symbol(letters[0]));
+            let (mut in_any, mut in_all, mut others) = (first, first, first ^ first);
+            for at in (0..letters.len()).step_by(LANES) {
+                prefetch(letters, at);
+                let inside = simd.from_bitmask_mask8x64(low_bits(letters.len() - at));
+                let symbols = inside.select(coding.symbols(load(simd, letters, at)), first);
+                in_any |= symbols;
+                in_all &= symbols;
+                others |= symbols ^ bases.swizzle_dyn_within_blocks(symbols & 0x0f);
+            }
+            census.in_any |= u32::from(in_any.to_array().into_iter().fold(0, |a, b| a | b));
+            census.in_all &= u32::from(in_all.to_array().into_iter().fold(!0, |a, b| a & b));
+            census.has_other |= others.reduce_max() > 0;
+        }
+        census.has_n = census.in_any & BASE_OR_N_BITS & !BASE_BITS != 0;
+        census
+    }
+
+    pub(super) fn is_ascii(self) -> bool {
+        self.in_any < 0x80
+    }
+
+    /// The bits of a symbol that get a plane. Kernels count on two at least.
+    pub(super) fn bits(self) -> u32 {
+        let varying = self.in_any & !self.in_all;
+        match self {
+            Self { has_other: false, has_n: false, .. } => BASE_BITS,
+            Self { has_other: false, has_n: true, .. } => BASE_OR_N_BITS,
+            _ if varying.count_ones() < 2 => varying | BASE_BITS,
+            _ => varying,
+        }
+    }
+}
+
+/// Where parts of these lengths start in a plane, each on a word, and the words of that plane.
+pub(super) fn lay_out(lengths: impl Iterator<Item = usize>) -> (Vec<usize>, usize) {
+    let mut end = MARGIN;
+    let place = |len: usize| {
+        end += len.next_multiple_of(64);
+        end - len.next_multiple_of(64)
+    };
+    (lengths.map(place).collect(), (end + MARGIN) / 64)
+}
+
+/// Coded sequences in host memory.
+pub(super) struct Planes {
+    /// One plane after the other, the first letter of a word in its lowest bit.
+    pub(super) words: Vec<u64>,
+    pub(super) count: usize,
+    pub(super) stride: usize,
+}
+
+impl Planes {
+    /// Codes the parts together, and tells where the sequences of each lie.
+    pub(super) fn new(
+        level: Level,
+        coding: Coding,
+        parts: &[Packed<'_>],
+    ) -> (Self, Vec<Vec<Stretch>>) {
+        let census = dispatch!(level, simd => Census::of_bytes(simd, coding, parts));
+        if coding.alphabet == Alphabet::Text && !census.is_ascii() {
+            return Self::of_text(parts);
+        }
+        let (starts, stride) = lay_out(parts.iter().map(|part| part.letters.len()));
+        let mut planes = Self::blank(census.bits(), stride);
+        for (part, start) in parts.iter().zip(&starts) {
+            let words = &mut planes.words[start / 64..];
+            dispatch!(level, simd => spread(simd, coding, part.letters, census.bits(), words, stride));
+        }
+        (planes, parts.iter().zip(starts).map(|(part, start)| part.stretches(start)).collect())
+    }
+
+    fn blank(bits: u32, stride: usize) -> Self {
+        let count = bits.count_ones() as usize;
+        Self { words: vec![0; count * stride], count, stride }
+    }
+
+    fn of_text(parts: &[Packed<'_>]) -> (Self, Vec<Vec<Stretch>>) {
+        let mut symbols: Vec<u32> = Vec::new();
+        let mut decode = |part: &Packed<'_>| {
+            let decode_one = |text: Stretch| {
+                let start = symbols.len();
+                for piece in part.letters[text.start..][..text.len].utf8_chunks() {
+                    symbols.extend(piece.valid().chars().map(u32::from));
+                    symbols.extend(piece.invalid().iter().map(|&b| FIRST_INVALID + u32::from(b)));
+                }
+                Stretch { start: MARGIN + start, len: symbols.len() - start }
+            };
+            part.stretches(0).into_iter().map(decode_one).collect()
+        };
+        let stretches = parts.iter().map(&mut decode).collect();
+
+        let bits = Census::of(symbols.iter().copied()).bits();
+        let mut planes = Self::blank(bits, lay_out([symbols.len()].into_iter()).1);
+        for (plane, bit) in planes.words.chunks_mut(planes.stride).zip(set_bits(bits.into())) {
+            for (word, symbols) in plane[MARGIN / 64..].iter_mut().zip(symbols.chunks(64)) {
+                *word = symbols.iter().rfold(0, |word, s| word << 1 | u64::from(s >> bit & 1));
+            }
+        }
+        (planes, stretches)
+    }
+
+    /// One bit of each of the 64 letters from `at` on.
+    #[inline(always)]
+    pub(super) fn bits(&self, plane: usize, at: usize) -> u64 {
+        let words = &self.words[plane * self.stride + at / 64..][..2];
+        ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (at % 64)) as u64
+    }
+
+    /// A bit for each of the 64 letters from `a` on that differs from its like from `b` on.
+    #[inline(always)]
+    pub(super) fn differences(&self, a: usize, b: usize) -> u64 {
+        let differences = |plane| self.bits(plane, a) ^ self.bits(plane, b);
+        (2..self.count).fold(differences(0) | differences(1), |all, plane| all | differences(plane))
+    }
+
+    pub(super) fn codes(&self, sequence: Stretch) -> Vec<u32> {
+        let code = |at| (0..self.count).fold(0, |code, p| code << 1 | self.bits(p, at) as u32 & 1);
+        (sequence.start..sequence.start + sequence.len).map(code).collect()
+    }
+}
+
+/// Writes these bits of the letters' symbols into planes that lie `stride` apart in `words`.
+#[inline(always)]
+fn spread<S: Simd>(
+    simd: S,
+    coding: Coding,
+    letters: &[u8],
+    bits: u32,
+    words: &mut [u64],
+    stride: usize,
+) {
+    for word in 0..letters.len().div_ceil(LANES) {
+        let symbols = coding.symbols(load(simd, letters, word * LANES));
+        for (plane, bit) in set_bits(bits.into()).enumerate() {
+            words[plane * stride + word] = equal(symbols, 1 << bit, 1 << bit);
+        }
+    }
+}

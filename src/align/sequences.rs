@@ -1,0 +1,177 @@
+//! Batches of sequences, and the pairs that are to be made of them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::planes::Packed;
+use crate::engine::Place;
+use crate::{Error, Input, Result};
+
+/// Sequences whose letters lie end to end in one array, in host or device memory.
+///
+/// ```
+/// use lanework::align::Sequences;
+///
+/// let copied: Sequences = ["kitten", "", "mitten"].into_iter().collect();
+/// let borrowed = Sequences::packed("kittenmitten", &[0, 6, 6, 12])?;
+/// assert_eq!((copied.len(), borrowed.len(), Sequences::one("kitten").len()), (3, 3, 1));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Sequences<'a> {
+    letters: Letters<'a>,
+    offsets: Cow<'a, [u64]>,
+}
+
+#[derive(Clone, Debug)]
+enum Letters<'a> {
+    Borrowed(Input<'a>),
+    Owned(Vec<u8>),
+}
+
+impl<'a> Sequences<'a> {
+    /// Borrows sequences of which number `i` is the bytes `offsets[i]..offsets[i + 1]`.
+    ///
+    /// # Errors
+    /// When there is no offset, or the offsets fall or pass the end of `letters`.
+    pub fn packed(letters: impl Into<Input<'a>>, offsets: &'a [u64]) -> Result<Self> {
+        let letters = letters.into();
+        if !offsets.is_sorted() || offsets.last().is_none_or(|&end| end > letters.len() as u64) {
+            let reason = "the offsets must ascend within the letters, one more than the sequences";
+            return Err(Error::invalid(reason));
+        }
+        Ok(Self { letters: Letters::Borrowed(letters), offsets: offsets.into() })
+    }
+
+    /// Borrows a single sequence.
+    pub fn one(letters: impl Into<Input<'a>>) -> Self {
+        let letters = letters.into();
+        Self { letters: Letters::Borrowed(letters), offsets: vec![0, letters.len() as u64].into() }
+    }
+
+    /// The number of sequences.
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(super) fn letters(&self) -> Input<'_> {
+        match &self.letters {
+            Letters::Borrowed(letters) => *letters,
+            Letters::Owned(letters) => letters.into(),
+        }
+    }
+
+    /// The bytes that these sequences take.
+    pub(super) fn bytes(&self, sequences: Range<usize>) -> usize {
+        (self.offsets[sequences.end] - self.offsets[sequences.start]) as usize
+    }
+
+    pub(super) fn longest(&self) -> usize {
+        (0..self.len()).map(|index| self.bytes(index..index + 1)).max().unwrap_or(0)
+    }
+
+    pub(super) fn part(&self, sequences: Range<usize>) -> Packed<'_, Input<'_>> {
+        let offsets = &self.offsets[sequences.start..=sequences.end];
+        let letters = self.letters().slice(offsets[0] as usize..offsets[sequences.len()] as usize);
+        Packed { letters, offsets }
+    }
+
+    /// The sequences from `start` on that fit both caps, and one at least.
+    pub(super) fn take(&self, start: usize, count: usize, bytes: usize) -> Range<usize> {
+        let ends =
+            &self.offsets[start + 1..self.offsets.len().min((start + 1).saturating_add(count))];
+        start..start + ends.partition_point(|&end| end - self.offsets[start] <= bytes as u64).max(1)
+    }
+}
+
+impl<T: AsRef<[u8]>> FromIterator<T> for Sequences<'_> {
+    /// Copies the sequences into host memory.
+    fn from_iter<I: IntoIterator<Item = T>>(sequences: I) -> Self {
+        let (mut letters, mut offsets) = (Vec::new(), vec![0]);
+        for sequence in sequences {
+            letters.extend_from_slice(sequence.as_ref());
+            offsets.push(letters.len() as u64);
+        }
+        Self { letters: Letters::Owned(letters), offsets: offsets.into() }
+    }
+}
+
+impl<'a> Packed<'_, Input<'a>> {
+    /// The letters, which are copied if they are on a GPU.
+    pub(super) fn on_host(&self) -> Result<Cow<'a, [u8]>> {
+        Ok(match self.letters.0 {
+            Place::Host(letters) => letters.into(),
+            Place::Device(letters) => letters.queue()?.download(letters.span)?.into(),
+        })
+    }
+}
+
+/// Which targets are compared with which queries. Results are ordered by query and then by target.
+///
+/// ```
+/// use lanework::Engine;
+/// use lanework::align::{Aligner, Pairs, Sequences};
+///
+/// let names: Sequences = ["Meyer", "Smith", "Meier", "Smyth"].into_iter().collect();
+/// let nearest = Aligner::default().distances(&Engine::auto(), Pairs::among(&names).top(1))?;
+/// assert_eq!(nearest.targets().to_host()?, [2, 3, 0, 1]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Pairs<'a> {
+    pub(super) targets: &'a Sequences<'a>,
+    pub(super) queries: &'a Sequences<'a>,
+    pub(super) shape: Shape,
+    pub(super) top: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Each query has one target: its like, or the only one.
+    Zip,
+    All,
+    Among,
+}
+
+impl<'a> Pairs<'a> {
+    /// Each query with the target of the same number. A side that has one sequence goes with every
+    /// sequence of the other. Other unequal counts are an error of the operation.
+    pub fn zip(targets: &'a Sequences<'a>, queries: &'a Sequences<'a>) -> Self {
+        let shape = if queries.len() == 1 && targets.len() != 1 { Shape::All } else { Shape::Zip };
+        Self { targets, queries, shape, top: None }
+    }
+
+    /// Each query with every target.
+    pub fn all(targets: &'a Sequences<'a>, queries: &'a Sequences<'a>) -> Self {
+        let shape = if targets.len() == 1 { Shape::Zip } else { Shape::All };
+        Self { targets, queries, shape, top: None }
+    }
+
+    /// Each sequence, as the query, with every earlier one; under [`Self::top`] with every other.
+    pub fn among(sequences: &'a Sequences<'a>) -> Self {
+        Self { targets: sequences, queries: sequences, shape: Shape::Among, top: None }
+    }
+
+    /// Keeps only each query's `count` nearest targets, the nearest first and ties by target.
+    pub fn top(self, count: usize) -> Self {
+        Self { top: Some(count), ..self }
+    }
+
+    /// The stretches of `targets` that a query goes with, unless the shape is `Zip`.
+    pub(super) fn partners(&self, query: usize, targets: &Range<usize>) -> [Range<usize>; 2] {
+        let within = |target: usize| target.clamp(targets.start, targets.end);
+        match (self.shape, self.top) {
+            (Shape::Among, Some(_)) => {
+                [targets.start..within(query), within(query + 1)..targets.end]
+            }
+            (Shape::Among, None) => [targets.start..within(query), targets.end..targets.end],
+            _ => [targets.clone(), targets.end..targets.end],
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What the bytes of a sequence mean, for the operations that compare letters.
+
+/// What the letters of a sequence are, and which of them are equal.
+///
+/// ```
+/// use lanework::{Alphabet, Engine, align::Aligner};
+///
+/// let distance = |alphabet| {
+///     Aligner::builder().alphabet(alphabet).build()?.distance(&Engine::auto(), "café", "cafe")
+/// };
+/// assert_eq!(distance(Alphabet::Text)?, Some(1));
+/// assert_eq!(distance(Alphabet::Bytes)?, Some(2));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Alphabet {
+    /// UTF-8. A letter is a Unicode scalar value, or a byte that is part of none. Case matters by
+    /// default.
+    #[default]
+    Text,
+    /// Each byte is a letter. Case matters by default.
+    Bytes,
+    /// DNA or RNA, which has two strands. U equals T, and case is ignored by default.
+    Dna,
+    /// Sequences in which every character stands for itself. Case is ignored by default.
+    Protein,
+}
+
+impl Alphabet {
+    pub(crate) fn ignores_case(self) -> bool {
+        matches!(self, Self::Dna | Self::Protein)
+    }
+}
+
+/// The strands of DNA to look at.
+///
+/// ```
+/// use lanework::{Alphabet, Engine, Strands, find::Finder};
+///
+/// let finder = Finder::builder().alphabet(Alphabet::Dna).strands(Strands::Reverse).build(["AAC"])?;
+/// assert_eq!(finder.find(&Engine::auto(), "AACguu")?.starts().to_host()?, [3]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Strands {
+    /// Both.
+    Both,
+    /// The sequence as it is written.
+    Forward,
+    /// Its reverse complement.
+    Reverse,
+}
+
+/// The letter opposite each byte, IUPAC codes included. Case is kept, and other bytes are their
+/// own complement.
+pub(crate) static COMPLEMENTS: [u8; 256] = {
+    let (bases, opposites) = (b"ACGTURYKMBVDH", b"TGCAAYRMKVBHD");
+    let mut table = [0; 256];
+    let mut index = 0;
+    while index < table.len() {
+        table[index] = index as u8;
+        index += 1;
+    }
+    index = 0;
+    while index < bases.len() {
+        table[bases[index] as usize] = opposites[index];
+        table[bases[index].to_ascii_lowercase() as usize] = opposites[index].to_ascii_lowercase();
+        index += 1;
+    }
+    table
+};
+
+pub(crate) fn reverse_complement(letters: &[u8]) -> Vec<u8> {
+    letters.iter().rev().map(|&letter| COMPLEMENTS[usize::from(letter)]).collect()
+}
