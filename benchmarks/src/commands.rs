@@ -38,5 +38,5 @@ pub fn race(workload: &Workload, bytes: &[u8]) -> Result<(usize, Vec<(String, f6
         Ok(Contestant::new(name, work, answer))
     };
     let contestants = workload.commands.iter().map(contestant).collect::<Result<_>>()?;
-    Ok((bytes.len(), crate::race(workload, contestants)?))
+    Ok((bytes.len(), crate::race(&workload.name, workload.expected, contestants)?))
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use lanework::find::Finder;
-use lanework::{Alphabet, Column, Device, Engine, Input, count};
+use lanework::{Alphabet, Column, Input, count};
 
 use crate::Contestant;
 use crate::corpus::Text;
@@ -10,14 +10,7 @@ use crate::peers::{self, Cub, sum_of_counts};
 use crate::workload::{Job, Place, Workload};
 
 pub fn race(workload: &Workload, text: &Text, cub: Option<&Cub>) -> Result<Vec<(String, f64)>> {
-    let mut engine = match workload.place {
-        Place::Cpu => Engine::builder().device(Device::Cpu).threads(1),
-        _ => Engine::builder().device(Device::Cuda(0)),
-    };
-    if let Ok(cap) = std::env::var("LANEWORK_SIMD") {
-        engine = engine.simd(cap.parse()?);
-    }
-    let engine = &engine.build()?;
+    let engine = &workload.place.engine()?;
     let resident =
         (workload.place == Place::Resident).then(|| engine.upload(&text.bytes)).transpose()?;
     let input = resident.as_ref().map_or(Input::from(&text.bytes), Input::from);
@@ -58,5 +51,9 @@ pub fn race(workload: &Workload, text: &Text, cub: Option<&Cub>) -> Result<Vec<(
         }
     };
     let peers = workload.peers.iter().map(|name| peers::contestant(name, job, text, cub));
-    crate::race(workload, [Ok(ours)].into_iter().chain(peers).collect::<Result<_>>()?)
+    crate::race(
+        &workload.name,
+        workload.expected,
+        [Ok(ours)].into_iter().chain(peers).collect::<Result<_>>()?,
+    )
 }

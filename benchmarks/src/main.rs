@@ -1,13 +1,15 @@
-//! Times the workloads of `workloads.toml` beside their peers, and prints a table.
+//! Times the workloads of `workloads.toml` and `edits.toml` beside their peers, and prints tables.
 //!
 //! ```text
 //! bench [FILTER...]              the workloads whose names hold a filter, or all
-//! bench --answers [FILTER...]    their expected answers, by plain scalar code
+//! bench --answers [FILTER...]    their expected answers: by plain scalar code, or for edit
+//!                                distances by lanework, which the peers then check
 //! bench --export FOLDER          the real corpora, for a machine without their packages
 //! ```
 
 mod commands;
 mod corpus;
+mod edits;
 mod in_memory;
 mod peers;
 mod report;
@@ -25,6 +27,8 @@ use workload::{Place, Workload};
 const LEAST_RUNS: usize = 5;
 const MOST_RUNS: usize = 101;
 const SECONDS_A_WORKLOAD: f64 = 1.0;
+/// A contestant that has had so long is not run again.
+const SLOW_SECONDS: f64 = 3.0;
 
 /// One way to do a workload. `run` gives its answer, and the seconds that count.
 struct Contestant<'a> {
@@ -50,20 +54,26 @@ impl<'a> Contestant<'a> {
 }
 
 /// Each contestant's name and median time. They take turns, so that noise falls on all alike.
-fn race(workload: &Workload, mut contestants: Vec<Contestant<'_>>) -> Result<Vec<(String, f64)>> {
+fn race(
+    name: &str,
+    expected: u64,
+    mut contestants: Vec<Contestant<'_>>,
+) -> Result<Vec<(String, f64)>> {
     let (began, mut times) = (Instant::now(), vec![Vec::new(); contestants.len()]);
     let has_time = || began.elapsed().as_secs_f64() < SECONDS_A_WORKLOAD;
     for round in (0..=MOST_RUNS).take_while(|&round| round <= LEAST_RUNS || has_time()) {
         for (contestant, times) in contestants.iter_mut().zip(&mut times) {
+            if times.iter().sum::<f64>() > SLOW_SECONDS {
+                continue;
+            }
             let (answer, seconds) = (contestant.run)()?;
-            let Workload { name, expected, .. } = workload;
             ensure!(
-                answer == *expected,
+                answer == expected,
                 "{name}: {} gave {answer}, not {expected}",
                 contestant.name
             );
             // The first round warms up.
-            times.extend((round > 0).then_some(seconds));
+            times.extend((round > 0 || seconds > SLOW_SECONDS).then_some(seconds));
         }
     }
     let median = |mut times: Vec<f64>| {
@@ -86,10 +96,11 @@ fn main() -> Result<()> {
     }
     let answers_only = arguments.extract_if(.., |argument| argument == "--answers").count() > 0;
     let mut workloads = Workload::all()?;
-    workloads.retain(|workload| {
-        arguments.is_empty() || arguments.iter().any(|filter| workload.name.contains(filter))
-    });
-    ensure!(!workloads.is_empty(), "no workload has such a name");
+    let is_wanted =
+        |name: &str| arguments.is_empty() || arguments.iter().any(|filter| name.contains(filter));
+    workloads.retain(|workload| is_wanted(&workload.name));
+    let mut comparisons = edits::workloads(is_wanted)?;
+    ensure!(!workloads.is_empty() || !comparisons.is_empty(), "no workload has such a name");
 
     let mut corpora = Corpora::default();
     if answers_only {
@@ -100,23 +111,30 @@ fn main() -> Result<()> {
                 peers::plain_answer(workload, &corpora.text(workload)?)
             );
         }
-        return Ok(());
+        return comparisons.iter().try_for_each(|(_, workload)| edits::print_answer(workload));
     }
 
     let gpu =
         Engine::cuda(0).inspect_err(|why| eprintln!("skipping the GPU's workloads: {why}")).ok();
     workloads.retain(|workload| gpu.is_some() || !workload.needs_gpu());
+    comparisons.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
     let is_resident = |workload: &Workload| workload.place == Place::Resident;
     let cub = workloads.iter().any(is_resident).then(peers::Cub::build).transpose()?;
     let bandwidth = cub.as_ref().map(peers::Cub::read_bandwidth).transpose()?;
-    report::header(bandwidth);
+    report::machine(bandwidth);
+    if !workloads.is_empty() {
+        report::header("GB/s");
+    }
     for workload in &workloads {
         let text = corpora.text(workload)?;
         let (bytes, times) = match workload.place {
             Place::Command => commands::race(workload, &text.bytes)?,
             _ => (text.bytes.len(), in_memory::race(workload, &text, cub.as_ref())?),
         };
-        report::row(workload, bytes, &times, bandwidth);
+        report::rate_row(workload, bytes, &times, bandwidth);
     }
-    Ok(())
+    if !comparisons.is_empty() {
+        report::header("ms");
+    }
+    comparisons.iter().try_for_each(|(place, workload)| edits::run(*place, workload))
 }

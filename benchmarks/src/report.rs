@@ -4,32 +4,63 @@ use lanework::{Engine, GpuInfo};
 
 use crate::workload::{Place, Target, Workload};
 
-pub fn header(bandwidth: Option<f64>) {
+pub fn machine(bandwidth: Option<f64>) {
     let engine = Engine::cpu();
     println!("CPU: {} threads, {}", engine.threads(), engine.simd());
-    if let (Some(bandwidth), Ok(gpus)) = (bandwidth, GpuInfo::list()) {
-        println!("GPU: {}, reads {} GB/s", gpus[0].name, figure(bandwidth / 1e9));
+    if let Ok(gpus) = GpuInfo::list() {
+        let reads = bandwidth.map(|bandwidth| format!(", reads {} GB/s", figure(bandwidth / 1e9)));
+        println!("GPU: {}{}", gpus[0].name, reads.unwrap_or_default());
     }
-    println!("\n| workload | GB/s | peers, GB/s | result | target |\n|---|--:|---|---|---|");
 }
 
-/// `times` has lanework's first.
-pub fn row(workload: &Workload, bytes: usize, times: &[(String, f64)], bandwidth: Option<f64>) {
-    let rate = |seconds: f64| bytes as f64 / seconds / 1e9;
-    let (ours, peers) = (times[0].1, &times[1..]);
-    let Target { ratio, share, rate: least_rate, milliseconds } = workload.target;
-    let best_peer = peers.iter().map(|&(_, seconds)| seconds).reduce(f64::min);
-    let bandwidth = bandwidth.filter(|_| workload.place == Place::Resident);
+pub fn header(unit: &str) {
+    println!("\n| workload | {unit} | peers, {unit} | result | target |\n|---|--:|---|---|---|");
+}
 
-    // What was measured, its target, its unit, and whether more is better.
+/// What was measured, its target, its unit, and whether more is better.
+type Measure = (Option<f64>, Option<f64>, &'static str, bool);
+
+/// `times` has lanework's first.
+pub fn rate_row(
+    workload: &Workload,
+    bytes: usize,
+    times: &[(String, f64)],
+    bandwidth: Option<f64>,
+) {
+    let (rate, target) = (|seconds: f64| bytes as f64 / seconds / 1e9, &workload.target);
+    let bandwidth = bandwidth.filter(|_| workload.place == Place::Resident);
     let measures = [
-        (best_peer.map(|peer| peer / ours), ratio, "×", true),
-        (bandwidth.map(|bandwidth| 100.0 * rate(ours) * 1e9 / bandwidth), share, "%", true),
-        (least_rate.map(|_| rate(ours)), least_rate, " GB/s", true),
-        (milliseconds.map(|_| ours * 1e3), milliseconds, " ms", false),
+        (
+            bandwidth.map(|bandwidth| 100.0 * rate(times[0].1) * 1e9 / bandwidth),
+            target.share,
+            "%",
+            true,
+        ),
+        (target.rate.map(|_| rate(times[0].1)), target.rate, " GB/s", true),
     ];
+    row(&workload.name, target, times, rate, &measures);
+}
+
+/// `cells` are those of all the matrices, for a target that is a rate.
+pub fn milliseconds_row(name: &str, target: &Target, cells: f64, times: &[(String, f64)]) {
+    let rate = (target.rate.map(|_| cells / times[0].1 / 1e12), target.rate, " Tcells/s", true);
+    row(name, target, times, |seconds| seconds * 1e3, &[rate]);
+}
+
+fn row(
+    name: &str,
+    target: &Target,
+    times: &[(String, f64)],
+    shown: impl Fn(f64) -> f64,
+    own: &[Measure],
+) {
+    let (ours, peers) = (times[0].1, &times[1..]);
+    let best_peer = peers.iter().map(|&(_, seconds)| seconds).reduce(f64::min);
+    let ratio = (best_peer.map(|peer| peer / ours), target.ratio, "×", true);
+    let time = (target.milliseconds.map(|_| ours * 1e3), target.milliseconds, " ms", false);
+
     let (mut results, mut targets) = (Vec::new(), Vec::new());
-    for (measured, target, unit, more_is_better) in measures {
+    for (measured, target, unit, more_is_better) in [&[ratio], own, &[time]].concat() {
         let Some(measured) = measured else { continue };
         results.push(format!("{}{unit}", figure(measured)));
         if let Some(target) = target {
@@ -38,10 +69,10 @@ pub fn row(workload: &Workload, bytes: usize, times: &[(String, f64)], bandwidth
         }
     }
     let peers: Vec<String> =
-        peers.iter().map(|(name, seconds)| format!("{name} {}", figure(rate(*seconds)))).collect();
+        peers.iter().map(|(name, seconds)| format!("{name} {}", figure(shown(*seconds)))).collect();
     let cells = [
-        workload.name.clone(),
-        figure(rate(ours)),
+        name.to_owned(),
+        figure(shown(ours)),
         peers.join(", "),
         results.join(", "),
         targets.join(", "),

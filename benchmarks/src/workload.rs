@@ -1,7 +1,11 @@
 //! The form of `workloads.toml`, which explains each field.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
+use lanework::{Device, Engine};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,12 +30,13 @@ pub struct Workload {
     pub expected: u64,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
 pub enum Place {
-    #[default]
-    Cpu,
     Resident,
     Host,
+    #[default]
+    Cpu,
     Command,
 }
 
@@ -68,36 +73,46 @@ pub struct Target {
     pub milliseconds: Option<f64>,
 }
 
+/// The workloads of a file that lists them by place.
+pub fn placed<W: DeserializeOwned>(file: &str) -> Result<Vec<(Place, W)>> {
+    let lists: BTreeMap<Place, Vec<W>> = toml::from_str(file)?;
+    Ok(lists
+        .into_iter()
+        .flat_map(|(place, list)| list.into_iter().map(move |one| (place, one)))
+        .collect())
+}
+
+impl Place {
+    /// The full name of one of its workloads.
+    pub fn name(self, workload: &str) -> String {
+        format!("{}/{workload}", format!("{self:?}").to_lowercase())
+    }
+
+    pub fn needs_gpu(self) -> bool {
+        matches!(self, Self::Resident | Self::Host)
+    }
+
+    pub fn engine(self) -> Result<Engine> {
+        let mut engine = match self {
+            Self::Cpu => Engine::builder().device(Device::Cpu).threads(1),
+            _ => Engine::builder().device(Device::Cuda(0)),
+        };
+        if let Ok(cap) = std::env::var("LANEWORK_SIMD") {
+            engine = engine.simd(cap.parse()?);
+        }
+        Ok(engine.build()?)
+    }
+}
+
 impl Workload {
     pub fn all() -> Result<Vec<Self>> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct File {
-            cpu: Vec<Workload>,
-            resident: Vec<Workload>,
-            host: Vec<Workload>,
-            command: Vec<Workload>,
-        }
-
-        let File { cpu, resident, host, command } =
-            toml::from_str(include_str!("../workloads.toml"))?;
-        let lists = [
-            (Place::Resident, "resident", resident),
-            (Place::Host, "host", host),
-            (Place::Cpu, "cpu", cpu),
-            (Place::Command, "command", command),
-        ];
-        let placed = lists.into_iter().flat_map(|(place, prefix, list)| {
-            list.into_iter().map(move |workload| Self {
-                name: format!("{prefix}/{}", workload.name),
-                place,
-                ..workload
-            })
-        });
-        Ok(placed.collect())
+        let all = placed::<Self>(include_str!("../workloads.toml"))?.into_iter();
+        Ok(all
+            .map(|(place, workload)| Self { name: place.name(&workload.name), place, ..workload })
+            .collect())
     }
 
     pub fn needs_gpu(&self) -> bool {
-        self.gpu || matches!(self.place, Place::Resident | Place::Host)
+        self.gpu || self.place.needs_gpu()
     }
 }

@@ -11,11 +11,15 @@ use crate::output;
 pub const PROGRAM: &str = "target/release/lanework";
 pub const BENCH: &str = "benchmarks/target/release/bench";
 
+const WFA2: &str = "benchmarks/target/release/wfa2";
 const BUNDLE: &str = "gpu-bundle";
 
 pub fn build_benchmarks() -> Result<()> {
     output(Command::new(env!("CARGO")).args(["build", "--release"]))?;
     output(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir("benchmarks"))?;
+    let mut cc = Command::new("cc");
+    cc.args(["-O2", "-static", "-fopenmp", "-I/usr/include/wfa2lib", "benchmarks/peers/wfa2.c"]);
+    output(cc.args(["-lwfa2", "-lm", "-s", "-o", WFA2])).context("WFA2 needs libwfa2-dev")?;
     Ok(())
 }
 
@@ -40,14 +44,14 @@ pub fn pack() -> Result<()> {
     }
     build_benchmarks()?;
     let peers = output(Command::new("which").args(["rg", "seqkit"]))?;
-    for program in [PROGRAM, BENCH].into_iter().chain(peers.lines()) {
+    for program in [PROGRAM, BENCH, WFA2].into_iter().chain(peers.lines()) {
         let name = Path::new(program).file_name().context("a program without a name")?;
         fs::copy(program, staged.join("bin").join(name))?;
     }
     if let Some(data) = std::env::var_os("LANEWORK_TEST_DATA") {
         fs::create_dir(staged.join("data"))?;
         let mut copy = Command::new("cp");
-        copy.args(["-r", "--no-preserve=mode"]).arg(Path::new(&data).join("fastx"));
+        copy.args(["-r", "--no-preserve=mode"]).args(["align", "fastx"].map(|folder| Path::new(&data).join(folder)));
         output(copy.arg(staged.join("data")))?;
     }
 

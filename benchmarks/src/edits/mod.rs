@@ -1,0 +1,118 @@
+//! The workloads of `edits.toml`, which explains each field: lanework's library calls and its peers.
+
+mod peers;
+mod sequences;
+
+use anyhow::Result;
+use lanework::align::{Algorithm, Aligner, Alignment, Pairs, Sequences};
+use lanework::{Alphabet, Column, Engine};
+use serde::Deserialize;
+
+use crate::workload::{Place, Target, placed};
+use crate::{Contestant, report};
+use sequences::Side;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Workload {
+    name: String,
+    job: Job,
+    random: Option<(usize, usize)>,
+    edits: Option<u32>,
+    #[serde(default)]
+    files: Vec<String>,
+    #[serde(default)]
+    peers: Vec<String>,
+    #[serde(default)]
+    target: Target,
+    expected: u64,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+enum Job {
+    Distances,
+    Alignments,
+    Matrix,
+}
+
+/// The workloads whose full names are wanted.
+pub fn workloads(is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Place, Workload)>> {
+    let all = placed::<Workload>(include_str!("../../edits.toml"))?.into_iter();
+    let named = all.map(|(place, workload)| {
+        (place, Workload { name: place.name(&workload.name), ..workload })
+    });
+    Ok(named.filter(|(_, workload)| is_wanted(&workload.name)).collect())
+}
+
+pub fn print_answer(workload: &Workload) -> Result<()> {
+    let [targets, queries] = sequences::of(workload)?;
+    let sides = [targets.packed(&targets.letters)?, queries.packed(&queries.letters)?];
+    let (answer, _) = (ours("lanework", workload, Engine::cpu(), Algorithm::Auto, &sides)?.run)()?;
+    println!("{} {answer}", workload.name);
+    Ok(())
+}
+
+pub fn run(place: Place, workload: &Workload) -> Result<()> {
+    let (engine, sides) = (place.engine()?, sequences::of(workload)?);
+    let on_host = [sides[0].packed(&sides[0].letters)?, sides[1].packed(&sides[1].letters)?];
+    let upload =
+        |side: &Side| (place == Place::Resident).then(|| engine.upload(&side.letters)).transpose();
+    let columns = [upload(&sides[0])?, upload(&sides[1])?];
+    let own = match &columns {
+        [Some(targets), Some(queries)] => [sides[0].packed(targets)?, sides[1].packed(queries)?],
+        _ => on_host.clone(),
+    };
+
+    let mut contestants = vec![ours("lanework", workload, engine.clone(), Algorithm::Auto, &own)?];
+    let mut file = None;
+    for name in &workload.peers {
+        contestants.push(match name.parse() {
+            Ok(classic) => ours(name, workload, engine.clone(), classic, &on_host)?,
+            _ if name == "lanework on the CPU" => {
+                ours(name, workload, Engine::cpu(), Algorithm::Auto, &on_host)?
+            }
+            _ => {
+                let file = match &mut file {
+                    Some(file) => file,
+                    None => file.insert(peers::write_pairs(&sides)?),
+                };
+                peers::start(name, workload.job, file.path(), engine.threads())?
+            }
+        });
+    }
+    let times = crate::race(&workload.name, workload.expected, contestants)?;
+    let cells = sides[0].letters.len() as f64 * sides[1].letters.len() as f64;
+    report::milliseconds_row(&workload.name, &workload.target, cells, &times);
+    Ok(())
+}
+
+fn ours<'a>(
+    name: &str,
+    workload: &Workload,
+    engine: Engine,
+    algorithm: Algorithm,
+    [targets, queries]: &'a [Sequences<'a>; 2],
+) -> Result<Contestant<'a>> {
+    let is_text = workload.files.iter().any(|file| file.ends_with(".txt"));
+    let alphabet = if is_text { Alphabet::Text } else { Alphabet::Dna };
+    let aligner = Aligner::builder().alphabet(alphabet).algorithm(algorithm).build()?;
+    let pairs = Pairs::zip(targets, queries);
+    Ok(match workload.job {
+        Job::Distances => Contestant::new(
+            name,
+            move || Ok(aligner.distances(&engine, pairs)?),
+            |found| Ok(found.distances().to_host()?.iter().sum()),
+        ),
+        Job::Alignments => Contestant::new(
+            name,
+            move || Ok(aligner.alignments(&engine, pairs)?),
+            |alignments| Ok(alignments.iter().map(Alignment::distance).sum()),
+        ),
+        Job::Matrix => Contestant::new(
+            name,
+            move || Ok(aligner.matrix(&engine, targets, queries)?),
+            |matrix: Column<u32>| Ok(matrix.to_host()?.into_iter().map(u64::from).sum()),
+        ),
+    })
+}
