@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! bench [FILTER...]              the workloads whose names hold a filter, or all
+//! bench --alone [FILTER...]      likewise without the peers, for profiling
 //! bench --answers [FILTER...]    their expected answers: by plain scalar code, or for edit
 //!                                distances by lanework, which the peers then check
 //! bench --export FOLDER          the real corpora, for a machine without their packages
@@ -95,12 +96,19 @@ fn main() -> Result<()> {
         return corpus::export(folder.as_ref());
     }
     let answers_only = arguments.extract_if(.., |argument| argument == "--answers").count() > 0;
+    let is_alone = arguments.extract_if(.., |argument| argument == "--alone").count() > 0;
     let mut workloads = Workload::all()?;
     let is_wanted =
         |name: &str| arguments.is_empty() || arguments.iter().any(|filter| name.contains(filter));
     workloads.retain(|workload| is_wanted(&workload.name));
     let mut comparisons = edits::workloads(is_wanted)?;
     ensure!(!workloads.is_empty() || !comparisons.is_empty(), "no workload has such a name");
+
+    if is_alone {
+        workloads.iter_mut().for_each(|workload| workload.peers.clear());
+        workloads.iter_mut().for_each(|workload| workload.commands.truncate(1));
+        comparisons.iter_mut().for_each(|(_, workload)| workload.peers.clear());
+    }
 
     let mut corpora = Corpora::default();
     if answers_only {

@@ -21,7 +21,7 @@ use super::job::Job;
 use super::results::Found;
 use super::sequences::Shape;
 use super::task::{Answer, Answers};
-use super::{Aligner, Alignment, Pairs, Sequences};
+use super::{Aligner, Alignment, Pairs, Report, Sequences};
 use crate::alphabet::reverse_complement;
 use crate::engine::Schedule;
 use crate::{Error, Result, Strands};
@@ -30,9 +30,6 @@ use crate::{Error, Result, Strands};
 const BLOCKS_A_WORKER: usize = 8;
 /// The most results that a batch of panels holds, unless one query has more.
 const MOST_ROWS: usize = 4 << 20;
-
-/// Is told the share of the pairs that is done, from any thread.
-pub(crate) type Report<'a> = &'a (dyn Fn(f64) + Sync);
 
 /// How far a set of pairs has come.
 pub(crate) struct Batches<'a> {

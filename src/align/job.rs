@@ -24,10 +24,10 @@ pub(super) struct Job<'a> {
     pub(super) workers: usize,
 }
 
-impl Aligner {
-    pub(crate) fn schedule<'a>(&self, engine: &'a Engine) -> Result<Schedule<'a>> {
-        match self.algorithm {
-            Algorithm::Auto => Schedule::new(engine, engine.threads()),
+impl Algorithm {
+    pub(crate) fn schedule(self, engine: &Engine) -> Result<Schedule<'_>> {
+        match self {
+            Self::Auto => Schedule::new(engine, engine.threads()),
             _ => Ok(Schedule::on_cpu(engine, engine.threads())),
         }
     }

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::batches::{Report, check_crossed, grid};
+use super::batches::{check_crossed, grid};
 use super::job::{Job, resident};
-use super::{Algorithm, Aligner, Pairs, cuda};
+use super::{Algorithm, Aligner, Pairs, Report, cuda};
 use crate::engine::Schedule;
 use crate::{Column, Error, Result};
 

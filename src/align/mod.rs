@@ -34,6 +34,7 @@ mod job;
 mod layout;
 mod masek_paterson;
 mod matrix;
+mod meter;
 mod planes;
 pub(crate) mod reference;
 mod results;
@@ -42,15 +43,14 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 pub use builder::{Algorithm, AlignerBuilder, Mode};
 pub use results::{Alignment, Distances, Operation};
 pub use sequences::{Pairs, Sequences};
 
 use crate::engine::Schedule;
 use crate::{Column, Engine, Input, Result, Strands};
-pub(crate) use batches::{Batches, Report};
+pub(crate) use batches::Batches;
+pub(crate) use meter::{Meter, Report};
 use planes::Coding;
 pub(crate) use results::Found;
 
@@ -170,8 +170,9 @@ impl Aligner {
         queries: &Sequences<'_>,
     ) -> Result<Column<u32>> {
         let pairs = Pairs::all(targets, queries);
-        let (schedule, meter) = (self.schedule(engine)?, Meter::new(engine, &pairs));
-        matrix::fill(self, &schedule, &pairs, &|share| meter.reach(&schedule, share))
+        let (schedule, bytes) = (self.algorithm.schedule(engine)?, pairs.bytes());
+        let meter = Meter::new(&schedule, Some(bytes));
+        matrix::fill(self, &schedule, &pairs, &|share| meter.reach(&schedule, 0..bytes, share))
     }
 
     fn all_parts<'a, R>(
@@ -190,12 +191,14 @@ impl Aligner {
         next: Next<'a, R>,
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<R>>>> + Send + use<'a, R>> {
         let mut batches = Some(Batches::new(self, pairs)?);
-        let (schedule, meter) = (self.schedule(engine)?, Meter::new(engine, &pairs));
+        let (schedule, bytes) = (self.algorithm.schedule(engine)?, pairs.bytes());
+        let meter = Meter::new(&schedule, Some(bytes));
         Ok(std::iter::from_fn(move || {
-            let batch = next(batches.as_mut()?, &schedule, &|share| meter.reach(&schedule, share));
+            let report = |share| meter.reach(&schedule, 0..bytes, share);
+            let batch = next(batches.as_mut()?, &schedule, &report);
             match batch {
                 Ok(Some(_)) => {}
-                Ok(None) => meter.reach(&schedule, 1.0),
+                Ok(None) => report(1.0),
                 Err(_) => batches = None,
             }
             batch.transpose()
@@ -204,8 +207,7 @@ impl Aligner {
 }
 
 /// One of the two ways to take a batch.
-pub(crate) type Next<'a, R> =
-    fn(&mut Batches<'a>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
+type Next<'a, R> = fn(&mut Batches<'a>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
 
 fn join<T>(parts: Vec<Vec<T>>) -> Vec<T> {
     let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
@@ -216,27 +218,4 @@ fn join<T>(parts: Vec<Vec<T>>) -> Vec<T> {
 fn columns(pairs: &Pairs<'_>, parts: &[Vec<Found>]) -> Result<Distances> {
     let resident = job::resident([pairs.targets.letters(), pairs.queries.letters()]);
     Distances::new(parts, resident.map(|resident| resident.gpu.queue()).transpose()?.as_mut())
-}
-
-/// Shows the share of a job that is done as that share of its bytes.
-struct Meter {
-    total: u64,
-    shown: AtomicU64,
-}
-
-impl Meter {
-    fn new(engine: &Engine, Pairs { targets, queries, .. }: &Pairs<'_>) -> Self {
-        let total = (targets.bytes(0..targets.len()) + queries.bytes(0..queries.len())) as u64;
-        engine.monitor().expect(Some(total));
-        Self { total, shown: AtomicU64::new(0) }
-    }
-
-    fn reach(&self, schedule: &Schedule<'_>, share: f64) {
-        let done = (share * self.total as f64) as u64;
-        schedule
-            .engine()
-            .monitor()
-            .advance(done.saturating_sub(self.shown.fetch_max(done, Relaxed)));
-        schedule.reached(done, self.total);
-    }
 }

@@ -118,7 +118,7 @@ impl Census {
         let mut census = Self::EMPTY;
         for &Packed { letters, .. } in parts.iter().filter(|part| !part.letters.is_empty()) {
             let first = u8x64::splat(simd, coding.symbol(letters[0]));
-            let (mut in_any, mut in_all, mut others) = (first, first, first ^ first);
+            let (mut in_any, mut in_all, mut others) = (first, first, u8x64::splat(simd, 0));
             for at in (0..letters.len()).step_by(LANES) {
                 prefetch(letters, at);
                 let inside = simd.from_bitmask_mask8x64(low_bits(letters.len() - at));
@@ -222,8 +222,14 @@ impl Planes {
     /// One bit of each of the 64 letters from `at` on.
     #[inline(always)]
     pub(super) fn bits(&self, plane: usize, at: usize) -> u64 {
-        let words = &self.words[plane * self.stride + at / 64..][..2];
-        ((u128::from(words[1]) << 64 | u128::from(words[0])) >> (at % 64)) as u64
+        self.words_from(plane, at).next().expect("the margin follows every sequence")
+    }
+
+    /// [`Self::bits`] at `at`, 64 letters on, and so forth.
+    #[inline(always)]
+    pub(super) fn words_from(&self, plane: usize, at: usize) -> impl Iterator<Item = u64> {
+        let join = move |words: &[u64]| words[0] >> (at % 64) | words[1] << 1 << (63 - at % 64);
+        self.words[plane * self.stride + at / 64..].windows(2).map(join)
     }
 
     /// A bit for each of the 64 letters from `a` on that differs from its like from `b` on.
@@ -231,6 +237,22 @@ impl Planes {
     pub(super) fn differences(&self, a: usize, b: usize) -> u64 {
         let differences = |plane| self.bits(plane, a) ^ self.bits(plane, b);
         (2..self.count).fold(differences(0) | differences(1), |all, plane| all | differences(plane))
+    }
+
+    /// The letters that one load holds wherever they start in its first byte.
+    pub(super) const GLANCE: usize = 56;
+
+    /// How many letters from `a` on equal their likes from `b` on, up to [`Self::GLANCE`].
+    /// `count` is that of the planes, which a caller can make a constant.
+    #[inline(always)]
+    pub(super) fn equal_from(&self, count: usize, a: usize, b: usize) -> usize {
+        const { assert!(cfg!(target_endian = "little")) };
+        let differences = (0..count).fold(1 << Self::GLANCE, |differences, plane| {
+            let bytes: &[u8] = bytemuck::cast_slice(&self.words[plane * self.stride..][..self.stride]);
+            let glance = |at: usize| bytemuck::pod_read_unaligned::<u64>(&bytes[at / 8..at / 8 + 8]) >> (at % 8);
+            differences | (glance(a) ^ glance(b))
+        });
+        differences.trailing_zeros() as usize
     }
 
     pub(super) fn codes(&self, sequence: Stretch) -> Vec<u32> {

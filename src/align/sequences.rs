@@ -163,6 +163,10 @@ impl<'a> Pairs<'a> {
         Self { top: Some(count), ..self }
     }
 
+    pub(super) fn bytes(&self) -> u64 {
+        [self.targets, self.queries].iter().map(|side| side.bytes(0..side.len()) as u64).sum()
+    }
+
     /// The stretches of `targets` that a query goes with, unless the shape is `Zip`.
     pub(super) fn partners(&self, query: usize, targets: &Range<usize>) -> [Range<usize>; 2] {
         let within = |target: usize| target.clamp(targets.start, targets.end);

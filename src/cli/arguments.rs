@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
+use lanework::align::{Algorithm, Mode};
 use lanework::files::{By, Format, Inputs, Kind, Output, Source};
 use lanework::{Alphabet, Device, Engine, EngineBuilder, Strands};
 
-/// Count and search large texts and DNA, on the CPU's vector units or an NVIDIA GPU
+/// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]
 #[command(name = "lanework", version, max_term_width = 100, after_help = AFTER_HELP)]
 pub(crate) struct Arguments {
@@ -21,6 +22,8 @@ const AFTER_HELP: &str = "\
 Examples:
   lanework find GAATTC genome.fa.gz
   lanework count --per-record reads.fastq
+  lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
+  lanework distance --all-pairs --max-distance 1 names.txt
 
 The exit code is 0 for success, 1 when find finds nothing, and 2 for an error.
 LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR turns colour off.";
@@ -31,6 +34,10 @@ pub(crate) enum Command {
     Count(CountArguments),
     /// Find every occurrence of a pattern in text, FASTA or FASTQ
     Find(FindArguments),
+    /// Give the edit distances of records or lines
+    Distance(CompareArguments),
+    /// Align records or lines with the fewest edits
+    Align(AlignArguments),
     /// Show the CPU's vector level and the GPUs, or why there is none
     Info,
     /// Print the completion script for a shell
@@ -117,6 +124,54 @@ pub(crate) struct FindArguments {
     pub(crate) common: Common,
 }
 
+#[derive(Args)]
+pub(crate) struct CompareArguments {
+    /// The targets and the queries, or one input that holds both; none or - for standard input
+    #[arg(value_names = ["TARGET", "QUERY"], num_args = 0..=2)]
+    pub(crate) files: Vec<PathBuf>,
+
+    /// Take pair after pair from one input, the target first
+    #[arg(long, conflicts_with = "all_pairs")]
+    pub(crate) interleaved: bool,
+
+    /// Compare each query with every target; of one input, each sequence with every earlier one
+    #[arg(long)]
+    pub(crate) all_pairs: bool,
+
+    /// How much of the target to align: all, some start, or some stretch [default: global]
+    #[arg(long, value_parser = one_of::<Mode>(["global", "prefix", "infix"]))]
+    pub(crate) mode: Option<Mode>,
+
+    /// Leave out pairs that are more than K edits apart, which is faster
+    #[arg(long, value_name = "K")]
+    pub(crate) max_distance: Option<u64>,
+
+    /// Keep each query's N nearest targets
+    #[arg(long, value_name = "N")]
+    pub(crate) top: Option<usize>,
+
+    /// The strands of a DNA query to try; of both, the better is kept
+    #[arg(long, default_value = "+", value_parser = PossibleValuesParser::new(["both", "+", "-"]).map(strands))]
+    pub(crate) strand: Strands,
+
+    /// The method; the classic ones run on the CPU in global mode, and give the same output
+    #[arg(long, default_value = "auto", value_parser = one_of::<Algorithm>(["auto", "needleman-wunsch", "masek-paterson"]))]
+    pub(crate) algorithm: Algorithm,
+
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct AlignArguments {
+    /// Write = and X in CIGARs, in place of M
+    #[arg(long)]
+    pub(crate) eqx: bool,
+
+    #[command(flatten)]
+    pub(crate) compare: CompareArguments,
+}
+
 /// The flags of every command.
 #[derive(Args)]
 pub(crate) struct Common {
@@ -151,11 +206,11 @@ pub(crate) struct Common {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
-    /// The output format [default: table on a terminal, else tsv]
-    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed"]), help_heading = "Output")]
+    /// The output format [default: table on a terminal, else tsv, or paf for align]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam"]), help_heading = "Output")]
     format: Option<Format>,
 
-    /// Leave out the line of column names
+    /// Leave out the header
     #[arg(long, help_heading = "Output")]
     no_header: bool,
 
@@ -187,10 +242,19 @@ impl Common {
     }
 
     pub(crate) fn inputs(&self, files: &[PathBuf]) -> Result<Inputs> {
+        self.inputs_with(files, |text| Source::bytes(text))
+    }
+
+    /// For commands that take lines, to which an empty `-s` is one empty line.
+    pub(crate) fn lines(&self, files: &[PathBuf]) -> Result<Inputs> {
+        self.inputs_with(files, |text| Source::bytes(if text.is_empty() { b"\n" } else { text }))
+    }
+
+    fn inputs_with(&self, files: &[PathBuf], inline: fn(&[u8]) -> Source) -> Result<Inputs> {
         let file = |path: &PathBuf| {
             if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
         };
-        let strings = self.strings.iter().map(|text| Source::bytes(text.as_encoded_bytes()));
+        let strings = self.strings.iter().map(|text| inline(text.as_encoded_bytes()));
         let mut sources: Vec<Source> = files.iter().map(file).chain(strings).collect();
         if sources.is_empty() {
             sources.push(Source::stdin());

@@ -10,10 +10,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
-use lanework::Error;
-use lanework::files::{self, By, Count, Find, Output, Report};
+use lanework::files::{self, By, Compare, Count, Find, Inputs, Output, Pairing, Report};
+use lanework::{Engine, Error};
 
-use arguments::{Arguments, Command, CountArguments, FindArguments};
+use arguments::{Arguments, Command, CompareArguments, CountArguments, FindArguments};
 use watch::watched;
 
 const NOTHING_FOUND: u8 = 1;
@@ -44,6 +44,11 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Count(arguments) => count(&arguments)?,
         Command::Find(arguments) => return find(&arguments),
+        Command::Distance(arguments) => compare(&arguments, Compare::new(), Compare::distances)?,
+        Command::Align(arguments) => {
+            let job = Compare::new().extended_cigar(arguments.eqx);
+            compare(&arguments.compare, job, Compare::alignments)?;
+        }
         Command::Info => info::write(&mut text)?,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "lanework", &mut text)
@@ -102,4 +107,24 @@ fn find(arguments: &FindArguments) -> Result<ExitCode> {
         job.run(engine, &inputs, output)
     })?;
     Ok(if reported == 0 { ExitCode::from(NOTHING_FOUND) } else { ExitCode::SUCCESS })
+}
+
+fn compare(
+    arguments: &CompareArguments,
+    job: Compare,
+    run: fn(&Compare, &Engine, &Inputs, Output<'static>) -> lanework::Result<()>,
+) -> Result<()> {
+    let CompareArguments { files, mode, max_distance, top, common, .. } = arguments;
+    let pairing = match arguments {
+        CompareArguments { all_pairs: true, .. } => Pairing::All,
+        CompareArguments { interleaved: true, .. } => Pairing::Interleaved,
+        _ => Pairing::Matched,
+    };
+    let job = job.pairing(pairing).strands(arguments.strand).algorithm(arguments.algorithm);
+    let job = mode.iter().copied().fold(job, Compare::mode);
+    let job = max_distance.iter().copied().fold(job, Compare::max_distance);
+    let job = top.iter().copied().fold(job, Compare::top);
+
+    let (inputs, output) = (common.lines(files)?, common.output()?);
+    watched(common, true, |engine| run(&job, engine, &inputs, output))
 }

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use fearless_simd::{Level, prelude::*, u8x64};
+use fearless_simd::{Level, prelude::*, u8x64, u32x16};
 
 use crate::{Error, Result};
 
@@ -155,6 +155,25 @@ pub(crate) fn compresses(level: Level) -> bool {
 #[inline(always)]
 pub(crate) fn compress<S: Simd>(simd: S, vector: u8x64<S>, keep: u64) -> u8x64<S> {
     simd.compress_u8x64(vector, simd.from_bitmask_mask8x64(keep))
+}
+
+/// The 32 bits from bit `count` on of each lane's `high` and `low` together, for `count` below 32.
+#[inline(always)]
+pub(crate) fn funnel<S: Simd>(low: u32x16<S>, high: u32x16<S>, count: u32) -> u32x16<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = low.simd.level().as_avx512() {
+        use std::arch::x86_64::{__m512i, _mm512_set1_epi32, _mm512_shrdv_epi32};
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn shift(avx512: Avx512, low: __m512i, high: __m512i, count: u32) -> __m512i {
+                _mm512_shrdv_epi32(low, high, _mm512_set1_epi32(count as i32))
+            }
+        );
+        let shifted = shift(avx512, bytemuck::cast(low.to_array()), bytemuck::cast(high.to_array()), count);
+        return u32x16::load_array(low.simd, bytemuck::cast(shifted));
+    }
+    (low >> count) | (high << 1 << (31 - count))
 }
 
 /// The lowest `count` bits, or all 64 when `count` is larger.

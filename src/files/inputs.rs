@@ -166,7 +166,7 @@ pub struct Inputs {
     pub(super) sources: Vec<Source>,
     pub(super) kind: Option<Kind>,
     encoding: Option<&'static Encoding>,
-    alphabet: Option<Alphabet>,
+    pub(super) alphabet: Option<Alphabet>,
     pub(super) case_sensitive: bool,
 }
 
@@ -282,10 +282,13 @@ impl<'a> Survey<'a> {
     }
 
     /// Opens each source when it is asked for, and leaves the empty ones out.
-    pub(super) fn into_inputs(mut self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
+    pub(super) fn into_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
+        self.into_all_inputs().filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
+    }
+
+    pub(super) fn into_all_inputs(mut self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
         (self.inputs.sources.iter().zip(std::mem::take(&mut self.opened)))
             .map(move |(source, kept)| kept.map_or_else(|| self.open(source), Ok))
-            .filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
     }
 
     fn open(&mut self, source: &'a Source) -> Result<OpenInput<'a>> {

@@ -15,6 +15,7 @@
 //! # Ok::<(), lanework::Error>(())
 //! ```
 
+mod align;
 mod count;
 mod find;
 mod inputs;
@@ -26,6 +27,7 @@ mod read;
 mod tests;
 mod write;
 
+pub use align::{Compare, Pairing};
 pub use count::{By, Count, Counts, Symbol, composition};
 pub use find::{Find, Report};
 pub use inputs::{Inputs, Kind, Source};

@@ -51,7 +51,8 @@ pub fn pack() -> Result<()> {
     if let Some(data) = std::env::var_os("LANEWORK_TEST_DATA") {
         fs::create_dir(staged.join("data"))?;
         let mut copy = Command::new("cp");
-        copy.args(["-r", "--no-preserve=mode"]).args(["align", "fastx"].map(|folder| Path::new(&data).join(folder)));
+        copy.args(["-r", "--no-preserve=mode"])
+            .args(["align", "fastx"].map(|folder| Path::new(&data).join(folder)));
         output(copy.arg(staged.join("data")))?;
     }
 

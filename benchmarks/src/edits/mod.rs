@@ -22,7 +22,7 @@ pub struct Workload {
     #[serde(default)]
     files: Vec<String>,
     #[serde(default)]
-    peers: Vec<String>,
+    pub peers: Vec<String>,
     #[serde(default)]
     target: Target,
     expected: u64,

@@ -5,7 +5,7 @@
 
 use fearless_simd::{prelude::*, u32x16};
 
-use super::lanes::{BITS, LANES, deal};
+use super::lanes::{BITS, Dealt, LANES};
 use super::myers::{Deltas, step};
 use crate::align::Mode;
 use crate::align::planes::{Planes, Stretch};
@@ -16,7 +16,7 @@ pub(super) const MOST_LETTERS: usize = 256;
 /// The targets of one vector.
 struct Group<S: Simd> {
     lengths: u32x16<S>,
-    /// By word and then by plane.
+    /// By word and then by plane, as a row reads them.
     letters: Vec<u32x16<S>>,
     words: usize,
 }
@@ -30,16 +30,17 @@ pub(super) fn rows<S: Simd>(
     row: &mut dyn FnMut(&[u32]),
 ) {
     let zero = u32x16::splat(simd, 0);
-    let mut groups = Vec::new();
+    let (mut groups, mut dealt) = (Vec::new(), Dealt::new());
     for targets in targets.chunks(LANES) {
         let words = targets.iter().map(|target| target.len.div_ceil(BITS)).fold(1, usize::max);
-        let letters = vec![zero; (words + 1) * planes.count];
-        let mut group = Group { lengths: zero, letters, words };
+        let mut lengths = zero;
+        dealt.resize(simd, planes, words);
         for (lane, target) in targets.iter().enumerate() {
-            group.lengths[lane] = target.len as u32;
-            deal(planes, target.start, words, lane, &mut group.letters);
+            lengths[lane] = target.len as u32;
+            dealt.deal(planes, lane, target.start, words);
         }
-        groups.push(group);
+        let letters = (0..words * planes.count).map(|at| dealt.plane(at % planes.count, at / planes.count)[0]);
+        groups.push(Group { lengths, letters: letters.collect(), words });
     }
 
     let (mut masks, mut distances) = (Vec::new(), vec![0; groups.len() * LANES]);

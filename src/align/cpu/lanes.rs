@@ -12,14 +12,14 @@
 //! To trace, the band is saved every 32 rows. All lanes then recompute those rows together, the
 //! last ones first, and each walks through them while they are in the first-level cache.
 
-use fearless_simd::{prelude::*, u32x16};
+use fearless_simd::{mask32x16, prelude::*, u32x16};
 
 use super::myers::{Deltas, Valley, settle, turn};
 use crate::align::Mode;
 use crate::align::edits::{Trace, choose};
 use crate::align::planes::Planes;
 use crate::align::task::{Answer, Answers, Band, Task, Verdict};
-use crate::engine::simd::low_bits;
+use crate::engine::simd::{funnel, low_bits};
 
 pub(super) const LANES: usize = 16;
 /// The bits of a lane's word, and so the rows that one word of a query lasts.
@@ -35,9 +35,10 @@ pub(super) struct Lanes<'a, S: Simd> {
     simd: S,
     planes: &'a Planes,
     mode: Mode,
-    /// Letters by word and then by plane. A target's first bit is its band's in row 1.
-    targets: Vec<u32x16<S>>,
-    queries: Vec<u32x16<S>>,
+    /// A target's first bit is its band's in row 1.
+    targets: Dealt<S>,
+    queries: Dealt<S>,
+    more: Vec<u32x16<S>>,
     lengths: u32x16<S>,
     band: Vec<Deltas<u32x16<S>>>,
     checkpoints: Vec<Deltas<u32x16<S>>>,
@@ -57,8 +58,9 @@ impl<'a, S: Simd> Lanes<'a, S> {
             simd,
             planes,
             mode,
-            targets: Vec::new(),
-            queries: Vec::new(),
+            targets: Dealt::new(),
+            queries: Dealt::new(),
+            more: Vec::new(),
             lengths: u32x16::splat(simd, 0),
             band: Vec::new(),
             checkpoints: Vec::new(),
@@ -108,14 +110,15 @@ impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
     fn load(&mut self, group: &[Task], bands: &[Band; LANES], chunks: usize, words: usize) {
         let (planes, zero) = (self.planes, u32x16::splat(self.simd, 0));
-        self.targets.resize((chunks + words + 1) * planes.count, zero);
-        self.queries.resize((chunks + 1) * planes.count, zero);
+        self.targets.resize(self.simd, planes, chunks + words);
+        self.queries.resize(self.simd, planes, chunks);
+        self.more.resize(words, zero);
         self.lengths = zero;
         for (lane, (task, band)) in group.iter().zip(bands).enumerate() {
             let chunks = task.query.len.div_ceil(BITS);
             let start = task.target.start.wrapping_add_signed(band.first);
-            deal(planes, start, chunks + words, lane, &mut self.targets);
-            deal(planes, task.query.start, chunks, lane, &mut self.queries);
+            self.targets.deal(planes, lane, start, chunks + words);
+            self.queries.deal(planes, lane, task.query.start, chunks);
             self.lengths[lane] = task.query.len as u32;
         }
 
@@ -134,22 +137,19 @@ impl<'a, S: Simd> Lanes<'a, S> {
     /// first diagonals.
     #[inline(always)]
     fn compute<const KEEP: bool>(&mut self, chunk: usize) -> u32x16<S> {
-        let count = self.planes.count;
-        let rows = Rows {
-            targets: &self.targets[chunk * count..],
-            query: &self.queries[chunk * count..],
-            left: self.lengths.saturating_sub((chunk * BITS) as u32),
-        };
-        // Constants let the compiler drop the loop over planes, and keep a band in registers.
-        match (count, &mut self.band[..]) {
+        let Self { targets, queries, band, more, cells, .. } = self;
+        let left = self.lengths.saturating_sub((chunk * BITS) as u32);
+        let rows = Rows { targets, queries, chunk, planes: self.planes.count, left };
+        match (rows.planes, &mut band[..]) {
             (2, [word]) => {
+                // A copy of a known length stays in registers.
                 let mut band = [*word];
-                let levels = rows.compute::<KEEP>(2, &mut band, &mut self.cells);
+                let levels = rows.compute::<KEEP, false>(&mut band, more, cells);
                 *word = band[0];
                 levels
             }
-            (2, band) => rows.compute::<KEEP>(2, band, &mut self.cells),
-            (_, band) => rows.compute::<KEEP>(count, band, &mut self.cells),
+            (2, band) => rows.compute::<KEEP, false>(band, more, cells),
+            (_, band) => rows.compute::<KEEP, true>(band, more, cells),
         }
     }
 
@@ -208,76 +208,113 @@ impl<'a, S: Simd> Lanes<'a, S> {
     }
 }
 
-/// Copies `words` words of letters into one lane of `vectors`, which has room for one more.
-#[inline(always)]
-pub(super) fn deal<S: Simd>(
-    planes: &Planes,
-    start: usize,
-    words: usize,
-    lane: usize,
-    vectors: &mut [u32x16<S>],
-) {
-    for plane in 0..planes.count {
-        for word in (0..words).step_by(2) {
-            let bits = planes.bits(plane, start + word * BITS);
-            vectors[word * planes.count + plane][lane] = bits as u32;
-            vectors[(word + 1) * planes.count + plane][lane] = (bits >> BITS) as u32;
+/// Letters that have been dealt out to the lanes, one plane after the other.
+pub(super) struct Dealt<S: Simd> {
+    vectors: Vec<u32x16<S>>,
+    stride: usize,
+}
+
+impl<S: Simd> Dealt<S> {
+    pub(super) fn new() -> Self {
+        Self { vectors: Vec::new(), stride: 0 }
+    }
+
+    /// Makes room for so many words in each lane. What they hold until they are dealt is of no use.
+    #[inline(always)]
+    pub(super) fn resize(&mut self, simd: S, planes: &Planes, words: usize) {
+        self.stride = words.next_multiple_of(2);
+        self.vectors.resize(self.stride * planes.count, u32x16::splat(simd, 0));
+    }
+
+    #[inline(always)]
+    pub(super) fn deal(&mut self, planes: &Planes, lane: usize, start: usize, words: usize) {
+        for (plane, vectors) in self.vectors.chunks_exact_mut(self.stride).enumerate() {
+            let pairs = vectors[..words.next_multiple_of(2)].as_chunks_mut().0;
+            for ([low, high], bits) in pairs.iter_mut().zip(planes.words_from(plane, start)) {
+                (low[lane], high[lane]) = (bits as u32, (bits >> BITS) as u32);
+            }
         }
+    }
+
+    /// The words of a plane from `word` on.
+    #[inline(always)]
+    pub(super) fn plane(&self, plane: usize, word: usize) -> &[u32x16<S>] {
+        &self.vectors[plane * self.stride + word..]
     }
 }
 
-/// The letters of up to 32 rows.
+/// All ones in the lanes that have this bit set.
+#[inline(always)]
+fn spread<S: Simd>(word: u32x16<S>, bit: u32) -> u32x16<S> {
+    ((word << (31 - bit)).cast_signed() >> 31).cast_unsigned()
+}
+
+/// The rows of one word of the queries.
 struct Rows<'a, S: Simd> {
-    targets: &'a [u32x16<S>],
-    query: &'a [u32x16<S>],
+    targets: &'a Dealt<S>,
+    queries: &'a Dealt<S>,
+    chunk: usize,
+    planes: usize,
     /// The rows that each lane has left.
     left: u32x16<S>,
 }
 
 impl<S: Simd> Rows<'_, S> {
+    /// `MORE` says that there are more than two planes, for which `more` has a word for each word
+    /// of the band.
     #[inline(always)]
-    fn compute<const KEEP: bool>(
+    fn compute<const KEEP: bool, const MORE: bool>(
         &self,
-        planes: usize,
         band: &mut [Deltas<u32x16<S>>],
+        more: &mut [u32x16<S>],
         cells: &mut [Cells<S>],
     ) -> u32x16<S> {
         let (zero, words) = (u32x16::splat(self.left.simd, 0), band.len());
-        let (targets, query) = (&self.targets[..(words + 1) * planes], &self.query[..planes]);
-        let mut levels = zero;
+        let [low, high] = [0, 1].map(|plane| &self.targets.plane(plane, self.chunk)[..words + 1]);
+        let query = [0, 1].map(|plane| self.queries.plane(plane, self.chunk)[0]);
+        let (more, mut levels) = (&mut more[..words], zero);
         for row in 0..self.left.reduce_max().min(BITS as u32) {
-            let is_live = self.left.simd_gt(row);
-            let (mut level, mut down) = (zero, Deltas { plus: zero, minus: zero });
-            // The next row starts one column on, so a word needs a bit of the next one's levels.
-            for word in 0..=words {
-                let (level_before, down_before) = (level, down);
-                level = zero;
-                if word < words {
-                    let mut differs = zero;
-                    for plane in 0..planes {
-                        let low = targets[word * planes + plane];
-                        let high = targets[(word + 1) * planes + plane];
-                        let letter =
-                            ((query[plane] << (31 - row)).cast_signed() >> 31).cast_unsigned();
-                        differs |= ((low >> row) | (high << 1 << (31 - row))) ^ letter;
-                    }
-                    (level, down) = turn(band[word], differs, down.minus >> 31);
-                    if KEEP {
-                        cells[row as usize * words + word] = [level, down.minus];
-                    }
-                }
-                if word == 0 {
-                    levels = is_live.select(levels + (level & 1), levels);
-                    continue;
-                }
-                let (next, old) =
-                    (settle((level_before >> 1) | (level << 31), down_before), band[word - 1]);
-                band[word - 1] = Deltas {
-                    plus: is_live.select(next.plus, old.plus),
-                    minus: is_live.select(next.minus, old.minus),
-                };
+            if MORE {
+                self.compare_more(row, more);
             }
+            let cells = if KEEP { &mut cells[row as usize * words..][..words] } else { &mut [] };
+            let (letter, is_live) = ([spread(query[0], row), spread(query[1], row)], self.left.simd_gt(row));
+            let (mut level, mut down) = (zero, Deltas { plus: zero, minus: zero });
+            for word in 0..words {
+                let differs = (funnel(low[word], low[word + 1], row) ^ letter[0])
+                    | (funnel(high[word], high[word + 1], row) ^ letter[1])
+                    | if MORE { more[word] } else { zero };
+                let next = turn(band[word], differs, down.minus >> 31);
+                match word.checked_sub(1) {
+                    Some(last) => slide(&mut band[last], [level, next.0], down, is_live),
+                    None => levels = is_live.select(levels + (next.0 & 1), levels),
+                }
+                (level, down) = next;
+                if KEEP {
+                    cells[word] = [level, down.minus];
+                }
+            }
+            slide(&mut band[words - 1], [level, zero], down, is_live);
         }
         levels
     }
+
+    #[inline(always)]
+    fn compare_more(&self, row: u32, differs: &mut [u32x16<S>]) {
+        differs.fill(u32x16::splat(self.left.simd, 0));
+        for plane in 2..self.planes {
+            let letter = spread(self.queries.plane(plane, self.chunk)[0], row);
+            for (differs, target) in differs.iter_mut().zip(self.targets.plane(plane, self.chunk).windows(2)) {
+                *differs |= funnel(target[0], target[1], row) ^ letter;
+            }
+        }
+    }
+}
+
+/// Finishes a word of a row. The next row starts one column on, so the word's last column is the
+/// first of the next word's `levels`.
+#[inline(always)]
+fn slide<S: Simd>(word: &mut Deltas<u32x16<S>>, levels: [u32x16<S>; 2], down: Deltas<u32x16<S>>, is_live: mask32x16<S>) {
+    let next = settle((levels[0] >> 1) | (levels[1] << 31), down);
+    *word = Deltas { plus: is_live.select(next.plus, word.plus), minus: is_live.select(next.minus, word.minus) };
 }

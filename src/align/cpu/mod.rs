@@ -1,6 +1,7 @@
 //! The CPU's solver, which gives each pair to the kernel that is cheapest for it.
 
 mod dense;
+mod diagonal;
 mod lanes;
 mod long;
 mod myers;
@@ -11,6 +12,7 @@ use super::Mode;
 use super::planes::{Planes, Stretch};
 use super::task::{Answers, Dense, Solver, Task};
 use crate::{Engine, Result};
+use diagonal::Fronts;
 use lanes::{BITS, LANES, Lanes};
 
 /// Offers another device a task that would take so many seconds here. `None` declines it.
@@ -36,6 +38,20 @@ impl<'a> Cpu<'a> {
         offer: Offer<'a>,
     ) -> Self {
         Self { engine, planes, mode, memory, offer, cells: Vec::new() }
+    }
+
+    /// Takes out the pairs that diagonal transition settles in less time than a band would.
+    fn solve_by_fronts(&self, tasks: &mut Vec<Task>, answers: &mut Answers) {
+        // The cells of fronts that cost as much as a row of a band, which lanes share if they can.
+        let cells_a_row = if tasks.len() < LANES / 2 { 6 } else { 1 + usize::from(answers.edits.is_some()) };
+        let (mut fronts, count) = (Fronts::default(), tasks.len());
+        tasks.retain(|task| {
+            let cells = (cells_a_row * task.query.len).min(self.memory / 16);
+            !fronts.solve(self.planes, task, cells, answers)
+        });
+        if tasks.len() < count {
+            self.engine.monitor().algorithm("diagonal transition");
+        }
     }
 
     /// Solves what suits the lanes, round by round as bands widen, and returns the rest.
@@ -83,7 +99,10 @@ impl<'a> Cpu<'a> {
 }
 
 impl Solver for Cpu<'_> {
-    fn solve(&mut self, tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
+    fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
+        if self.mode == Mode::Global {
+            self.solve_by_fronts(&mut tasks, answers);
+        }
         let (level, count) = (self.engine.level(), tasks.len());
         let long = dispatch!(level, simd => self.solve_in_lanes(simd, tasks, answers))?;
         if long.len() < count {

@@ -23,6 +23,12 @@ impl Deltas<u64> {
     }
 }
 
+/// `!vector`, in the form that the compiler merges into three-input logic on AVX-512.
+#[inline(always)]
+fn not<S: Simd, V: SimdInt<S>>(vector: V) -> V {
+    vector ^ !V::Element::default()
+}
+
 /// The level cells of the next row, and each cell's delta to the one above it. `carry` is 1 where
 /// that delta is -1 in the column before the word.
 #[inline(always)]
@@ -33,17 +39,17 @@ pub(super) fn turn<S: Simd, V: SimdInt<S>>(
 ) -> (V, Deltas<V>) {
     // level = letters equal || above is minus || the left cell fell. It falls when it is level
     // under a plus, so falling runs along a stretch of pluses as a carry does.
-    let sure = !differs | above.minus;
+    let sure = not(differs) | above.minus;
     let level = (((sure & above.plus) + above.plus + carry) ^ above.plus) | sure;
     // fall = level && above is plus; rise = above is minus || (!level && above is 0)
-    (level, Deltas { plus: above.minus | !(level | above.plus), minus: level & above.plus })
+    (level, Deltas { plus: above.minus | not(level | above.plus), minus: level & above.plus })
 }
 
 /// Each cell's delta to its left neighbour, from that neighbour's delta to the cell above it.
 #[inline(always)]
 pub(super) fn settle<S: Simd, V: SimdInt<S>>(level: V, left: Deltas<V>) -> Deltas<V> {
     // plus = left fell || (!level && left stayed); minus = level && left rose
-    Deltas { plus: left.minus | !(level | left.plus), minus: level & left.plus }
+    Deltas { plus: left.minus | not(level | left.plus), minus: level & left.plus }
 }
 
 /// Moves `row` down by one, and returns as [`turn`] does. `before` is what the word to the left

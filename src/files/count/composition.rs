@@ -9,7 +9,7 @@ use crate::files::order::Turns;
 use crate::files::parse::chunk::{Needs, Next};
 use crate::files::pipeline::Pipeline;
 use crate::files::write::rows::{Cell, Encoder, Field};
-use crate::files::{Inputs, Output};
+use crate::files::{Format, Inputs, Output};
 use crate::{Engine, Result};
 
 /// A thread's buffers.
@@ -38,7 +38,7 @@ struct Buffers {
 /// ```
 pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
     output.check_apart_from(inputs)?;
-    let format = output.chosen_format(false)?;
+    let format = output.chosen_format(Format::ROWS)?;
     let survey = inputs.survey(engine.level(), Reading::Content)?;
     survey.require_records(true, super::NEEDS_RECORDS)?;
     engine.monitor().algorithm(Composition::ALGORITHM);

@@ -92,7 +92,7 @@ impl Counts {
     /// When the output fails, is one of the inputs, or is to be BED.
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
         output.check_apart_from(&self.inputs)?;
-        let format = output.chosen_format(false)?;
+        let format = output.chosen_format(Format::ROWS)?;
         let symbol = if self.by == By::Byte { Field::number } else { Field::text };
         let mut fields = vec![symbol("symbol"), Field::number("count")];
         if format == Format::Table {

@@ -11,7 +11,7 @@ pub use counts::{Counts, Symbol};
 use super::inputs::{Reading, Survey};
 use super::parse::chunk::{Chunk, Needs, Next};
 use super::pipeline::Pipeline;
-use super::{Inputs, Kind, Output};
+use super::{Format, Inputs, Kind, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
 use crate::{Engine, Error, Result};
@@ -82,7 +82,7 @@ impl Count {
     /// When the output is one of the inputs, or its format cannot hold counts.
     pub fn check(&self, inputs: &Inputs, output: &Output<'_>) -> Result<()> {
         output.check_apart_from(inputs)?;
-        output.chosen_format(false).map(drop)
+        output.chosen_format(Format::ROWS).map(drop)
     }
 
     /// Reads the inputs once.

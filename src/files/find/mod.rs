@@ -141,9 +141,8 @@ impl Find {
         let has_records = survey.kind().is_some_and(Kind::has_records);
         let several = inputs.sources.len() > 1;
         let format = match self.report {
-            Report::Hits | Report::Count => {
-                Some(output.chosen_format(self.report == Report::Hits)?)
-            }
+            Report::Hits => Some(output.chosen_format(&[Format::ROWS, &[Format::Bed]].concat())?),
+            Report::Count => Some(output.chosen_format(Format::ROWS)?),
             Report::Lines => {
                 output.check_plain()?;
                 survey.require_records(false, "use --records, or --as text").map(|()| None)?

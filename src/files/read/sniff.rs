@@ -56,21 +56,52 @@ pub(in crate::files) fn by_extension(path: &Path) -> Option<Kind> {
 /// DNA when nine in ten of the first letters are A, C, G, T, U or N.
 pub(in crate::files) fn alphabet(reader: &mut Reader, parser: &Parser, level: Level) -> Alphabet {
     let (mut parser, mut parsed) = (parser.clone(), Parsed::default());
-    let (mut letters, mut bases) = (0, 0);
+    let mut sample = Vec::new();
     // A step at a time, since the records of a whole look may take many times its size.
     for from in (0..LOOKS[LOOKS.len() - 1]).step_by(LOOKS[0]) {
         let step = &reader.peek(from + LOOKS[0])[from..];
         parsed.resume(LOOKS[0]);
         // Damage is reported when the job reaches it.
         let damaged = parser.feed(level, step, 0, &mut parsed).is_err();
-        let sample = parsed.letters().iter().filter(|byte| byte.is_ascii_alphabetic());
-        for letter in sample.take(SAMPLE_LETTERS - letters) {
-            letters += 1;
-            bases += usize::from(b"ACGTUN".contains(&letter.to_ascii_uppercase()));
-        }
-        if letters == SAMPLE_LETTERS || step.len() < LOOKS[0] || damaged {
+        sample.extend(first_letters(parsed.letters()));
+        if sample.len() >= SAMPLE_LETTERS || step.len() < LOOKS[0] || damaged {
             break;
         }
     }
-    if 10 * bases >= 9 * letters { Alphabet::Dna } else { Alphabet::Protein }
+    alphabet_of(&sample)
+}
+
+/// Likewise for an input that holds nothing but sequences.
+pub(in crate::files) fn alphabet_of_lines(reader: &mut Reader) -> Alphabet {
+    alphabet_of(reader.peek(LOOKS[0]))
+}
+
+fn first_letters(bytes: &[u8]) -> impl Iterator<Item = u8> {
+    bytes.iter().copied().filter(u8::is_ascii_alphabetic).take(SAMPLE_LETTERS)
+}
+
+fn alphabet_of(bytes: &[u8]) -> Alphabet {
+    let bases =
+        first_letters(bytes).filter(|letter| b"ACGTUN".contains(&letter.to_ascii_uppercase()));
+    if 10 * bases.count() >= 9 * first_letters(bytes).count() {
+        Alphabet::Dna
+    } else {
+        Alphabet::Protein
+    }
+}
+
+/// Whether the first two lines start with `>` and `<`, as in the `.seq` format.
+pub(in crate::files) fn is_pairs(reader: &mut Reader) -> bool {
+    let mut look = LOOKS[0];
+    while let start @ [b'>', ..] = reader.peek(look).trim_ascii_start() {
+        let rest = memchr::memchr2(b'\n', b'\r', start).map(|end| start[end..].trim_ascii_start());
+        if let Some([first, ..]) = rest {
+            return *first == b'<';
+        }
+        if reader.peek(look).len() < look {
+            break;
+        }
+        look *= 2;
+    }
+    false
 }

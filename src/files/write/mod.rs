@@ -6,6 +6,7 @@ pub(super) mod plot;
 pub(super) mod rows;
 mod table;
 
+use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -18,7 +19,7 @@ use table::Table;
 use super::Inputs;
 use crate::{Error, Result};
 
-/// The form of a job's rows. It parses from `table`, `tsv`, `jsonl` or `bed`.
+/// The form of a job's results. It parses from and prints as its name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
@@ -30,19 +31,41 @@ pub enum Format {
     Jsonl,
     /// The first six columns of hits, with no header.
     Bed,
+    /// Alignments as minimap2 writes them, with a CIGAR.
+    Paf,
+    /// Alignments with their letters, in UCSC's Multiple Alignment Format.
+    Maf,
+    /// Alignments of DNA, for samtools.
+    Sam,
+}
+
+impl Format {
+    const ALL: &[Self] =
+        &[Self::Table, Self::Tsv, Self::Jsonl, Self::Bed, Self::Paf, Self::Maf, Self::Sam];
+    /// Those that hold any rows, the usual one first.
+    pub(super) const ROWS: &[Self] = &[Self::Tsv, Self::Table, Self::Jsonl];
+
+    fn list(formats: &[Self]) -> String {
+        let names: Vec<String> =
+            Self::ALL.iter().filter(|one| formats.contains(one)).map(Self::to_string).collect();
+        format!("{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "table" => Ok(Self::Table),
-            "tsv" => Ok(Self::Tsv),
-            "jsonl" => Ok(Self::Jsonl),
-            "bed" => Ok(Self::Bed),
-            _ => Err(Error::invalid("the format must be table, tsv, jsonl or bed")),
-        }
+        let known = Self::ALL.iter().find(|format| format.to_string() == name);
+        known
+            .copied()
+            .ok_or_else(|| Error::invalid(format!("the format must be {}", Self::list(Self::ALL))))
     }
 }
 
@@ -66,7 +89,7 @@ pub struct Output<'a> {
     path: Option<PathBuf>,
     /// `None` once finished.
     sink: Option<Box<dyn Sink + 'a>>,
-    /// `None` for an extension that names the format of another operation.
+    /// `None` for the job's usual one.
     format: Option<Format>,
     header: bool,
     is_terminal: bool,
@@ -74,7 +97,8 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// Standard output: a table on a terminal, coloured unless `NO_COLOR` is set, and else TSV.
+    /// Standard output: a table on a terminal, coloured unless `NO_COLOR` is set, and else the
+    /// job's usual format.
     pub fn stdout() -> Self {
         let mut output = Self::writer(io::stdout());
         output.name = "standard output".to_owned();
@@ -84,7 +108,7 @@ impl<'a> Output<'a> {
         output
     }
 
-    /// A file. The extensions `.tsv`, `.jsonl` and `.bed` pick the format, which is otherwise TSV,
+    /// A file. The extensions `.tsv`, `.jsonl`, `.bed`, `.paf`, `.maf` and `.sam` pick the format,
     /// and a further `.gz`, `.zst`, `.xz` or `.bz2` compresses. A symbolic link is followed, and
     /// a pipe or a device is written directly.
     ///
@@ -99,22 +123,18 @@ impl<'a> Output<'a> {
         });
         let (sink, extension, is_terminal) =
             opened.map_err(|cause| Error::Io { name: name.clone(), cause })?;
-        let format = match extension.as_str() {
-            "jsonl" | "bed" => extension.parse().ok(),
-            "maf" | "paf" | "sam" => None,
-            _ => Some(Format::Tsv),
-        };
+        let format = extension.parse().ok().filter(|&format| format != Format::Table);
         let path = Some(path.to_owned());
         Ok(Self { name, path, sink: Some(sink), format, header: true, is_terminal, table: None })
     }
 
-    /// Any writer, in TSV.
+    /// Any writer, in the job's usual format.
     pub fn writer(writer: impl Write + Send + 'a) -> Self {
         Self {
             name: "output".to_owned(),
             path: None,
             sink: Some(Box::new(Destination::Stream(writer))),
-            format: Some(Format::Tsv),
+            format: None,
             header: true,
             is_terminal: false,
             table: None,
@@ -127,7 +147,7 @@ impl<'a> Output<'a> {
         self
     }
 
-    /// Whether a table or TSV starts with the names of its columns. By default it does.
+    /// Whether the output starts with its header, if its format has one. By default it does.
     pub fn header(mut self, header: bool) -> Self {
         self.header = header;
         self
@@ -137,18 +157,22 @@ impl<'a> Output<'a> {
         self.is_terminal
     }
 
-    /// The format, which may be BED only if the rows are `intervals`.
-    pub(super) fn chosen_format(&self, intervals: bool) -> Result<Format> {
-        self.format.filter(|&format| intervals || format != Format::Bed).ok_or_else(|| {
-            let formats =
-                if intervals { "table, tsv, jsonl or bed" } else { "table, tsv or jsonl" };
-            Error::invalid(format!("{}: these results can be written only as {formats}", self.name))
-        })
+    /// The format, which must be one of `possible`. The first of them is the usual one.
+    pub(super) fn chosen_format(&self, possible: &[Format]) -> Result<Format> {
+        Some(self.format.unwrap_or(possible[0])).filter(|one| possible.contains(one)).ok_or_else(
+            || {
+                let formats = Format::list(possible);
+                Error::invalid(format!(
+                    "{}: these results can be written only as {formats}",
+                    self.name
+                ))
+            },
+        )
     }
 
     /// Refuses a format for text that is copied from the input, since that has no rows.
     pub(super) fn check_plain(&self) -> Result<()> {
-        if matches!(self.format, Some(Format::Table | Format::Tsv)) {
+        if matches!(self.format, None | Some(Format::Table | Format::Tsv)) {
             return Ok(());
         }
         Err(Error::invalid(format!("{}: lines and records are written as they stand", self.name)))
@@ -165,13 +189,22 @@ impl<'a> Output<'a> {
 
     /// Starts rows with these fields, and gives the encoder for them.
     pub(super) fn begin(&mut self, format: Format, fields: Vec<Field>) -> Result<Encoder> {
-        let no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let encoder = Encoder::new(format, fields, self.is_terminal && !no_colour);
+        let encoder = Encoder::new(format, fields, self.has_colour());
         self.table = (format == Format::Table).then(|| Table::new(encoder.fields()));
-        if self.header {
-            self.write(&encoder.header())?;
-        }
-        Ok(encoder)
+        self.write_header(&encoder.header()).map(|()| encoder)
+    }
+
+    /// Starts results that have a layout of their own.
+    pub(super) fn begin_blocks(&mut self, format: Format, header: &[u8]) -> Result<Encoder> {
+        self.write_header(header).map(|()| Encoder::new(format, Vec::new(), self.has_colour()))
+    }
+
+    fn has_colour(&self) -> bool {
+        self.is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+
+    fn write_header(&mut self, header: &[u8]) -> Result<()> {
+        if self.header { self.write(header) } else { Ok(()) }
     }
 
     /// Writes whole rows, or any bytes if no rows have been begun.
@@ -205,8 +238,8 @@ impl Drop for Output<'_> {
     }
 }
 
-impl std::fmt::Debug for Output<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Output<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Output")
             .field("name", &self.name)
             .field("format", &self.format)

@@ -35,7 +35,7 @@ pub(in crate::files) enum Cell<'a> {
 pub(in crate::files) struct Style(&'static str);
 
 impl Style {
-    const HEADER: Self = Self("1");
+    pub(in crate::files) const HEADER: Self = Self("1");
     pub(in crate::files) const HIT: Self = Self("1;31");
     pub(in crate::files) const BAR: Self = Self("36");
 }
@@ -100,12 +100,18 @@ impl Encoder {
 
     /// Appends escaped text, in a style if there is colour.
     pub(in crate::files) fn styled(&self, out: &mut Vec<u8>, style: Style, text: &[u8]) {
-        if !self.colour {
-            return escape(out, text);
+        let mut escaped = Vec::new();
+        escape(&mut escaped, text);
+        self.painted(out, style, &escaped);
+    }
+
+    /// Likewise for text that is safe as it is.
+    pub(in crate::files) fn painted(&self, out: &mut Vec<u8>, style: Style, text: &[u8]) {
+        if self.colour {
+            out.extend([b"\x1b[", style.0.as_bytes(), b"m", text, b"\x1b[0m"].concat());
+        } else {
+            out.extend(text);
         }
-        out.extend([b"\x1b[", style.0.as_bytes(), b"m"].concat());
-        escape(out, text);
-        out.extend_from_slice(b"\x1b[0m");
     }
 }
 

@@ -69,6 +69,7 @@ impl Cpu<'_> {
                     bound.lower_ceilings(self.planes, task, &path);
                 }
             }
+            if std::env::var_os("DBG").is_some() { eprintln!("radius {radius} best {best} width {} {:?}", bound.width, std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis()%100000); }
             radius *= GROWTH;
             share = BEAM_SHARE * Sweep::threads(self.engine, &bound);
         }

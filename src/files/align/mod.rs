@@ -1,0 +1,367 @@
+//! Edit distances and alignments of the sequences in files.
+//!
+//! One thread reads the next batch of sequences while the engine's threads compare the last one,
+//! and then encode its results side by side.
+
+mod formats;
+mod pairing;
+mod records;
+mod sam;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::sync::mpsc;
+
+pub use pairing::Pairing;
+
+use super::inputs::Reading;
+use super::write::rows::{Cell, Encoder, Field};
+use super::{Format, Inputs, Output};
+use crate::align::{Algorithm, Aligner, Alignment, Batches, Found, Meter, Mode, Report};
+use crate::engine::Schedule;
+use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
+use formats::Aligned;
+use pairing::{Batch, Plan};
+use records::{Layout, RecordReader};
+
+/// The bytes of a batch for each thread: a few blocks on the CPU, and most of one on a GPU.
+const BATCH_A_THREAD: usize = 16 << 20;
+/// The results that a thread encodes at a time.
+const ROWS_AT_ONCE: usize = 16 << 10;
+
+const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a short query in a \
+                        long target, use --mode infix --strand both";
+
+/// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
+///
+/// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
+/// are named by their numbers from 1. See [`align`](crate::align) for what is computed.
+///
+/// ```
+/// use lanework::files::{Compare, Format, Inputs, Output, Source};
+///
+/// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes(">a\nGATTACA\n>b\nGATACA\n")]));
+/// let (mut distances, mut alignments) = (Vec::new(), Vec::new());
+/// Compare::new().distances(&engine, &inputs, Output::writer(&mut distances))?;
+/// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
+///
+/// Compare::new().alignments(&engine, &inputs, Output::writer(&mut alignments).format(Format::Maf))?;
+/// assert!(alignments.ends_with(b"a score=1\ns a 0 7 + 7 GATTACA\ns b 0 6 + 6 GA-TACA\n\n"));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Compare {
+    pairing: Pairing,
+    mode: Option<Mode>,
+    max_distance: Option<u64>,
+    top: Option<usize>,
+    strands: Option<Strands>,
+    algorithm: Algorithm,
+    extended_cigar: bool,
+}
+
+/// A job whose inputs are open.
+struct Run<'a> {
+    job: &'a Compare,
+    schedule: &'a Schedule<'a>,
+    aligner: Aligner,
+    alphabet: Alphabet,
+    notes_lengths: bool,
+    meter: Meter,
+}
+
+impl Compare {
+    /// Compares matched sequences globally, on the forward strand.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Pairs the sequences in this way.
+    pub fn pairing(mut self, pairing: Pairing) -> Self {
+        self.pairing = pairing;
+        self
+    }
+
+    /// The mode. Unless one is given, records of very unequal lengths get a note on the monitor.
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.mode = Some(mode);
+        self
+    }
+
+    /// Leaves out the pairs that are further apart, which is faster than measuring them.
+    pub fn max_distance(mut self, distance: u64) -> Self {
+        self.max_distance = Some(distance);
+        self
+    }
+
+    /// Keeps only each query's `count` nearest targets, the nearest first and ties by target.
+    pub fn top(mut self, count: usize) -> Self {
+        self.top = Some(count);
+        self
+    }
+
+    /// The strands of DNA queries to try. Any but the forward one adds the column `strand`.
+    pub fn strands(mut self, strands: Strands) -> Self {
+        self.strands = Some(strands).filter(|&strands| strands != Strands::Forward);
+        self
+    }
+
+    /// The method, which changes no result.
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.algorithm = algorithm;
+        self
+    }
+
+    /// Whether CIGARs have `=` and X in place of M.
+    pub fn extended_cigar(mut self, extended: bool) -> Self {
+        self.extended_cigar = extended;
+        self
+    }
+
+    /// Writes `target query distance` for each pair, as TSV unless the output says otherwise.
+    ///
+    /// # Errors
+    /// When an input is missing or damaged, the sequences do not pair off or outgrow the engine's
+    /// memory, the options disagree, the output fails, a GPU that was asked for fails, or the job
+    /// is cancelled.
+    pub fn distances(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        mut output: Output<'_>,
+    ) -> Result<()> {
+        output.check_apart_from(inputs)?;
+        let format = output.chosen_format(Format::ROWS)?;
+        let mut encoder = None;
+        self.run(engine, inputs, None, |run, batch, done| {
+            let encoder = match &encoder {
+                Some(encoder) => encoder,
+                None => encoder.insert(output.begin(format, self.fields(&[]))?),
+            };
+            run.write(
+                batch,
+                done,
+                |batches, schedule, report| batches.distances(schedule, report),
+                &mut output,
+                |out, found| {
+                    row(encoder, out, batch, found, []);
+                    Ok(())
+                },
+            )
+        })?;
+        output.finish()
+    }
+
+    /// Writes each pair's alignment, as PAF unless the output says otherwise. A table shows the
+    /// letters in blocks, and TSV has `target query distance start end cigar`.
+    ///
+    /// # Errors
+    /// As [`Self::distances`], and for a sequence or a name that MAF or SAM cannot hold.
+    pub fn alignments(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        mut output: Output<'_>,
+    ) -> Result<()> {
+        use Format::*;
+
+        output.check_apart_from(inputs)?;
+        let format = output.chosen_format(&[Paf, Maf, Sam, Tsv, Jsonl, Table])?;
+        let mut encoder = None;
+        self.run(engine, inputs, Some(format), |run, batch, done| {
+            let encoder: &Encoder = match &encoder {
+                Some(encoder) => encoder,
+                None => encoder.insert(match format {
+                    Tsv | Jsonl => {
+                        let more =
+                            [Field::number("start"), Field::number("end"), Field::text("cigar")];
+                        output.begin(format, self.fields(&more))?
+                    }
+                    Maf => output.begin_blocks(format, formats::MAF_HEADER)?,
+                    Sam => {
+                        output.begin_blocks(format, &sam::header(&batch.targets, run.alphabet)?)?
+                    }
+                    _ => output.begin_blocks(format, &[])?,
+                }),
+            };
+            run.write(
+                batch,
+                done,
+                |batches, schedule, report| batches.alignments(schedule, report),
+                &mut output,
+                |out, alignment: &Alignment| {
+                    let pair = Aligned::new(alignment, batch, run.alphabet, self.extended_cigar);
+                    match format {
+                        Paf => pair.paf(out),
+                        Maf => pair.maf(out)?,
+                        Sam => sam::record(&pair, out)?,
+                        Table => view::blocks(&pair, encoder, out),
+                        _ => {
+                            let mut cigar = Vec::new();
+                            pair.cigar(&mut cigar, u64::MAX);
+                            let span = [alignment.start(), alignment.end()].map(Cell::Integer);
+                            row(
+                                encoder,
+                                out,
+                                batch,
+                                &alignment.found,
+                                [span[0], span[1], Cell::Text(&cigar)],
+                            );
+                        }
+                    }
+                    Ok(())
+                },
+            )
+        })?;
+        output.finish()
+    }
+
+    fn fields(&self, more: &[Field]) -> Vec<Field> {
+        let first = [Field::text("target"), Field::text("query"), Field::number("distance")];
+        [&first, more, self.strands.map(|_| Field::text("strand")).as_slice()].concat()
+    }
+
+    /// Opens the inputs, and gives `take` each batch with the bytes of input that came before it.
+    /// `format` is that of the alignments, if they are wanted.
+    fn run(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        format: Option<Format>,
+        mut take: impl FnMut(&Run<'_>, &Batch, u64) -> Result<()>,
+    ) -> Result<()> {
+        let survey = inputs.survey(engine.level(), Reading::Content)?;
+        let schedule = &self.algorithm.schedule(engine)?;
+        let meter = Meter::new(schedule, survey.size);
+        let is_sam = format == Some(Format::Sam);
+        let open = |input| Ok(RecordReader::new(schedule, inputs, input?, is_sam));
+        let mut readers: Vec<RecordReader<'_>> =
+            survey.into_all_inputs().map::<Result<_>, _>(open).collect::<Result<_>>()?;
+
+        let alphabet = common_alphabet(engine, &readers);
+        let notes_lengths =
+            self.mode.is_none() && readers.iter().any(|one| one.layout == Layout::Headers);
+        let run = Run {
+            job: self,
+            schedule,
+            aligner: self.aligner(inputs, alphabet)?,
+            alphabet,
+            notes_lengths,
+            meter,
+        };
+        let plan = Plan {
+            pairing: self.pairing,
+            size: (BATCH_A_THREAD * engine.threads())
+                .min(64 * schedule.chunk_size_on(true))
+                .min(engine.memory() / 32)
+                .max(64),
+            ranks_targets: self.top.is_some() || format == Some(Format::Paf),
+            lists_targets: is_sam,
+        };
+
+        std::thread::scope(|scope| {
+            let (sender, batches) = mpsc::sync_channel(0);
+            let read = move || {
+                let outcome = plan.read(&mut readers, &mut |batch| sender.send(Ok(batch)).is_ok());
+                _ = outcome.map_err(|error| sender.send(Err(error)));
+            };
+            let failure = |cause| Error::Io { name: "the thread that reads".to_owned(), cause };
+            std::thread::Builder::new().spawn_scoped(scope, read).map_err(failure)?;
+            let mut done = 0;
+            while let Ok(batch) = engine.monitor().wait_for(Stage::Reading, || batches.recv()) {
+                let batch = batch?;
+                take(&run, &batch, std::mem::replace(&mut done, batch.taken))?;
+            }
+            Ok(())
+        })
+    }
+
+    fn aligner(&self, inputs: &Inputs, alphabet: Alphabet) -> Result<Aligner> {
+        if self.strands.is_some() && alphabet != Alphabet::Dna {
+            return Err(Error::invalid(
+                "only DNA has a reverse strand, and the input is not read as DNA (see --alphabet dna)",
+            ));
+        }
+        let options = Aligner::builder()
+            .alphabet(alphabet)
+            .ignore_case(alphabet.ignores_case() && !inputs.case_sensitive)
+            .mode(self.mode.unwrap_or_default())
+            .strands(self.strands.unwrap_or(Strands::Forward))
+            .algorithm(self.algorithm);
+        self.max_distance.map_or(options.clone(), |limit| options.max_distance(limit)).build()
+    }
+}
+
+/// Inputs that disagree are taken as protein, in which no two letters are merged.
+fn common_alphabet(engine: &Engine, readers: &[RecordReader<'_>]) -> Alphabet {
+    let mut alphabets = readers.iter().filter_map(|reader| reader.alphabet);
+    // Nothing is refused for inputs that are empty.
+    let first = alphabets.next().unwrap_or(Alphabet::Dna);
+    if alphabets.all(|other| other == first) {
+        return first;
+    }
+    engine
+        .monitor()
+        .note("only one input looks like DNA, so both are read as protein (see --alphabet)");
+    Alphabet::Protein
+}
+
+#[inline]
+fn row<const MORE: usize>(
+    encoder: &Encoder,
+    out: &mut Vec<u8>,
+    batch: &Batch,
+    found: &Found,
+    more: [Cell<'_>; MORE],
+) {
+    let names = [batch.targets.name(found.target), batch.queries.name(found.query)].map(Cell::Text);
+    let strand = Cell::Text(if found.strand < 0 { b"-" } else { b"+" });
+    let cells =
+        names.into_iter().chain([Cell::Integer(found.distance as u64)]).chain(more).chain([strand]);
+    encoder.row(out, cells);
+}
+
+impl Run<'_> {
+    /// Compares a batch, before which `done` bytes were read, and writes its results.
+    fn write<R: Sync>(
+        &self,
+        batch: &Batch,
+        done: u64,
+        next: impl Fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>,
+        output: &mut Output<'_>,
+        encode: impl Fn(&mut Vec<u8>, &R) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (engine, sides) =
+            (self.schedule.engine(), [batch.targets.sequences()?, batch.queries.sequences()?]);
+        let monitor = engine.monitor();
+        if self.notes_lengths && batch.is_lopsided() {
+            monitor.note(LOPSIDED);
+        }
+        let pairs = batch.pairs(&sides);
+        let mut batches =
+            Batches::new(&self.aligner, self.job.top.map_or(pairs, |top| pairs.top(top)))?;
+        let report = |share: f64| self.meter.reach(self.schedule, done..batch.taken, share);
+        while let Some(parts) = next(&mut batches, self.schedule, &report)? {
+            let pieces: Vec<&[R]> =
+                parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).collect();
+            for pieces in pieces.chunks(engine.threads()) {
+                let encode_piece = |index: usize| {
+                    let mut out = Vec::new();
+                    pieces[index]
+                        .iter()
+                        .try_for_each(|result| encode(&mut out, result))
+                        .map(|()| out)
+                };
+                for bytes in engine.on_threads(pieces.len(), |index| {
+                    monitor.time(Stage::Writing, || encode_piece(index))
+                }) {
+                    monitor.time(Stage::Writing, || output.write(&bytes?))?;
+                }
+            }
+        }
+        report(1.0);
+        Ok(())
+    }
+}

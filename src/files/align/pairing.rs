@@ -1,0 +1,206 @@
+//! Decides which sequences of the inputs go together, and reads them in batches.
+//!
+//! A side is held whole only when every batch needs it: as a side of one sequence, as the targets
+//! of all pairs, or for an output that must know all the targets. Everything else streams.
+
+use std::sync::Arc;
+
+use super::records::{Layout, RecordReader, Records};
+use crate::align::{Pairs, Sequences};
+use crate::{Error, Result};
+
+/// How the sequences of the inputs are paired.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pairing {
+    /// Of two inputs, each query with the target of the same number, or a lone sequence with each
+    /// of the other side. One input must hold a target and a query, or be in the `.seq` format.
+    #[default]
+    Matched,
+    /// One input that holds a target, its query, the next target, and so on.
+    Interleaved,
+    /// Each query with every target. Of one input, each sequence with every earlier one, or with
+    /// every other one when only the nearest are kept.
+    All,
+}
+
+pub(super) struct Batch {
+    pub(super) targets: Arc<Records>,
+    pub(super) queries: Arc<Records>,
+    pub(super) pairing: Pairing,
+    /// The bytes of input that have been read up to its end, as they are stored.
+    pub(super) taken: u64,
+}
+
+impl Batch {
+    pub(super) fn pairs<'a>(&self, [targets, queries]: &'a [Sequences<'a>; 2]) -> Pairs<'a> {
+        match self.pairing {
+            Pairing::All if Arc::ptr_eq(&self.targets, &self.queries) => Pairs::among(queries),
+            Pairing::All => Pairs::all(targets, queries),
+            Pairing::Matched | Pairing::Interleaved => Pairs::zip(targets, queries),
+        }
+    }
+
+    /// Whether one sequence of some pair is more than twice as long as the other.
+    pub(super) fn is_lopsided(&self) -> bool {
+        let (targets, queries) = (self.targets.iter(), self.queries.iter());
+        let (targets, queries) =
+            (targets.map(|one| one.letters.len()), queries.map(|one| one.letters.len()));
+        if self.pairing != Pairing::All {
+            return targets.zip(queries).any(|(a, b)| a > 2 * b || b > 2 * a);
+        }
+        let extremes = |(least, most): (usize, usize), len: usize| (least.min(len), most.max(len));
+        let (targets, queries) =
+            (targets.fold((usize::MAX, 0), extremes), queries.fold((usize::MAX, 0), extremes));
+        targets.1 > queries.0.saturating_mul(2) || queries.1 > targets.0.saturating_mul(2)
+    }
+}
+
+/// What a job asks of its batches.
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub(super) pairing: Pairing,
+    /// About the bytes of a side that streams.
+    pub(super) size: usize,
+    /// Whether a query's targets must all be in its batch, and whether all targets must be in the
+    /// first.
+    pub(super) ranks_targets: bool,
+    pub(super) lists_targets: bool,
+}
+
+/// Takes a batch, and says whether more are wanted.
+type Take<'a> = &'a mut dyn FnMut(Batch) -> bool;
+
+const ALL: usize = usize::MAX;
+
+impl Plan {
+    /// Gives `take` one batch at least, unless there is an error.
+    pub(super) fn read(self, readers: &mut [RecordReader<'_>], take: Take<'_>) -> Result<()> {
+        match readers {
+            [only] => self.read_one(only, take),
+            [_, _] if self.pairing == Pairing::Interleaved => {
+                Err(Error::invalid("--interleaved takes one input, which holds pair after pair"))
+            }
+            [targets, queries] => self.read_two([targets, queries], take),
+            _ => Err(Error::invalid(
+                "a comparison takes one input or two: the targets and the queries",
+            )),
+        }
+    }
+
+    fn paired_size(self) -> usize {
+        if self.lists_targets { ALL } else { self.size }
+    }
+
+    fn read_one(self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
+        let Self { pairing, .. } = self;
+        if pairing == Pairing::All {
+            let mut all = Records::default();
+            reader.fill(&mut all, ALL, ALL)?;
+            let all = Arc::new(all);
+            take(Batch { targets: Arc::clone(&all), queries: all, pairing, taken: reader.taken() });
+            return Ok(());
+        }
+        let holds_many = pairing == Pairing::Interleaved || reader.layout == Layout::Pairs;
+        loop {
+            let (mut targets, mut queries, mut has_more) =
+                (Records::default(), Records::default(), true);
+            while has_more
+                && (targets.len() == 0
+                    || holds_many && targets.size() + queries.size() < self.paired_size())
+            {
+                has_more = reader.read(&mut targets)? && reader.read(&mut queries)?;
+            }
+            let name = reader.source.name();
+            if !holds_many && reader.count_all()? != 2 {
+                return Err(Error::invalid(format!(
+                    "{name} holds {}, but one input must hold exactly two, the target first; see \
+                     --interleaved and --all-pairs",
+                    sequences(reader.count)
+                )));
+            }
+            if targets.len() != queries.len() {
+                let count = sequences(reader.count);
+                return Err(Error::invalid(format!(
+                    "{name} holds {count}, so its last target has no query"
+                )));
+            }
+            let batch = Batch {
+                targets: targets.into(),
+                queries: queries.into(),
+                pairing,
+                taken: reader.taken(),
+            };
+            if !(take(batch) && has_more && holds_many) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn read_two(self, mut readers: [&mut RecordReader<'_>; 2], take: Take<'_>) -> Result<()> {
+        let mut sides = [Records::default(), Records::default()];
+        for (reader, side) in readers.iter_mut().zip(&mut sides) {
+            reader.fill(side, 2, ALL)?;
+        }
+        let held = match [sides[0].len(), sides[1].len()] {
+            [1, _] => 0,
+            [_, 1] if !self.ranks_targets && !self.lists_targets => 1,
+            [_, queries] if queries == 1 || self.pairing == Pairing::All => 0,
+            _ => return self.read_in_step(readers, sides, take),
+        };
+        readers[held].fill(&mut sides[held], ALL, ALL)?;
+        let whole = Arc::new(std::mem::take(&mut sides[held]));
+        loop {
+            let mut part = std::mem::take(&mut sides[1 - held]);
+            readers[1 - held].fill(&mut part, ALL, self.size)?;
+            let has_more = part.size() >= self.size;
+            let mut sides = [Arc::clone(&whole), Arc::new(part)];
+            sides.rotate_left(held);
+            let ([targets, queries], taken) = (sides, readers[0].taken() + readers[1].taken());
+            if !(take(Batch { targets, queries, pairing: Pairing::All, taken }) && has_more) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn read_in_step(
+        self,
+        readers: [&mut RecordReader<'_>; 2],
+        mut sides: [Records; 2],
+        take: Take<'_>,
+    ) -> Result<()> {
+        loop {
+            let [mut targets, mut queries] = std::mem::take(&mut sides);
+            let mut has_more = true;
+            while has_more
+                && (targets.len() == 0 || targets.size() + queries.size() < self.paired_size())
+            {
+                has_more = readers[0].read(&mut targets)? & readers[1].read(&mut queries)?;
+            }
+            if targets.len() != queries.len() {
+                return Err(Error::invalid(format!(
+                    "{} holds {} and {} holds {}, so they do not pair off; --all-pairs compares each \
+                     query with every target",
+                    readers[0].source.name(),
+                    sequences(readers[0].count_all()?),
+                    readers[1].source.name(),
+                    readers[1].count_all()?,
+                )));
+            }
+            let taken = readers[0].taken() + readers[1].taken();
+            let batch = Batch {
+                targets: targets.into(),
+                queries: queries.into(),
+                pairing: self.pairing,
+                taken,
+            };
+            if !(take(batch) && has_more) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn sequences(count: u64) -> String {
+    format!("{count} sequence{}", if count == 1 { "" } else { "s" })
+}

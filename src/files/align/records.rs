@@ -1,0 +1,317 @@
+//! Whole sequences with their names, which comparisons need where scans need only chunks.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use memchr::memchr2;
+
+use crate::align::Sequences;
+use crate::engine::Schedule;
+use crate::files::inputs::OpenInput;
+use crate::files::parse::chunk::{Needs, Next, Scratch, Seam};
+use crate::files::parse::{Parser, is_space};
+use crate::files::read::{Reader, sniff};
+use crate::files::{Inputs, Kind, Source};
+use crate::{Alphabet, Engine, Error, Result, Stage};
+
+/// Byte strings, end to end.
+struct Strings {
+    bytes: Vec<u8>,
+    offsets: Vec<u64>,
+}
+
+impl Default for Strings {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), offsets: vec![0] }
+    }
+}
+
+impl Strings {
+    fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[self.offsets[index] as usize..self.offsets[index + 1] as usize]
+    }
+
+    /// Where the string that is not yet closed starts.
+    fn open(&self) -> usize {
+        self.offsets[self.offsets.len() - 1] as usize
+    }
+
+    fn close(&mut self) {
+        self.offsets.push(self.bytes.len() as u64);
+    }
+
+    fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.offsets[..])
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Records {
+    letters: Strings,
+    names: Strings,
+    /// Empty strings, unless the reader keeps qualities.
+    qualities: Strings,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Record<'a> {
+    pub(super) name: &'a [u8],
+    pub(super) letters: &'a [u8],
+    pub(super) qualities: &'a [u8],
+}
+
+impl Records {
+    pub(super) fn len(&self) -> usize {
+        self.letters.offsets.len() - 1
+    }
+
+    /// The bytes that they take.
+    pub(super) fn size(&self) -> usize {
+        self.letters.size() + self.names.size() + self.qualities.size()
+    }
+
+    #[inline]
+    pub(super) fn name(&self, index: usize) -> &[u8] {
+        self.names.get(index)
+    }
+
+    pub(super) fn get(&self, index: usize) -> Record<'_> {
+        Record {
+            name: self.name(index),
+            letters: self.letters.get(index),
+            qualities: self.qualities.get(index),
+        }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    pub(super) fn sequences(&self) -> Result<Sequences<'_>> {
+        Sequences::packed(&self.letters.bytes, &self.letters.offsets)
+    }
+}
+
+/// What ends a sequence, and what names it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// FASTA or FASTQ.
+    Headers,
+    /// Each line is one, named by its number.
+    Lines,
+    /// As lines, which start with `>` for a target and `<` for its query in turn.
+    Pairs,
+}
+
+/// The part of a sequence that lies in one block, by its places in the reader's copy.
+struct Piece {
+    name: Range<usize>,
+    letters: Range<usize>,
+    source: Range<usize>,
+    is_end: bool,
+}
+
+/// Reads one input sequence by sequence.
+pub(super) struct RecordReader<'a> {
+    engine: &'a Engine,
+    pub(super) source: &'a Source,
+    pub(super) layout: Layout,
+    /// `None` for an empty input.
+    pub(super) alphabet: Option<Alphabet>,
+    /// The sequences that have been read.
+    pub(super) count: u64,
+    keeps_qualities: bool,
+    block_size: usize,
+    reader: Reader,
+    parser: Option<Parser>,
+    seam: Seam<'a>,
+    scratch: Scratch,
+    copy: Vec<u8>,
+    pieces: VecDeque<Piece>,
+    lines: u64,
+    /// The last byte of the text so far.
+    last_byte: u8,
+    /// What follows the pieces: more blocks, the end, or damage.
+    end: Option<Result<()>>,
+}
+
+impl<'a> RecordReader<'a> {
+    pub(super) fn new(
+        schedule: &Schedule<'a>,
+        inputs: &Inputs,
+        input: OpenInput<'a>,
+        wants_qualities: bool,
+    ) -> Self {
+        let OpenInput { source, mut reader, parser, alphabet, is_empty } = input;
+        let (layout, alphabet) = match (&parser, inputs.kind) {
+            (Some(_), _) => (Layout::Headers, alphabet),
+            (None, Some(Kind::Raw)) => (Layout::Lines, inputs.alphabet.unwrap_or(Alphabet::Bytes)),
+            (None, None) if sniff::is_pairs(&mut reader) => (
+                Layout::Pairs,
+                inputs.alphabet.unwrap_or_else(|| sniff::alphabet_of_lines(&mut reader)),
+            ),
+            (None, _) => (Layout::Lines, alphabet),
+        };
+        Self {
+            engine: schedule.engine(),
+            source,
+            layout,
+            alphabet: (!is_empty).then_some(alphabet),
+            count: 0,
+            keeps_qualities: wants_qualities && matches!(parser, Some(Parser::Fastq(_))),
+            block_size: schedule.chunk_size_on(false),
+            reader,
+            seam: Seam::new(source, parser.clone(), Needs::default()),
+            parser,
+            scratch: Scratch::default(),
+            copy: Vec::new(),
+            pieces: VecDeque::new(),
+            lines: 0,
+            last_byte: b'\n',
+            end: None,
+        }
+    }
+
+    /// The bytes that have been read, as they are stored.
+    pub(super) fn taken(&self) -> u64 {
+        self.reader.taken()
+    }
+
+    /// Adds sequences until there are `count`, or they take `size` bytes, or the input ends.
+    pub(super) fn fill(&mut self, records: &mut Records, count: usize, size: usize) -> Result<()> {
+        while records.len() < count && records.size() < size && self.read(records)? {}
+        Ok(())
+    }
+
+    /// Reads to the end, and says how many sequences the input holds in all.
+    pub(super) fn count_all(&mut self) -> Result<u64> {
+        while self.read(&mut Records::default())? {}
+        Ok(self.count)
+    }
+
+    /// Adds the next sequence, if there is one.
+    pub(super) fn read(&mut self, records: &mut Records) -> Result<bool> {
+        loop {
+            let Some(piece) = self.pieces.pop_front() else {
+                if let Some(end) = &mut self.end {
+                    return std::mem::replace(end, Ok(())).map(|()| false);
+                }
+                self.check_size(records)?;
+                self.engine.monitor().time(Stage::Reading, || self.read_block());
+                continue;
+            };
+            records.letters.bytes.extend(&self.copy[piece.letters]);
+            records
+                .qualities
+                .bytes
+                .extend(self.copy[piece.source].iter().filter(|&&byte| !is_space(byte)));
+            if piece.is_end && self.complete(records, piece.name)? {
+                self.count += 1;
+                return Ok(true);
+            }
+        }
+    }
+
+    fn check_size(&self, records: &Records) -> Result<()> {
+        self.engine.monitor().check()?;
+        // Both sides may be held, and their planes and results need room too.
+        let most = self.engine.memory() / 4;
+        if records.size() <= most {
+            return Ok(());
+        }
+        let (name, most) = (self.source.name(), most >> 10);
+        let reason = format!(
+            "{name}: the sequences that this job must hold at once take more than {most} KiB, a \
+             quarter of --memory"
+        );
+        Err(Error::Memory { reason })
+    }
+
+    /// Closes the sequence whose pieces have been added, unless it turns out to be none.
+    fn complete(&mut self, records: &mut Records, name: Range<usize>) -> Result<bool> {
+        let Records { letters, names, qualities } = records;
+        self.lines += 1;
+        if self.layout == Layout::Pairs {
+            let line = letters.bytes.split_off(letters.open());
+            let (mark, side) = [(b'>', "target"), (b'<', "query")][self.count as usize % 2];
+            match line.trim_ascii().split_first() {
+                None => return Ok(false),
+                Some((&first, rest)) if first == mark => {
+                    letters.bytes.extend(rest.iter().filter(|&&byte| !is_space(byte)));
+                }
+                Some(_) => {
+                    return Err(Error::Damaged {
+                        name: self.source.name(),
+                        place: format!("line {}", self.lines),
+                        cause: format!(
+                            "expected a {side}, which starts with '{}'",
+                            char::from(mark)
+                        ),
+                    });
+                }
+            }
+        }
+        let mut digits = itoa::Buffer::new();
+        let is_named = self.layout == Layout::Headers;
+        names.bytes.extend(if is_named {
+            &self.copy[name]
+        } else {
+            digits.format(self.lines).as_bytes()
+        });
+        if self.keeps_qualities {
+            // A record ends in as many qualities as it has letters.
+            let len = letters.bytes.len() - letters.open();
+            qualities.bytes.drain(qualities.open()..qualities.bytes.len() - len);
+        }
+        [letters, names, qualities].into_iter().for_each(Strings::close);
+        Ok(true)
+    }
+
+    fn read_block(&mut self) {
+        let level = self.engine.level();
+        self.reader.claim(self.block_size, &mut self.scratch.block);
+        self.scratch.block.fetch();
+        self.scratch.prepare(level, self.parser.as_ref(), Needs::default());
+        let (chunk, damage) = self.seam.join(level, &mut self.scratch);
+        self.end = damage.map(Err).or((chunk.next == Next::End).then_some(Ok(())));
+        chunk.letters.clone_into(&mut self.copy);
+
+        if self.layout != Layout::Headers {
+            let is_end = chunk.next == Next::End;
+            return self.split_lines(is_end);
+        }
+        for piece in chunk.pieces() {
+            let mut keep = |bytes: &[u8]| {
+                self.copy.extend(bytes);
+                self.copy.len() - bytes.len()..self.copy.len()
+            };
+            let name = keep(piece.name());
+            let source = keep(if self.keeps_qualities { &chunk.block[piece.source] } else { &[] });
+            self.pieces.push_back(Piece {
+                name,
+                letters: piece.letters,
+                source,
+                is_end: piece.is_end,
+            });
+        }
+    }
+
+    /// A line ends at a line feed, a carriage return or both.
+    fn split_lines(&mut self, is_end: bool) {
+        let mut add = |letters, is_end| {
+            self.pieces.push_back(Piece { name: 0..0, letters, source: 0..0, is_end })
+        };
+        let mut start = 0;
+        while let Some(len) = memchr2(b'\n', b'\r', &self.copy[start..]) {
+            let before = std::mem::replace(&mut self.last_byte, self.copy[start + len]);
+            if (before, len, self.last_byte) != (b'\r', 0, b'\n') {
+                add(start..start + len, true);
+            }
+            start += len + 1;
+        }
+        self.last_byte = self.copy[start..].last().copied().unwrap_or(self.last_byte);
+        if !b"\r\n".contains(&self.last_byte) {
+            add(start..self.copy.len(), is_end);
+        }
+    }
+}
