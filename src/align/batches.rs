@@ -153,13 +153,19 @@ impl<'a> Batches<'a> {
     }
 
     fn advance(&self, pairs: usize, report: Report<'_>) {
+        self.pairs_done.fetch_add(pairs, Relaxed);
+        report(self.share_done(0.0));
+    }
+
+    /// With this much of one more pair.
+    fn share_done(&self, more: f64) -> f64 {
         let (targets, queries) = (self.pairs.targets.len() as f64, self.pairs.queries.len() as f64);
         let total = match (self.pairs.shape, self.pairs.top) {
             (Shape::Zip, _) => queries,
             (Shape::Among, None) => targets * queries / 2.0,
             _ => targets * queries,
         };
-        report(((self.pairs_done.fetch_add(pairs, Relaxed) + pairs) as f64 / total).min(1.0));
+        ((self.pairs_done.load(Relaxed) as f64 + more) / total).min(1.0)
     }
 
     fn zipped<R: Send>(
@@ -182,7 +188,11 @@ impl<'a> Batches<'a> {
                 own.clone().map(|q| (target_of(q) - shelf.start, q - own.start)).collect();
             let parts = [targets.part(shelf), queries.part(own.clone())];
             let (answers, strands) =
-                job.with_block(parts, 0, |block| block.pairs(&pairs, traces))?;
+                Job { within_pair: &|share| report(self.share_done(share)), ..*job }.with_block(
+                    parts,
+                    0,
+                    |block| block.pairs(&pairs, traces),
+                )?;
             self.advance(own.len(), report);
 
             let (names, edits) =

@@ -1,11 +1,11 @@
 //! An alignment as its edits, and the walk back through a matrix that finds them.
 //!
 //! Equal letters always lie on a best path, and the tie rule prefers the diagonal. So the walk
-//! slides over them 64 at a time without looking at the matrix, which it needs once an edit.
+//! slides over them a word at a time without looking at the matrix, which it needs once an edit.
 
 use std::ops::Range;
 
-use super::planes::Planes;
+use super::planes::{GLANCE, Planes};
 use super::task::{Answer, Task};
 use super::{Mode, Operation};
 
@@ -103,12 +103,15 @@ impl Trace {
     #[inline(always)]
     fn slide(&mut self, planes: &Planes) {
         loop {
-            let [target, query] = self.origins;
-            let differences = planes.differences(target + self.column - 64, query + self.row - 64);
-            let equal = (differences.leading_zeros() as usize).min(self.row).min(self.column);
+            let (target, query) = (self.origins[0] + self.column, self.origins[1] + self.row);
+            let differences =
+                planes.glances().differences(planes.count, target - GLANCE, query - GLANCE);
+            let equal =
+                (differences << (64 - GLANCE) | 1 << (63 - GLANCE)).leading_zeros() as usize;
+            let equal = equal.min(self.row).min(self.column);
             (self.row, self.column) = (self.row - equal, self.column - equal);
             self.matches += equal;
-            if equal < 64 {
+            if equal < GLANCE {
                 return;
             }
         }

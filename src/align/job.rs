@@ -9,7 +9,7 @@ use super::cpu::Cpu;
 use super::cuda::{self, Cuda};
 use super::planes::{Packed, Planes, Stretch, mirror};
 use super::task::{Answers, Solver, Task};
-use super::{Algorithm, Aligner, Pairs};
+use super::{Algorithm, Aligner, Pairs, Report};
 use crate::alphabet::reverse_complement;
 use crate::engine::cuda::{Queue, Resident};
 use crate::engine::{Place, Schedule, lock};
@@ -22,6 +22,8 @@ pub(super) struct Job<'a> {
     pub(super) schedule: &'a Schedule<'a>,
     /// The blocks that may run at once.
     pub(super) workers: usize,
+    /// Is told how far a long pair has come.
+    pub(super) within_pair: Report<'a>,
 }
 
 impl Algorithm {
@@ -58,7 +60,12 @@ impl<'a> Job<'a> {
                         .max(1)
             }
         };
-        Self { aligner, schedule, workers: workers.clamp(1, engine.threads()) }
+        Self {
+            aligner,
+            schedule,
+            workers: workers.clamp(1, engine.threads()),
+            within_pair: &|_| {},
+        }
     }
 
     pub(super) fn engine(&self) -> &'a Engine {
@@ -146,7 +153,11 @@ impl<'a> Job<'a> {
             let memory = engine.memory() / self.workers / 2;
             match aligner.algorithm {
                 Algorithm::Auto => {
-                    run(&mut Cpu::new(engine, &planes, aligner.mode, memory, &offer), &stretches)
+                    let (planes, mode, report) = (&planes, aligner.mode, self.within_pair);
+                    run(
+                        &mut Cpu { engine, planes, mode, memory, offer: &offer, report },
+                        &stretches,
+                    )
                 }
                 algorithm => run(&mut Classic { engine, planes: &planes, algorithm }, &stretches),
             }

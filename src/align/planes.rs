@@ -15,6 +15,9 @@ use crate::engine::simd::{LANES, equal, load, low_bits, prefetch, set_bits};
 /// overhang their sequences, and nothing that they compute there reaches an answer.
 pub(super) const MARGIN: usize = 4096;
 
+/// The letters that one load holds wherever they start in its first byte.
+pub(super) const GLANCE: usize = 56;
+
 /// The bits that tell A, C, G and T apart in ASCII, and those that tell N from them too.
 const BASE_BITS: u32 = 0b0110;
 const BASE_OR_N_BITS: u32 = 0b1110;
@@ -232,32 +235,48 @@ impl Planes {
         self.words[plane * self.stride + at / 64..].windows(2).map(join)
     }
 
-    /// A bit for each of the 64 letters from `a` on that differs from its like from `b` on.
     #[inline(always)]
-    pub(super) fn differences(&self, a: usize, b: usize) -> u64 {
-        let differences = |plane| self.bits(plane, a) ^ self.bits(plane, b);
-        (2..self.count).fold(differences(0) | differences(1), |all, plane| all | differences(plane))
-    }
-
-    /// The letters that one load holds wherever they start in its first byte.
-    pub(super) const GLANCE: usize = 56;
-
-    /// How many letters from `a` on equal their likes from `b` on, up to [`Self::GLANCE`].
-    /// `count` is that of the planes, which a caller can make a constant.
-    #[inline(always)]
-    pub(super) fn equal_from(&self, count: usize, a: usize, b: usize) -> usize {
+    pub(super) fn glances(&self) -> Glances<'_> {
         const { assert!(cfg!(target_endian = "little")) };
-        let differences = (0..count).fold(1 << Self::GLANCE, |differences, plane| {
-            let bytes: &[u8] = bytemuck::cast_slice(&self.words[plane * self.stride..][..self.stride]);
-            let glance = |at: usize| bytemuck::pod_read_unaligned::<u64>(&bytes[at / 8..at / 8 + 8]) >> (at % 8);
-            differences | (glance(a) ^ glance(b))
-        });
-        differences.trailing_zeros() as usize
+        let (bytes, len): (&[u8], _) = (bytemuck::cast_slice(&self.words), 8 * self.stride);
+        assert!(len >= 8);
+        Glances { low: &bytes[..len], high: &bytes[len..][..len], bytes }
     }
 
     pub(super) fn codes(&self, sequence: Stretch) -> Vec<u32> {
         let code = |at| (0..self.count).fold(0, |code, p| code << 1 | self.bits(p, at) as u32 & 1);
         (sequence.start..sequence.start + sequence.len).map(code).collect()
+    }
+}
+
+/// The planes as bytes, from which one load gives [`GLANCE`] letters at any place.
+#[derive(Clone, Copy)]
+pub(super) struct Glances<'a> {
+    bytes: &'a [u8],
+    /// The first two planes.
+    low: &'a [u8],
+    high: &'a [u8],
+}
+
+impl Glances<'_> {
+    /// Past the margin it gives other letters, which costs less than a check for each plane.
+    #[inline(always)]
+    pub(super) fn bits(self, plane: usize, at: usize) -> u64 {
+        let start = (at / 8).min(self.low.len() - 8);
+        let bytes = match plane {
+            0 => self.low,
+            1 => self.high,
+            _ => &self.bytes[plane * self.low.len()..],
+        };
+        bytemuck::pod_read_unaligned::<u64>(&bytes[start..][..8]) >> (at % 8)
+    }
+
+    /// Which letters from `a` on differ from their likes from `b` on. `planes` is their count,
+    /// which a caller can make a constant.
+    #[inline(always)]
+    pub(super) fn differences(self, planes: usize, a: usize, b: usize) -> u64 {
+        let differences = |plane| self.bits(plane, a) ^ self.bits(plane, b);
+        (2..planes).fold(differences(0) | differences(1), |all, plane| all | differences(plane))
     }
 }
 

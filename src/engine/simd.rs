@@ -170,7 +170,8 @@ pub(crate) fn funnel<S: Simd>(low: u32x16<S>, high: u32x16<S>, count: u32) -> u3
                 _mm512_shrdv_epi32(low, high, _mm512_set1_epi32(count as i32))
             }
         );
-        let shifted = shift(avx512, bytemuck::cast(low.to_array()), bytemuck::cast(high.to_array()), count);
+        let shifted =
+            shift(avx512, bytemuck::cast(low.to_array()), bytemuck::cast(high.to_array()), count);
         return u32x16::load_array(low.simd, bytemuck::cast(shifted));
     }
     (low >> count) | (high << 1 << (31 - count))

@@ -1,5 +1,6 @@
 //! The `lanework` program, run as a user runs it.
 
+mod align;
 mod count;
 mod find;
 mod input;

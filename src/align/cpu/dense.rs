@@ -39,7 +39,8 @@ pub(super) fn rows<S: Simd>(
             lengths[lane] = target.len as u32;
             dealt.deal(planes, lane, target.start, words);
         }
-        let letters = (0..words * planes.count).map(|at| dealt.plane(at % planes.count, at / planes.count)[0]);
+        let letters = (0..words * planes.count)
+            .map(|at| dealt.plane(at % planes.count, at / planes.count)[0]);
         groups.push(Group { lengths, letters: letters.collect(), words });
     }
 

@@ -5,7 +5,7 @@
 //! over equal letters, which makes the work the square of the distance, whatever the length.
 
 use crate::align::edits::Trace;
-use crate::align::planes::Planes;
+use crate::align::planes::{GLANCE, Glances, Planes};
 use crate::align::task::{Answer, Answers, Task};
 use crate::align::{Mode, Operation};
 
@@ -25,78 +25,84 @@ pub(super) struct Fronts {
     trace: Trace,
 }
 
+pub(super) fn may_suit(task: &Task) -> bool {
+    task.query.len >= FEWEST_ROWS && task.query.len + task.target.len <= i32::MAX as usize
+}
+
 /// Where the row of a diagonal lies in the front of a cost, which has `2 * cost + 1` of them.
 fn place(cost: usize, diagonal: isize) -> usize {
     (cost * cost + cost + PADDING * (cost + 1)).wrapping_add_signed(diagonal)
 }
 
 impl Fronts {
-    /// Settles a global task if that is likely to take no more than so many cells of four bytes,
-    /// and says whether it did.
-    pub(super) fn solve(&mut self, planes: &Planes, task: &Task, cells: usize, answers: &mut Answers) -> bool {
+    /// Settles a global task if that is likely to take no more than so many cells of four bytes.
+    /// Otherwise it returns the task, with a better guess at its band.
+    #[inline(always)]
+    pub(super) fn solve(
+        &mut self,
+        planes: &Planes,
+        task: Task,
+        cells: usize,
+        answers: &mut Answers,
+    ) -> Option<Task> {
         let (rows, excess) = (task.query.len, task.excess());
-        if rows < FEWEST_ROWS || rows + task.target.len > i32::MAX as usize {
-            return false;
+        if !may_suit(&task) {
+            return Some(task);
         }
-        // Half of the rows keeps every diagonal of a front inside the matrix.
-        let budget = cells.isqrt().min(rows / 2);
-        if excess.unsigned_abs() > budget {
-            return false;
-        }
+        // The shorter length keeps every diagonal of a front inside the matrix.
+        let (least, budget) = (excess.unsigned_abs(), cells.isqrt().min(rows).min(task.target.len));
         self.rows.clear();
         self.rows.extend([NOWHERE; PADDING]);
-        for cost in 0..=task.limit.min(budget) {
-            let furthest = match planes.count {
-                2 => self.advance(planes, 2, task, cost),
-                count => self.advance(planes, count, task, cost),
-            };
-            if cost >= excess.unsigned_abs() && self.rows[place(cost, excess)] == rows as i32 {
-                self.answer(planes, task, cost, answers);
-                return true;
+        for cost in 0..=task.limit {
+            let furthest = self.advance(planes, &task, cost);
+            if cost >= least && self.rows[place(cost, excess)] == rows as i32 {
+                self.answer(planes, &task, cost, answers);
+                break;
             }
-            // Edits come in clusters, so twice the budget's pace is still given a chance.
-            if cost >= TELLING_COST && cost * rows > 2 * budget * furthest {
-                return false;
+            // Edits come in clusters, so this is often wrong by a factor of two.
+            let forecast = least.max(cost * rows / (furthest + 1));
+            if cost == budget || (cost >= TELLING_COST && forecast > 2 * budget) {
+                let guess = (least + cost + forecast).min(task.limit);
+                let width = task.width_for(Mode::Global, guess);
+                return Some(Task {
+                    width: if width <= 4 * task.width { width.max(task.width) } else { task.width },
+                    ..task
+                });
             }
         }
-        task.limit <= budget
+        None
     }
 
     /// Adds the front of a cost, and returns its furthest row.
     #[inline(always)]
-    fn advance(&mut self, planes: &Planes, count: usize, task: &Task, cost: usize) -> usize {
-        let (first, width) = (-(cost as isize), 2 * cost + 1);
-        let start = self.rows.len();
+    fn advance(&mut self, planes: &Planes, task: &Task, cost: usize) -> usize {
+        let (start, width) = (self.rows.len(), 2 * cost + 1);
         self.rows.resize(start + width + PADDING, NOWHERE);
         let (before, front) = self.rows.split_at_mut(start);
         let front = &mut front[..width];
         front[0] = 0;
         if cost > 0 {
-            // From the diagonal before by a deletion, the same by a mismatch, the next by an insertion.
+            // By a deletion from the diagonal before, a mismatch on it, or an insertion from the next.
             let before = before[start - width - PADDING..].windows(3);
-            front.iter_mut().zip(before).for_each(|(row, from)| *row = from[0].max(from[1].max(from[2]) + 1));
+            front
+                .iter_mut()
+                .zip(before)
+                .for_each(|(row, from)| *row = from[0].max(from[1].max(from[2]) + 1));
         }
-
-        let (rows, columns) = (task.query.len as isize, task.target.len as isize);
+        match planes.count {
+            2 => slide(planes.glances(), 2, task, front),
+            count => slide(planes.glances(), count, task, front),
+        }
+        let (rows, columns) = (task.query.len as i32, (task.target.len + cost) as i32);
         let mut furthest = 0;
-        for (diagonal, place) in (first..).zip(front) {
-            let last = rows.min(columns - diagonal);
-            let mut row = *place as isize;
-            while row < last {
-                let query = task.query.start + row as usize;
-                let target = task.target.start.wrapping_add_signed(row + diagonal);
-                let equal = planes.equal_from(count, target, query);
-                row += equal as isize;
-                if equal < Planes::GLANCE {
-                    break;
-                }
-            }
-            *place = row.min(last) as i32;
-            furthest = furthest.max(*place);
+        for (index, row) in front.iter_mut().enumerate() {
+            *row = (*row).min(rows).min(columns - index as i32);
+            furthest = furthest.max(*row);
         }
         furthest as usize
     }
 
+    #[inline(always)]
     fn answer(&mut self, planes: &Planes, task: &Task, distance: usize, answers: &mut Answers) {
         let mut answer = Answer::new(distance, task.target.len);
         if let Some(edits) = &mut answers.edits {
@@ -115,5 +121,27 @@ impl Fronts {
             self.trace.finish(Mode::Global, &mut answer, edits);
         }
         answers.list[task.id] = Some(answer);
+    }
+}
+
+/// Moves each row of a front over equal letters, perhaps past the matrix's end.
+#[inline(always)]
+fn slide(letters: Glances<'_>, planes: usize, task: &Task, front: &mut [i32]) {
+    let Task { target, query, .. } = *task;
+    for (origin, place) in (target.start - front.len() / 2..).zip(front) {
+        let mut row = *place as usize;
+        loop {
+            let differences = letters.differences(planes, origin + row, query.start + row);
+            let equal = differences.trailing_zeros() as usize;
+            if equal < GLANCE {
+                *place = (row + equal) as i32;
+                break;
+            }
+            row += GLANCE;
+            if row >= query.len {
+                *place = query.len as i32;
+                break;
+            }
+        }
     }
 }

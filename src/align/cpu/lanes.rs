@@ -122,7 +122,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
             self.lengths[lane] = task.query.len as u32;
         }
 
-        let mut imagined = u32x16::load_array(self.simd, bands.map(|band| -band.first as u32));
+        let mut imagined = u32x16::from_fn(self.simd, |lane| -bands[lane].first as u32);
         self.band.clear();
         for _ in 0..words {
             let whole = imagined.simd_ge(BITS as u32);
@@ -270,15 +270,17 @@ impl<S: Simd> Rows<'_, S> {
         cells: &mut [Cells<S>],
     ) -> u32x16<S> {
         let (zero, words) = (u32x16::splat(self.left.simd, 0), band.len());
-        let [low, high] = [0, 1].map(|plane| &self.targets.plane(plane, self.chunk)[..words + 1]);
-        let query = [0, 1].map(|plane| self.queries.plane(plane, self.chunk)[0]);
+        let low = &self.targets.plane(0, self.chunk)[..words + 1];
+        let high = &self.targets.plane(1, self.chunk)[..words + 1];
+        let query = [self.queries.plane(0, self.chunk)[0], self.queries.plane(1, self.chunk)[0]];
         let (more, mut levels) = (&mut more[..words], zero);
         for row in 0..self.left.reduce_max().min(BITS as u32) {
             if MORE {
                 self.compare_more(row, more);
             }
             let cells = if KEEP { &mut cells[row as usize * words..][..words] } else { &mut [] };
-            let (letter, is_live) = ([spread(query[0], row), spread(query[1], row)], self.left.simd_gt(row));
+            let (letter, is_live) =
+                ([spread(query[0], row), spread(query[1], row)], self.left.simd_gt(row));
             let (mut level, mut down) = (zero, Deltas { plus: zero, minus: zero });
             for word in 0..words {
                 let differs = (funnel(low[word], low[word + 1], row) ^ letter[0])
@@ -304,7 +306,9 @@ impl<S: Simd> Rows<'_, S> {
         differs.fill(u32x16::splat(self.left.simd, 0));
         for plane in 2..self.planes {
             let letter = spread(self.queries.plane(plane, self.chunk)[0], row);
-            for (differs, target) in differs.iter_mut().zip(self.targets.plane(plane, self.chunk).windows(2)) {
+            for (differs, target) in
+                differs.iter_mut().zip(self.targets.plane(plane, self.chunk).windows(2))
+            {
                 *differs |= funnel(target[0], target[1], row) ^ letter;
             }
         }
@@ -314,7 +318,15 @@ impl<S: Simd> Rows<'_, S> {
 /// Finishes a word of a row. The next row starts one column on, so the word's last column is the
 /// first of the next word's `levels`.
 #[inline(always)]
-fn slide<S: Simd>(word: &mut Deltas<u32x16<S>>, levels: [u32x16<S>; 2], down: Deltas<u32x16<S>>, is_live: mask32x16<S>) {
+fn slide<S: Simd>(
+    word: &mut Deltas<u32x16<S>>,
+    levels: [u32x16<S>; 2],
+    down: Deltas<u32x16<S>>,
+    is_live: mask32x16<S>,
+) {
     let next = settle((levels[0] >> 1) | (levels[1] << 31), down);
-    *word = Deltas { plus: is_live.select(next.plus, word.plus), minus: is_live.select(next.minus, word.minus) };
+    *word = Deltas {
+        plus: is_live.select(next.plus, word.plus),
+        minus: is_live.select(next.minus, word.minus),
+    };
 }

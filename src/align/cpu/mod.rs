@@ -8,9 +8,9 @@ mod myers;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::Mode;
 use super::planes::{Planes, Stretch};
 use super::task::{Answers, Dense, Solver, Task};
+use super::{Mode, Report};
 use crate::{Engine, Result};
 use diagonal::Fronts;
 use lanes::{BITS, LANES, Lanes};
@@ -19,36 +19,31 @@ use lanes::{BITS, LANES, Lanes};
 pub(super) type Offer<'a> = &'a dyn Fn(f64, Task, &mut Answers) -> Option<Result<()>>;
 
 pub(super) struct Cpu<'a> {
-    engine: &'a Engine,
-    planes: &'a Planes,
-    mode: Mode,
+    pub(super) engine: &'a Engine,
+    pub(super) planes: &'a Planes,
+    pub(super) mode: Mode,
     /// The bytes that tracing may take.
-    memory: usize,
-    offer: Offer<'a>,
-    /// The part of a strip that is being traced, kept for the next pair.
-    cells: Vec<u64>,
+    pub(super) memory: usize,
+    pub(super) offer: Offer<'a>,
+    /// Is told how far a long pair has come.
+    pub(super) report: Report<'a>,
 }
 
-impl<'a> Cpu<'a> {
-    pub(super) fn new(
-        engine: &'a Engine,
-        planes: &'a Planes,
-        mode: Mode,
-        memory: usize,
-        offer: Offer<'a>,
-    ) -> Self {
-        Self { engine, planes, mode, memory, offer, cells: Vec::new() }
-    }
-
+impl Cpu<'_> {
     /// Takes out the pairs that diagonal transition settles in less time than a band would.
+    #[inline(always)]
     fn solve_by_fronts(&self, tasks: &mut Vec<Task>, answers: &mut Answers) {
-        // The cells of fronts that cost as much as a row of a band, which lanes share if they can.
-        let cells_a_row = if tasks.len() < LANES / 2 { 6 } else { 1 + usize::from(answers.edits.is_some()) };
+        // The cells of fronts that cost as much as four rows of a band, which lanes share if they can.
+        let cells_for_four = match answers.edits {
+            _ if tasks.len() < LANES / 2 => 24,
+            Some(_) => 8,
+            None => 2,
+        };
         let (mut fronts, count) = (Fronts::default(), tasks.len());
-        tasks.retain(|task| {
-            let cells = (cells_a_row * task.query.len).min(self.memory / 16);
-            !fronts.solve(self.planes, task, cells, answers)
-        });
+        for task in std::mem::replace(tasks, Vec::with_capacity(count)) {
+            let cells = (cells_for_four * task.query.len / 4).min(self.memory / 16);
+            tasks.extend(fronts.solve(self.planes, task, cells, answers));
+        }
         if tasks.len() < count {
             self.engine.monitor().algorithm("diagonal transition");
         }
@@ -100,8 +95,8 @@ impl<'a> Cpu<'a> {
 
 impl Solver for Cpu<'_> {
     fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
-        if self.mode == Mode::Global {
-            self.solve_by_fronts(&mut tasks, answers);
+        if self.mode == Mode::Global && tasks.iter().any(diagonal::may_suit) {
+            dispatch!(self.engine.level(), _simd => self.solve_by_fronts(&mut tasks, answers));
         }
         let (level, count) = (self.engine.level(), tasks.len());
         let long = dispatch!(level, simd => self.solve_in_lanes(simd, tasks, answers))?;
@@ -111,7 +106,8 @@ impl Solver for Cpu<'_> {
         if !long.is_empty() {
             self.engine.monitor().algorithm("Myers strips under a bound");
         }
-        long.iter().try_for_each(|task| self.solve_long(task, answers))
+        let mut cells = Vec::new();
+        long.iter().try_for_each(|task| self.solve_long(task, answers, &mut cells))
     }
 
     fn dense(&mut self, targets: usize) -> Option<&mut dyn Dense> {

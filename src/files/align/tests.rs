@@ -1,1 +1,172 @@
+//! The comparison of files, on every engine and with blocks and batches cut anywhere.
 
+use std::fmt::Write as _;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::align::{Operation, Pairs, Sequences, replay};
+use crate::files::{Kind, Source};
+use crate::testing::{config, engines, gpu};
+
+/// The distances in TSV and the alignments in a format, which must be the same on every engine.
+fn outputs(job: &Compare, inputs: &Inputs, format: Format, chunk_size: usize) -> [String; 2] {
+    let run = |engine: &Engine| {
+        let mut written = [Vec::new(), Vec::new()];
+        job.distances(engine, inputs, Output::writer(&mut written[0]).header(false)).unwrap();
+        job.alignments(engine, inputs, Output::writer(&mut written[1]).format(format)).unwrap();
+        written.map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    let first = run(&Engine::cpu());
+    for engine in engines(chunk_size).into_iter().rev().take(3) {
+        assert_eq!(run(&engine), first, "{engine:?}");
+    }
+    first
+}
+
+fn sequences() -> impl Strategy<Value = Vec<String>> {
+    prop::collection::vec("[ACGT]{1,30}", 1..12)
+}
+
+fn file(kind: Kind, sequences: &[String], line_end: &str) -> Source {
+    let mut file = String::new();
+    for (name, letters) in (1..).zip(sequences) {
+        let (front, back) = letters.split_at(letters.len() / 2);
+        let qualities: String = letters.bytes().map(|base| char::from(base - 1)).collect();
+        _ = match kind {
+            Kind::Fasta => write!(file, ">{name} note\n{front}\n{back}\n"),
+            Kind::Fastq => write!(file, "@{name}\n{letters}\n+\n{qualities}\n"),
+            _ => writeln!(file, "{letters}"),
+        };
+    }
+    Source::bytes(file.trim_end().replace('\n', line_end))
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn files_give_what_the_library_gives(
+        (mut targets, mut queries) in (sequences(), sequences()),
+        kind in prop::sample::select(&[Kind::Fasta, Kind::Fastq, Kind::Text]),
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"]),
+        format in prop::sample::select(&[Format::Paf, Format::Maf, Format::Sam, Format::Tsv]),
+        (shape, top, chunk_size) in (0..5, prop::option::of(1..3usize), 1..40usize),
+    ) {
+        let lengths = [(targets.len().min(queries.len()), 0), (1, queries.len()), (targets.len(), 1)];
+        if let Some(&(kept, others)) = lengths.get(shape as usize) {
+            targets.truncate(kept);
+            queries.truncate(if others == 0 { kept } else { others });
+        }
+        let sides = [&targets, &queries].map(Sequences::from_iter);
+        let (pairs, pairing) = match shape {
+            0..3 => (Pairs::zip(&sides[0], &sides[1]), Pairing::Matched),
+            3 => (Pairs::all(&sides[0], &sides[1]), Pairing::All),
+            _ => (Pairs::among(&sides[0]), Pairing::All),
+        };
+        let aligner = Aligner::builder().alphabet(Alphabet::Dna).strands(Strands::Both).build().unwrap();
+        let expected = aligner.alignments(&Engine::cpu(), top.into_iter().fold(pairs, Pairs::top)).unwrap();
+
+        let sources = [&targets, &queries].map(|side| file(kind, side, line_end));
+        let inputs = Inputs::new(sources.into_iter().take(if shape == 4 { 1 } else { 2 })).alphabet(Alphabet::Dna);
+        let job = top.into_iter().fold(Compare::new().pairing(pairing).strands(Strands::Both), Compare::top);
+        let [distances, alignments] = outputs(&job, &inputs, format, chunk_size);
+        let row = |one: &Alignment| {
+            let strand = if one.strand() < 0 { '-' } else { '+' };
+            format!("{}\t{}\t{}\t{strand}\n", one.target() + 1, one.query() + 1, one.distance())
+        };
+        prop_assert_eq!(distances, expected.iter().map(row).collect::<String>());
+
+        let records = alignments.lines().filter(|line| format == Format::Sam && !line.starts_with('@'));
+        for (record, alignment) in records.zip(&expected) {
+            let fields: Vec<&str> = record.split('\t').collect();
+            let flag = 16 * u32::from(alignment.strand() < 0) + 256 * u32::from(!alignment.is_primary());
+            prop_assert_eq!((fields[1], fields[5]), (&*flag.to_string(), &*alignment.cigar()));
+            let query = &(if shape == 4 { &targets } else { &queries })[alignment.query() as usize];
+            let mut qualities: Vec<u8> = query.bytes().map(|base| base - 1).collect();
+            if alignment.strand() < 0 {
+                qualities.reverse();
+            }
+            prop_assert_eq!(fields[10].as_bytes(), if kind == Kind::Fastq { &qualities[..] } else { b"*" });
+        }
+    }
+}
+
+/// The sequences of a file in `align/`, read in the plainest way.
+fn plain_sequences(path: &Path) -> Vec<String> {
+    let mut text = String::new();
+    match std::fs::File::open(path).unwrap() {
+        file if path.extension().unwrap() == "gz" => {
+            flate2::read::MultiGzDecoder::new(file).read_to_string(&mut text)
+        }
+        mut file => file.read_to_string(&mut text),
+    }
+    .unwrap();
+    let text = text.to_ascii_uppercase();
+    if path.to_string_lossy().contains(".seq") {
+        return text.lines().map(|line| line[1..].to_owned()).collect();
+    }
+    text[1..].split("\n>").map(|record| record.lines().skip(1).collect()).collect()
+}
+
+fn operations(cigar: &str) -> impl Iterator<Item = (Operation, u64)> {
+    cigar.split_inclusive(['=', 'X', 'D', 'I']).map(|run| {
+        let (len, letter) = run.split_at(run.len() - 1);
+        let operations =
+            [Operation::Match, Operation::Mismatch, Operation::Deletion, Operation::Insertion];
+        (operations["=XDI".find(letter).unwrap()], len.parse().unwrap())
+    })
+}
+
+#[test]
+fn real_pairs_have_their_known_distances_and_replay() {
+    let Some(data) = std::env::var_os("LANEWORK_TEST_DATA") else {
+        return writeln!(
+            std::io::stderr(),
+            "skipping the real pairs: LANEWORK_TEST_DATA is not set"
+        )
+        .unwrap();
+    };
+    let folder = Path::new(&data).join("align");
+    let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    assert_eq!(rows.len(), 573);
+
+    let devices = [Some(Engine::builder().device(crate::Device::Cpu)), gpu()];
+    let engines: Vec<Engine> =
+        devices.into_iter().flatten().map(|one| one.build().unwrap()).collect();
+    for rows in rows.chunk_by(|a, b| a[..2] == b[..2]) {
+        let paths: Vec<_> = rows[0][..2]
+            .iter()
+            .filter(|&&name| name != "-")
+            .map(|name| folder.join(name))
+            .collect();
+        let (job, inputs) =
+            (Compare::new().extended_cigar(true), Inputs::new(paths.iter().map(Source::path)));
+        let run = |engine: &Engine| {
+            let mut written = [Vec::new(), Vec::new()];
+            let [distances, alignments] =
+                written.each_mut().map(|out| Output::writer(out).format(Format::Tsv).header(false));
+            job.distances(engine, &inputs, distances).unwrap();
+            job.alignments(engine, &inputs, alignments).unwrap();
+            written.map(|bytes| String::from_utf8(bytes).unwrap())
+        };
+        let outputs: Vec<[String; 2]> = engines.iter().map(run).collect();
+        assert!(outputs.iter().all(|other| *other == outputs[0]), "{paths:?}");
+
+        let expected: Vec<&str> = rows.iter().map(|row| row[5]).collect();
+        for output in &outputs[0] {
+            let distances: Vec<&str> =
+                output.lines().map(|row| row.split('\t').nth(2).unwrap()).collect();
+            assert_eq!(distances, expected, "{paths:?}");
+        }
+        let sequences: Vec<String> = paths.iter().flat_map(|path| plain_sequences(path)).collect();
+        for ((row, pair), distance) in outputs[0][1].lines().zip(sequences.chunks(2)).zip(expected)
+        {
+            let cigar = operations(row.rsplit('\t').next().unwrap());
+            assert_eq!(replay(cigar, pair[0].as_bytes(), pair[1].as_bytes()).to_string(), distance);
+        }
+    }
+}

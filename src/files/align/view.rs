@@ -31,8 +31,7 @@ pub(super) fn blocks(pair: &Aligned<'_>, encoder: &Encoder, out: &mut Vec<u8>) {
     );
 
     let aligned_query = pair.aligned_query();
-    let mut sides =
-        [pair.letters(target.letters), pair.letters(&aligned_query)];
+    let mut sides = [pair.letters(target.letters), pair.letters(&aligned_query)];
     sides[0].by_ref().take(start as usize).for_each(drop);
     let digits = end.max(pair.length(query)).to_string().len();
     let mut columns = alignment

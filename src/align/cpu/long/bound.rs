@@ -65,6 +65,7 @@ impl Bound {
     }
 
     /// Sets the ceilings from any global path.
+    #[inline(always)]
     pub(super) fn lower_ceilings(&mut self, planes: &Planes, task: &Task, path: &[Edit]) {
         let len = seed_length(self.limit);
         let (mut seeds, mut cost) = seeds_along(path, task.query.len, len);
@@ -98,7 +99,7 @@ struct Seed {
 }
 
 /// Long enough that one seed in sixteen meets its like by chance in a band of DNA this wide.
-pub(super) fn seed_length(width: usize) -> usize {
+fn seed_length(width: usize) -> usize {
     ((width.max(1).ilog2() as usize + 5) / 2).min(LONGEST_SEED)
 }
 
@@ -119,32 +120,37 @@ fn seeds_along(path: &[Edit], rows: usize, len: usize) -> (Vec<Seed>, usize) {
     (seeds, cost)
 }
 
+/// The counter of the word of `len` letters at `at`. No two words of plain DNA share one.
+#[inline(always)]
+fn slot(planes: &Planes, at: usize, len: usize) -> usize {
+    let word = |plane| planes.glances().bits(plane, at) & ((1 << len) - 1);
+    let mix = |mix: u64, plane| (mix ^ word(plane)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let rest = (2..planes.count).fold(0, mix) >> (64 - 2 * len);
+    ((word(0) | word(1) << len) ^ rest) as usize
+}
+
 /// Counts the target's words in the band that holds all paths of this cost, as it slides. Words
 /// that share a counter only make seeds seem cheaper.
+#[inline(always)]
 fn mark_costly(planes: &Planes, task: &Task, cost: usize, len: usize, seeds: &mut [Seed]) {
     let mut counts = vec![0u8; 1 << (2 * len)];
-    let slot = |at: usize| {
-        let word = |plane| planes.bits(plane, at) & ((1 << len) - 1);
-        let mix = |mix: u64, plane| (mix ^ word(plane)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let rest = (2..planes.count).fold(0, mix) >> (64 - 2 * len);
-        ((word(0) | word(1) << len) ^ rest) as usize
-    };
     let band = task.band(Mode::Global, task.width_for(Mode::Global, cost));
     let words = (task.target.len + 1).saturating_sub(len) as isize;
     let (mut entered, mut left) = (0, 0);
     for (index, seed) in seeds[..task.query.len / len].iter_mut().enumerate() {
         let first = (index * len) as isize + band.first;
         while entered < words.min(first + band.width as isize) {
-            let count = &mut counts[slot(task.target.start + entered as usize)];
+            let count = &mut counts[slot(planes, task.target.start + entered as usize, len)];
             *count = count.saturating_add(1);
             entered += 1;
         }
         while left < entered.min(first) {
             // A counter that has been full has lost its count, and stays full.
-            let count = &mut counts[slot(task.target.start + left as usize)];
+            let count = &mut counts[slot(planes, task.target.start + left as usize, len)];
             *count -= u8::from(*count < u8::MAX);
             left += 1;
         }
-        seed.is_costly = counts[slot(task.query.start + index * len)] <= seed.is_on_path.into();
+        seed.is_costly =
+            counts[slot(planes, task.query.start + index * len, len)] <= seed.is_on_path.into();
     }
 }

@@ -1,42 +1,54 @@
 //! One long pair, on as many threads as its band is wide enough for.
 //!
 //! The exact pass computes only the cells that a [`Bound`] allows, so the work is in finding a
-//! tight one. For a global distance, cheap beams find a good path, whose cost is the limit and
-//! whose seeds give the ceilings. With free ends no row is more promising than the first, so the
-//! limit is raised until a pass succeeds.
+//! tight one. For a global distance, a cheap pass finds a good path, whose cost is the limit and
+//! whose seeds give the ceilings. It follows anchors, or where those are few, is a beam. With free
+//! ends no row is more promising than the first, so the limit is raised until a pass succeeds.
 
+mod anchors;
 mod archive;
 mod bound;
 mod edge;
 mod strip;
 mod sweep;
 
+use fearless_simd::dispatch;
+
 use super::Cpu;
 use crate::Result;
 use crate::align::Mode;
 use crate::align::edits::Trace;
 use crate::align::task::{Answer, Answers, Task};
+use anchors::Anchors;
 use bound::Bound;
 use sweep::{Focus, Sweep};
 
 /// The first beam's radius and the first limit. Less would save little of a strip's own width.
 const FIRST_REACH: usize = 256;
 const GROWTH: usize = 4;
-/// A second or later beam may cost this share of the pass that it could make narrower.
-const BEAM_SHARE: usize = 8;
+/// A wide search for a path may cost this share of the pass that it could make narrower.
+const SEARCH_SHARE: usize = 8;
+/// In a shorter pair a wide beam costs little more than finding anchors.
+const FEWEST_COLUMNS_FOR_ANCHORS: usize = 16 << 10;
 /// Cells a second on one thread, for deciding whether to ask for a GPU.
 const CELL_RATE: f64 = 2e11;
 
 impl Cpu<'_> {
-    pub(super) fn solve_long(&mut self, task: &Task, answers: &mut Answers) -> Result<()> {
+    /// `cells` is room for tracing, which is kept from pair to pair.
+    pub(super) fn solve_long(
+        &self,
+        task: &Task,
+        answers: &mut Answers,
+        cells: &mut Vec<u64>,
+    ) -> Result<()> {
         if self.mode == Mode::Global {
             let bound = self.tighten(task)?;
-            return self.solve_within(task, &bound, answers);
+            return self.solve_within(task, &bound, answers, cells);
         }
         let mut limit = self.mode.cost_range(task.target.len, task.query.len).0 + FIRST_REACH;
         loop {
             let bound = Bound::new(task, self.mode, limit.min(task.limit));
-            self.solve_within(task, &bound, answers)?;
+            self.solve_within(task, &bound, answers, cells)?;
             if answers.list[task.id].is_some() || limit >= task.limit {
                 return Ok(());
             }
@@ -45,47 +57,77 @@ impl Cpu<'_> {
     }
 
     fn sweep<'a>(&'a self, task: &'a Task, focus: Focus<'a>) -> Sweep<'a> {
-        Sweep { engine: self.engine, planes: self.planes, task, mode: self.mode, focus }
+        let report = if let Focus::Bound(_) = focus { self.report } else { &|_| {} };
+        Sweep { engine: self.engine, planes: self.planes, task, mode: self.mode, focus, report }
     }
 
-    /// Widens a beam for as long as that costs little beside the exact pass.
-    fn tighten(&mut self, task: &Task) -> Result<Bound> {
+    /// Looks for good paths for as long as that costs little beside the exact pass.
+    fn tighten(&self, task: &Task) -> Result<Bound> {
         let mut bound = Bound::new(task, self.mode, task.limit);
-        let least = Bound::new(task, self.mode, task.excess().unsigned_abs()).width;
-        let (mut radius, mut share, mut best) = (FIRST_REACH, 2, task.limit + 1);
         let columns = strip::columns(self.engine.level());
-        while (2 * radius + columns) * share < bound.width.saturating_sub(least) {
-            let sweep = self.sweep(task, Focus::Beam(radius));
-            if let (Some(end), Some(archive)) = sweep.run(Some(self.memory))?
-                && (end.cost as usize) < best
-            {
-                best = end.cost as usize;
-                bound = Bound::new(task, self.mode, best);
-                if bound.wants_path(task, self.memory) {
-                    let (mut trace, mut path) = (Trace::default(), Vec::new());
-                    trace.begin(self.planes, task, task.target.len);
-                    sweep.trace(archive, &mut trace, &mut Vec::new())?;
-                    trace.finish(self.mode, &mut Answer::default(), &mut path);
-                    bound.lower_ceilings(self.planes, task, &path);
-                }
-            }
-            if std::env::var_os("DBG").is_some() { eprintln!("radius {radius} best {best} width {} {:?}", bound.width, std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_millis()%100000); }
-            radius *= GROWTH;
-            share = BEAM_SHARE * Sweep::threads(self.engine, &bound);
+        let least = Bound::new(task, self.mode, task.excess().unsigned_abs()).width;
+        let is_cheap = |width: usize, share: usize, bound: &Bound| {
+            let saving = if bound.wants_path(task, self.memory) {
+                bound.width
+            } else {
+                bound.width.saturating_sub(least)
+            };
+            (2 * FIRST_REACH + width + columns) * share < saving
+        };
+        if !is_cheap(0, 2, &bound) {
+            return Ok(bound);
         }
-        Ok(bound)
+        let share = |bound: &Bound| SEARCH_SHARE * Sweep::threads(self.engine, bound);
+        if task.target.len >= FEWEST_COLUMNS_FOR_ANCHORS && anchors::memory(task) <= self.memory {
+            let anchors = dispatch!(self.engine.level(), _simd => Anchors::new(self.planes, task));
+            if anchors.width() < columns || is_cheap(anchors.width(), share(&bound), &bound) {
+                self.follow(task, Focus::Guide(&anchors, FIRST_REACH), &mut bound)?;
+                return Ok(bound);
+            }
+        }
+        let mut radius = FIRST_REACH;
+        loop {
+            self.follow(task, Focus::Beam(radius), &mut bound)?;
+            radius *= GROWTH;
+            if !is_cheap(2 * radius, share(&bound), &bound) {
+                return Ok(bound);
+            }
+        }
     }
 
-    fn solve_within(&mut self, task: &Task, bound: &Bound, answers: &mut Answers) -> Result<()> {
-        let cells = task.target.len as f64 * bound.width as f64;
-        let seconds = cells / CELL_RATE / Sweep::threads(self.engine, bound) as f64;
+    /// Finds a path, and makes it the bound unless that has a better one.
+    fn follow(&self, task: &Task, focus: Focus<'_>, bound: &mut Bound) -> Result<()> {
+        let sweep = self.sweep(task, focus);
+        let (Some(end), Some(archive)) = sweep.run(Some(self.memory))? else { return Ok(()) };
+        if end.cost as usize > bound.limit {
+            return Ok(());
+        }
+        *bound = Bound::new(task, self.mode, end.cost as usize);
+        if bound.wants_path(task, self.memory) {
+            let (mut trace, mut path) = (Trace::default(), Vec::new());
+            trace.begin(self.planes, task, task.target.len);
+            sweep.trace(archive, &mut trace, &mut Vec::new())?;
+            trace.finish(self.mode, &mut Answer::default(), &mut path);
+            dispatch!(self.engine.level(), _simd => bound.lower_ceilings(self.planes, task, &path));
+        }
+        Ok(())
+    }
+
+    fn solve_within(
+        &self,
+        task: &Task,
+        bound: &Bound,
+        answers: &mut Answers,
+        cells: &mut Vec<u64>,
+    ) -> Result<()> {
+        let area = task.target.len as f64 * bound.width as f64;
+        let seconds = area / CELL_RATE / Sweep::threads(self.engine, bound) as f64;
         let limit = bound.limit;
         let bounded = Task { limit, width: task.width_for(self.mode, limit), ..*task };
         if let Some(result) = (self.offer)(seconds, bounded, answers) {
             return result;
         }
 
-        let mut cells = std::mem::take(&mut self.cells);
         let sweep = self.sweep(task, Focus::Bound(bound));
         let (end, archive) = sweep.run(answers.edits.is_some().then_some(self.memory))?;
         if let Some(end) = end.filter(|end| end.cost as usize <= limit) {
@@ -93,12 +135,11 @@ impl Cpu<'_> {
             if let (Some(archive), Some(edits)) = (archive, &mut answers.edits) {
                 let mut trace = Trace::default();
                 trace.begin(self.planes, task, answer.end);
-                sweep.trace(archive, &mut trace, &mut cells)?;
+                sweep.trace(archive, &mut trace, cells)?;
                 trace.finish(self.mode, &mut answer, edits);
             }
             answers.list[task.id] = Some(answer);
         }
-        self.cells = cells;
         Ok(())
     }
 }

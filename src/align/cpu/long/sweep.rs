@@ -8,6 +8,7 @@ use std::sync::{Mutex, mpsc};
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::anchors::Anchors;
 use super::archive::{Archive, Record};
 use super::bound::Bound;
 use super::edge::Outlet;
@@ -17,7 +18,7 @@ use crate::align::cpu::myers::Valley;
 use crate::align::edits::{Trace, choose};
 use crate::align::planes::Planes;
 use crate::align::task::Task;
-use crate::align::{Mode, Operation};
+use crate::align::{Mode, Operation, Report};
 use crate::engine::lock;
 use crate::engine::simd::low_bits;
 use crate::{Engine, Result};
@@ -27,6 +28,8 @@ use crate::{Engine, Result};
 pub(super) enum Focus<'a> {
     /// Those within so many of the most promising one. That finds some global path, often a best.
     Beam(usize),
+    /// Those between the anchors and so many around them, to the same end.
+    Guide(&'a Anchors, usize),
     /// Those that a best path may touch.
     Bound(&'a Bound),
 }
@@ -38,6 +41,7 @@ pub(super) struct Sweep<'a> {
     pub(super) task: &'a Task,
     pub(super) mode: Mode,
     pub(super) focus: Focus<'a>,
+    pub(super) report: Report<'a>,
 }
 
 impl Sweep<'_> {
@@ -92,10 +96,13 @@ impl Sweep<'_> {
                 if let Some(archive) = &archive {
                     lock(archive).add(index, record);
                 }
+                if index % 64 == 63 {
+                    (self.report)((index * self.columns()) as f64 / self.task.target.len as f64);
+                }
             }
         };
         let threads = match self.focus {
-            Focus::Beam(_) => 1,
+            Focus::Beam(_) | Focus::Guide(..) => 1,
             Focus::Bound(bound) => Self::threads(self.engine, bound),
         };
         let ends: Result<Vec<_>> =
@@ -129,6 +136,10 @@ impl Sweep<'_> {
         let (mut row, mut cost) =
             (left.edge.top, left.edge.cost + 64 * (slope * lanes as u64) as isize);
         let mut beam = Edge { top: row, cost, pieces: Vec::new() };
+        let guide = match self.focus {
+            Focus::Guide(anchors, radius) => anchors.rows_at(last, radius),
+            _ => (0, 0),
+        };
         let (mut checkpoints, mut rounds) = (Vec::new(), 0);
         while !strip.is_done(rounds) {
             if saves && rounds % lanes == 0 {
@@ -140,11 +151,18 @@ impl Sweep<'_> {
             if rounds == 1 {
                 continue;
             }
-            if let Focus::Bound(bound) = self.focus {
-                let least = cost - piece.minus.count_ones() as isize;
-                right.push(row, cost, piece, bound.allows(row..=row + ROWS, last..=last, least));
-            } else {
-                beam.pieces.push(piece);
+            match self.focus {
+                Focus::Beam(_) => beam.pieces.push(piece),
+                Focus::Guide(..) => right.push(row, cost, piece, row + ROWS >= guide.0),
+                Focus::Bound(bound) => {
+                    let least = cost - piece.minus.count_ones() as isize;
+                    right.push(
+                        row,
+                        cost,
+                        piece,
+                        bound.allows(row..=row + ROWS, last..=last, least),
+                    );
+                }
             }
             (row, cost) = (row + ROWS, cost + piece.sum(u64::MAX));
             let goes_on = paths_enter
@@ -153,6 +171,7 @@ impl Sweep<'_> {
                     Focus::Beam(_) => {
                         last >= self.task.target.len || rounds <= left.edge.pieces.len() + lanes
                     }
+                    Focus::Guide(..) => row < guide.1,
                     Focus::Bound(bound) => holds_path(&strip, bound, (row, last), cost),
                 };
             if !goes_on {
@@ -246,7 +265,7 @@ impl Sweep<'_> {
             Some(((row - 1).checked_sub(top)? + ROWS - lane, lane))
         };
         loop {
-            // Along the top are deletions. Only a beam's path comes from below the strip's end.
+            // Along the top are deletions. Only an inexact path comes from below the strip's end.
             trace.follow(self.planes, |row, column| match place(row, column) {
                 None => (column > first).then_some(Operation::Deletion),
                 Some((time, _)) => (time >= record.rounds * ROWS).then_some(Operation::Insertion),
