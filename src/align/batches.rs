@@ -44,20 +44,22 @@ pub(crate) struct Batches<'a> {
 }
 
 /// The most of each thing that a block takes, from the job's unit of bytes.
-pub(super) struct Quota {
-    pub(super) bytes: usize,
-    pub(super) sequences: usize,
-    pub(super) crossed_pairs: usize,
-    pub(super) cells: usize,
+struct Quota {
+    bytes: usize,
+    listed_pairs: usize,
+    targets: usize,
+    crossed_pairs: usize,
+    cells: usize,
 }
 
 impl Quota {
     /// On the CPU that is 1 MiB of letters, which fills the lanes with long reads and stays in the
     /// second-level cache, and some 20 ms of cells.
-    pub(super) fn new(unit: usize) -> Self {
+    fn new(unit: usize) -> Self {
         Self {
             bytes: 4 * unit,
-            sequences: unit.div_ceil(64),
+            listed_pairs: unit.div_ceil(256),
+            targets: unit.div_ceil(64),
             crossed_pairs: 2 * unit,
             cells: unit << 14,
         }
@@ -79,7 +81,7 @@ pub(super) fn grid(
     let (quota, targets) = (Quota::new(job.unit(pairs)), pairs.targets);
     // Few queries leave it to the shelves to keep the threads busy, as long as they fill a vector.
     let share = targets.len().div_ceil(job.workers.div_ceil(queries.len().max(1)));
-    let width = quota.sequences.min(if targets.bytes(0..targets.len()) > quota.bytes / 64 {
+    let width = quota.targets.min(if targets.bytes(0..targets.len()) > quota.bytes / 64 {
         share
     } else {
         usize::MAX
@@ -320,7 +322,7 @@ fn runs_of_pairs(
             // Few pairs are shared out, unless they are too small to repay waking a thread.
             total >= if pair + 1 - start >= share { quota.bytes / 64 } else { quota.bytes }
         };
-        let end = list.end.min(start + quota.sequences);
+        let end = list.end.min(start + quota.listed_pairs);
         (start..end).find(is_full).map_or(end, |last| last + 1)
     };
     cut(list.clone(), take).take(job.workers * BLOCKS_A_WORKER).collect()

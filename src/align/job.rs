@@ -169,7 +169,14 @@ impl<'a> Job<'a> {
         // it is set low.
         let share = queue.gpu().memory() / 8 / self.workers;
         let memory = share.min(self.schedule.chunk_size_on(true).saturating_mul(2048));
-        Cuda { monitor: self.engine().monitor(), queue, planes, mode: self.aligner.mode, memory }
+        Cuda {
+            monitor: self.engine().monitor(),
+            queue,
+            planes,
+            mode: self.aligner.mode,
+            memory,
+            workers: self.workers,
+        }
     }
 
     /// The planes, and where the targets and each strand of the queries lie in them.

@@ -17,7 +17,7 @@ use crate::Result;
 
 /// How much wider than the last a band may be. A band that lost the path gives a bound far above
 /// the distance, so a leap to that bound would make the work follow the length instead.
-const GROWTH: usize = 8;
+pub(super) const GROWTH: usize = 8;
 
 /// A pair of which neither sequence is empty.
 #[derive(Clone, Copy, Debug)]

@@ -18,6 +18,7 @@ pub struct Workload {
     name: String,
     job: Job,
     random: Option<(usize, usize)>,
+    among_them: Option<(usize, usize)>,
     edits: Option<u32>,
     #[serde(default)]
     files: Vec<String>,

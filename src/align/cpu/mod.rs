@@ -30,23 +30,26 @@ pub(super) struct Cpu<'a> {
 }
 
 impl Cpu<'_> {
-    /// Takes out the pairs that diagonal transition settles in less time than a band would.
-    #[inline(always)]
-    fn solve_by_fronts(&self, tasks: &mut Vec<Task>, answers: &mut Answers) {
-        // The cells of fronts that cost as much as four rows of a band, which lanes share if they can.
-        let cells_for_four = match answers.edits {
-            _ if tasks.len() < LANES / 2 => 24,
-            Some(_) => 8,
-            None => 2,
-        };
-        let (mut fronts, count) = (Fronts::default(), tasks.len());
-        for task in std::mem::replace(tasks, Vec::with_capacity(count)) {
-            let cells = (cells_for_four * task.query.len / 4).min(self.memory / 16);
-            tasks.extend(fronts.solve(self.planes, task, cells, answers));
+    /// Settles the pairs that diagonal transition needs no more than so many cells a row for, and
+    /// returns the rest.
+    fn solve_by_fronts(
+        &self,
+        tasks: Vec<Task>,
+        cells_a_row: f32,
+        answers: &mut Answers,
+    ) -> Vec<Task> {
+        if self.mode != Mode::Global || !tasks.iter().any(diagonal::may_suit) {
+            return tasks;
         }
-        if tasks.len() < count {
+        let (mut fronts, mut rest) = (Fronts::default(), Vec::new());
+        for &task in &tasks {
+            let cells = ((cells_a_row * task.query.len as f32) as usize).min(self.memory / 16);
+            rest.extend(dispatch!(self.engine.level(), _simd => fronts.solve(self.planes, task, cells, answers)));
+        }
+        if rest.len() < tasks.len() {
             self.engine.monitor().algorithm("diagonal transition");
         }
+        rest
     }
 
     /// Solves what suits the lanes, round by round as bands widen, and returns the rest.
@@ -58,7 +61,7 @@ impl Cpu<'_> {
         answers: &mut Answers,
     ) -> Result<Vec<Task>> {
         let mut lanes = Lanes::new(simd, self.planes, self.mode);
-        let (mut retries, mut rest) = (Vec::new(), Vec::new());
+        let (mut retries, mut rest, count) = (Vec::new(), Vec::new(), tasks.len());
         let words = |task: &Task| task.width.div_ceil(BITS);
         while !tasks.is_empty() {
             rest.extend(tasks.extract_if(.., |task| words(task) > lanes::MOST_WORDS));
@@ -73,6 +76,9 @@ impl Cpu<'_> {
                 }
             }
             tasks = std::mem::take(&mut retries);
+        }
+        if rest.len() < count {
+            self.engine.monitor().algorithm("Myers bands, a pair in each lane");
         }
         Ok(rest)
     }
@@ -94,14 +100,22 @@ impl Cpu<'_> {
 }
 
 impl Solver for Cpu<'_> {
-    fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
-        if self.mode == Mode::Global && tasks.iter().any(diagonal::may_suit) {
-            dispatch!(self.engine.level(), _simd => self.solve_by_fronts(&mut tasks, answers));
-        }
-        let (level, count) = (self.engine.level(), tasks.len());
-        let long = dispatch!(level, simd => self.solve_in_lanes(simd, tasks, answers))?;
-        if long.len() < count {
-            self.engine.monitor().algorithm("Myers bands, a pair in each lane");
+    fn solve(&mut self, tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
+        // The cells of fronts that cost as much as a row of a band: in a group, traced, and alone.
+        const SHARED_ROW: f32 = 0.5;
+        const TRACED_ROW: f32 = 2.0;
+        const LONE_ROW: f32 = 8.0;
+
+        let row = match answers.edits {
+            _ if tasks.len() < LANES / 2 => LONE_ROW,
+            Some(_) => TRACED_ROW,
+            None => SHARED_ROW,
+        };
+        let tasks = self.solve_by_fronts(tasks, row, answers);
+        let mut long =
+            dispatch!(self.engine.level(), simd => self.solve_in_lanes(simd, tasks, answers))?;
+        if row < LONE_ROW {
+            long = self.solve_by_fronts(long, LONE_ROW, answers);
         }
         if !long.is_empty() {
             self.engine.monitor().algorithm("Myers strips under a bound");

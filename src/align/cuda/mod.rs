@@ -30,6 +30,8 @@ pub(super) struct Cuda<'a> {
     pub(super) mode: Mode,
     /// The bytes of device memory that one launch's strips may take.
     pub(super) memory: usize,
+    /// The solvers that share the card just now.
+    pub(super) workers: usize,
 }
 
 impl Solver for Cuda<'_> {

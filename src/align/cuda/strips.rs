@@ -13,7 +13,7 @@ use crate::Result;
 use crate::align::Mode;
 use crate::align::edits::MOST_MATCHES;
 use crate::align::layout::{self, THREADS};
-use crate::align::task::{Answer, Answers, Band, Task, Verdict};
+use crate::align::task::{Answer, Answers, Band, GROWTH, Task, Verdict};
 use crate::engine::cuda::{Buffer, Grid};
 
 const COLUMNS: usize = layout::STRIP_COLUMNS as usize;
@@ -172,11 +172,15 @@ impl Cuda<'_> {
         // A pair's strips follow one another, so a band that gives each scheduler one warp takes
         // no longer than a narrow one. Nor does a band well below a strip's own width.
         let schedulers = 4 * self.queue.gpu().multiprocessors();
-        let free_width = (schedulers * COLUMNS / tasks.len()).max(COLUMNS / 2);
+        let free_width = (schedulers * COLUMNS / self.workers / tasks.len()).max(COLUMNS / 2);
         let (mode, traces) = (self.mode, answers.edits.is_some());
         tasks.sort_unstable_by_key(|task| usize::MAX - task.query.len);
         let pair = |task: Task| {
-            let width = task.width.max(free_width).min(task.width_for(mode, task.limit));
+            let (least, enough) = (task.width.max(free_width), task.width_for(mode, task.limit));
+            // A limit that a pass has found is likely the distance, and worth a leap.
+            let is_found = task.limit < mode.cost_range(task.target.len, task.query.len).1;
+            let width =
+                if is_found && enough <= GROWTH * free_width { enough } else { least.min(enough) };
             // With a free tail, no column at all is an end too.
             Pair {
                 task,
