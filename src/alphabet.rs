@@ -38,7 +38,8 @@ impl Alphabet {
 /// ```
 /// use lanework::{Alphabet, Engine, Strands, find::Finder};
 ///
-/// let finder = Finder::builder().alphabet(Alphabet::Dna).strands(Strands::Reverse).build(["AAC"])?;
+/// let options = Finder::builder().alphabet(Alphabet::Dna).strands(Strands::Reverse);
+/// let finder = options.build(["AAC"])?;
 /// assert_eq!(finder.find(&Engine::auto(), "AACguu")?.starts().to_host()?, [3]);
 /// # Ok::<(), lanework::Error>(())
 /// ```

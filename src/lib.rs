@@ -1,8 +1,8 @@
 //! Count, search and compare large texts and DNA on an NVIDIA GPU or on the CPU's vector units,
 //! with the same exact answer from both.
 //!
-//! An [`Engine`] says where work runs. The operations, [`count`], [`find`] and [`align`], take bytes
-//! in host or device memory and leave their results in the same place.
+//! An [`Engine`] says where work runs. The operations, [`count`], [`find`] and [`align`], take
+//! bytes in host or device memory and leave their results in the same place.
 //!
 //! ```
 //! use lanework::{Alphabet, Engine, count, find::Finder};

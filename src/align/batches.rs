@@ -20,7 +20,7 @@ use super::block::{FAR, Row};
 use super::job::Job;
 use super::results::Found;
 use super::sequences::Shape;
-use super::task::{Answer, Answers};
+use super::task::{Answer, Answers, LIMIT_GROWTH};
 use super::{Aligner, Alignment, Pairs, Report, Sequences};
 use crate::alphabet::reverse_complement;
 use crate::engine::Schedule;
@@ -28,6 +28,12 @@ use crate::{Error, Result, Strands};
 
 /// Enough that a thread with a slow block leaves the others idle for a small share of a batch.
 const BLOCKS_A_WORKER: usize = 8;
+/// The most that a letter takes as an edit and in an output, twice over for a batch's other needs.
+const BYTES_A_LETTER: usize = 16;
+/// Among shorter sequences, measuring every pair costs little more than ruling it out.
+const SHORTEST_FOR_GUESSES: usize = 4096;
+/// The first guess at the distance of a query's nearest targets is one edit in so many letters.
+const FIRST_GUESS: usize = 64;
 /// The most results that a batch of panels holds, unless one query has more.
 const MOST_ROWS: usize = 4 << 20;
 
@@ -43,9 +49,10 @@ pub(crate) struct Batches<'a> {
     pairs_done: AtomicUsize,
 }
 
-/// The most of each thing that a block takes, from the job's unit of bytes.
+/// The most of each thing that a block takes, and the bytes that repay a thread of their own.
 struct Quota {
     bytes: usize,
+    least_bytes: usize,
     listed_pairs: usize,
     targets: usize,
     crossed_pairs: usize,
@@ -53,12 +60,15 @@ struct Quota {
 }
 
 impl Quota {
-    /// On the CPU that is 1 MiB of letters, which fills the lanes with long reads and stays in the
-    /// second-level cache, and some 20 ms of cells.
-    fn new(unit: usize) -> Self {
+    /// On the CPU that is 1 MiB of letters, which fills the lanes with long reads, 1,024 short
+    /// pairs, which stay in the second-level cache, and some 20 ms of cells. A GPU takes more pairs
+    /// for their bytes, so that the long ones among many short ones meet in one launch.
+    fn new(job: &Job<'_>, pairs: &Pairs<'_>) -> Self {
+        let unit = job.unit(pairs);
         Self {
             bytes: 4 * unit,
-            listed_pairs: unit.div_ceil(256),
+            least_bytes: unit / 16,
+            listed_pairs: unit.div_ceil(if job.is_on_gpu(pairs) { 32 } else { 256 }),
             targets: unit.div_ceil(64),
             crossed_pairs: 2 * unit,
             cells: unit << 14,
@@ -78,10 +88,10 @@ pub(super) fn grid(
     pairs: &Pairs<'_>,
     queries: Range<usize>,
 ) -> (Vec<Range<usize>>, impl Iterator<Item = Range<usize>>) {
-    let (quota, targets) = (Quota::new(job.unit(pairs)), pairs.targets);
+    let (quota, targets) = (Quota::new(job, pairs), pairs.targets);
     // Few queries leave it to the shelves to keep the threads busy, as long as they fill a vector.
     let share = targets.len().div_ceil(job.workers.div_ceil(queries.len().max(1)));
-    let width = quota.targets.min(if targets.bytes(0..targets.len()) > quota.bytes / 64 {
+    let width = quota.targets.min(if targets.bytes(0..targets.len()) > quota.least_bytes {
         share
     } else {
         usize::MAX
@@ -214,7 +224,26 @@ impl<'a> Batches<'a> {
         })
     }
 
+    /// The nearest targets are mostly far nearer than the rest, so long sequences are first tried
+    /// under limits that make the rest cheap.
     fn crossed(&mut self, job: &Job<'_>, report: Report<'_>) -> Result<Vec<Vec<Found>>> {
+        let (first, done) = (self.next_query, self.pairs_done.load(Relaxed));
+        let longest = self.pairs.top.map_or(0, |_| self.pairs.queries.longest());
+        let mut limit = longest / FIRST_GUESS;
+        while longest >= SHORTEST_FOR_GUESSES && limit < self.aligner.limit.min(longest / 2) {
+            let aligner = &Aligner { limit, ..self.aligner.clone() };
+            let found = self.panels(&Job { aligner, ..*job }, &|_| {})?;
+            let wanted = self.pairs.top.map(|top| top.saturating_mul(self.next_query - first));
+            if wanted == Some(found.iter().map(Vec::len).sum()) {
+                self.advance(0, report);
+                return Ok(found);
+            }
+            (self.next_query, self.pairs_done, limit) = (first, done.into(), limit * LIMIT_GROWTH);
+        }
+        self.panels(job, report)
+    }
+
+    fn panels(&mut self, job: &Job<'_>, report: Report<'_>) -> Result<Vec<Vec<Found>>> {
         let Pairs { targets, queries, top, .. } = self.pairs;
         let most_rows = MOST_ROWS.min(job.engine().memory() / (16 * size_of::<Found>())).max(1);
         if self.aligner.limit == usize::MAX && top.is_none() {
@@ -271,8 +300,7 @@ impl<'a> Batches<'a> {
         {
             return Ok(Vec::new());
         }
-        let (names, limit) =
-            (self.aligner.strand_names(), self.aligner.limit.min(FAR as usize - 1));
+        let (names, limit) = (self.aligner.strand_names(), job.aligner.limit.min(FAR as usize - 1));
         let parts =
             [self.pairs.targets.part(shelf.clone()), self.pairs.queries.part(panel.clone())];
         job.with_block(parts, size_of::<u32>() * shelf.len() * panel.len(), |block| {
@@ -313,19 +341,28 @@ fn runs_of_pairs(
     list: Range<usize>,
     bytes: impl Fn(usize) -> usize,
 ) -> Vec<Range<usize>> {
-    let quota = Quota::new(job.unit(pairs));
+    let quota = Quota::new(job, pairs);
     let share = list.len().div_ceil(job.workers);
     let take = |start: usize| {
         let mut total = 0;
         let is_full = |pair: &usize| {
             total += bytes(*pair);
             // Few pairs are shared out, unless they are too small to repay waking a thread.
-            total >= if pair + 1 - start >= share { quota.bytes / 64 } else { quota.bytes }
+            total >= if pair + 1 - start >= share { quota.least_bytes } else { quota.bytes }
         };
         let end = list.end.min(start + quota.listed_pairs);
         (start..end).find(is_full).map_or(end, |last| last + 1)
     };
-    cut(list.clone(), take).take(job.workers * BLOCKS_A_WORKER).collect()
+    // One pair may be many times a block's quota, and its result as large.
+    let mut taken = 0;
+    let fits = |block: &Range<usize>| {
+        taken += block.clone().map(&bytes).sum::<usize>();
+        taken <= job.engine().memory() / BYTES_A_LETTER
+    };
+    let mut blocks = cut(list.clone(), take);
+    let mut batch: Vec<_> = blocks.by_ref().take(job.workers).collect();
+    batch.extend(blocks.take(job.workers * (BLOCKS_A_WORKER - 1)).take_while(fits));
+    batch
 }
 
 /// Gives `keep` the places among `partners` whose distance is within `limit` and among the `top`.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::edits::pack;
 use super::planes::Stretch;
-use super::task::{Answer, Answers, Solver, Task};
+use super::task::{Answer, Answers, LIMIT_GROWTH, Solver, Task};
 use super::{Aligner, Mode, Operation};
 use crate::{Alphabet, Result, Strands};
 
@@ -68,7 +68,7 @@ impl Block<'_> {
                 continue;
             }
             let gap = if query.len > 0 { Operation::Insertion } else { Operation::Deletion };
-            let edits = answers.edits.as_mut().map(|edits| pack((0..most).map(|_| gap), edits));
+            let edits = answers.edits.as_mut().map(|edits| pack([(gap, most)], edits));
             let end = if mode == Mode::Global { target.len } else { 0 };
             answers.list[id] =
                 Some(Answer { edits: edits.unwrap_or_default(), ..Answer::new(most, end) });
@@ -105,8 +105,6 @@ impl Block<'_> {
     /// The wrong strand is as far as an unrelated sequence, and as costly to measure. So both are
     /// tried under a limit that grows until one of them is within it.
     fn both_strands(&mut self, pairs: &[(usize, usize)]) -> Result<(Vec<Option<Answer>>, Vec<u8>)> {
-        const GROWTH: usize = 4;
-
         let Self { aligner, targets, queries, .. } = *self;
         let (mut list, mut strands) = (vec![None; pairs.len()], vec![0; pairs.len()]);
         let mut open: Vec<usize> = (0..pairs.len()).collect();
@@ -131,7 +129,7 @@ impl Block<'_> {
                 }
             }
             open.retain(|&index| list[index].is_none() && limit(pairs[index]) < aligner.limit);
-            reach *= GROWTH;
+            reach *= LIMIT_GROWTH;
         }
         Ok((list, strands))
     }

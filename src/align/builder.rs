@@ -15,7 +15,9 @@ use crate::{Alphabet, Error, Result, Strands};
 /// use lanework::Engine;
 /// use lanework::align::{Aligner, Mode};
 ///
-/// let distance = |mode| Aligner::builder().mode(mode).build()?.distance(&Engine::auto(), "a kitten!", "kitten");
+/// let distance = |mode| {
+///     Aligner::builder().mode(mode).build()?.distance(&Engine::auto(), "a kitten!", "kitten")
+/// };
 /// assert_eq!(distance(Mode::Global)?, Some(3));
 /// assert_eq!(distance(Mode::Prefix)?, Some(2));
 /// assert_eq!(distance("infix".parse()?)?, Some(0));

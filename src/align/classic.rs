@@ -48,7 +48,8 @@ impl Solver for Classic<'_> {
                 _ => reference::align(&target, &query, Mode::Global, traces, go_on),
             }?;
             if path.distance <= limit {
-                let edits = answers.edits.as_mut().map(|edits| pack(path.operations, edits));
+                let runs = path.operations.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()));
+                let edits = answers.edits.as_mut().map(|edits| pack(runs, edits));
                 let edits = edits.unwrap_or_default();
                 answers.list[id] = Some(Answer { edits, ..Answer::new(path.distance, path.end) });
             }

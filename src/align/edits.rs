@@ -5,28 +5,28 @@
 
 use std::ops::Range;
 
+use super::layout::MOST_MATCHES;
 use super::planes::{GLANCE, Planes};
 use super::task::{Answer, Task};
 use super::{Mode, Operation};
 
 /// An edit in the low two bits, as an [`Operation`]'s number, and above them the count of the
-/// matches that follow it. `Operation::Match` there is no edit, and only carries matches.
+/// matches that follow it. `Operation::Match` there is no edit, and only carries matches. With
+/// [`RUN`] set, the count is instead that of the edit itself.
 pub(super) type Edit = u32;
 
-pub(super) const MOST_MATCHES: usize = (Edit::MAX >> 2) as usize;
+const RUN: Edit = 1 << 31;
+const MOST: usize = MOST_MATCHES as usize;
 
-/// Appends a path, given letter by letter, and tells where it lies.
+/// Appends a path, given as runs, and tells where it lies.
 pub(super) fn pack(
-    path: impl IntoIterator<Item = Operation>,
+    path: impl IntoIterator<Item = (Operation, usize)>,
     edits: &mut Vec<Edit>,
 ) -> Range<usize> {
     let start = edits.len();
-    for operation in path {
-        match (operation, edits[start..].last_mut()) {
-            (Operation::Match, Some(edit)) if *edit >> 2 < MOST_MATCHES as Edit => *edit += 1 << 2,
-            (Operation::Match, _) => edits.push(1 << 2),
-            _ => edits.push(operation as Edit),
-        }
+    for (operation, len) in path {
+        let counts = (0..len).step_by(MOST).map(|done| MOST.min(len - done) as Edit);
+        edits.extend(counts.map(|count| RUN | count << 2 | operation as Edit));
     }
     start..edits.len()
 }
@@ -35,8 +35,10 @@ pub(super) fn pack(
 pub(super) fn unpack(edits: &[Edit]) -> impl Iterator<Item = (Operation, u64)> + '_ {
     use Operation::Match;
     edits.iter().flat_map(|&edit| {
-        let operation = Operation::ALL[edit as usize & 3];
-        [(operation, u64::from(operation != Match)), (Match, u64::from(edit >> 2))]
+        let (operation, count) = (Operation::ALL[edit as usize & 3], u64::from((edit & !RUN) >> 2));
+        let (own, matches) =
+            if edit & RUN != 0 { (count, 0) } else { ((operation != Match).into(), count) };
+        [(operation, own), (Match, matches)]
     })
 }
 
@@ -91,11 +93,21 @@ impl Trace {
 
     #[inline(always)]
     fn take(&mut self, operation: Operation) {
-        while self.matches > MOST_MATCHES {
-            self.edits.push((MOST_MATCHES as Edit) << 2);
-            self.matches -= MOST_MATCHES;
+        while self.matches > MOST {
+            self.edits.push(MOST_MATCHES << 2);
+            self.matches -= MOST;
         }
-        self.edits.push((std::mem::take(&mut self.matches) as Edit) << 2 | operation as Edit);
+        let (edit, matches) = (operation as Edit, std::mem::take(&mut self.matches) as Edit);
+        // A read against a whole genome has gaps of millions.
+        match self
+            .edits
+            .last_mut()
+            .filter(|last| (matches == 0) & (**last & 3 == edit) & (edit != 0))
+        {
+            None => self.edits.push(matches << 2 | edit),
+            Some(last) if *last & RUN != 0 && (*last & !RUN) >> 2 < MOST_MATCHES => *last += 1 << 2,
+            Some(_) => self.edits.push(RUN | 1 << 2 | edit),
+        }
         self.row -= usize::from(matches!(operation, Operation::Mismatch | Operation::Insertion));
         self.column -= usize::from(matches!(operation, Operation::Mismatch | Operation::Deletion));
     }

@@ -13,7 +13,7 @@ use super::{Algorithm, Aligner, Pairs, Report};
 use crate::alphabet::reverse_complement;
 use crate::engine::cuda::{Queue, Resident};
 use crate::engine::{Place, Schedule, lock};
-use crate::{Engine, Input, Result, Stage};
+use crate::{Device, Engine, Input, Result, Stage};
 
 /// What the blocks of one batch share.
 #[derive(Clone, Copy)]
@@ -30,7 +30,12 @@ impl Algorithm {
     pub(crate) fn schedule(self, engine: &Engine) -> Result<Schedule<'_>> {
         match self {
             Self::Auto => Schedule::new(engine, engine.threads()),
-            _ => Ok(Schedule::on_cpu(engine, engine.threads())),
+            _ => {
+                if matches!(engine.device(), Device::Cuda(_)) {
+                    engine.monitor().note(&format!("{self} runs on the CPU"));
+                }
+                Ok(Schedule::on_cpu(engine, engine.threads()))
+            }
         }
     }
 }
@@ -72,13 +77,17 @@ impl<'a> Job<'a> {
         self.schedule.engine()
     }
 
+    pub(super) fn is_on_gpu(&self, pairs: &Pairs<'_>) -> bool {
+        resident([pairs.targets.letters(), pairs.queries.letters()]).is_some()
+            || self.schedule.gpu().is_some()
+    }
+
     /// The bytes by which the blocks of these pairs are measured.
     pub(super) fn unit(&self, pairs: &Pairs<'_>) -> usize {
         /// A block's letters, planes, tasks and edits come to some tens of units at most.
         const UNITS_A_WORKER: usize = 128;
 
-        let is_resident = resident([pairs.targets.letters(), pairs.queries.letters()]).is_some();
-        let unit = self.schedule.chunk_size_on(is_resident || self.schedule.gpu().is_some());
+        let unit = self.schedule.chunk_size_on(self.is_on_gpu(pairs));
         unit.min(self.engine().memory() / self.workers / UNITS_A_WORKER).max(1)
     }
 
@@ -165,10 +174,13 @@ impl<'a> Job<'a> {
     }
 
     fn cuda<'q>(&'q self, queue: &'q mut Queue, planes: &'q cuda::Planes) -> Cuda<'q> {
-        // An eighth of the card leaves room for its other users. The chunk size only binds when
-        // it is set low.
-        let share = queue.gpu().memory() / 8 / self.workers;
-        let memory = share.min(self.schedule.chunk_size_on(true).saturating_mul(2048));
+        /// Leaves most of the card to the other buffers, and to its other users.
+        const SHARE: usize = 8;
+        /// Binds only under a chunk size that is set low, to cut small pairs as it does huge ones.
+        const MOST_CHUNKS: usize = 2048;
+
+        let share = queue.gpu().memory() / SHARE / self.workers;
+        let memory = share.min(self.schedule.chunk_size_on(true).saturating_mul(MOST_CHUNKS));
         Cuda {
             monitor: self.engine().monitor(),
             queue,
@@ -176,6 +188,7 @@ impl<'a> Job<'a> {
             mode: self.aligner.mode,
             memory,
             workers: self.workers,
+            report: self.within_pair,
         }
     }
 

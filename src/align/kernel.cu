@@ -28,7 +28,8 @@ struct Encode {
 // Turns resident letters into planes, a letter for each thread.
 KERNEL(THREADS, 1) encode(Encode job) {
     const u64 at = thread_index();
-    const u32 symbol = at < job.len ? job.symbols[job.letters[job.is_reversed ? job.len - 1 - at : at]] : 0;
+    const u64 source = job.is_reversed ? job.len - 1 - at : at;
+    const u32 symbol = at < job.len ? job.symbols[job.letters[source]] : 0;
     u32* word = job.words + at / BITS;
     for (u32 bits = job.bits; bits; bits &= bits - 1, word += job.stride) {
         const u32 plane = warp_ballot(symbol & bits & -bits);

@@ -19,3 +19,6 @@ pub(super) const LANE_WORDS: u32 = 2;
 pub(super) const STRIP_COLUMNS: u32 = LANE_WORDS * 32 * 32;
 /// The tiles from one saved row of a strip to the next, which tracing holds in shared memory.
 pub(super) const CHECKPOINT_TILES: u32 = 32;
+
+/// The largest count that an [`Edit`](super::edits::Edit) holds.
+pub(super) const MOST_MATCHES: u32 = 0x1fff_ffff;

@@ -59,8 +59,9 @@ pub(super) fn fill(
             size_of::<u32>() * count,
             |block| {
                 block.cross(&|_| [0..width, 0..0], &mut |row| {
-                    for (cell, &distance) in rows[row.query].iter_mut().zip(row.distances) {
-                        *cell = distance.min(most);
+                    rows[row.query].copy_from_slice(row.distances);
+                    if most < u32::MAX {
+                        rows[row.query].iter_mut().for_each(|cell| *cell = most.min(*cell));
                     }
                 })
             },

@@ -6,7 +6,8 @@
 //! insertion. That puts gaps on the left, and holds on every device.
 //!
 //! The time for a pair is about its length times its distance, and less for long and similar
-//! sequences. Alignments stay within the engine's memory by recomputing what does not fit.
+//! sequences. Tracing stays within the engine's memory by recomputing what does not fit. The
+//! results, at up to four bytes an edit, come on top of that.
 //!
 //! ```
 //! use lanework::Engine;
@@ -112,7 +113,7 @@ impl Aligner {
         columns(&pairs, &self.all_parts(engine, pairs, Batches::distances)?)
     }
 
-    /// The alignments of the pairs, in host memory. Each takes four bytes an edit.
+    /// The alignments of the pairs, in host memory. Each takes up to four bytes an edit.
     pub fn alignments(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Vec<Alignment>> {
         self.all_parts(engine, pairs, Batches::alignments).map(join)
     }
@@ -160,7 +161,8 @@ impl Aligner {
     /// use lanework::Engine;
     /// use lanework::align::{Aligner, Sequences};
     ///
-    /// let (targets, queries) = (Sequences::from_iter(["a", "ab", "abc"]), Sequences::from_iter(["", "b"]));
+    /// let targets = Sequences::from_iter(["a", "ab", "abc"]);
+    /// let queries = Sequences::from_iter(["", "b"]);
     /// let matrix = Aligner::default().matrix(&Engine::auto(), &targets, &queries)?;
     /// assert_eq!(matrix.to_host()?, [1, 2, 3, 1, 1, 2]);
     /// # Ok::<(), lanework::Error>(())

@@ -187,7 +187,8 @@ impl Planes {
         let mut planes = Self::blank(census.bits(), stride);
         for (part, start) in parts.iter().zip(&starts) {
             let words = &mut planes.words[start / 64..];
-            dispatch!(level, simd => spread(simd, coding, part.letters, census.bits(), words, stride));
+            let bits = census.bits();
+            dispatch!(level, simd => spread(simd, coding, part.letters, bits, words, stride));
         }
         (planes, parts.iter().zip(starts).map(|(part, start)| part.stretches(start)).collect())
     }
@@ -198,27 +199,31 @@ impl Planes {
     }
 
     fn of_text(parts: &[Packed<'_>]) -> (Self, Vec<Vec<Stretch>>) {
-        let mut symbols: Vec<u32> = Vec::new();
-        let mut decode = |part: &Packed<'_>| {
-            let decode_one = |text: Stretch| {
-                let start = symbols.len();
-                for piece in part.letters[text.start..][..text.len].utf8_chunks() {
-                    symbols.extend(piece.valid().chars().map(u32::from));
-                    symbols.extend(piece.invalid().iter().map(|&b| FIRST_INVALID + u32::from(b)));
-                }
-                Stretch { start: MARGIN + start, len: symbols.len() - start }
-            };
-            part.stretches(0).into_iter().map(decode_one).collect()
+        let texts = |part: &Packed<'_>| {
+            part.stretches(0).into_iter().map(|text| text.start..text.start + text.len)
         };
-        let stretches = parts.iter().map(&mut decode).collect();
+        let all =
+            parts.iter().flat_map(|part| texts(part).flat_map(|text| decode(&part.letters[text])));
+        let bits = Census::of(all).bits();
+        let bytes = parts.iter().map(|part| part.letters.len()).sum();
+        let mut planes = Self::blank(bits, lay_out([bytes].into_iter()).1);
 
-        let bits = Census::of(symbols.iter().copied()).bits();
-        let mut planes = Self::blank(bits, lay_out([symbols.len()].into_iter()).1);
-        for (plane, bit) in planes.words.chunks_mut(planes.stride).zip(set_bits(bits.into())) {
-            for (word, symbols) in plane[MARGIN / 64..].iter_mut().zip(symbols.chunks(64)) {
-                *word = symbols.iter().rfold(0, |word, s| word << 1 | u64::from(s >> bit & 1));
+        let mut at = MARGIN;
+        let mut add = |text: &[u8]| {
+            let start = at;
+            for symbol in decode(text) {
+                for (plane, bit) in set_bits(bits.into()).enumerate() {
+                    planes.words[plane * planes.stride + at / 64] |=
+                        u64::from(symbol >> bit & 1) << (at % 64);
+                }
+                at += 1;
             }
-        }
+            Stretch { start, len: at - start }
+        };
+        let stretches = parts
+            .iter()
+            .map(|part| texts(part).map(|text| add(&part.letters[text])).collect())
+            .collect();
         (planes, stretches)
     }
 
@@ -278,6 +283,13 @@ impl Glances<'_> {
         let differences = |plane| self.bits(plane, a) ^ self.bits(plane, b);
         (2..planes).fold(differences(0) | differences(1), |all, plane| all | differences(plane))
     }
+}
+
+fn decode(text: &[u8]) -> impl Iterator<Item = u32> {
+    text.utf8_chunks().flat_map(|piece| {
+        let invalid = piece.invalid().iter().map(|&byte| FIRST_INVALID + u32::from(byte));
+        piece.valid().chars().map(u32::from).chain(invalid)
+    })
 }
 
 /// Writes these bits of the letters' symbols into planes that lie `stride` apart in `words`.

@@ -115,6 +115,9 @@ impl Operation {
 
 /// The edits that turn a stretch of a target into a query, or into its reverse complement.
 ///
+/// Positions and lengths count letters, so in text they are no byte offsets. Up to some thousands
+/// of alignments from one call share one allocation, which lives as long as any of them.
+///
 /// ```
 /// use lanework::Engine;
 /// use lanework::align::{Aligner, Operation};

@@ -19,6 +19,10 @@ use crate::Result;
 /// the distance, so a leap to that bound would make the work follow the length instead.
 pub(super) const GROWTH: usize = 8;
 
+/// How much a limit or a beam that fell short is raised. The tries that failed then cost a third
+/// of the last, which is at most four times too wide.
+pub(super) const LIMIT_GROWTH: usize = 4;
+
 /// A pair of which neither sequence is empty.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Task {

@@ -395,6 +395,39 @@ fn seeds_keep_the_best_path_among_repeats() {
 }
 
 #[test]
+fn nearly_identical_pairs_match_the_reference() {
+    for seed in 0..12 {
+        let mut breeder = Breeder { letters: LETTERS[seed % 3].1, ..Breeder::dna(seed as u64) };
+        let targets: Vec<Vec<u8>> =
+            (0..3).map(|index| breeder.fresh(2_100 + 300 * index)).collect();
+        let queries: Vec<Vec<u8>> =
+            targets.iter().map(|one| breeder.mutant(one, 40 << (seed % 4), 12)).collect();
+        check_zipped(
+            Options { limit: (seed > 8).then_some(40), ..DNA },
+            [&targets, &queries],
+            9_000,
+        );
+    }
+}
+
+#[test]
+fn the_nearest_of_long_targets_is_found_under_growing_limits() {
+    let mut breeder = Breeder::dna(3);
+    let parent = breeder.fresh(4_200);
+    let targets = [4, 300, 30].map(|spacing| breeder.mutant(&parent, spacing, 10_000));
+    let sides = [&targets[..], &[parent]];
+    for (top, order) in [(1, &[1][..]), (3, &[1, 2, 0])] {
+        let mut expected: Vec<Row> =
+            order.iter().map(|&one| DNA.expect([one, 0], sides).unwrap()).collect();
+        expected[1..].iter_mut().for_each(|row| row.4 = false);
+        everywhere(sides, 500, |engine, targets, queries, place| {
+            let pairs = Pairs::all(targets, queries).top(top);
+            check_pairs(&DNA.builder().build().unwrap(), engine, pairs, &expected, place);
+        });
+    }
+}
+
+#[test]
 fn ties_put_gaps_on_the_left_and_take_the_smallest_end() {
     let cases = [
         (Mode::Global, "AAAC", "AAC", 0..4, "1D3M"),
@@ -448,9 +481,11 @@ fn a_stream_holds_few_rows_at_a_time_though_every_pair_is_near() {
 }
 
 #[test]
-fn matches_past_30_bits_take_several_edits() {
-    let letters = vec![0; edits::MOST_MATCHES + 100];
+fn matches_past_29_bits_take_several_edits() {
+    let letters = vec![0; layout::MOST_MATCHES as usize + 100];
     let aligner = Aligner::builder().alphabet(Alphabet::Bytes).max_distance(1).build().unwrap();
+    let gap = Aligner::default().alignment(&Engine::cpu(), &letters, "").unwrap().unwrap();
+    assert_eq!(gap.cigar(), format!("{}D", letters.len()));
     let alignment = aligner.alignment(&Engine::cpu(), &letters, &letters[1..]).unwrap().unwrap();
     assert_eq!(alignment.cigar(), format!("1D{}M", letters.len() - 1));
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use lanework::align::{Algorithm, Mode};
 use lanework::files::{By, Format, Inputs, Kind, Output, Source};
@@ -35,8 +35,10 @@ pub(crate) enum Command {
     /// Find every occurrence of a pattern in text, FASTA or FASTQ
     Find(FindArguments),
     /// Give the edit distances of records or lines
+    #[command(override_usage = "lanework distance [OPTIONS] [TARGET [QUERY]]")]
     Distance(CompareArguments),
     /// Align records or lines with the fewest edits
+    #[command(override_usage = "lanework align [OPTIONS] [TARGET [QUERY]]")]
     Align(AlignArguments),
     /// Show the CPU's vector level and the GPUs, or why there is none
     Info,
@@ -147,7 +149,7 @@ pub(crate) struct CompareArguments {
     pub(crate) max_distance: Option<u64>,
 
     /// Keep each query's N nearest targets
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub(crate) top: Option<usize>,
 
     /// The strands of a DNA query to try; of both, the better is kept
@@ -206,7 +208,8 @@ pub(crate) struct Common {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
-    /// The output format [default: table on a terminal, else tsv, or paf for align]
+    /// The output format; bed is for find, and paf, maf and sam for align [default: table on a
+    /// terminal, else tsv, or paf for align]
     #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam"]), help_heading = "Output")]
     format: Option<Format>,
 

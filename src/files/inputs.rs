@@ -150,7 +150,8 @@ impl fmt::Display for Kind {
 /// The sources of a job, and how to read them.
 ///
 /// gzip, BGZF, zstd, xz and bzip2 are recognised by content, and so are the [`Kind`] and the
-/// alphabet of sequences. All sources must be of one kind, empty ones aside.
+/// alphabet of sequences. All sources must be of one kind, empty ones aside, though a comparison
+/// may mix FASTA with FASTQ.
 ///
 /// ```
 /// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
@@ -239,6 +240,8 @@ pub(super) enum Reading {
     Text,
     /// Also parsed, if it holds records.
     Content,
+    /// Likewise, where FASTA and FASTQ are one kind, as a reference and its reads must be.
+    Sequences,
 }
 
 /// A source that is ready to be read from its start.
@@ -302,21 +305,22 @@ impl<'a> Survey<'a> {
             }
         }
 
-        let kind = match (self.reading, given) {
-            (Reading::Content, Some(kind)) => kind,
-            (Reading::Content, None) => sniff::by_content(&mut reader)
+        let parses = matches!(self.reading, Reading::Content | Reading::Sequences);
+        let kind = match (parses, given) {
+            (true, Some(kind)) => kind,
+            (true, None) => sniff::by_content(&mut reader)
                 .or_else(|| sniff::by_extension(source.as_path()?))
                 .unwrap_or(Kind::Text),
             _ => Kind::Text,
         };
-        if self.reading == Reading::Content && given.is_none() && reader.peek(4) == b"PK\x03\x04" {
+        if parses && given.is_none() && reader.peek(4) == b"PK\x03\x04" {
             let name = source.name();
             return Err(Error::invalid(format!(
                 "{name} is a zip archive; unpack it, or use --as raw"
             )));
         }
         let is_empty = reader.peek(1).is_empty();
-        if is_empty || (given.is_none() && self.reading == Reading::Content && kind == Kind::Text) {
+        if is_empty || (given.is_none() && parses && kind == Kind::Text) {
             // Too little may have been read to tell the kind, so the damage is the news.
             reader.early_failure(|at, cause| {
                 super::read::failure(source, format!("byte {at}"), cause)
@@ -331,7 +335,8 @@ impl<'a> Survey<'a> {
 
         if !is_empty {
             let (first, first_kind, _) = *self.first.get_or_insert((source, kind, alphabet));
-            if kind != first_kind {
+            let may_mix = self.reading == Reading::Sequences && first_kind.has_records();
+            if kind != first_kind && !(may_mix && kind.has_records()) {
                 let (first, other) = (first.name(), source.name());
                 return Err(Error::invalid(format!(
                     "inputs must be of one kind, but {first} is {first_kind} and {other} is {kind}"

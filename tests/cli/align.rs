@@ -41,9 +41,7 @@ fn sequences_pair_off_as_their_counts_say() {
 
 #[test]
 fn each_format_holds_both_strands() {
-    let sandbox = sandbox()
-        .with("reads.fa", ">r1\nGATCACA\n>r2\nTGTATC\n")
-        .with("ref.fq", "@chr\nTTGATTACAGG\n+\nIIIIIIIIIII\n");
+    let sandbox = sandbox().with("reads.fa", ">r1\nGATCACA\n>r2\nTGTATC\n");
     let align = "lanework align ref.fa reads.fa --mode infix --strand both";
     sandbox.prints(
         align,
@@ -60,7 +58,7 @@ fn each_format_holds_both_strands() {
          a score=1\ns chr 2 7 + 11 GATTaca\ns r2 0 6 - 6 GA-TACA\n\n",
     );
     sandbox.prints(
-        "lanework align ref.fq reads.fq --mode infix --strand both --format sam | sed 's/\tVN:.*//'",
+        "lanework align ref.fa reads.fq --mode infix --strand both --format sam | sed 's/\tVN:.*//'",
         "@HD\n@SQ→SN:chr→LN:11\n@PG→ID:lanework→PN:lanework\n\
          r1→0→chr→3→255→7M→*→0→0→GATCACA→ABCDEFG→NM:i:1→ed:i:1\n\
          r2→16→chr→3→255→2M1D4M→*→0→0→GATACA→FEDCBA→NM:i:1→ed:i:1\n",

@@ -1,4 +1,4 @@
-//! The workloads of `edits.toml`, which explains each field: lanework's library calls and its peers.
+//! The workloads of `edits.toml`, which explains each field: lanework's calls and its peers.
 
 mod peers;
 mod sequences;

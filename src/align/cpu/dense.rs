@@ -53,7 +53,11 @@ pub(super) fn rows<S: Simd>(
         }
         for (group, distances) in groups.iter().zip(distances.chunks_exact_mut(LANES)) {
             // Constants let the compiler drop the loop over planes, or keep a row in registers.
+            // They are those of DNA, of protein or letters in one case, and of any ASCII.
             match (planes.count, group.words) {
+                (2, 1) => group.distances(mode, &masks, 2, &mut [words[0]]),
+                (5, 1) => group.distances(mode, &masks, 5, &mut [words[0]]),
+                (7, 1) => group.distances(mode, &masks, 7, &mut [words[0]]),
                 (count, 1) => group.distances(mode, &masks, count, &mut [words[0]]),
                 (2, used) => group.distances(mode, &masks, 2, &mut words[..used]),
                 (count, used) => group.distances(mode, &masks, count, &mut words[..used]),

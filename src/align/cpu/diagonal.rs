@@ -1,8 +1,12 @@
 //! Long pairs that are nearly identical, by diagonal transition (Ukkonen 1985, Myers 1986).
 //!
 //! Costs never fall along a diagonal, so for each cost it is enough to know the last row that each
-//! diagonal reaches with it. That *front* follows from the one before by an edit and then a slide
-//! over equal letters, which makes the work the square of the distance, whatever the length.
+//! diagonal reaches with it. That row follows from its neighbours' by an edit and then a slide over
+//! equal letters, which makes the work the square of the distance, whatever the length.
+//!
+//! The rows are found in *layers* of equal cost plus gaps still to come (Berghel and Roach 1996).
+//! That halves the work, and makes the difference in length almost free. Within a layer the cost
+//! rises towards the last cell's diagonal, so each layer is filled from both sides inwards.
 
 use crate::align::edits::Trace;
 use crate::align::planes::{GLANCE, Glances, Planes};
@@ -11,17 +15,23 @@ use crate::align::{Mode, Operation};
 
 /// In a shorter pair, finding out that the distance is too great costs a share of the band.
 const FEWEST_ROWS: usize = 2048;
-/// From this cost on, the rows that have been reached are taken to tell the distance.
-const TELLING_COST: usize = 12;
+/// From this layer on, the rows that have been reached are taken to tell the distance.
+const TELLING_LAYER: usize = 16;
+/// Edits come in clusters, so a forecast of the cells may be wrong by this factor.
+const FORECAST_ERROR: usize = 4;
 
-/// A row that no edit makes valid, for the diagonals on either side of a front.
-const NOWHERE: i32 = -2;
+/// A row that no edit makes valid, for the diagonals on either side of a layer.
+const NOWHERE: i32 = i32::MIN;
 const PADDING: usize = 2;
+/// The layers before the first, which hold nothing but the way into the first cell.
+const BLANK_LAYERS: usize = 2;
 
-/// The fronts of one pair, one after another, reused from pair to pair.
+/// The layers of one pair, reused from pair to pair.
 #[derive(Default)]
 pub(super) struct Fronts {
     rows: Vec<i32>,
+    /// Where each layer has the last cell's diagonal.
+    middles: Vec<usize>,
     trace: Trace,
 }
 
@@ -29,77 +39,87 @@ pub(super) fn may_suit(task: &Task) -> bool {
     task.query.len >= FEWEST_ROWS && task.query.len + task.target.len <= i32::MAX as usize
 }
 
-/// Where the row of a diagonal lies in the front of a cost, which has `2 * cost + 1` of them.
-fn place(cost: usize, diagonal: isize) -> usize {
-    (cost * cost + cost + PADDING * (cost + 1)).wrapping_add_signed(diagonal)
-}
-
 impl Fronts {
-    /// Settles a global task if that is likely to take no more than so many cells of four bytes.
-    /// Otherwise it returns the task, with a better guess at its band.
+    /// Settles a global task if that is likely to take no more than so many cells of four bytes,
+    /// and says whether it did.
     #[inline(always)]
     pub(super) fn solve(
         &mut self,
         planes: &Planes,
-        task: Task,
+        task: &Task,
         cells: usize,
         answers: &mut Answers,
-    ) -> Option<Task> {
-        let (rows, excess) = (task.query.len, task.excess());
-        if !may_suit(&task) {
-            return Some(task);
+    ) -> bool {
+        let (rows, least) = (task.query.len, task.excess().unsigned_abs());
+        let cells_for = |layers: usize| layers.saturating_mul(least + layers / 2);
+        if !may_suit(task) || cells_for(BLANK_LAYERS) > cells {
+            return false;
         }
-        // The shorter length keeps every diagonal of a front inside the matrix.
-        let (least, budget) = (excess.unsigned_abs(), cells.isqrt().min(rows).min(task.target.len));
         self.rows.clear();
-        self.rows.extend([NOWHERE; PADDING]);
-        for cost in 0..=task.limit {
-            let furthest = self.advance(planes, &task, cost);
-            if cost >= least && self.rows[place(cost, excess)] == rows as i32 {
-                self.answer(planes, &task, cost, answers);
+        self.middles.clear();
+        (0..BLANK_LAYERS).for_each(|_| _ = self.add_layer(task, 0));
+        self.rows[self.middles[BLANK_LAYERS - 1].wrapping_add_signed(-task.excess())] = -1;
+
+        for layer in 0..=task.limit - least {
+            let reached = match planes.count {
+                2 => self.advance(planes.glances(), 2, task, layer),
+                count => self.advance(planes.glances(), count, task, layer),
+            };
+            if reached == rows {
+                self.answer(planes, task, least + layer, answers);
                 break;
             }
-            // Edits come in clusters, so this is often wrong by a factor of two.
-            let forecast = least.max(cost * rows / (furthest + 1));
-            if cost == budget || (cost >= TELLING_COST && forecast > 2 * budget) {
-                let guess = (least + cost + forecast).min(task.limit);
-                let width = task.width_for(Mode::Global, guess);
-                return Some(Task {
-                    width: if width <= 4 * task.width { width.max(task.width) } else { task.width },
-                    ..task
-                });
+            let forecast = if layer < TELLING_LAYER { 0 } else { layer * rows / (reached + 1) };
+            // The shorter length keeps every diagonal of a layer inside the matrix.
+            if cells_for(layer) > cells
+                || cells_for(forecast) > FORECAST_ERROR * cells
+                || layer == rows.min(task.target.len)
+            {
+                return false;
             }
         }
-        None
+        true
     }
 
-    /// Adds the front of a cost, and returns its furthest row.
+    /// Makes room for a layer, and tells how many diagonals it has below and above the middle.
     #[inline(always)]
-    fn advance(&mut self, planes: &Planes, task: &Task, cost: usize) -> usize {
-        let (start, width) = (self.rows.len(), 2 * cost + 1);
-        self.rows.resize(start + width + PADDING, NOWHERE);
-        let (before, front) = self.rows.split_at_mut(start);
-        let front = &mut front[..width];
-        front[0] = 0;
-        if cost > 0 {
-            // By a deletion from the diagonal before, a mismatch on it, or an insertion from the next.
-            let before = before[start - width - PADDING..].windows(3);
-            front
-                .iter_mut()
-                .zip(before)
-                .for_each(|(row, from)| *row = from[0].max(from[1].max(from[2]) + 1));
+    fn add_layer(&mut self, task: &Task, layer: usize) -> [usize; 2] {
+        let below = layer / 2 + task.excess().max(0) as usize;
+        let above = layer / 2 + (-task.excess()).max(0) as usize;
+        let middle = self.rows.len() + PADDING + below;
+        self.rows.resize(middle + 1 + above + PADDING, NOWHERE);
+        self.middles.push(middle);
+        [below, above]
+    }
+
+    /// Adds a layer, and returns the row that it reaches on the last cell's diagonal.
+    #[inline(always)]
+    fn advance(&mut self, letters: Glances<'_>, planes: usize, task: &Task, layer: usize) -> usize {
+        let [below, above] = self.add_layer(task, layer);
+        let [.., older, old, new] = self.middles[..] else { unreachable!("two layers are blank") };
+        let (rows, query) = (task.query.len, task.query.start);
+        let origin = task.target.start.wrapping_add_signed(task.excess());
+        let slide = |origin: usize, row: i32, last: usize| {
+            slide(letters, planes, [origin, query], row as usize, last)
+        };
+
+        // Each side is a chain of dependent loads, so they take turns.
+        let (mut lower, mut upper) = (NOWHERE, NOWHERE);
+        for away in (1..=below.max(above)).rev() {
+            // By a mismatch, a gap towards the middle, or a gap away from it.
+            if away <= below {
+                let row = (self.rows[old - away].max(self.rows[older - away + 1]) + 1).max(lower);
+                lower = slide(origin - away, row, rows);
+                self.rows[new - away] = lower;
+            }
+            if away <= above {
+                let row = (self.rows[old + away].max(upper) + 1).max(self.rows[older + away - 1]);
+                upper = slide(origin + away, row, rows - away);
+                self.rows[new + away] = upper;
+            }
         }
-        match planes.count {
-            2 => slide(planes.glances(), 2, task, front),
-            count => slide(planes.glances(), count, task, front),
-        }
-        let (rows, columns) = (task.query.len as i32, (task.target.len + cost) as i32);
-        let mut furthest = 0;
-        for (index, row) in front.iter_mut().enumerate() {
-            *row = (*row).min(rows).min(columns - index as i32);
-            furthest = furthest.max(*row);
-        }
-        furthest as usize
+        self.rows[new] = slide(origin, (self.rows[old].max(upper) + 1).max(lower), rows);
+        self.rows[new] as usize
     }
 
     #[inline(always)]
@@ -110,11 +130,15 @@ impl Fronts {
             self.trace.begin(planes, task, answer.end);
             self.trace.follow(planes, |row, column| {
                 cost -= 1;
-                let diagonal = column as isize - row as isize;
-                let reaches = |diagonal, row: usize| self.rows[place(cost, diagonal)] >= row as i32;
+                let reaches = |row: usize, column: usize| {
+                    let away = column as isize - row as isize - task.excess();
+                    let layer =
+                        BLANK_LAYERS + cost + away.unsigned_abs() - task.excess().unsigned_abs();
+                    self.rows[self.middles[layer].wrapping_add_signed(away)] >= row as i32
+                };
                 Some(match () {
-                    () if reaches(diagonal, row - 1) => Operation::Mismatch,
-                    () if reaches(diagonal - 1, row) => Operation::Deletion,
+                    () if reaches(row - 1, column - 1) => Operation::Mismatch,
+                    () if reaches(row, column - 1) => Operation::Deletion,
                     () => Operation::Insertion,
                 })
             });
@@ -124,24 +148,25 @@ impl Fronts {
     }
 }
 
-/// Moves each row of a front over equal letters, perhaps past the matrix's end.
+/// Moves down a diagonal over equal letters, up to its `last` row. `origins` are the places of the
+/// target's and the query's letter in its first row.
 #[inline(always)]
-fn slide(letters: Glances<'_>, planes: usize, task: &Task, front: &mut [i32]) {
-    let Task { target, query, .. } = *task;
-    for (origin, place) in (target.start - front.len() / 2..).zip(front) {
-        let mut row = *place as usize;
-        loop {
-            let differences = letters.differences(planes, origin + row, query.start + row);
-            let equal = differences.trailing_zeros() as usize;
-            if equal < GLANCE {
-                *place = (row + equal) as i32;
-                break;
-            }
-            row += GLANCE;
-            if row >= query.len {
-                *place = query.len as i32;
-                break;
-            }
+fn slide(
+    letters: Glances<'_>,
+    planes: usize,
+    origins: [usize; 2],
+    mut row: usize,
+    last: usize,
+) -> i32 {
+    loop {
+        let equal = letters.differences(planes, origins[0] + row, origins[1] + row).trailing_zeros()
+            as usize;
+        if equal < GLANCE {
+            return (row + equal).min(last) as i32;
+        }
+        row += GLANCE;
+        if row >= last {
+            return last as i32;
         }
     }
 }

@@ -35,7 +35,7 @@ impl Cpu<'_> {
     fn solve_by_fronts(
         &self,
         tasks: Vec<Task>,
-        cells_a_row: f32,
+        cells_a_row: usize,
         answers: &mut Answers,
     ) -> Vec<Task> {
         if self.mode != Mode::Global || !tasks.iter().any(diagonal::may_suit) {
@@ -43,8 +43,11 @@ impl Cpu<'_> {
         }
         let (mut fronts, mut rest) = (Fronts::default(), Vec::new());
         for &task in &tasks {
-            let cells = ((cells_a_row * task.query.len as f32) as usize).min(self.memory / 16);
-            rest.extend(dispatch!(self.engine.level(), _simd => fronts.solve(self.planes, task, cells, answers)));
+            let cells = (cells_a_row * task.query.len).min(self.memory / 16);
+            let level = self.engine.level();
+            if !dispatch!(level, _simd => fronts.solve(self.planes, &task, cells, answers)) {
+                rest.push(task);
+            }
         }
         if rest.len() < tasks.len() {
             self.engine.monitor().algorithm("diagonal transition");
@@ -102,9 +105,9 @@ impl Cpu<'_> {
 impl Solver for Cpu<'_> {
     fn solve(&mut self, tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
         // The cells of fronts that cost as much as a row of a band: in a group, traced, and alone.
-        const SHARED_ROW: f32 = 0.5;
-        const TRACED_ROW: f32 = 2.0;
-        const LONE_ROW: f32 = 8.0;
+        const SHARED_ROW: usize = 1;
+        const TRACED_ROW: usize = 2;
+        const LONE_ROW: usize = 6;
 
         let row = match answers.edits {
             _ if tasks.len() < LANES / 2 => LONE_ROW,
@@ -141,8 +144,8 @@ impl Dense for Cpu<'_> {
         row: &mut dyn FnMut(&[u32]),
     ) -> Result<()> {
         self.engine.monitor().algorithm("Myers matrices, a target in each lane");
-        let sequences = [targets, queries];
-        dispatch!(self.engine.level(), simd => dense::rows(simd, self.planes, self.mode, sequences, row));
+        let (level, sequences) = (self.engine.level(), [targets, queries]);
+        dispatch!(level, simd => dense::rows(simd, self.planes, self.mode, sequences, row));
         Ok(())
     }
 }

@@ -33,7 +33,8 @@ struct Bands {
     u32 count, mode;
 };
 
-template <u32 WORDS> struct Band {
+template <u32 WORDS>
+struct Band {
     Deltas row[WORDS];
 
     DEVICE Band(int first_diagonal, u32 mode) {
@@ -47,7 +48,8 @@ template <u32 WORDS> struct Band {
     // Moves down through the rows `top..end` of one word of the query, and counts the level cells
     // of the first diagonal. `cells` gets each row's level cells and those that fell.
     template <bool KEEP>
-    DEVICE u32 compute(const Planes& planes, const BandTask& task, u32 top, u32 end, Deltas* cells) {
+    DEVICE u32 compute(const Planes& planes, const BandTask& task, u32 top, u32 end,
+                       Deltas* cells) {
         const u64 window = task.target + top + i64(task.first_diagonal);
         u32 low[WORDS + 1], high[WORDS + 1], more[MOST_PLANES - 2][WORDS + 2];
         planes.read<WORDS + 1>(0, window, low);
@@ -67,7 +69,8 @@ template <u32 WORDS> struct Band {
             const auto compare = [&](const u32* target, u32 query) {
 #pragma unroll
                 for (u32 i = 0; i < WORDS; i++) {
-                    differs[i] |= __funnelshift_r(target[i], target[i + 1], bit) ^ spread(query, bit);
+                    differs[i] |=
+                        __funnelshift_r(target[i], target[i + 1], bit) ^ spread(query, bit);
                 }
             };
             compare(low, query_low);
@@ -80,7 +83,8 @@ template <u32 WORDS> struct Band {
             levels += level[0] & 1;
 #pragma unroll
             for (u32 i = 0; i < WORDS; i++) {
-                row[i] = settle(__funnelshift_r(level[i], i + 1 < WORDS ? level[i + 1] : 0, 1), down[i]);
+                row[i] =
+                    settle(__funnelshift_r(level[i], i + 1 < WORDS ? level[i + 1] : 0, 1), down[i]);
                 if (KEEP) cells[(bit * WORDS + i) * WARP] = {level[i], down[i].minus};
             }
         }
@@ -100,7 +104,8 @@ DEVICE void slide_over_matches(const Planes& planes, const BandTask& task, Walk<
     }
 }
 
-template <u32 WORDS> DEVICE void solve_band(const Bands& job) {
+template <u32 WORDS>
+DEVICE void solve_band(const Bands& job) {
     if (thread_index() >= job.count) return;
     const BandTask task = job.tasks[thread_index()];
     Deltas* const cells = job.scratch + task.scratch + lane();
@@ -113,7 +118,8 @@ template <u32 WORDS> DEVICE void solve_band(const Bands& job) {
     for (u32 top = 0; top < task.rows; top += BITS) {
 #pragma unroll
         for (u32 i = 0; i < WORDS && job.scratch; i++) saved(top, i) = band.row[i];
-        first.cost -= band.template compute<false>(job.planes, task, top, min(top + BITS, task.rows), nullptr);
+        first.cost -= band.template compute<false>(job.planes, task, top,
+                                                   min(top + BITS, task.rows), nullptr);
     }
     const int count = min(int(task.columns) - first.column, int(WORDS * BITS - 1));
     const End end = best_end<WORDS>(first, band.row, count, job.mode);
@@ -121,7 +127,8 @@ template <u32 WORDS> DEVICE void solve_band(const Bands& job) {
 
     if (job.scratch && result.cost <= task.limit) {
         result.first_edit = atomicAdd(job.edit_count, result.cost + 1);
-        Walk<u32> walk = {task.rows, result.end, 0, job.edits + result.first_edit + result.cost + 1};
+        Walk<u32> walk = {task.rows, result.end, 0,
+                          job.edits + result.first_edit + result.cost + 1};
         slide_over_matches(job.planes, task, walk);
         while (!walk.is_at_border()) {
             const u32 top = (walk.row - 1) / BITS * BITS;
@@ -130,7 +137,8 @@ template <u32 WORDS> DEVICE void solve_band(const Bands& job) {
             band.template compute<true>(job.planes, task, top, walk.row, cells);
             while (walk.row > top && walk.column > 0) {
                 const Deltas* row = cells + (walk.row - 1 - top) * WORDS * WARP;
-                const u32 bit = walk.column - walk.row - task.first_diagonal, left = max(bit, 1u) - 1;
+                const u32 bit = walk.column - walk.row - task.first_diagonal,
+                          left = max(bit, 1u) - 1;
                 const u32 level = row[bit / BITS * WARP].plus >> bit % BITS;
                 const u32 left_fell = row[left / BITS * WARP].minus >> left % BITS;
                 walk.take(choose(level & 1, bit > 0 && left_fell & 1));

@@ -20,7 +20,8 @@ struct Dense {
     u32 queries_a_warp, mode, most;
 };
 
-template <u32 WORDS> DEVICE void solve_dense(const Dense& job) {
+template <u32 WORDS>
+DEVICE void solve_dense(const Dense& job) {
     const u64 warp = thread_index() / WARP, warps_a_row = (job.target_count + WARP - 1) / WARP;
     const u64 own = warp % warps_a_row * WARP + lane();
     const u64 first_query = warp / warps_a_row * job.queries_a_warp;
@@ -29,7 +30,8 @@ template <u32 WORDS> DEVICE void solve_dense(const Dense& job) {
     const Planes planes = job.planes;
     const Stretch target = job.targets[own];
     constexpr u32 ALL_WORDS = (MOST_PLANES - 2) * WORDS;
-    u32 low[WORDS], high[WORDS], more[ALL_WORDS < DENSE_SPARE_WORDS ? ALL_WORDS : DENSE_SPARE_WORDS];
+    u32 low[WORDS], high[WORDS],
+        more[ALL_WORDS < DENSE_SPARE_WORDS ? ALL_WORDS : DENSE_SPARE_WORDS];
     planes.read<WORDS>(0, target.start, low);
     planes.read<WORDS>(1, target.start, high);
 #pragma unroll 1
@@ -37,7 +39,8 @@ template <u32 WORDS> DEVICE void solve_dense(const Dense& job) {
         planes.read<WORDS>(plane, target.start, more + (plane - 2) * WORDS);
     }
 
-    for (u64 index = first_query; index < min(first_query + job.queries_a_warp, job.query_count); index++) {
+    for (u64 index = first_query; index < min(first_query + job.queries_a_warp, job.query_count);
+         index++) {
         const Stretch query = job.queries[index];
         Deltas row[WORDS];
 #pragma unroll

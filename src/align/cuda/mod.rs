@@ -9,9 +9,9 @@ mod strips;
 pub(super) use dense::matrix;
 pub(super) use planes::{Planes, encode, upload};
 
-use super::Mode;
 use super::layout::{GLOBAL, INFIX};
 use super::task::{Answers, Dense, Solver, Task};
+use super::{Mode, Report};
 use crate::engine::cuda::{Module, Queue, module};
 use crate::{Monitor, Result};
 
@@ -32,6 +32,8 @@ pub(super) struct Cuda<'a> {
     pub(super) memory: usize,
     /// The solvers that share the card just now.
     pub(super) workers: usize,
+    /// Is told how far a pair of several launches has come.
+    pub(super) report: Report<'a>,
 }
 
 impl Solver for Cuda<'_> {

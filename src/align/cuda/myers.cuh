@@ -16,7 +16,8 @@ struct Planes {
     u32 count;
 
     // One bit of each of the letters from `at` on.
-    template <u32 WORDS> DEVICE void read(u32 plane, u64 at, u32* bits) const {
+    template <u32 WORDS>
+    DEVICE void read(u32 plane, u64 at, u32* bits) const {
         const u32* first = words + plane * stride + at / BITS;
 #pragma unroll
         for (u32 i = 0; i < WORDS; i++) {
@@ -73,11 +74,13 @@ DEVICE Deltas shift_in(Deltas low, Deltas high) {
 
 // Moves a row of fixed columns down by one. The delta down the column before them is in the top
 // bits of `before`, and that down the last column in those of the result.
-template <u32 WORDS> DEVICE Deltas step(Deltas* row, const u32* differs, Deltas before, u32* level) {
+template <u32 WORDS>
+DEVICE Deltas step(Deltas* row, const u32* differs, Deltas before, u32* level) {
     Deltas down[WORDS];
     turn<WORDS>(row, differs, before.minus, level, down);
 #pragma unroll
-    for (u32 i = 0; i < WORDS; i++) row[i] = settle(level[i], shift_in(i ? down[i - 1] : before, down[i]));
+    for (u32 i = 0; i < WORDS; i++)
+        row[i] = settle(level[i], shift_in(i ? down[i - 1] : before, down[i]));
     return down[WORDS - 1];
 }
 
@@ -87,7 +90,8 @@ struct End {
 };
 
 // The best end among a cell and the `count` after it: the last, or with a free tail the least.
-template <u32 WORDS> DEVICE End best_end(End cell, const Deltas* row, int count, u32 mode) {
+template <u32 WORDS>
+DEVICE End best_end(End cell, const Deltas* row, int count, u32 mode) {
     End least = cell;
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++) {
@@ -109,7 +113,8 @@ DEVICE Operation choose(bool is_level, bool is_above_left) {
 }
 
 // A walk back through a matrix, which fills its edits in from the last.
-template <class Index> struct Walk {
+template <class Index>
+struct Walk {
     Index row, column, matches;
     u32* edits_end;
 
@@ -118,7 +123,6 @@ template <class Index> struct Walk {
     DEVICE void slide(u32 count) { row -= count, column -= count, matches += count; }
 
     DEVICE void take(Operation operation, bool writes = true) {
-        constexpr u32 MOST_MATCHES = ~0u >> 2;
         for (; matches > MOST_MATCHES; matches -= MOST_MATCHES) put(MOST_MATCHES << 2, writes);
         put(u32(matches) << 2 | operation, writes);
         matches = 0;

@@ -44,7 +44,8 @@ struct StripResult {
 
 // One bit of each of some letters in every plane. The further planes are kept apart, as an array
 // that is indexed in a loop would take the first two to local memory with it.
-template <u32 WORDS> struct Letters {
+template <u32 WORDS>
+struct Letters {
     using More = u32[MOST_PLANES - 2][WORDS];
     u32 low[WORDS], high[WORDS];
     More& more;
@@ -53,7 +54,8 @@ template <u32 WORDS> struct Letters {
         planes.read<WORDS>(0, at, low);
         planes.read<WORDS>(1, at, high);
 #pragma unroll 1
-        for (u32 plane = 2; plane < planes.count; plane++) planes.read<WORDS>(plane, at, more[plane - 2]);
+        for (u32 plane = 2; plane < planes.count; plane++)
+            planes.read<WORDS>(plane, at, more[plane - 2]);
     }
 };
 
@@ -109,7 +111,8 @@ DEVICE void sweep(const Planes& planes, const Strip& strip, u32 first, u32 end, 
             if (tries > 1) __nanosleep(200);
             entry = from_lane(0, peek_left(strip, lead));
         }
-        Deltas left = {__shfl_up_sync(ALL_LANES, right.plus, 1), __shfl_up_sync(ALL_LANES, right.minus, 1)};
+        Deltas left = {__shfl_up_sync(ALL_LANES, right.plus, 1),
+                       __shfl_up_sync(ALL_LANES, right.minus, 1)};
         if (lane() == 0) left = {u32(entry), u32(entry >> 32)};
         // The next entry travels while this tile is computed.
         entry = peek_left(strip, lead + 1);
@@ -163,7 +166,8 @@ DEVICE void solve_strip(const Strips& job) {
     const i64 cost = descent + i64(strip.slope) * column + own.cost;
     StripResult result = {from_lane(WARP - 1, next_corner)};
     for (u32 other = 0; other <= last_lane; other++) {
-        const StripResult end = {result.next_corner, from_lane(other, cost), from_lane(other, own.column)};
+        const StripResult end = {result.next_corner, from_lane(other, cost),
+                                 from_lane(other, own.column)};
         if (other == 0 || job.mode == GLOBAL || end.end_cost < result.end_cost) result = end;
     }
     if (lane() == 0) job.results[job.order[ticket]] = result;
@@ -194,7 +198,8 @@ DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRo
         plus = u64(row.words[1].plus) << 32 | row.words[0].plus;
     };
     Letters<LANE_WORDS>::More more;
-    compute_tile(planes, Letters<LANE_WORDS>(planes, target_at, more), query_at, BITS, row, left, keep);
+    compute_tile(planes, Letters<LANE_WORDS>(planes, target_at, more), query_at, BITS, row, left,
+                 keep);
 
     while (bit >= 0 && column >= 0) {
         // Each lane looks at the cell of its row on the walk's diagonal.
@@ -227,7 +232,8 @@ DEVICE void trace_strips(const Traces& job) {
 
         const u32 first = own_tile() / CHECKPOINT_TILES * CHECKPOINT_TILES;
         LaneRow row = {};
-        if (lane() <= own_lane()) row = strip.checkpoints[u64(first / CHECKPOINT_TILES) * WARP + lane()];
+        if (lane() <= own_lane())
+            row = strip.checkpoints[u64(first / CHECKPOINT_TILES) * WARP + lane()];
         const auto enter = [&](u32 tile, Deltas left) {
             tops[tile - first][lane()] = row, lefts[tile - first][lane()] = left;
         };
@@ -236,8 +242,9 @@ DEVICE void trace_strips(const Traces& job) {
 
         while (walk.row > strip.top_row + u64(first) * BITS && walk.column > first_column) {
             const u32 tile = own_tile(), owner = own_lane();
-            trace_tile(job.planes, strip.target + owner * LANE_COLUMNS, strip.query + u64(tile) * BITS,
-                       tops[tile - first][owner], lefts[tile - first][owner], (walk.row - 1) % BITS,
+            trace_tile(job.planes, strip.target + owner * LANE_COLUMNS,
+                       strip.query + u64(tile) * BITS, tops[tile - first][owner],
+                       lefts[tile - first][owner], (walk.row - 1) % BITS,
                        (walk.column - 1) % LANE_COLUMNS, walk);
         }
         __syncwarp();

@@ -11,7 +11,6 @@ use super::planes::View;
 use super::{BITS, Cuda, MODULE, WARP};
 use crate::Result;
 use crate::align::Mode;
-use crate::align::edits::MOST_MATCHES;
 use crate::align::layout::{self, THREADS};
 use crate::align::task::{Answer, Answers, Band, GROWTH, Task, Verdict};
 use crate::engine::cuda::{Buffer, Grid};
@@ -120,7 +119,7 @@ impl Pair {
 
     /// The edits that a trace may write: one for each of its cost, and those for matches alone.
     fn edits(&self) -> usize {
-        self.best.distance + 1 + self.task.query.len / MOST_MATCHES
+        self.best.distance + 1 + self.task.query.len / layout::MOST_MATCHES as usize
     }
 }
 
@@ -247,6 +246,7 @@ impl Cuda<'_> {
             let right = self.queue.filled(pair.tiles(strips.end - 1).len(), u8::MAX)?;
             let run = Run { pair, strips: strips.clone(), left: edges.last(), right: Some(&right) };
             let results = self.sweep(&[run], false)?.results;
+            (self.report)(strips.end as f64 / pair.strips().end as f64);
             pair.add(self.mode, strips, &results);
             if !traces {
                 edges.clear();

@@ -25,8 +25,10 @@ use formats::Aligned;
 use pairing::{Batch, Plan};
 use records::{Layout, RecordReader};
 
-/// The bytes of a batch for each thread: a few blocks on the CPU, and most of one on a GPU.
-const BATCH_A_THREAD: usize = 16 << 20;
+/// A batch for each thread, in a GPU's chunks: many blocks on the CPU, and half of one on a GPU.
+const CHUNKS_A_THREAD: usize = 2;
+/// Three batches may be about, each of two sides that grow by doubling, beside their results.
+const BATCHES_IN_MEMORY: usize = 32;
 /// The results that a thread encodes at a time.
 const ROWS_AT_ONCE: usize = 16 << 10;
 
@@ -41,12 +43,14 @@ const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a
 /// ```
 /// use lanework::files::{Compare, Format, Inputs, Output, Source};
 ///
-/// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes(">a\nGATTACA\n>b\nGATACA\n")]));
+/// let engine = lanework::Engine::auto();
+/// let inputs = Inputs::new([Source::bytes(">a\nGATTACA\n>b\nGATACA\n")]);
 /// let (mut distances, mut alignments) = (Vec::new(), Vec::new());
 /// Compare::new().distances(&engine, &inputs, Output::writer(&mut distances))?;
 /// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
 ///
-/// Compare::new().alignments(&engine, &inputs, Output::writer(&mut alignments).format(Format::Maf))?;
+/// let maf = Output::writer(&mut alignments).format(Format::Maf);
+/// Compare::new().alignments(&engine, &inputs, maf)?;
 /// assert!(alignments.ends_with(b"a score=1\ns a 0 7 + 7 GATTACA\ns b 0 6 + 6 GA-TACA\n\n"));
 /// # Ok::<(), lanework::Error>(())
 /// ```
@@ -232,7 +236,7 @@ impl Compare {
         format: Option<Format>,
         mut take: impl FnMut(&Run<'_>, &Batch, u64) -> Result<()>,
     ) -> Result<()> {
-        let survey = inputs.survey(engine.level(), Reading::Content)?;
+        let survey = inputs.survey(engine.level(), Reading::Sequences)?;
         let schedule = &self.algorithm.schedule(engine)?;
         let meter = Meter::new(schedule, survey.size);
         let is_sam = format == Some(Format::Sam);
@@ -253,10 +257,10 @@ impl Compare {
         };
         let plan = Plan {
             pairing: self.pairing,
-            size: (BATCH_A_THREAD * engine.threads())
-                .min(64 * schedule.chunk_size_on(true))
-                .min(engine.memory() / 32)
-                .max(64),
+            size: (CHUNKS_A_THREAD * engine.threads())
+                .saturating_mul(schedule.chunk_size_on(true))
+                .min(engine.memory() / BATCHES_IN_MEMORY)
+                .max(1),
             ranks_targets: self.top.is_some() || format == Some(Format::Paf),
             lists_targets: is_sam,
         };
@@ -281,7 +285,7 @@ impl Compare {
     fn aligner(&self, inputs: &Inputs, alphabet: Alphabet) -> Result<Aligner> {
         if self.strands.is_some() && alphabet != Alphabet::Dna {
             return Err(Error::invalid(
-                "only DNA has a reverse strand, and the input is not read as DNA (see --alphabet dna)",
+                "only DNA has a reverse strand, and the input is not read as DNA (see --alphabet)",
             ));
         }
         let options = Aligner::builder()

@@ -179,8 +179,8 @@ impl Plan {
             }
             if targets.len() != queries.len() {
                 return Err(Error::invalid(format!(
-                    "{} holds {} and {} holds {}, so they do not pair off; --all-pairs compares each \
-                     query with every target",
+                    "{} holds {} and {} holds {}, so they do not pair off; --all-pairs compares \
+                     each query with every target",
                     readers[0].source.name(),
                     sequences(readers[0].count_all()?),
                     readers[1].source.name(),

@@ -41,7 +41,7 @@ impl Strings {
     }
 
     fn size(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.offsets[..])
+        self.bytes.len() + size_of_val(&self.offsets[1..])
     }
 }
 
@@ -143,10 +143,12 @@ impl<'a> RecordReader<'a> {
         wants_qualities: bool,
     ) -> Self {
         let OpenInput { source, mut reader, parser, alphabet, is_empty } = input;
+        // Each byte of a block may be a line, and both sides have a block.
+        let most_block = schedule.engine().memory() / 16 / size_of::<Piece>();
         let (layout, alphabet) = match (&parser, inputs.kind) {
             (Some(_), _) => (Layout::Headers, alphabet),
             (None, Some(Kind::Raw)) => (Layout::Lines, inputs.alphabet.unwrap_or(Alphabet::Bytes)),
-            (None, None) if sniff::is_pairs(&mut reader) => (
+            (None, None) if inputs.sources.len() == 1 && sniff::is_pairs(&mut reader) => (
                 Layout::Pairs,
                 inputs.alphabet.unwrap_or_else(|| sniff::alphabet_of_lines(&mut reader)),
             ),
@@ -159,7 +161,7 @@ impl<'a> RecordReader<'a> {
             alphabet: (!is_empty).then_some(alphabet),
             count: 0,
             keeps_qualities: wants_qualities && matches!(parser, Some(Parser::Fastq(_))),
-            block_size: schedule.chunk_size_on(false),
+            block_size: schedule.chunk_size_on(false).min(most_block.max(1)),
             reader,
             seam: Seam::new(source, parser.clone(), Needs::default()),
             parser,

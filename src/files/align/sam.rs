@@ -123,7 +123,7 @@ fn without_uracil(letter: u8) -> u8 {
 /// NM as `samtools calmd` counts it: case is ignored, and N and unknown letters match nothing.
 fn differences(pair: &Aligned<'_>, mut query: &[u8]) -> u64 {
     let base = |letter: &u8| without_uracil(letter.to_ascii_uppercase());
-    let is_known = |base| matches!(base, b'A'..=b'D' | b'G' | b'H' | b'K' | b'M' | b'R'..=b'T' | b'V' | b'W' | b'Y');
+    let is_known = |base| b"ACGTRYSWKMBDHV".contains(&base);
     let mut target = &pair.target.letters[pair.alignment.start() as usize..];
     let mut count = 0;
     for (operation, len) in pair.alignment.operations() {

@@ -102,7 +102,7 @@ fn hashes(planes: &Planes, at: usize) -> [u64; AT_ONCE] {
 
 /// The most cells whose rows ascend, of cells whose columns do, by patience sorting.
 fn longest_chain(cells: &[(usize, usize)]) -> Vec<(usize, usize)> {
-    // For each length, the cell with the least row that ends a chain; for each cell, the one before.
+    // For each length, the topmost cell that ends a chain; for each cell, the one before it.
     let (mut ends, mut links) = (Vec::<usize>::new(), Vec::new());
     for (index, &(row, _)) in cells.iter().enumerate() {
         let len = ends.partition_point(|&end| cells[end].0 < row);

@@ -108,11 +108,14 @@ fn seeds_along(path: &[Edit], rows: usize, len: usize) -> (Vec<Seed>, usize) {
     let mut seeds = vec![Seed::default(); rows / len + 1];
     let (mut row, mut cost) = (0usize, 0);
     for (operation, count) in unpack(path) {
-        let start = row;
-        row += if operation == Operation::Deletion { 0 } else { count as usize };
         if operation == Operation::Match {
+            let start = row;
+            row += count as usize;
             (start.div_ceil(len)..row / len).for_each(|seed| seeds[seed].is_on_path = true);
-        } else {
+            continue;
+        }
+        for _ in 0..count {
+            row += usize::from(operation != Operation::Deletion);
             seeds[row.saturating_sub(1) / len].edits += 1;
             cost += 1;
         }

@@ -18,14 +18,13 @@ use super::Cpu;
 use crate::Result;
 use crate::align::Mode;
 use crate::align::edits::Trace;
-use crate::align::task::{Answer, Answers, Task};
+use crate::align::task::{Answer, Answers, LIMIT_GROWTH, Task};
 use anchors::Anchors;
 use bound::Bound;
 use sweep::{Focus, Sweep};
 
 /// The first beam's radius and the first limit. Less would save little of a strip's own width.
 const FIRST_REACH: usize = 256;
-const GROWTH: usize = 4;
 /// A wide search for a path may cost this share of the pass that it could make narrower.
 const SEARCH_SHARE: usize = 8;
 /// In a shorter pair a wide beam costs little more than finding anchors.
@@ -52,7 +51,7 @@ impl Cpu<'_> {
             if answers.list[task.id].is_some() || limit >= task.limit {
                 return Ok(());
             }
-            limit *= GROWTH;
+            limit *= LIMIT_GROWTH;
         }
     }
 
@@ -88,7 +87,7 @@ impl Cpu<'_> {
         let mut radius = FIRST_REACH;
         loop {
             self.follow(task, Focus::Beam(radius), &mut bound)?;
-            radius *= GROWTH;
+            radius *= LIMIT_GROWTH;
             if !is_cheap(2 * radius, share(&bound), &bound) {
                 return Ok(bound);
             }

@@ -236,7 +236,8 @@ impl Sweep<'_> {
             }
             if archive.is_whole() {
                 self.engine.monitor().check()?;
-                dispatch!(self.engine.level(), simd => self.trace_strip(simd, index, &record, trace, cells));
+                let level = self.engine.level();
+                dispatch!(level, simd => self.trace_strip(simd, index, &record, trace, cells));
             } else {
                 let finer = Archive::new(strips.clone(), archive.spare_memory());
                 if let (_, Some(finer)) = self.strips(strips, record.left, Some(finer))? {
