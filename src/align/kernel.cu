@@ -10,7 +10,7 @@ BANDS(1) BANDS(2) BANDS(4) BANDS(8)
 #define DENSE(words) KERNEL(THREADS, 1) dense_##words(Dense job) { solve_dense<words>(job); }
 DENSE(1) DENSE(2) DENSE(4) DENSE(5) DENSE(8) DENSE(10) DENSE(16) DENSE(24) DENSE(32)
 
-KERNEL(THREADS, 1) strips(Strips job) { solve_strip(job); }
+KERNEL(THREADS, 1) strips(Strips job) { solve_strips(job); }
 
 KERNEL(WARP, 1) traces(Traces job) { trace_strips(job); }
 

@@ -98,9 +98,9 @@ impl Fronts {
         let [below, above] = self.add_layer(task, layer);
         let [.., older, old, new] = self.middles[..] else { unreachable!("two layers are blank") };
         let (rows, query) = (task.query.len, task.query.start);
-        let origin = task.target.start.wrapping_add_signed(task.excess());
-        let slide = |origin: usize, row: i32, last: usize| {
-            slide(letters, planes, [origin, query], row as usize, last)
+        let slide = |away: isize, row: i32, last: usize| {
+            let origins = [task.target.start.wrapping_add_signed(task.excess() + away), query];
+            slide(letters, planes, origins, row as usize, last)
         };
 
         // Each side is a chain of dependent loads, so they take turns.
@@ -109,16 +109,16 @@ impl Fronts {
             // By a mismatch, a gap towards the middle, or a gap away from it.
             if away <= below {
                 let row = (self.rows[old - away].max(self.rows[older - away + 1]) + 1).max(lower);
-                lower = slide(origin - away, row, rows);
+                lower = slide(-(away as isize), row, rows);
                 self.rows[new - away] = lower;
             }
             if away <= above {
                 let row = (self.rows[old + away].max(upper) + 1).max(self.rows[older + away - 1]);
-                upper = slide(origin + away, row, rows - away);
+                upper = slide(away as isize, row, rows - away);
                 self.rows[new + away] = upper;
             }
         }
-        self.rows[new] = slide(origin, (self.rows[old].max(upper) + 1).max(lower), rows);
+        self.rows[new] = slide(0, (self.rows[old].max(upper) + 1).max(lower), rows);
         self.rows[new] as usize
     }
 
@@ -149,7 +149,7 @@ impl Fronts {
 }
 
 /// Moves down a diagonal over equal letters, up to its `last` row. `origins` are the places of the
-/// target's and the query's letter in its first row.
+/// target's and the query's letter in row 0, where the diagonal may lie left of the planes.
 #[inline(always)]
 fn slide(
     letters: Glances<'_>,
@@ -159,8 +159,9 @@ fn slide(
     last: usize,
 ) -> i32 {
     loop {
-        let equal = letters.differences(planes, origins[0] + row, origins[1] + row).trailing_zeros()
-            as usize;
+        let equal = letters
+            .differences(planes, origins[0].wrapping_add(row), origins[1] + row)
+            .trailing_zeros() as usize;
         if equal < GLANCE {
             return (row + equal).min(last) as i32;
         }

@@ -103,21 +103,23 @@ impl Cpu<'_> {
 }
 
 impl Solver for Cpu<'_> {
-    fn solve(&mut self, tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
+    fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
         // The cells of fronts that cost as much as a row of a band: in a group, traced, and alone.
         const SHARED_ROW: usize = 1;
         const TRACED_ROW: usize = 2;
         const LONE_ROW: usize = 6;
 
-        let row = match answers.edits {
-            _ if tasks.len() < LANES / 2 => LONE_ROW,
-            Some(_) => TRACED_ROW,
-            None => SHARED_ROW,
-        };
-        let tasks = self.solve_by_fronts(tasks, row, answers);
-        let mut long =
-            dispatch!(self.engine.level(), simd => self.solve_in_lanes(simd, tasks, answers))?;
-        if row < LONE_ROW {
+        let level = self.engine.level();
+        if tasks.len() >= LANES / 2 {
+            let row = if answers.edits.is_some() { TRACED_ROW } else { SHARED_ROW };
+            tasks = self.solve_by_fronts(tasks, row, answers);
+        }
+        let are_few = tasks.len() < LANES / 2;
+        if are_few {
+            tasks = self.solve_by_fronts(tasks, LONE_ROW, answers);
+        }
+        let mut long = dispatch!(level, simd => self.solve_in_lanes(simd, tasks, answers))?;
+        if !are_few {
             long = self.solve_by_fronts(long, LONE_ROW, answers);
         }
         if !long.is_empty() {

@@ -138,10 +138,7 @@ struct Strips {
     u32 count, mode;
 };
 
-DEVICE void solve_strip(const Strips& job) {
-    const u32 ticket = from_lane(0, lane() == 0 ? atomicAdd(job.drawn, 1) : 0);
-    if (ticket >= job.count) return;
-    const Strip strip = job.strips[job.order[ticket]];
+DEVICE StripResult solve_strip(const Strips& job, const Strip strip) {
     const u32 last_lane = (strip.columns - 1) / LANE_COLUMNS;
 
     LaneRow row;
@@ -170,7 +167,15 @@ DEVICE void solve_strip(const Strips& job) {
                                  from_lane(other, own.column)};
         if (other == 0 || job.mode == GLOBAL || end.end_cost < result.end_cost) result = end;
     }
-    if (lane() == 0) job.results[job.order[ticket]] = result;
+    return result;
+}
+
+DEVICE void solve_strips(const Strips& job) {
+    const auto draw = [&] { return from_lane(0, lane() == 0 ? atomicAdd(job.drawn, 1) : 0); };
+    for (u32 ticket = draw(); ticket < job.count; ticket = draw()) {
+        const StripResult result = solve_strip(job, job.strips[job.order[ticket]]);
+        if (lane() == 0) job.results[job.order[ticket]] = result;
+    }
 }
 
 struct Trace {

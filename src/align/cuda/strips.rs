@@ -131,6 +131,17 @@ struct Run<'a> {
     right: Option<&'a Buffer<u64>>,
 }
 
+impl Run<'_> {
+    /// A strip starts when the one before has crossed its lanes and come down to its top, which
+    /// in a band that is wide for its pair is mostly at once.
+    fn strips_at_once(&self) -> usize {
+        let Self { pair, strips, .. } = self;
+        let middle = pair.tiles(strips.start.midpoint(strips.end));
+        let descent = if middle.start > middle.len() { COLUMNS / BITS } else { 0 };
+        strips.len().min((middle.len() + WARP).div_ceil(WARP + descent) + 1)
+    }
+}
+
 /// What a launch leaves for tracing. Strips and results are in the order of the runs.
 struct Swept {
     strips: Buffer<Strip>,
@@ -374,7 +385,9 @@ impl Cuda<'_> {
             count: list.len() as u32,
             mode: self.mode as u32,
         };
-        let grid = Grid::new((list.len() * WARP).div_ceil(THREADS as usize), THREADS);
+        // A warp for every strip would fill the card with waiting ones, and keep other work out.
+        let warps: usize = runs.iter().map(Run::strips_at_once).sum();
+        let grid = Grid::new((warps * WARP).div_ceil(THREADS as usize), THREADS);
         // SAFETY: each strip has an entry for each tile and a checkpoint for each group of them,
         // reads only entries that its neighbour writes, and overhangs by less than the margin.
         unsafe { queue.launch(&MODULE, c"strips", grid, &job) }?;
