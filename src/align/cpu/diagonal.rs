@@ -103,23 +103,31 @@ impl Fronts {
             slide(letters, planes, origins, row as usize, last)
         };
 
-        // Each side is a chain of dependent loads, so they take turns.
-        let (mut lower, mut upper) = (NOWHERE, NOWHERE);
-        for away in (1..=below.max(above)).rev() {
-            // By a mismatch, a gap towards the middle, or a gap away from it.
-            if away <= below {
-                let row = (self.rows[old - away].max(self.rows[older - away + 1]) + 1).max(lower);
-                lower = slide(-(away as isize), row, rows);
-                self.rows[new - away] = lower;
-            }
-            if away <= above {
-                let row = (self.rows[old + away].max(upper) + 1).max(self.rows[older + away - 1]);
-                upper = slide(away as isize, row, rows - away);
-                self.rows[new + away] = upper;
-            }
+        let (before, layer) = self.rows.split_at_mut(new - below);
+        let (lower, rest) = layer.split_at_mut(below);
+        let (middle, upper) = rest[..=above].split_at_mut(1);
+
+        // By a mismatch, a gap away from the middle, or a gap towards it from the last cell.
+        let mut from_below = NOWHERE;
+        let sources = before[old - below..].iter().zip(&before[older + 1 - below..]);
+        for ((place, (&same, &inner)), away) in
+            lower.iter_mut().zip(sources).zip(-(below as isize)..)
+        {
+            *place = slide(away, seldom_max(same.max(inner) + 1, from_below), rows);
+            from_below = *place;
         }
-        self.rows[new] = slide(0, (self.rows[old].max(upper) + 1).max(lower), rows);
-        self.rows[new] as usize
+        let mut from_above = NOWHERE;
+        let sources = before[old + 1..][..above].iter().zip(&before[older..][..above]);
+        for (index, (place, (&same, &inner))) in upper.iter_mut().zip(sources).enumerate().rev() {
+            *place = slide(
+                index as isize + 1,
+                seldom_max(inner.max(same + 1), from_above + 1),
+                rows - index - 1,
+            );
+            from_above = *place;
+        }
+        middle[0] = slide(0, (before[old].max(from_above) + 1).max(from_below), rows);
+        middle[0] as usize
     }
 
     #[inline(always)]
@@ -170,4 +178,18 @@ fn slide(
             return last as i32;
         }
     }
+}
+
+/// The greater of the two, by a branch. As outer diagonals mostly lag, the processor then starts on
+/// a cell without waiting for its neighbour's slide.
+#[inline(always)]
+fn seldom_max(usual: i32, rare: i32) -> i32 {
+    #[cold]
+    fn seldom() {}
+
+    if rare > usual {
+        seldom();
+        return rare;
+    }
+    usual
 }
