@@ -360,6 +360,21 @@ fn lengths_at_every_boundary_of_a_word_a_tile_and_a_strip() {
     }
 }
 
+/// Reads lie across every boundary of a GPU's windows, and some fit twice or nowhere.
+#[test]
+fn reads_anywhere_in_a_long_target_match_the_reference() {
+    let mut breeder = Breeder::dna(4);
+    let target = breeder.fresh(6_000).repeat(2);
+    let target = [breeder.fresh(4_300), target].concat();
+    let starts = (1_900..2_100).chain(3_900..4_400).step_by(13).chain([0, target.len() - 40]);
+    let mut reads: Vec<_> = starts.map(|at| breeder.mutant(&target[at..at + 40], 8, 50)).collect();
+    reads.extend([b"NNN".to_vec(), opposite(&target[9_000..9_300])]);
+    for (limit, strands) in [(None, Strands::Forward), (Some(4), Strands::Both)] {
+        let options = Options { mode: Mode::Infix, limit, strands, ..DNA };
+        check_zipped(options, [std::slice::from_ref(&target), &reads], 100_000);
+    }
+}
+
 /// Too long for the reference. Without seeds, infix mode has the same path between fixed flanks.
 #[test]
 fn seeds_keep_the_best_path_among_repeats() {

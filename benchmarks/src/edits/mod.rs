@@ -4,7 +4,7 @@ mod peers;
 mod sequences;
 
 use anyhow::Result;
-use lanework::align::{Algorithm, Aligner, Alignment, Pairs, Sequences};
+use lanework::align::{Algorithm, Aligner, Alignment, Mode, Pairs, Sequences};
 use lanework::{Alphabet, Column, Engine};
 use serde::Deserialize;
 
@@ -20,6 +20,7 @@ pub struct Workload {
     random: Option<(usize, usize)>,
     among_them: Option<(usize, usize)>,
     edits: Option<u32>,
+    inside: Option<usize>,
     #[serde(default)]
     files: Vec<String>,
     #[serde(default)]
@@ -97,7 +98,8 @@ fn ours<'a>(
 ) -> Result<Contestant<'a>> {
     let is_text = workload.files.iter().any(|file| file.ends_with(".txt"));
     let alphabet = if is_text { Alphabet::Text } else { Alphabet::Dna };
-    let aligner = Aligner::builder().alphabet(alphabet).algorithm(algorithm).build()?;
+    let mode = if workload.inside.is_some() { Mode::Infix } else { Mode::Global };
+    let aligner = Aligner::builder().alphabet(alphabet).mode(mode).algorithm(algorithm).build()?;
     let pairs = Pairs::zip(targets, queries);
     Ok(match workload.job {
         Job::Distances => Contestant::new(

@@ -35,11 +35,18 @@ pub fn of(workload: &Workload) -> Result<[Side; 2]> {
     let mut sides = [(); 2].map(|()| Side { letters: Vec::new(), offsets: vec![0] });
     let mut random = fastrand::Rng::with_seed(1);
     let (count, length) = workload.random.unwrap_or_default();
+    let genome = workload.inside.map(|length| bases(&mut random, length));
+    genome.iter().for_each(|genome| sides[0].push(genome));
     for index in 0..count {
         let long = workload.among_them.filter(|&(few, _)| index % (count / few) == 0);
         let length = long.map_or(length, |(_, length)| length);
-        let target = bases(&mut random, length);
-        sides[0].push(&target);
+        let target = match &genome {
+            Some(genome) => genome[random.usize(..genome.len() - length)..][..length].to_vec(),
+            None => bases(&mut random, length),
+        };
+        if genome.is_none() {
+            sides[0].push(&target);
+        }
         sides[1].push(&match workload.edits {
             Some(percent) => mutant(&mut random, &target, percent),
             None => bases(&mut random, length),

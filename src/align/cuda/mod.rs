@@ -5,6 +5,7 @@ mod bands;
 mod dense;
 mod planes;
 mod strips;
+mod windows;
 
 pub(super) use dense::matrix;
 pub(super) use planes::{Planes, encode, upload};
@@ -36,9 +37,9 @@ pub(super) struct Cuda<'a> {
     pub(super) report: Report<'a>,
 }
 
-impl Solver for Cuda<'_> {
+impl Cuda<'_> {
     /// Bands only widen, so a pair goes from threads to strips and never back.
-    fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
+    fn solve_whole(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
         let mut wide = Vec::new();
         loop {
             wide.extend(tasks.extract_if(.., |task| !bands::fits(task)));
@@ -53,6 +54,14 @@ impl Solver for Cuda<'_> {
             wide = self.strips(wide, answers)?;
         }
         Ok(())
+    }
+}
+
+impl Solver for Cuda<'_> {
+    fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
+        let flat: Vec<Task> = tasks.extract_if(.., |task| windows::suit(self.mode, task)).collect();
+        self.solve_whole(tasks, answers)?;
+        self.solve_in_windows(&flat, answers)
     }
 
     fn dense(&mut self, targets: usize) -> Option<&mut dyn Dense> {
