@@ -21,6 +21,12 @@ impl Deltas<u64> {
     pub(super) fn sum(self, mask: u64) -> isize {
         (self.plus & mask).count_ones() as isize - (self.minus & mask).count_ones() as isize
     }
+
+    /// The sum of the negative ones.
+    #[inline(always)]
+    fn fall(self, mask: u64) -> isize {
+        -((self.minus & mask).count_ones() as isize)
+    }
 }
 
 /// `!vector`, in the form that the compiler merges into three-input logic on AVX-512.
@@ -79,13 +85,21 @@ impl Valley {
     /// Looks at the `count` cells after one at `column` that costs `cost`.
     #[inline(always)]
     pub(super) fn scan(&mut self, mut cost: isize, column: isize, row: Deltas<u64>, count: usize) {
-        if cost - row.minus.count_ones() as isize >= self.cost {
+        // Most words, and then most of their quarters, cannot fall far enough.
+        if cost + row.fall(u64::MAX) >= self.cost {
             return;
         }
-        for bit in 0..count {
-            cost += row.sum(1 << bit);
-            if cost < self.cost {
-                *self = Self { cost, column: column + 1 + bit as isize };
+        for first in (0..count).step_by(16) {
+            let quarter = 0xffff << first;
+            if cost + row.fall(quarter) >= self.cost {
+                cost += row.sum(quarter);
+                continue;
+            }
+            for bit in first..count.min(first + 16) {
+                cost += row.sum(1 << bit);
+                if cost < self.cost {
+                    *self = Self { cost, column: column + 1 + bit as isize };
+                }
             }
         }
     }
