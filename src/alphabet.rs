@@ -73,6 +73,18 @@ pub(crate) static COMPLEMENTS: [u8; 256] = {
     table
 };
 
+/// The bases that an IUPAC code stands for, as the bits of A, C, G and T. Other bytes have none.
+pub(crate) fn bases(letter: u8) -> u8 {
+    let letter = match letter.to_ascii_uppercase() {
+        b'U' => b'T',
+        other => other,
+    };
+    (1..)
+        .zip(b"ACMGRSVTWYHKDBN")
+        .find_map(|(bases, &code)| (code == letter).then_some(bases))
+        .unwrap_or(0)
+}
+
 pub(crate) fn reverse_complement(letters: &[u8]) -> Vec<u8> {
     letters.iter().rev().map(|&letter| COMPLEMENTS[usize::from(letter)]).collect()
 }

@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use anyhow::{Context, Result, ensure};
+use clap::builder::{
+    NonEmptyStringValueParser, PossibleValuesParser, RangedU64ValueParser, TypedValueParser,
+};
 use clap::{Args, Parser, Subcommand, value_parser};
 use lanework::align::{Algorithm, Mode};
-use lanework::files::{By, Format, Inputs, Kind, Output, Source};
+use lanework::files::{By, Format, Inputs, Kind, Output, Patterns, Source};
 use lanework::{Alphabet, Device, Engine, EngineBuilder, Strands};
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
@@ -21,6 +23,7 @@ pub(crate) struct Arguments {
 const AFTER_HELP: &str = "\
 Examples:
   lanework find GAATTC genome.fa.gz
+  lanework find -f guides.txt --mismatches 4 --pam NGG genome.fa
   lanework count --per-record reads.fastq
   lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
   lanework distance --all-pairs --max-distance 1 names.txt
@@ -32,7 +35,10 @@ LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR t
 pub(crate) enum Command {
     /// Count characters, bytes or bases
     Count(CountArguments),
-    /// Find every occurrence of a pattern in text, FASTA or FASTQ
+    /// Find every occurrence of patterns in text, FASTA or FASTQ
+    #[command(
+        override_usage = "lanework find [OPTIONS] <PATTERN> [FILE]...\n       lanework find [OPTIONS] <-e PATTERN|-f FILE>... [FILE]..."
+    )]
     Find(FindArguments),
     /// Give the edit distances of records or lines
     #[command(override_usage = "lanework distance [OPTIONS] [TARGET [QUERY]]")]
@@ -79,12 +85,37 @@ pub(crate) struct CountArguments {
 
 #[derive(Args)]
 pub(crate) struct FindArguments {
-    /// The literal text or sequence to find
-    pub(crate) pattern: OsString,
+    /// The literal text or the sequence to find, unless -e or -f is given; DNA may have IUPAC codes
+    #[arg(value_name = "PATTERN", required_unless_present_any = ["patterns", "pattern_files"])]
+    first: Option<OsString>,
 
     /// Input files, compressed or not; none or - for standard input
     #[arg(value_name = "FILE")]
-    pub(crate) files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+
+    /// A pattern to find; may be repeated
+    #[arg(short = 'e', long = "pattern", value_name = "PATTERN", allow_hyphen_values = true)]
+    patterns: Vec<OsString>,
+
+    /// A file with a pattern on each line, or FASTA, which names them; may be repeated
+    #[arg(short = 'f', long = "file", value_name = "FILE")]
+    pattern_files: Vec<PathBuf>,
+
+    /// Allow K substitutions
+    #[arg(long, value_name = "K", conflicts_with = "max_edits")]
+    pub(crate) mismatches: Option<u32>,
+
+    /// With --mismatches, append these IUPAC codes to each pattern, and allow no mismatch in them
+    #[arg(long, value_name = "CODES", requires = "mismatches", conflicts_with = "max_edits", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) pam: Option<String>,
+
+    /// Allow K substitutions, insertions and deletions
+    #[arg(short = 'k', long, value_name = "K")]
+    pub(crate) max_edits: Option<u32>,
+
+    /// With -k, report every end that is within K edits, and not only the best of its neighbours
+    #[arg(long, requires = "max_edits", conflicts_with = "mismatches")]
+    pub(crate) all_ends: bool,
 
     /// Ignore case in text, as it is in sequences
     #[arg(short, long, conflicts_with = "case_sensitive")]
@@ -98,7 +129,7 @@ pub(crate) struct FindArguments {
     #[arg(long)]
     pub(crate) no_overlap: bool,
 
-    /// Give only the number of hits
+    /// Give only each pattern's number of hits
     #[arg(short, long, conflicts_with = "whole")]
     pub(crate) count: bool,
 
@@ -124,6 +155,24 @@ pub(crate) struct FindArguments {
 
     #[command(flatten)]
     pub(crate) common: Common,
+}
+
+impl FindArguments {
+    /// With `-e` or `-f`, the first argument is an input like the others.
+    pub(crate) fn patterns_and_inputs(&self) -> Result<(Patterns, Inputs)> {
+        let is_listed = !self.patterns.is_empty() || !self.pattern_files.is_empty();
+        let (lone, first_file) =
+            if is_listed { (None, self.first.as_ref()) } else { (self.first.as_ref(), None) };
+        let given =
+            lone.into_iter().chain(&self.patterns).map(|pattern| pattern.as_encoded_bytes());
+        let patterns = given.fold(Patterns::new(), Patterns::pattern);
+        let patterns = self.pattern_files.iter().map(source).fold(patterns, Patterns::file);
+
+        let files: Vec<PathBuf> =
+            first_file.map(PathBuf::from).into_iter().chain(self.files.clone()).collect();
+        ensure!(files.is_empty() || self.common.strings.is_empty(), "-s cannot be used with files");
+        Ok((patterns, self.common.inputs(&files)?))
+    }
 }
 
 #[derive(Args)]
@@ -254,11 +303,8 @@ impl Common {
     }
 
     fn inputs_with(&self, files: &[PathBuf], inline: fn(&[u8]) -> Source) -> Result<Inputs> {
-        let file = |path: &PathBuf| {
-            if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
-        };
         let strings = self.strings.iter().map(|text| inline(text.as_encoded_bytes()));
-        let mut sources: Vec<Source> = files.iter().map(file).chain(strings).collect();
+        let mut sources: Vec<Source> = files.iter().map(source).chain(strings).collect();
         if sources.is_empty() {
             sources.push(Source::stdin());
         }
@@ -287,6 +333,10 @@ impl Common {
     pub(crate) fn output_file(&self) -> Option<&PathBuf> {
         self.output.as_ref().filter(|path| path.as_os_str() != "-")
     }
+}
+
+fn source(path: &PathBuf) -> Source {
+    if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
 }
 
 /// An engine's options, with the vector level that the environment allows.

@@ -84,7 +84,7 @@ fn count(arguments: &CountArguments) -> Result<()> {
 }
 
 fn find(arguments: &FindArguments) -> Result<ExitCode> {
-    let FindArguments { pattern, files, quiet, invert, common, .. } = arguments;
+    let FindArguments { mismatches, pam, max_edits, quiet, invert, common, .. } = arguments;
     let report = match arguments {
         FindArguments { quiet: true, invert: false, .. } => Report::Count,
         FindArguments { count: true, .. } => Report::Count,
@@ -92,16 +92,20 @@ fn find(arguments: &FindArguments) -> Result<ExitCode> {
         FindArguments { records: true, .. } => Report::Records,
         _ => Report::Hits,
     };
-    let job = Find::new(pattern.as_encoded_bytes())
+    let (patterns, inputs) = arguments.patterns_and_inputs()?;
+    let job = Find::new(patterns)
+        .all_ends(arguments.all_ends)
         .ignore_case(arguments.ignore_case)
         .strands(arguments.strand)
         .overlap(!arguments.no_overlap)
         .report(report)
         .invert(*invert);
+    let job = mismatches.iter().copied().fold(job, Find::max_mismatches);
+    let job = max_edits.iter().copied().fold(job, Find::max_edits);
+    let job = pam.iter().fold(job, Find::pam);
     let limit = arguments.max_count.into_iter().chain(quiet.then_some(1)).min();
-    let job = limit.map_or(job.clone(), |limit| job.limit(limit));
+    let job = limit.into_iter().fold(job, Find::limit);
 
-    let inputs = common.inputs(files)?;
     let output = if *quiet { Output::writer(io::sink()) } else { common.output()? };
     let reported = watched(common, !quiet && report != Report::Count, |engine| {
         job.run(engine, &inputs, output)

@@ -227,8 +227,11 @@ impl ByteTally {
 /// Adds a chunk's bytes to a tally.
 pub(crate) struct Bytes;
 
+impl Bytes {
+    pub(crate) const ALGORITHM: &'static str = "byte histogram";
+}
+
 impl Kernel for Bytes {
-    const ALGORITHM: &'static str = "byte histogram";
     type Output = ByteTally;
 
     fn on_cpu(&self, level: Level, chunk: &[u8], tally: &mut ByteTally) {
@@ -245,8 +248,11 @@ impl Kernel for Bytes {
 /// Adds the characters of a chunk, cut at a [`char_boundary`], to a tally.
 pub(crate) struct Chars;
 
+impl Chars {
+    pub(crate) const ALGORITHM: &'static str = "UTF-8 decoding into a table";
+}
+
 impl Kernel for Chars {
-    const ALGORITHM: &'static str = "UTF-8 decoding into a table";
     type Output = CharTally;
 
     fn on_cpu(&self, level: Level, chunk: &[u8], tally: &mut CharTally) {
@@ -276,8 +282,11 @@ impl Composition<'_> {
     }
 }
 
+impl Composition<'_> {
+    pub(crate) const ALGORITHM: &'static str = "comparison with each base";
+}
+
 impl Kernel for Composition<'_> {
-    const ALGORITHM: &'static str = "comparison with each base";
     type Output = Vec<u64>;
 
     fn on_cpu(&self, level: Level, chunk: &[u8], rows: &mut Vec<u64>) {

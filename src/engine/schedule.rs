@@ -33,8 +33,6 @@ const WARM_UP: f64 = 0.02;
 
 /// One operation on one chunk, on either device.
 pub(crate) trait Kernel {
-    /// Its name under `--stats`.
-    const ALGORITHM: &'static str;
     /// What a thread gathers its chunks' results in.
     type Output;
 
@@ -335,7 +333,6 @@ mod tests {
     struct FailsOnGpu;
 
     impl Kernel for FailsOnGpu {
-        const ALGORITHM: &'static str = "sum";
         type Output = u64;
 
         fn on_cpu(&self, _: Level, chunk: &[u8], sum: &mut u64) {

@@ -208,13 +208,24 @@ impl Inputs {
         self
     }
 
+    /// Other sources in the same encoding.
+    pub(super) fn alike(&self, sources: impl IntoIterator<Item = Source>) -> Self {
+        Self { encoding: self.encoding, ..Self::new(sources) }
+    }
+
+    /// Refuses to read standard input twice, among these sources and the `others`.
+    pub(super) fn check_stdin(&self, others: &[Source]) -> Result<()> {
+        let is_stdin = |source: &&Source| matches!(source.0, Origin::Stdin);
+        match self.sources.iter().chain(others).filter(is_stdin).count() {
+            0 | 1 => Ok(()),
+            _ => Err(Error::invalid("standard input can be read only once")),
+        }
+    }
+
     /// Looks at the sources before any is read through, so that most mistakes are found before
     /// there is any output.
     pub(super) fn survey(&self, level: Level, reading: Reading) -> Result<Survey<'_>> {
-        let is_stdin = |source: &&Source| matches!(source.0, Origin::Stdin);
-        if self.sources.iter().filter(is_stdin).count() > 1 {
-            return Err(Error::invalid("standard input can be read only once"));
-        }
+        self.check_stdin(&[])?;
         let sizes: Vec<Option<u64>> =
             self.sources.iter().map(Source::size).collect::<Result<_>>()?;
         let size = sizes.iter().copied().sum();

@@ -29,6 +29,6 @@ mod write;
 
 pub use align::{Compare, Pairing};
 pub use count::{By, Count, Counts, Symbol, composition};
-pub use find::{Find, Report};
+pub use find::{Find, Patterns, Report};
 pub use inputs::{Inputs, Kind, Source};
 pub use write::{Format, Output};

@@ -97,11 +97,23 @@ impl Ticket<'_> {
         turns: &Turns<T>,
         step: impl FnOnce(&mut T) -> Result<R>,
     ) -> Result<R> {
+        self.during_turn(turns, step).inspect(|_| self.pass(turns))
+    }
+
+    /// Takes a part of a step in turn, and keeps the turn until it is [passed](Self::pass).
+    pub(super) fn during_turn<T, R>(
+        &self,
+        turns: &Turns<T>,
+        step: impl FnOnce(&mut T) -> Result<R>,
+    ) -> Result<R> {
         self.wait(turns)?;
-        let result = step(&mut lock(&turns.state))?;
+        step(&mut lock(&turns.state))
+    }
+
+    /// Hands this chunk's turn to the next.
+    pub(super) fn pass<T>(&self, turns: &Turns<T>) {
         turns.next.store(self.number + 1, SeqCst);
         self.order.wake(self.number + 1);
-        Ok(result)
     }
 
     /// Makes this the job's last chunk, unless an earlier one is. A chunk's last word counts.

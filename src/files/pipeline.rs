@@ -16,7 +16,7 @@ use crate::engine::{Kernel, Schedule, lock};
 use crate::{Engine, Error, Result, Stage};
 
 /// The most that a thread holds for each byte of its chunk: when every other byte starts a record,
-/// or every byte starts two hits.
+/// or it has a hit for each.
 const WORST_EXPANSION: usize = 64;
 /// The share of that for rows that wait for their turn to be written.
 const ROWS_EXPANSION: usize = 16;
@@ -41,8 +41,9 @@ pub(super) struct Pipeline<'a, W> {
 pub(super) struct Step<'a> {
     pub(super) ticket: &'a Ticket<'a>,
     engine: &'a Engine,
-    schedule: &'a Schedule<'a>,
-    most_chunk: usize,
+    pub(super) schedule: &'a Schedule<'a>,
+    /// The most bytes that a chunk may have, which is also the most hits that a thread may hold.
+    pub(super) most_chunk: usize,
 }
 
 /// The reader, and what threads note under its lock.
@@ -182,14 +183,27 @@ impl Step<'_> {
         turns: &Turns<T>,
         write: impl FnOnce(&mut T) -> Result<()>,
     ) -> Result<()> {
-        let monitor = self.engine.monitor();
-        monitor.wait_for(Stage::Writing, || self.ticket.wait(turns))?;
-        self.ticket.in_turn(turns, |state| monitor.time(Stage::Writing, || write(state)))
+        self.write_during_turn(turns, write).map(|()| self.ticket.pass(turns))
     }
 
-    /// Encodes rows beside the other threads, and writes them in turn. Those that overflow the
-    /// buffer are encoded in turn too.
-    pub(super) fn write_rows<R>(
+    /// Passes on a turn that has been kept, or else ends the job.
+    pub(super) fn finish<T>(&self, turns: &Turns<T>, ends_job: bool) {
+        if ends_job { self.ticket.end_job(Ok(())) } else { self.ticket.pass(turns) }
+    }
+
+    fn write_during_turn<T>(
+        &self,
+        turns: &Turns<T>,
+        write: impl FnOnce(&mut T) -> Result<()>,
+    ) -> Result<()> {
+        let monitor = self.engine.monitor();
+        monitor.wait_for(Stage::Writing, || self.ticket.wait(turns))?;
+        self.ticket.during_turn(turns, |state| monitor.time(Stage::Writing, || write(state)))
+    }
+
+    /// Encodes rows beside the other threads, and writes them in this chunk's turn, which it keeps.
+    /// Those that overflow the buffer are encoded in turn too.
+    pub(super) fn write_some_rows<R>(
         &self,
         output: &Turns<&mut Output<'_>>,
         buffer: &mut Vec<u8>,
@@ -210,7 +224,7 @@ impl Step<'_> {
             }
         };
         self.engine.monitor().time(Stage::Writing, || fill(buffer));
-        self.write_in_turn(output, |output| {
+        self.write_during_turn(output, |output| {
             while !buffer.is_empty() {
                 output.write(buffer)?;
                 fill(buffer);

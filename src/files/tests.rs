@@ -7,7 +7,8 @@ use proptest::prelude::*;
 
 use super::parse::reference::{self, Record};
 use super::*;
-use crate::find::{Finder, reference::find as find_reference};
+use crate::find::reference::{Row, find as find_reference};
+use crate::find::{Finder, FinderBuilder};
 use crate::testing::{config, engines, jumble};
 use crate::{Alphabet, Engine, Result, count};
 
@@ -75,6 +76,13 @@ fn kinds() -> impl Strategy<Value = Kind> {
     prop::sample::select(&[Kind::Fasta, Kind::Fastq])
 }
 
+/// A few different patterns, most often one.
+fn patterns(regex: &'static str) -> impl Strategy<Value = Vec<String>> {
+    let some =
+        |most| prop::collection::btree_set(regex, 1..=most).prop_map(Vec::from_iter).prop_shuffle();
+    prop_oneof![some(1), some(5)]
+}
+
 fn chunk_sizes() -> impl Strategy<Value = usize> {
     prop_oneof![1 => 1..10usize, 4 => 10..400usize]
 }
@@ -84,29 +92,51 @@ struct Flags {
     overlap: bool,
     limit: Option<u64>,
     invert: bool,
+    /// The mismatches or the edits that are allowed, if the patterns are long enough.
+    errors: (u32, bool),
 }
 
 impl Flags {
     fn any() -> impl Strategy<Value = Self> {
-        (any::<bool>(), prop::option::of(0..12u64), any::<bool>())
-            .prop_map(|(overlap, limit, invert)| Self { overlap, limit, invert })
+        (any::<bool>(), prop::option::of(0..12u64), any::<bool>(), (0..3u32, any::<bool>()))
+            .prop_map(|(overlap, limit, invert, errors)| Self { overlap, limit, invert, errors })
     }
 
-    fn job(&self, pattern: &str, report: Report) -> Find {
+    fn most_errors(&self, patterns: &[String]) -> u32 {
+        patterns
+            .iter()
+            .map(|pattern| pattern.chars().count() as u32 - 1)
+            .fold(self.errors.0, u32::min)
+    }
+
+    fn job(&self, patterns: &[String], report: Report) -> Find {
         let invert = self.invert && matches!(report, Report::Lines | Report::Records);
-        let job = Find::new(pattern).overlap(self.overlap).report(report).invert(invert);
-        self.limit.map_or(job.clone(), |limit| job.limit(limit))
+        let job = Find::new(patterns.iter().fold(Patterns::new(), Patterns::pattern));
+        let allow = if self.errors.1 { Find::max_edits } else { Find::max_mismatches };
+        let job = allow(job, self.most_errors(patterns))
+            .overlap(self.overlap)
+            .report(report)
+            .invert(invert);
+        self.limit.into_iter().fold(job, Find::limit)
     }
 
-    /// The record, start and strand of each hit, before the limit.
-    fn hits(&self, alphabet: Alphabet, pattern: &str, records: &[&[u8]]) -> Vec<(usize, u64, i8)> {
-        let (options, mut hits) = (Finder::builder().alphabet(alphabet), Vec::new());
+    /// Each hit and its record, before the limit.
+    fn hits(
+        &self,
+        alphabet: Alphabet,
+        patterns: &[String],
+        records: &[&[u8]],
+    ) -> Vec<(usize, Row)> {
+        let allow =
+            if self.errors.1 { FinderBuilder::max_edits } else { FinderBuilder::max_mismatches };
+        let (options, mut hits) =
+            (allow(Finder::builder().alphabet(alphabet), self.most_errors(patterns)), Vec::new());
         for (record, letters) in records.iter().enumerate() {
             let mut end = 0;
-            for (start, strand) in find_reference(&options, pattern.as_bytes(), letters) {
-                if self.overlap || start >= end {
-                    end = start + pattern.len() as u64;
-                    hits.push((record, start, strand));
+            for row in find_reference(&options, patterns, letters) {
+                if self.overlap || row.start >= end {
+                    end = row.end;
+                    hits.push((record, row));
                 }
             }
         }
@@ -136,25 +166,30 @@ impl Flags {
     fn check_rows(
         &self,
         inputs: &Inputs,
-        pattern: &str,
+        patterns: &[String],
         names: &[&[u8]],
-        hits: &[(usize, u64, i8)],
+        hits: &[(usize, Row)],
         chunk_size: usize,
     ) {
-        let (hits, shown) = (self.limited(hits), escaped(pattern.as_bytes()));
-        let (mut rows, count) = (String::new(), hits.len() as u64);
-        for &(record, start, strand) in hits {
-            let (name, end) = (escaped(names[record]), start + pattern.len() as u64);
-            let strand = ["-", ".", "+"][(strand + 1) as usize];
-            writeln!(rows, "{name}\t{start}\t{end}\t{shown}\t0\t{strand}").unwrap();
+        let (hits, shown) =
+            (self.limited(hits), |index: u32| escaped(patterns[index as usize].as_bytes()));
+        let (mut rows, mut counts, count) = (String::new(), String::new(), hits.len() as u64);
+        for &(record, Row { start, end, pattern, errors, strand }) in hits {
+            let (name, strand) = (escaped(names[record]), ["-", ".", "+"][(strand + 1) as usize]);
+            writeln!(rows, "{name}\t{start}\t{end}\t{}\t{errors}\t{strand}", shown(pattern))
+                .unwrap();
+        }
+        for pattern in 0..patterns.len() as u32 {
+            let count = hits.iter().filter(|(_, row)| row.pattern == pattern).count();
+            writeln!(counts, "{}\t{count}", shown(pattern)).unwrap();
         }
         let run = |report, format| {
             outcome(chunk_size, |engine, output| {
-                self.job(pattern, report).run(engine, inputs, output.format(format))
+                self.job(patterns, report).run(engine, inputs, output.format(format))
             })
         };
         assert_eq!(run(Report::Hits, Format::Tsv), (rows, Ok(count)));
-        assert_eq!(run(Report::Count, Format::Tsv), (format!("{shown}\t{count}\n"), Ok(count)));
+        assert_eq!(run(Report::Count, Format::Tsv), (counts, Ok(count)));
         assert_eq!(run(Report::Hits, Format::Table).0.lines().count(), hits.len());
     }
 }
@@ -201,18 +236,18 @@ proptest! {
     fn hits_in_records_match_the_reference(
         kind in kinds(),
         seed: u64,
-        pattern in "[AT]{1,3}|A{4,12}|[ACGT-]{1,4}",
+        patterns in patterns("[AT]{1,3}|A{4,12}|[ACGTWN-]{1,6}"),
         flags in Flags::any(),
         chunk_size in chunk_sizes(),
     ) {
         let (file, sources) = sequence_file(kind, seed);
         let records = parse(kind, &file).unwrap();
         let (names, letters): (Vec<&[u8]>, Vec<&[u8]>) = records.iter().map(|r| (&*r.name, &*r.letters)).unzip();
-        let hits = flags.hits(Alphabet::Dna, &pattern, &letters);
+        let hits = flags.hits(Alphabet::Dna, &patterns, &letters);
         let inputs = Inputs::new([Source::bytes(file)]).kind(kind).alphabet(Alphabet::Dna);
-        flags.check_rows(&inputs, &pattern, &names, &hits, chunk_size);
+        flags.check_rows(&inputs, &patterns, &names, &hits, chunk_size);
 
-        let job = flags.job(&pattern, Report::Records);
+        let job = flags.job(&patterns, Report::Records);
         let expected = flags.selected(&sources, &hits, |record, hit| hit.0 == record);
         prop_assert_eq!(outcome(chunk_size, |engine, output| job.run(engine, &inputs, output)), expected);
     }
@@ -220,18 +255,18 @@ proptest! {
     #[test]
     fn hits_in_text_match_the_reference(
         text in "(a|b|ab|aaaa|é|\n|\n\n|x{70}){0,80}",
-        pattern in "[ab]{1,3}|[ab\n]{1,4}|é",
+        patterns in patterns("[ab]{1,3}|[ab\n]{1,4}|[aé]{1,5}"),
         flags in Flags::any(),
         chunk_size in chunk_sizes(),
     ) {
-        let hits = flags.hits(Alphabet::Text, &pattern, &[text.as_bytes()]);
+        let hits = flags.hits(Alphabet::Text, &patterns, &[text.as_bytes()]);
         let inputs = Inputs::new([Source::bytes(&*text)]);
-        flags.check_rows(&inputs, &pattern, &[b"-"], &hits, chunk_size);
+        flags.check_rows(&inputs, &patterns, &[b"-"], &hits, chunk_size);
 
         let lines: Vec<String> = (1..).zip(text.lines()).map(|(number, line)| format!("{number}:{line}\n")).collect();
         let line_of = |offset: usize| text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count();
-        let spans: Vec<_> = hits.iter().map(|hit| line_of(hit.1 as usize)..=line_of(hit.1 as usize + pattern.len() - 1)).collect();
-        let job = flags.job(&pattern, Report::Lines);
+        let spans: Vec<_> = hits.iter().map(|(_, row)| line_of(row.start as usize)..=line_of(row.end as usize - 1)).collect();
+        let job = flags.job(&patterns, Report::Lines);
         let expected = flags.selected(&lines, &spans, |line, span| span.contains(&line));
         prop_assert_eq!(outcome(chunk_size, |engine, output| job.run(engine, &inputs, output)), expected);
     }

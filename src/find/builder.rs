@@ -1,9 +1,15 @@
 //! The options of a search, and their compilation into a [`Finder`].
 
-use super::pattern::{self, Folding};
-use super::{Finder, Needle, cpu, cuda};
-use crate::alphabet::reverse_complement;
+use super::literal::{self, Literal};
+use super::pattern::{Folding, PatternList};
+use super::set::{Needles, Set, Tolerance, needles};
+use super::{Case, Finder, Method, cpu};
+use crate::alphabet::bases;
+use crate::engine::cuda::PerGpu;
 use crate::{Alphabet, Error, Result, Strands};
+
+/// The most bytes of patterns, their PAMs included. Offsets into both strands then fit 31 bits.
+const MOST_BYTES: usize = 1 << 30;
 
 /// The options of a [`Finder`].
 ///
@@ -20,17 +26,40 @@ pub struct FinderBuilder {
     pub(super) alphabet: Alphabet,
     pub(super) ignore_case: Option<bool>,
     pub(super) strands: Strands,
+    pub(super) max_mismatches: Option<u32>,
+    pub(super) max_edits: Option<u32>,
+    pub(super) all_ends: bool,
+    pub(super) pam: Vec<u8>,
 }
 
 impl Default for FinderBuilder {
     fn default() -> Self {
-        Self { alphabet: Alphabet::Text, ignore_case: None, strands: Strands::Both }
+        Self {
+            alphabet: Alphabet::Text,
+            ignore_case: None,
+            strands: Strands::Both,
+            max_mismatches: None,
+            max_edits: None,
+            all_ends: false,
+            pam: Vec::new(),
+        }
     }
 }
 
 impl FinderBuilder {
-    /// The alphabet. The default is [`Alphabet::Text`]. A DNA pattern may hold A, C, G, T, U, `-`
-    /// and `*`, and a protein any printable ASCII character.
+    /// The alphabet. The default is [`Alphabet::Text`]. A protein pattern may hold any printable
+    /// ASCII character, and a DNA pattern IUPAC codes, `-` and `*`.
+    ///
+    /// A letter of DNA matches a pattern's code when that allows every base that the letter may
+    /// stand for. So N in the text matches only N.
+    ///
+    /// ```
+    /// # use lanework::{Alphabet, Engine, Strands, find::Finder};
+    /// let options = Finder::builder().alphabet(Alphabet::Dna).strands(Strands::Forward);
+    /// let hits = options.build(["TTGN"])?.find(&Engine::auto(), "ATTGCGTTGNAT")?;
+    /// assert_eq!(hits.starts().to_host()?, [1, 6]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn alphabet(mut self, alphabet: Alphabet) -> Self {
         self.alphabet = alphabet;
         self
@@ -39,8 +68,8 @@ impl FinderBuilder {
     /// Overrides the alphabet's rule for case.
     ///
     /// Ignoring case is Unicode's simple case folding between characters of equal UTF-8 length:
-    /// `é` finds `É`, but `k` does not find the Kelvin sign. A pattern that is not valid UTF-8,
-    /// or is of [`Alphabet::Bytes`], ignores the case of ASCII letters alone.
+    /// `é` finds `É`, but `k` does not find the Kelvin sign. [`Alphabet::Bytes`] ignores the case of
+    /// ASCII letters alone, and so does a lone pattern that is not valid UTF-8.
     pub fn ignore_case(mut self, ignore: bool) -> Self {
         self.ignore_case = Some(ignore);
         self
@@ -53,36 +82,216 @@ impl FinderBuilder {
         self
     }
 
-    /// Compiles a list of exactly one pattern, in time and memory linear in its length.
+    /// Allows this many substitutions, which must be fewer than each pattern's letters.
+    ///
+    /// ```
+    /// # use lanework::{Engine, find::Finder};
+    /// let hits = Finder::builder().max_mismatches(1).build(["café"])?.find(&Engine::auto(), "a cafe")?;
+    /// assert_eq!((hits.starts().to_host()?, hits.errors().to_host()?), (vec![2], vec![1]));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn max_mismatches(mut self, mismatches: u32) -> Self {
+        self.max_mismatches = Some(mismatches);
+        self
+    }
+
+    /// Appends IUPAC codes to each DNA pattern, in which no mismatch is allowed. Hits include them.
+    ///
+    /// ```
+    /// # use lanework::{Alphabet, Engine, find::Finder};
+    /// let options = Finder::builder().alphabet(Alphabet::Dna).max_mismatches(1).pam("NGG");
+    /// let hits = options.build(["GATTACA"])?.find(&Engine::auto(), "GATTACATGA GATCACATGG")?;
+    /// assert_eq!((hits.starts().to_host()?, hits.ends().to_host()?), (vec![11], vec![21]));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
+        self.pam = pam.as_ref().to_vec();
+        self
+    }
+
+    /// Allows this many substitutions, insertions and deletions, which must be fewer than each
+    /// pattern's letters.
+    ///
+    /// Each end in the text has a cost: the least edit distance of the pattern to a stretch that
+    /// ends there. A hit is an end within the limit that costs 0, or is the last of a valley: the
+    /// cost rises next or the line ends, and the nearest different cost within a pattern's length
+    /// before it, if any, is higher. Its start is the smallest that gives its cost. A hit on the
+    /// reverse strand is one by these rules in the reverse complement.
+    ///
+    /// ```
+    /// # use lanework::{Engine, find::Finder};
+    /// let hits = Finder::builder().max_edits(1).build(["colour"])?.find(&Engine::auto(), "a color")?;
+    /// assert_eq!((hits.starts().to_host()?, hits.ends().to_host()?), (vec![2], vec![7]));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn max_edits(mut self, edits: u32) -> Self {
+        self.max_edits = Some(edits);
+        self
+    }
+
+    /// Makes every end within [`Self::max_edits`] a hit.
+    pub fn all_ends(mut self, all: bool) -> Self {
+        self.all_ends = all;
+        self
+    }
+
+    /// Compiles a list of patterns, and picks the algorithms for them. Time and memory are linear
+    /// in their length. Equal patterns are each reported.
     ///
     /// # Errors
-    /// When there is not exactly one pattern; when it is empty, reaches 4 GiB or holds a letter
-    /// that its alphabet lacks; and for the reverse strand of anything but DNA.
+    /// When there is no pattern, or there is more than 1 GiB of them. When one is empty, is no
+    /// longer than the errors allowed, or holds a letter that its alphabet lacks. When a text pattern
+    /// is not valid UTF-8, though errors are allowed or it is one of several that ignore case. For
+    /// the reverse strand or a PAM outside DNA, and for edits together with mismatches or a PAM.
     pub fn build<P: AsRef<[u8]>>(&self, patterns: impl IntoIterator<Item = P>) -> Result<Finder> {
-        let mut patterns = patterns.into_iter();
-        let (Some(pattern), None) = (patterns.next(), patterns.next()) else {
-            return Err(Error::invalid("a search takes exactly one pattern"));
-        };
-        let pattern = pattern.as_ref();
-        pattern::check(pattern, self.alphabet)?;
+        let mut list = PatternList::default();
+        patterns.into_iter().for_each(|pattern| list.push(pattern.as_ref()));
+        let count = list.len();
+        self.compile(list, |index| match count {
+            1 => "the pattern".to_owned(),
+            _ => format!("the pattern at index {index}"),
+        })
+    }
 
+    /// As [`Self::build`], where `name` says how a message refers to a pattern.
+    pub(crate) fn compile(
+        &self,
+        mut patterns: PatternList,
+        name: impl Fn(usize) -> String,
+    ) -> Result<Finder> {
+        let (tolerance, strands) = (self.tolerance()?, self.strand_list()?);
         let ignore_case = self.ignore_case.unwrap_or(self.alphabet.ignores_case());
         let folds = ignore_case && self.alphabet == Alphabet::Text;
-        let (folding, folded) = folds.then(|| Folding::of(pattern)).flatten().unzip();
-        let pattern = folded.as_deref().unwrap_or(pattern);
-        let strands: &[i8] = match (self.alphabet, self.strands) {
-            (Alphabet::Dna, Strands::Both) => &[1, -1],
-            (Alphabet::Dna, Strands::Forward) => &[1],
-            (Alphabet::Dna, Strands::Reverse) => &[-1],
-            (_, Strands::Reverse) => return Err(Error::invalid("only DNA has a reverse strand")),
-            _ => &[0],
+        self.check(&patterns, tolerance, folds, name).map_err(Error::invalid)?;
+
+        let case = folds.then(|| Folding::of(&mut patterns)).flatten();
+        let case = case.map(|folding| Case {
+            cpu: cpu::Folder::new(&folding),
+            folding,
+            cuda: PerGpu::default(),
+        });
+        let letters = (self.alphabet, ignore_case);
+        let needles = Needles::new(&patterns, letters, strands, (tolerance, &self.pam));
+        let has_palindrome = needles.has_palindrome();
+        let crosses_lines = needles.bytes.contains(&b'\n');
+        let is_literal = patterns.len() == 1
+            && tolerance == Tolerance::EXACT
+            && needles.bytes.iter().all(|&letter| needles.is_plain(letter));
+
+        let (reach, algorithm, method) = if is_literal {
+            let literal = Literal::new(&[patterns.get(0), &self.pam].concat(), letters, strands);
+            (literal.reach(), literal::ALGORITHM.to_owned(), Method::Literal(literal))
+        } else {
+            let set = Box::new(Set::new(needles));
+            let cpu = Box::new(cpu::SetTables::new(&set));
+            (set.reach(), set.describe(), Method::Set { set, cpu, cuda: PerGpu::default() })
         };
-        let needle = |&strand: &i8| {
-            let bytes = if strand < 0 { &reverse_complement(pattern) } else { pattern };
-            Needle { letters: pattern::letters(bytes, self.alphabet, ignore_case), strand }
+        Ok(Finder {
+            patterns: patterns.len(),
+            strands,
+            reach,
+            crosses_lines,
+            has_palindrome,
+            algorithm,
+            case,
+            method,
+        })
+    }
+
+    /// Refuses what no alphabet could take.
+    #[cfg(feature = "files")]
+    pub(crate) fn check_alone(
+        &self,
+        patterns: &PatternList,
+        name: impl Fn(usize) -> String,
+    ) -> Result<()> {
+        self.clone()
+            .alphabet(Alphabet::Bytes)
+            .check(patterns, self.tolerance()?, false, name)
+            .map_err(Error::invalid)
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn allows_errors(&self) -> bool {
+        self.max_edits.max(self.max_mismatches) > Some(0)
+    }
+
+    fn tolerance(&self) -> Result<Tolerance> {
+        match (self.max_edits, self.max_mismatches) {
+            (Some(_), Some(_)) => {
+                Err(Error::invalid("a search allows mismatches or edits, not both"))
+            }
+            (Some(_), None) if !self.pam.is_empty() => {
+                Err(Error::invalid("a PAM goes with mismatches, not with edits"))
+            }
+            (Some(most @ 1..), None) => Ok(Tolerance::Edits { most, all_ends: self.all_ends }),
+            (_, most) => Ok(Tolerance::Mismatches(most.unwrap_or(0))),
+        }
+    }
+
+    fn strand_list(&self) -> Result<&'static [i8]> {
+        match (self.alphabet, self.strands) {
+            (Alphabet::Dna, Strands::Both) => Ok(&[1, -1]),
+            (Alphabet::Dna, Strands::Forward) => Ok(&[1]),
+            (Alphabet::Dna, Strands::Reverse) => Ok(&[-1]),
+            (_, Strands::Reverse) => Err(Error::invalid("only DNA has a reverse strand")),
+            _ if !self.pam.is_empty() => Err(Error::invalid("only DNA has a PAM")),
+            _ => Ok(&[0]),
+        }
+    }
+
+    fn check(
+        &self,
+        patterns: &PatternList,
+        tolerance: Tolerance,
+        folds: bool,
+        name: impl Fn(usize) -> String,
+    ) -> Result<(), String> {
+        if patterns.len() == 0 {
+            return Err("there is no pattern to search for".to_owned());
+        }
+        if patterns.bytes() + patterns.len() * self.pam.len() > MOST_BYTES {
+            return Err("the patterns are longer than the limit of 1 GiB in all".to_owned());
+        }
+        let is_letter: [bool; 256] =
+            std::array::from_fn(|byte| match (self.alphabet, byte as u8) {
+                (Alphabet::Dna, byte) => bases(byte) != 0 || b"-*".contains(&byte),
+                (Alphabet::Protein, byte) => byte.is_ascii_graphic(),
+                _ => true,
+            });
+        let check_letters = |letters: &[u8], name: &dyn Fn() -> String| {
+            let Some(at) = letters.iter().position(|&byte| !is_letter[usize::from(byte)]) else {
+                return Ok(());
+            };
+            let kind =
+                if self.alphabet == Alphabet::Dna { "an IUPAC code" } else { "a sequence letter" };
+            Err(format!(
+                "'{}', letter {} of {}, is not {kind}",
+                letters[at].escape_ascii(),
+                at + 1,
+                name()
+            ))
         };
-        let needles: Vec<Needle> = strands.iter().map(needle).collect();
-        let cpu = cpu::Searcher::new(&needles, folding.as_ref());
-        Ok(Finder { needles, folding, cpu, cuda: cuda::Tables::default() })
+        check_letters(&self.pam, &|| "the PAM".to_owned())?;
+
+        let (errors, is_text) = (tolerance.errors(), self.alphabet == Alphabet::Text);
+        let needs_characters = is_text && (errors > 0 || (folds && patterns.len() > 1));
+        for (index, pattern) in patterns.iter().enumerate() {
+            check_letters(pattern, &|| name(index))?;
+            if needs_characters && str::from_utf8(pattern).is_err() {
+                return Err(format!("{} is not valid UTF-8", name(index)));
+            }
+            match if needs_characters { needles::starts(pattern).count() } else { pattern.len() } {
+                0 => return Err(format!("{} is empty", name(index))),
+                len if len <= errors => {
+                    let name = name(index);
+                    return Err(format!(
+                        "{name} has a length of {len}, and the errors allowed, {errors}, must be fewer"
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }

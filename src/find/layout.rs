@@ -22,3 +22,21 @@ pub(super) const FOLD_BYTES: u32 = 4;
 pub(super) const ROUND_BYTES: u32 = 512;
 /// The tiles whose hits a warp lists.
 pub(super) const LISTED_TILES: u32 = 8;
+
+/// Set on a state of the automaton that names a key.
+pub(super) const ACCEPTS: u32 = 0x8000_0000;
+pub(super) const NO_KEY: u32 = 0xffff_ffff;
+/// Odd multipliers that mix well: the golden ratio's, and one of MurmurHash3's.
+pub(super) const SLOT_HASH: u32 = 0x9e37_79b1;
+pub(super) const BIT_HASH: u32 = 0x85eb_ca6b;
+/// The ends that a suspect stands for, unless its needle is longer.
+pub(super) const LEAST_CELL: u32 = 32;
+
+/// The threads in a block of the filters and judges of a set.
+pub(super) const SET_THREADS: u32 = 256;
+/// The blocks of a scan for edits that share a multiprocessor, which leaves a thread 40 registers.
+pub(super) const SCAN_BLOCKS: u32 = 6;
+/// The lanes of a warp that look seeds up. The last two only lend their letters.
+pub(super) const SEED_LANES: u32 = 30;
+/// The hits that a block sorts in shared memory, one for each thread.
+pub(super) const SORTED_RUN: u32 = 1024;

@@ -1,8 +1,14 @@
-//! Finds every occurrence of a literal pattern in text, DNA or protein.
+//! Finds every occurrence of any number of patterns in text, DNA or protein: exactly, with
+//! mismatches, or with edits.
 //!
-//! Overlapping hits are all reported, ordered by start, the forward strand first. Offsets count
-//! bytes, are 0-based and half-open, and refer to the text as given, for hits on the reverse strand
-//! too. The time is linear in the text and the pattern, whatever they hold, on every device.
+//! Overlapping hits are all reported, ordered by start, then end, then pattern, the forward strand
+//! first. Offsets count bytes, are 0-based and half-open, and refer to the text as given, for hits
+//! on the reverse strand too. Errors in [`Alphabet::Text`](crate::Alphabet::Text) count characters.
+//! No hit holds a line feed unless its pattern does, nor a carriage return unless its pattern holds
+//! either, so line feeds can keep records apart.
+//!
+//! An exact search for one pattern takes time linear in the text and the pattern, whatever they
+//! hold, on every device. So does one for many, besides the time to list their hits.
 //!
 //! ```
 //! use lanework::{Engine, find::Finder};
@@ -17,79 +23,65 @@
 mod builder;
 mod cpu;
 mod cuda;
+mod hits;
+mod job;
 mod layout;
+mod letters;
+mod literal;
 mod pattern;
 #[cfg(test)]
 pub(crate) mod reference;
+mod set;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::ops::Range;
-
-use fearless_simd::Level;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use builder::FinderBuilder;
+pub use hits::Hits;
 
-use crate::engine::cuda::{Queue, Span};
-use crate::engine::{Kernel, Place, Schedule};
+use crate::engine::cuda::{Buffer, PerGpu};
+use crate::engine::{Place, Schedule};
 use crate::{Column, Engine, Input, Result};
+pub(crate) use hits::Hit;
+use job::{Part, Search, Sink};
+pub(crate) use job::{Parts, Reach, Tally};
 #[cfg(feature = "files")]
-pub(crate) use pattern::check as check_pattern;
-use pattern::{Folding, Letter};
+pub(crate) use pattern::PatternList;
 
-/// The start positions that [`Finder::stream`] searches at a time. With a hit at each on both
-/// strands, a batch takes 544 MiB.
+/// The most starts that [`Finder::stream`] searches at a time.
 const STREAM_WINDOW: usize = 16 << 20;
+/// The most hits in one of its batches, which then takes 400 MiB, unless they have one start.
+const STREAM_HITS: usize = 16 << 20;
+/// The most candidates that a count holds at a time.
+const COUNT_CANDIDATES: usize = 4 << 20;
 
-/// A compiled pattern, for any number of texts, engines and threads.
+/// Compiled patterns, for any number of texts, engines and threads.
 pub struct Finder {
-    /// One for each strand that is searched, the forward one first. All are equally long.
-    needles: Vec<Needle>,
-    folding: Option<Folding>,
-    cpu: cpu::Searcher,
-    cuda: cuda::Tables,
+    patterns: usize,
+    /// The strands that are searched, the forward one first.
+    strands: &'static [i8],
+    pub(crate) reach: Reach,
+    /// Whether a hit may hold a line feed.
+    pub(crate) crosses_lines: bool,
+    pub(crate) has_palindrome: bool,
+    pub(crate) algorithm: String,
+    case: Option<Case>,
+    method: Method,
 }
 
-/// The pattern as it reads on the forward strand when it lies on `strand`.
-struct Needle {
-    letters: Vec<Letter>,
-    strand: i8,
+/// How to rewrite the text first, where case is more than a bit.
+struct Case {
+    folding: pattern::Folding,
+    cpu: cpu::Folder,
+    cuda: PerGpu<Buffer<[u32; 2]>>,
 }
 
-/// Hits as columns of equal length, in the memory that held the text.
-#[derive(Debug)]
-pub struct Hits {
-    starts: Column<u64>,
-    ends: Column<u64>,
-    strands: Column<i8>,
-}
-
-impl Hits {
-    /// The number of hits.
-    pub fn len(&self) -> usize {
-        self.starts.len()
-    }
-
-    /// Whether there is no hit.
-    pub fn is_empty(&self) -> bool {
-        self.starts.is_empty()
-    }
-
-    /// The offset of each hit's first byte.
-    pub fn starts(&self) -> &Column<u64> {
-        &self.starts
-    }
-
-    /// The offset just past each hit's last byte.
-    pub fn ends(&self) -> &Column<u64> {
-        &self.ends
-    }
-
-    /// For DNA, 1 on the forward strand and -1 on the reverse one. Otherwise 0.
-    pub fn strands(&self) -> &Column<i8> {
-        &self.strands
-    }
+enum Method {
+    Literal(literal::Literal),
+    Set { set: Box<set::Set>, cpu: Box<cpu::SetTables>, cuda: PerGpu<cuda::SetTables> },
 }
 
 impl Finder {
@@ -98,8 +90,8 @@ impl Finder {
         FinderBuilder::default()
     }
 
-    /// All the hits in `text`. They take 17 bytes each, so see [`Self::stream`] if they may be
-    /// very many. A GPU also needs a bit for each byte and strand while it searches.
+    /// All the hits in `text`. They take 25 bytes each, and three times that while they are being
+    /// found, so see [`Self::stream`] if they may be very many.
     ///
     /// # Errors
     /// When the GPU fails or is short of memory, the text is on another device than the engine,
@@ -112,7 +104,8 @@ impl Finder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn find<'a>(&self, engine: &Engine, text: impl Into<Input<'a>>) -> Result<Hits> {
-        self.find_from(engine, text.into(), 0)
+        let text = text.into();
+        self.next_hits(engine, text, &mut Parts::new(0..text.len(), 0, text.len(), usize::MAX))
     }
 
     /// The number of hits in `text` for each pattern, without listing them.
@@ -122,27 +115,34 @@ impl Finder {
     ///
     /// ```
     /// # use lanework::{Engine, find::Finder};
-    /// let finder = Finder::builder().build(["ana"])?;
-    /// assert_eq!(finder.count(&Engine::auto(), "banana")?.to_host()?, [2]);
+    /// let finder = Finder::builder().build(["ana", "nab", "a"])?;
+    /// assert_eq!(finder.count(&Engine::auto(), "banana")?.to_host()?, [2, 0, 3]);
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn count<'a>(&self, engine: &Engine, text: impl Into<Input<'a>>) -> Result<Column<u64>> {
-        engine.monitor().algorithm(CountHits::ALGORITHM);
-        match text.into().0 {
-            Place::Device(text) => engine
-                .on_resident(text, |queue| {
-                    let hits = cuda::count(queue, self, text.span)?;
-                    queue.upload(&[hits])
-                })
-                .map(Column::resident),
-            Place::Host(text) => {
-                let sums =
-                    engine.for_chunks(text.len(), self.overlap(), |schedule, chunk, sum| {
-                        schedule.run(&CountHits(self), &text[self.reach(chunk, text.len())], sum)
-                    })?;
-                Ok(vec![sums.into_iter().sum::<u64>()].into())
+        engine.monitor().algorithm(&self.algorithm);
+        let text = match text.into().0 {
+            Place::Host(text) => text,
+            Place::Device(text) => {
+                let parts =
+                    Parts::new(0..text.span.len(), 0, text.span.len(), 8 * COUNT_CANDIDATES);
+                let counts =
+                    engine.on_resident(text, |queue| cuda::count(queue, self, text.span, parts));
+                return counts.map(Column::resident);
             }
-        }
+        };
+        let tallies =
+            engine.for_chunks(text.len(), self.overlap(), |schedule, starts, tally| {
+                self.tally(
+                    schedule,
+                    text,
+                    Parts::new(starts, 0, text.len(), COUNT_CANDIDATES),
+                    tally,
+                )
+            })?;
+        let mut counts = vec![0; self.patterns];
+        tallies.iter().for_each(|tally| self.add_counts(tally, &mut counts));
+        Ok(counts.into())
     }
 
     /// The hits of [`Self::find`] in batches of bounded size, each searched when it is asked for.
@@ -159,62 +159,144 @@ impl Finder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn stream<'a>(&'a self, engine: &'a Engine, text: impl Into<Input<'a>>) -> HitStream<'a> {
-        let window = STREAM_WINDOW.max(self.overlap());
-        HitStream { finder: self, engine, text: text.into(), window, next: 0 }
+        let text = text.into();
+        let parts = Parts::new(0..text.len(), 0, text.len(), STREAM_HITS);
+        HitStream {
+            finder: self,
+            engine,
+            text,
+            parts: Some(parts.at_most(STREAM_WINDOW.max(self.overlap()))),
+        }
     }
 
-    /// The length of every hit.
-    pub(crate) fn len(&self) -> usize {
-        self.needles[0].letters.len()
-    }
-
-    /// The bytes that neighbouring chunks must share for each hit to lie whole in exactly one.
+    /// The bytes that neighbouring chunks share.
     pub(crate) fn overlap(&self) -> usize {
-        self.len() - 1
+        self.reach.before + self.reach.after
     }
 
-    /// Whether both strands are searched for the same letters, so that every hit is two.
-    pub(crate) fn is_palindrome(&self) -> bool {
-        matches!(&self.needles[..], [forward, reverse] if forward.letters == reverse.letters)
+    /// The pattern and the strand of a [`Hit`]'s needle.
+    #[inline(always)]
+    pub(crate) fn source(&self, needle: u32) -> (usize, i8) {
+        let second = self.strands.len() - 1;
+        (needle as usize >> second, self.strands[needle as usize & second])
     }
 
-    /// The part of a text that holds the hits that start in `starts`.
-    fn reach(&self, starts: Range<usize>, text_len: usize) -> Range<usize> {
-        starts.start..text_len.min(starts.end + self.overlap())
+    /// Appends the hits of the next of these parts.
+    pub(crate) fn list(
+        &self,
+        schedule: &Schedule<'_>,
+        text: &[u8],
+        parts: &mut Parts,
+        hits: &mut Vec<Hit>,
+    ) -> Result<()> {
+        parts.next(self.reach, |place, part| {
+            Ok(self.search(schedule, &text[place], part, Sink::List(hits))?.map(|held| (held, ())))
+        })
     }
 
-    /// Searches a text that begins at offset `base`.
-    fn find_from(&self, engine: &Engine, text: Input<'_>, base: u64) -> Result<Hits> {
-        engine.monitor().algorithm(ListHits::ALGORITHM);
-        let text = match text.0 {
-            Place::Host(text) => text,
-            Place::Device(text) => {
-                let hits =
-                    engine.on_resident(text, |queue| cuda::list(queue, self, text.span, base))?;
-                return Ok(Hits {
-                    starts: Column::resident(hits.starts),
-                    ends: Column::resident(hits.ends),
-                    strands: Column::resident(hits.strands),
-                });
-            }
+    /// Counts the hits of all these parts.
+    pub(crate) fn tally(
+        &self,
+        schedule: &Schedule<'_>,
+        text: &[u8],
+        mut parts: Parts,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        while !parts.is_done() {
+            parts.next(self.reach, |place, part| {
+                Ok(self
+                    .search(schedule, &text[place], part, Sink::Count(tally))?
+                    .map(|held| (held, ())))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Adds a tally to the patterns' counts.
+    pub(crate) fn add_counts(&self, tally: &Tally, counts: &mut [u64]) {
+        let nesting = match &self.method {
+            Method::Set { set, .. } => set.nesting(),
+            Method::Literal(_) => None,
         };
+        for (longest, hits) in tally.entries() {
+            let mut add = |needle| counts[self.source(needle).0] += hits;
+            match nesting {
+                Some(automaton) => automaton.nested(longest).for_each(add),
+                None => add(longest),
+            }
+        }
+    }
 
-        let search = |schedule: &Schedule<'_>, chunk: Range<usize>, part: &mut Part| {
-            let (before, base) = (part.found.starts.len(), base + chunk.start as u64);
-            let chunk = &text[self.reach(chunk, text.len())];
-            schedule.run(&ListHits { finder: self, base }, chunk, &mut part.found)?;
-            part.chunks.push((base, before..part.found.starts.len()));
+    fn search(
+        &self,
+        schedule: &Schedule<'_>,
+        text: &[u8],
+        part: Part,
+        sink: Sink<'_>,
+    ) -> Result<Option<usize>> {
+        let mut output = (sink, None);
+        schedule.run(&Search { finder: self, part }, text, &mut output)?;
+        Ok(output.1)
+    }
+
+    /// The hits of the next of these parts, on as many threads as it is worth.
+    fn next_hits(&self, engine: &Engine, text: Input<'_>, parts: &mut Parts) -> Result<Hits> {
+        engine.monitor().algorithm(&self.algorithm);
+        parts.next(self.reach, |place, part| match text.slice(place).0 {
+            Place::Device(text) => {
+                engine.on_resident(text, |queue| cuda::list(queue, self, text.span, &part))
+            }
+            Place::Host(text) => self.list_on_host(engine, text, &part),
+        })
+    }
+
+    fn list_on_host(
+        &self,
+        engine: &Engine,
+        text: &[u8],
+        whole: &Part,
+    ) -> Result<Option<(usize, Hits)>> {
+        /// A thread's hits, and for each of its chunks the first start and the rows.
+        type Listed = (Vec<Hit>, Vec<(usize, Range<usize>)>);
+
+        let held = AtomicUsize::new(0);
+        let search = |schedule: &Schedule<'_>, chunk: Range<usize>, (hits, chunks): &mut Listed| {
+            let starts = whole.own.start + chunk.start..whole.own.start + chunk.end;
+            let mut parts =
+                Parts::new(starts, whole.base, text.len(), whole.most / engine.threads());
+            let before = hits.len();
+            while !parts.is_done() && held.load(Relaxed) <= whole.most {
+                let rows = hits.len();
+                self.list(schedule, text, &mut parts, hits)?;
+                held.fetch_add(hits.len() - rows, Relaxed);
+            }
+            chunks.push((chunk.start, before..hits.len()));
             Ok(())
         };
-        let found = Part::merge(engine.for_chunks(text.len(), self.overlap(), search)?);
-        let ends: Vec<u64> = found.starts.iter().map(|start| start + self.len() as u64).collect();
-        Ok(Hits { starts: found.starts.into(), ends: ends.into(), strands: found.strands.into() })
+        let threads = engine.for_chunks(whole.own.len(), self.overlap(), search)?;
+        let Some(held) = Some(held.into_inner()).filter(|&held| held <= whole.most) else {
+            return Ok(None);
+        };
+
+        let mut chunks: Vec<(usize, &[Hit])> = (threads.iter())
+            .flat_map(|(hits, chunks)| {
+                chunks.iter().map(|(start, rows)| (*start, &hits[rows.clone()]))
+            })
+            .collect();
+        chunks.sort_unstable_by_key(|&(start, _)| start);
+        let mut columns = hits::Columns::with_capacity(held);
+        chunks.into_iter().for_each(|(_, hits)| columns.extend(hits, |needle| self.source(needle)));
+        Ok(Some((held, columns.into())))
     }
 }
 
 impl fmt::Debug for Finder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Finder").field("len", &self.len()).finish_non_exhaustive()
+        let Self { patterns, algorithm, .. } = self;
+        f.debug_struct("Finder")
+            .field("patterns", patterns)
+            .field("algorithm", algorithm)
+            .finish_non_exhaustive()
     }
 }
 
@@ -224,97 +306,20 @@ pub struct HitStream<'a> {
     finder: &'a Finder,
     engine: &'a Engine,
     text: Input<'a>,
-    window: usize,
-    next: usize,
+    /// `None` after an error.
+    parts: Option<Parts>,
 }
 
 impl Iterator for HitStream<'_> {
     type Item = Result<Hits>;
 
     fn next(&mut self) -> Option<Result<Hits>> {
-        while self.next < self.text.len() {
-            let start = self.next;
-            self.next += self.window;
-            let text = self.text.slice(self.finder.reach(start..self.next, self.text.len()));
-            match self.finder.find_from(self.engine, text, start as u64) {
+        loop {
+            let parts = self.parts.as_mut().filter(|parts| !parts.is_done())?;
+            match self.finder.next_hits(self.engine, self.text, parts) {
                 Ok(hits) if hits.is_empty() => {}
-                batch => return Some(batch.inspect_err(|_| self.next = usize::MAX)),
+                batch => return Some(batch.inspect_err(|_| self.parts = None)),
             }
         }
-        None
-    }
-}
-
-/// Hits in host memory.
-#[derive(Default)]
-pub(crate) struct Found {
-    pub(crate) starts: Vec<u64>,
-    pub(crate) strands: Vec<i8>,
-}
-
-/// One thread's hits, and for each of its chunks the offset and the rows.
-#[derive(Default)]
-struct Part {
-    found: Found,
-    chunks: Vec<(u64, Range<usize>)>,
-}
-
-impl Part {
-    fn merge(mut parts: Vec<Self>) -> Found {
-        if parts.len() == 1 {
-            return parts.remove(0).found;
-        }
-        let mut chunks: Vec<_> = (parts.iter())
-            .flat_map(|part| part.chunks.iter().map(|(base, rows)| (base, &part.found, rows)))
-            .collect();
-        chunks.sort_unstable_by_key(|&(base, ..)| base);
-        let mut all = Found::default();
-        for (_, found, rows) in chunks {
-            all.starts.extend(&found.starts[rows.clone()]);
-            all.strands.extend(&found.strands[rows.clone()]);
-        }
-        all
-    }
-}
-
-const ALGORITHM: &str = "vector filter; Two-Way on the CPU, Knuth-Morris-Pratt on a GPU";
-
-/// Adds the number of hits in a chunk to a sum.
-pub(crate) struct CountHits<'a>(pub(crate) &'a Finder);
-
-impl Kernel for CountHits<'_> {
-    const ALGORITHM: &'static str = ALGORITHM;
-    type Output = u64;
-
-    fn on_cpu(&self, level: Level, chunk: &[u8], sum: &mut u64) {
-        *sum += cpu::count(level, self.0, chunk);
-    }
-
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, sum: &mut u64) -> Result<()> {
-        *sum += cuda::count(queue, self.0, chunk)?;
-        Ok(())
-    }
-}
-
-/// Appends the hits in a chunk that begins at offset `base`.
-pub(crate) struct ListHits<'a> {
-    pub(crate) finder: &'a Finder,
-    pub(crate) base: u64,
-}
-
-impl Kernel for ListHits<'_> {
-    const ALGORITHM: &'static str = ALGORITHM;
-    type Output = Found;
-
-    fn on_cpu(&self, level: Level, chunk: &[u8], found: &mut Found) {
-        cpu::list(level, self.finder, chunk, self.base, found);
-    }
-
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, found: &mut Found) -> Result<()> {
-        let hits = cuda::list(queue, self.finder, chunk, self.base)?;
-        let starts = queue.download(hits.starts.span())?;
-        found.strands.extend(queue.download(hits.strands.span())?);
-        found.starts.extend(starts);
-        Ok(())
     }
 }

@@ -1,13 +1,45 @@
-//! A pattern in the form that kernels compare, whatever its alphabet.
+//! Patterns as they are given, and a lone one in the form that its kernels compare.
 //!
-//! Each position is a mask and a value, and a text byte matches when `byte & mask == value`. That
+//! Each of its positions is a mask and a value, and a text byte matches when `byte & mask == value`. That
 //! covers ASCII case, which is one bit, and T against U, which is another. The bytes that match
 //! two positions are the same or disjoint, so periods and borders mean what they do in a string.
 //! Other case pairs are no matter of bits, and [`Folding`] rewrites them in the text first.
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
-use crate::{Alphabet, Error, Result};
+use crate::Alphabet;
+
+/// Byte strings, end to end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct PatternList {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl PatternList {
+    pub(crate) fn push(&mut self, pattern: &[u8]) {
+        self.bytes.extend(pattern);
+        self.ends.push(self.bytes.len());
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The bytes of all of them.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
 
 /// What one position of a pattern matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,32 +82,6 @@ pub(super) fn letters(pattern: &[u8], alphabet: Alphabet, ignore_case: bool) -> 
     pattern.iter().map(|&byte| Letter::new(byte, alphabet, ignore_case)).collect()
 }
 
-/// Refuses a pattern that no search in this alphabet can take.
-pub(crate) fn check(pattern: &[u8], alphabet: Alphabet) -> Result<()> {
-    if pattern.is_empty() {
-        return Err(Error::invalid("the pattern is empty"));
-    }
-    if pattern.len() >= u32::MAX as usize {
-        return Err(Error::invalid("the pattern is longer than the limit of 4 GiB"));
-    }
-    let objection = |byte: u8| match (alphabet, byte.to_ascii_uppercase()) {
-        (Alphabet::Text | Alphabet::Bytes, _)
-        | (Alphabet::Dna, b'A' | b'C' | b'G' | b'T' | b'U' | b'-' | b'*') => None,
-        (Alphabet::Dna, code) if b"RYSWKMBDHVN".contains(&code) => {
-            Some("is an ambiguity code, and a DNA pattern can hold only A, C, G, T and U")
-        }
-        (Alphabet::Dna, _) => Some("is not a DNA base"),
-        (Alphabet::Protein, _) => (!byte.is_ascii_graphic()).then_some("is not a sequence letter"),
-    };
-    match pattern.iter().enumerate().find_map(|(at, &byte)| Some((at, byte, objection(byte)?))) {
-        None => Ok(()),
-        Some((at, byte, objection)) => {
-            let (letter, place) = (byte.escape_ascii(), at + 1);
-            Err(Error::invalid(format!("'{letter}', letter {place} of the pattern, {objection}")))
-        }
-    }
-}
-
 /// The characters that simple case folding makes equal to `char`, and that are as long in UTF-8.
 pub(super) fn case_class(char: char) -> Vec<char> {
     let mut class = ClassUnicode::new([ClassUnicodeRange::new(char, char)]);
@@ -84,7 +90,7 @@ pub(super) fn case_class(char: char) -> Vec<char> {
     members.filter(|member| member.len_utf8() == char.len_utf8()).collect()
 }
 
-/// Rewrites the case variants of a pattern's non-ASCII characters, each to one form of equal
+/// Rewrites the case variants of the patterns' non-ASCII characters, each to one form of equal
 /// length. Offsets in the rewritten text are those of the original.
 #[derive(Debug)]
 pub(super) struct Folding {
@@ -93,18 +99,19 @@ pub(super) struct Folding {
 }
 
 impl Folding {
-    /// The folding that `pattern` needs, if any, and the pattern under it.
-    pub(super) fn of(pattern: &[u8]) -> Option<(Self, Vec<u8>)> {
-        let pattern = str::from_utf8(pattern).ok()?;
-        let chars: std::collections::BTreeSet<char> = pattern.chars().collect();
+    /// The folding that valid UTF-8 patterns need, if any. It is applied to them.
+    pub(super) fn of(patterns: &mut PatternList) -> Option<Self> {
+        let text = str::from_utf8(&patterns.bytes).ok()?;
+        let chars: std::collections::BTreeSet<char> =
+            text.matches(|char: char| !char.is_ascii()).flat_map(str::chars).collect();
         let mut swaps = std::collections::BTreeMap::new();
-        for class in chars.into_iter().filter(|char| !char.is_ascii()).map(case_class) {
+        for class in chars.into_iter().map(case_class) {
             // Most text is in lower case, and so needs no rewriting.
             let kept = class.iter().copied().find(|char| char.is_lowercase()).unwrap_or(class[0]);
             swaps.extend(class.iter().filter(|&&char| char != kept).map(|&char| (char, kept)));
         }
-        let folded: String =
-            pattern.chars().map(|char| *swaps.get(&char).unwrap_or(&char)).collect();
+        let folded: String = text.chars().map(|char| *swaps.get(&char).unwrap_or(&char)).collect();
+        patterns.bytes = folded.into_bytes();
         let word = |char: char| {
             let mut bytes = [0; 4];
             char.encode_utf8(&mut bytes);
@@ -113,6 +120,6 @@ impl Folding {
         let mut swaps: Vec<_> =
             swaps.into_iter().map(|(from, to)| [word(from), word(to)]).collect();
         swaps.sort_unstable();
-        (!swaps.is_empty()).then(|| (Self { swaps }, folded.into_bytes()))
+        (!swaps.is_empty()).then_some(Self { swaps })
     }
 }

@@ -7,7 +7,7 @@ mod buffer;
 mod queue;
 
 use std::ffi::CStr;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::result::{self as driver, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
@@ -271,6 +271,33 @@ impl Gpu {
         };
         // SAFETY: modules are never unloaded.
         unsafe { driver::module::get_function(handle, name.to_owned()) }
+    }
+}
+
+/// Something that is made on each GPU when it is first needed there.
+pub(crate) struct PerGpu<T>(Mutex<Vec<(usize, Arc<T>)>>);
+
+impl<T> Default for PerGpu<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> PerGpu<T> {
+    pub(crate) fn get(
+        &self,
+        queue: &mut Queue,
+        make: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let (mut made, gpu) = (lock(&self.0), queue.gpu().number());
+        if let Some((_, value)) = made.iter().find(|(home, _)| *home == gpu) {
+            return Ok(Arc::clone(value));
+        }
+        let value = Arc::new(make(queue)?);
+        // Other queues will read it.
+        queue.finish()?;
+        made.push((gpu, Arc::clone(&value)));
+        Ok(value)
     }
 }
 

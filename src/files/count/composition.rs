@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use crate::count::{CLASSES, Composition, add};
-use crate::engine::Kernel;
 use crate::files::inputs::Reading;
 use crate::files::order::Turns;
 use crate::files::parse::chunk::{Needs, Next};
@@ -70,9 +69,11 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
             })?;
 
             let ended = chunk.pieces().zip(counts.iter()).filter(|(piece, _)| piece.is_end);
-            step.write_rows(&output, rows, ended, |out, (piece, counts)| {
+            step.write_some_rows(&output, rows, ended, |out, (piece, counts)| {
                 row(&encoder, out, piece.name(), counts)
-            })
+            })?;
+            step.ticket.pass(&output);
+            Ok(())
         })?;
     }
     output.finish()

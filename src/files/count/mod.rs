@@ -113,6 +113,7 @@ impl Count {
             }
             By::Char => {
                 // A character is at most three bytes short of whole at the end of a chunk.
+                engine.monitor().algorithm(Chars::ALGORITHM);
                 let tallies = tally(engine, survey, 3, &Chars, whole_chars)?;
                 let (chars, invalid) = CharTally::sum(tallies).finish();
                 let chars = chars.into_iter().map(|(char, count)| (Symbol::Char(char), count));
@@ -130,6 +131,7 @@ fn rows(tally: ByteTally, symbol: impl Fn(u8) -> Symbol) -> impl Iterator<Item =
 }
 
 fn bytes(engine: &Engine, survey: Survey<'_>) -> Result<ByteTally> {
+    engine.monitor().algorithm(Bytes::ALGORITHM);
     tally(engine, survey, 0, &Bytes, |chunk| chunk.letters).map(ByteTally::sum)
 }
 
@@ -148,7 +150,6 @@ fn tally<K: Kernel<Output: Default + Send> + Sync>(
     kernel: &K,
     part: for<'a> fn(&Chunk<'a>) -> &'a [u8],
 ) -> Result<Vec<K::Output>> {
-    engine.monitor().algorithm(K::ALGORITHM);
     let mut pipeline = Pipeline::new(engine, survey.size, Needs { overlap, ..Needs::default() })?;
     for input in survey.into_inputs() {
         pipeline.run(input?, |step, chunk, tally| step.compute(kernel, part(chunk), tally))?;

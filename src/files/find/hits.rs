@@ -1,102 +1,118 @@
 //! Which hits of a chunk count: those that it owns, less those that overlap or pass the limit.
 //!
-//! A hit's start is its offset among all the letters of the input.
+//! A hit's start is its offset among all the letters of the input. It belongs to the first chunk
+//! that holds all that decides it: the finder's reach after it, or else the end of its line.
+
+use memchr::memrchr;
 
 use crate::Result;
 use crate::files::order::Turns;
 use crate::files::parse::chunk::{Chunk, Next};
 use crate::files::pipeline::Step;
-use crate::find::{Finder, Found, ListHits};
+use crate::find::{Finder, Hit, Parts, Tally};
+
+/// The most hits of a chunk that are held at once, memory allowing.
+const MOST_HITS: usize = 2 << 20;
 
 /// Finds the hits of one input that count.
 pub(super) struct Sieve<'a> {
     finder: &'a Finder,
-    context: usize,
+    /// The letters that a chunk must have after a start to own it.
+    after: usize,
     /// `None` when every hit counts, so that no chunk waits for another.
     thinning: Option<Turns<Thinning<'a>>>,
 }
 
 struct Thinning<'a> {
-    /// How far from a hit's start the next one must start.
-    spacing: u64,
-    next_allowed: u64,
+    may_overlap: bool,
+    last_end: u64,
     left: &'a mut Option<u64>,
 }
 
 impl<'a> Sieve<'a> {
-    /// A hit belongs to the first chunk that holds it and `context` letters after it, or the end
-    /// of its record. `left` is what remains of the limit.
+    /// Rows need `context` letters after each hit. `left` is what remains of the limit.
     pub(super) fn new(
         finder: &'a Finder,
         context: usize,
-        overlap: bool,
+        may_overlap: bool,
         left: &'a mut Option<u64>,
     ) -> Self {
-        let spacing = if overlap { 0 } else { finder.len() as u64 };
-        let thins = !overlap || left.is_some();
-        Self {
-            finder,
-            context,
-            thinning: thins.then(|| Turns::new(Thinning { spacing, next_allowed: 0, left })),
-        }
+        let thins = !may_overlap || left.is_some();
+        let thinning = thins.then(|| Turns::new(Thinning { may_overlap, last_end: 0, left }));
+        Self { finder, after: finder.reach.after + context, thinning }
     }
 
-    /// Lists a chunk's hits, and says whether the limit has been reached with them.
+    pub(super) fn keeps_all(&self) -> bool {
+        self.thinning.is_none()
+    }
+
+    /// Counts all the hits that a chunk owns.
+    pub(super) fn tally(
+        &self,
+        step: &Step<'_>,
+        chunk: &Chunk<'_>,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        self.finder.tally(step.schedule, chunk.letters, self.parts(step, chunk), tally)
+    }
+
+    /// Hands `take` a chunk's hits in order, in one batch unless they are very many. Says whether
+    /// the limit has been reached with them.
     pub(super) fn hits(
         &self,
         step: &Step<'_>,
         chunk: &Chunk<'_>,
-        found: &mut Found,
+        hits: &mut Vec<Hit>,
+        mut take: impl FnMut(&[Hit]) -> Result<()>,
     ) -> Result<bool> {
-        truncate(found, 0);
-        step.compute(
-            &ListHits { finder: self.finder, base: chunk.position },
-            chunk.letters,
-            found,
-        )?;
-        if self.context > 0 {
-            let open = chunk.pieces().last().filter(|_| chunk.next == Next::More);
-            let open_from = open.map_or(usize::MAX, |piece| piece.letters.start);
-            retain(found, |start| {
-                let at = (start - chunk.position) as usize;
-                let reach = at + self.finder.len() + self.context;
-                reach > chunk.repeated && (reach <= chunk.letters.len() || at < open_from)
-            });
+        let mut parts = self.parts(step, chunk);
+        loop {
+            hits.clear();
+            self.finder.list(step.schedule, chunk.letters, &mut parts, hits)?;
+            let mut is_spent = false;
+            if let Some(turns) = &self.thinning {
+                is_spent = step.ticket.during_turn(turns, |thinning| Ok(thinning.thin(hits)))?;
+                if is_spent || parts.is_done() {
+                    step.ticket.pass(turns);
+                }
+            }
+            take(hits)?;
+            if is_spent || parts.is_done() {
+                return Ok(is_spent);
+            }
         }
-        let Some(turns) = &self.thinning else { return Ok(false) };
-        step.ticket.in_turn(turns, |thinning| Ok(thinning.thin(found)))
+    }
+
+    fn parts(&self, step: &Step<'_>, chunk: &Chunk<'_>) -> Parts {
+        // The first start that the letters before `end` leave undecided.
+        let undecided = |end: usize| {
+            let from = end.saturating_sub(self.after);
+            let feed =
+                memrchr(b'\n', &chunk.letters[from..end]).filter(|_| !self.finder.crosses_lines);
+            feed.map_or(from, |feed| from + feed + 1)
+        };
+        let len = chunk.letters.len();
+        let starts =
+            undecided(chunk.repeated)..if chunk.next == Next::More { undecided(len) } else { len };
+        Parts::new(starts, chunk.position, len, step.most_chunk.min(MOST_HITS))
     }
 }
 
 impl Thinning<'_> {
-    fn thin(&mut self, found: &mut Found) -> bool {
-        if self.spacing > 0 {
-            retain(found, |start| {
-                let kept = start >= self.next_allowed;
+    fn thin(&mut self, hits: &mut Vec<Hit>) -> bool {
+        if !self.may_overlap {
+            hits.retain(|hit| {
+                let kept = hit.start >= self.last_end;
                 if kept {
-                    self.next_allowed = start + self.spacing;
+                    self.last_end = hit.end();
                 }
                 kept
             });
         }
         if let Some(left) = self.left {
-            truncate(found, usize::try_from(*left).unwrap_or(usize::MAX));
-            *left -= found.starts.len() as u64;
+            hits.truncate(usize::try_from(*left).unwrap_or(usize::MAX));
+            *left -= hits.len() as u64;
         }
         *self.left == Some(0)
     }
-}
-
-fn retain(found: &mut Found, mut keep: impl FnMut(u64) -> bool) {
-    let mut kept = 0;
-    for row in 0..found.starts.len() {
-        (found.starts[kept], found.strands[kept]) = (found.starts[row], found.strands[row]);
-        kept += usize::from(keep(found.starts[row]));
-    }
-    truncate(found, kept);
-}
-
-fn truncate(found: &mut Found, rows: usize) {
-    found.starts.truncate(rows);
-    found.strands.truncate(rows);
 }

@@ -1,22 +1,24 @@
 //! The search over files, and the choice of what it reports.
 
 mod hits;
+mod patterns;
 mod rows;
+mod search;
 mod select;
 
 use std::collections::hash_map::{Entry, HashMap};
 
-use super::inputs::{OpenInput, Reading};
-use super::order::Turns;
+pub use patterns::Patterns;
+
+use super::inputs::{Reading, Survey};
 use super::parse::chunk::Needs;
 use super::pipeline::Pipeline;
-use super::write::rows::{Cell, Encoder, Field};
-use super::{Format, Inputs, Kind, Output};
-use crate::engine::Kernel;
-use crate::find::{CountHits, Finder, Found};
+use super::write::rows::{Cell, Field};
+use super::{Format, Inputs, Kind, Output, Source};
+use crate::find::{Finder, FinderBuilder};
 use crate::{Alphabet, Engine, Error, Result, Strands};
-use hits::Sieve;
-use select::{Lines, Records, Selection};
+use patterns::Loaded;
+use search::Search;
 
 /// What a [`Find`] writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,7 +28,7 @@ pub enum Report {
     /// several FASTA or FASTQ inputs. A table also has the hit's line and context.
     #[default]
     Hits,
-    /// `pattern count`: the number of rows that [`Self::Hits`] would have.
+    /// `pattern count`: the number of rows that [`Self::Hits`] would have for each pattern.
     Count,
     /// Each line of text that a hit touches, as `NUMBER:LINE`, behind `PATH:` if there are several
     /// inputs.
@@ -35,7 +37,7 @@ pub enum Report {
     Records,
 }
 
-/// The job that searches files for a pattern, by the rules of [`find`](crate::find).
+/// The job that searches files for patterns, by the rules of [`find`](crate::find).
 ///
 /// Hits in a sequence may cross line breaks, and their offsets count its letters alone.
 ///
@@ -51,31 +53,22 @@ pub enum Report {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Find {
-    pattern: Vec<u8>,
+    patterns: Patterns,
+    options: FinderBuilder,
     ignore_case: bool,
-    strands: Strands,
     overlap: bool,
     limit: Option<u64>,
     report: Report,
     invert: bool,
 }
 
-/// A thread's buffers, and the hits that it has counted.
-#[derive(Default)]
-struct Buffers {
-    found: Found,
-    lines: Vec<u64>,
-    rows: Vec<u8>,
-    count: u64,
-}
-
 impl Find {
-    /// Reports every hit of a literal pattern.
-    pub fn new(pattern: impl Into<Vec<u8>>) -> Self {
+    /// Reports every hit of one pattern or many.
+    pub fn new(patterns: impl Into<Patterns>) -> Self {
         Self {
-            pattern: pattern.into(),
+            patterns: patterns.into(),
+            options: Finder::builder(),
             ignore_case: false,
-            strands: Strands::Both,
             overlap: true,
             limit: None,
             report: Report::Hits,
@@ -83,7 +76,7 @@ impl Find {
         }
     }
 
-    /// Ignores case in text too, as [`FinderBuilder::ignore_case`](crate::find::FinderBuilder::ignore_case) does.
+    /// Ignores case in text too, as [`FinderBuilder::ignore_case`] does.
     pub fn ignore_case(mut self, ignore: bool) -> Self {
         self.ignore_case = ignore;
         self
@@ -91,7 +84,31 @@ impl Find {
 
     /// The strands of DNA to search. The default is both.
     pub fn strands(mut self, strands: Strands) -> Self {
-        self.strands = strands;
+        self.options = self.options.strands(strands);
+        self
+    }
+
+    /// As [`FinderBuilder::max_mismatches`].
+    pub fn max_mismatches(mut self, mismatches: u32) -> Self {
+        self.options = self.options.max_mismatches(mismatches);
+        self
+    }
+
+    /// As [`FinderBuilder::pam`].
+    pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
+        self.options = self.options.pam(pam);
+        self
+    }
+
+    /// As [`FinderBuilder::max_edits`].
+    pub fn max_edits(mut self, edits: u32) -> Self {
+        self.options = self.options.max_edits(edits);
+        self
+    }
+
+    /// As [`FinderBuilder::all_ends`].
+    pub fn all_ends(mut self, all: bool) -> Self {
+        self.options = self.options.all_ends(all);
         self
     }
 
@@ -123,52 +140,55 @@ impl Find {
     /// Reads the inputs once, and returns the number of hits, lines or records reported.
     ///
     /// # Errors
-    /// When the pattern or the report does not suit the input; an input is missing or damaged; the
+    /// When a pattern or the report does not suit the input; an input or a file of patterns is missing or damaged; the
     /// output fails or is one of the inputs; a line or record to be reported exceeds the engine's
     /// memory; a GPU that was asked for fails; or the job is cancelled.
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<u64> {
         if self.invert && !matches!(self.report, Report::Lines | Report::Records) {
             return Err(Error::invalid("only lines and records can be inverted"));
         }
-        let mut finders = Finders { job: self, engine, inputs, compiled: HashMap::new() };
-        crate::find::check_pattern(&self.pattern, Alphabet::Text)?;
-        output.check_apart_from(inputs)?;
+        let pattern_files = self.patterns.files(inputs);
+        inputs.check_stdin(&pattern_files.sources)?;
+        output.check_apart_from(inputs).and(output.check_apart_from(&pattern_files))?;
         let survey = inputs.survey(engine.level(), Reading::Content)?;
-        if let Some((source, _, alphabet)) = survey.first {
-            finders.of(alphabet, source)?;
-        }
-
         let has_records = survey.kind().is_some_and(Kind::has_records);
-        let several = inputs.sources.len() > 1;
-        let format = match self.report {
-            Report::Hits => Some(output.chosen_format(&[Format::ROWS, &[Format::Bed]].concat())?),
-            Report::Count => Some(output.chosen_format(Format::ROWS)?),
-            Report::Lines => {
-                output.check_plain()?;
-                survey.require_records(false, "use --records, or --as text").map(|()| None)?
-            }
-            Report::Records => {
-                output.check_plain()?;
-                survey.require_records(true, "use --lines, or --as fasta").map(|()| None)?
-            }
+        let patterns = &self.patterns.load(engine, inputs, has_records)?;
+
+        let mut finders = Finders { job: self, patterns, engine, inputs, compiled: HashMap::new() };
+        let overlap = match survey.first {
+            Some((source, _, alphabet)) => finders.of(alphabet, source)?.overlap(),
+            None => self
+                .options
+                .check_alone(&patterns.letters, |index| patterns.describe(index))
+                .map(|()| 0)?,
         };
+        let format = self.format(&output, &survey)?;
         let in_context = self.report == Report::Hits && format == Some(Format::Table);
-        let context = if in_context { rows::CONTEXT } else { 0 };
         let needs = Needs {
-            overlap: self.pattern.len() - 1 + 2 * context,
+            overlap: overlap + if in_context { 2 * rows::CONTEXT } else { 0 },
             line_numbers: (in_context && !has_records) || self.report == Report::Lines,
         };
-        engine.monitor().algorithm(CountHits::ALGORITHM);
         let pipeline = Pipeline::new(engine, survey.size, needs)?;
 
+        let several = inputs.sources.len() > 1;
         let encoder = match (self.report, format) {
             (Report::Hits, Some(format)) => {
                 Some(output.begin(format, rows::fields(format, has_records, several))?)
             }
             _ => None,
         };
-        let mut search =
-            Search { job: self, pipeline, output, encoder, several, left: self.limit, selected: 0 };
+        let (left, counts) = (self.limit, vec![0; patterns.len()]);
+        let mut search = Search {
+            job: self,
+            patterns,
+            pipeline,
+            output,
+            encoder,
+            several,
+            left,
+            selected: 0,
+            counts,
+        };
         let mut unread = survey.into_inputs();
         while search.left != Some(0)
             && let Some(input) = unread.next().transpose()?
@@ -176,159 +196,106 @@ impl Find {
             search.input(finders.of(input.alphabet, input.source)?, input)?;
         }
 
-        let Search { pipeline, mut output, selected, .. } = search;
-        let reported =
-            selected + pipeline.into_states().iter().map(|buffers| buffers.count).sum::<u64>();
+        let Search { pipeline, mut output, selected: mut reported, mut counts, .. } = search;
+        for buffers in pipeline.into_states() {
+            reported += buffers.written;
+            for (alphabet, tally) in &buffers.tallies {
+                finders.compiled[alphabet].add_counts(tally, &mut counts);
+            }
+        }
         if let (Report::Count, Some(format)) = (self.report, format) {
-            let encoder =
-                output.begin(format, vec![Field::text("pattern"), Field::number("count")])?;
-            let mut row = Vec::new();
-            encoder.row(&mut row, [Cell::Text(&self.pattern), Cell::Integer(reported)]);
-            output.write(&row)?;
+            reported = counts.iter().sum();
+            write_counts(&mut output, format, patterns, &counts)?;
         }
         output.finish().map(|()| reported)
     }
+
+    /// The format of the rows, if the report has rows.
+    fn format(&self, output: &Output<'_>, survey: &Survey<'_>) -> Result<Option<Format>> {
+        let (has_records, advice) = match self.report {
+            Report::Hits => {
+                return output.chosen_format(&[Format::ROWS, &[Format::Bed]].concat()).map(Some);
+            }
+            Report::Count => return output.chosen_format(Format::ROWS).map(Some),
+            Report::Lines => (false, "use --records, or --as text"),
+            Report::Records => (true, "use --lines, or --as fasta"),
+        };
+        output.check_plain()?;
+        survey.require_records(has_records, advice).map(|()| None)
+    }
 }
 
-/// The pattern, compiled for each alphabet that an input turns out to have.
+fn write_counts(
+    output: &mut Output<'_>,
+    format: Format,
+    patterns: &Loaded<'_>,
+    counts: &[u64],
+) -> Result<()> {
+    const ROWS_AT_ONCE: usize = 4096;
+
+    let encoder = output.begin(format, vec![Field::text("pattern"), Field::number("count")])?;
+    for (first, counts) in (0..).step_by(ROWS_AT_ONCE).zip(counts.chunks(ROWS_AT_ONCE)) {
+        let mut rows = Vec::new();
+        for (pattern, &count) in (first..).zip(counts) {
+            encoder.row(&mut rows, [Cell::Text(patterns.name(pattern)), Cell::Integer(count)]);
+        }
+        output.write(&rows)?;
+    }
+    Ok(())
+}
+
+/// The patterns, compiled for each alphabet that an input turns out to have.
 struct Finders<'a> {
     job: &'a Find,
+    patterns: &'a Loaded<'a>,
     engine: &'a Engine,
     inputs: &'a Inputs,
     compiled: HashMap<Alphabet, Finder>,
 }
 
 impl Finders<'_> {
-    fn of(&mut self, alphabet: Alphabet, source: &super::Source) -> Result<&Finder> {
+    fn of(&mut self, alphabet: Alphabet, source: &Source) -> Result<&Finder> {
         let vacant = match self.compiled.entry(alphabet) {
             Entry::Occupied(finder) => return Ok(finder.into_mut()),
             Entry::Vacant(vacant) => vacant,
         };
-        let Find { pattern, ignore_case, strands, overlap, report, .. } = self.job;
+        let (Find { options, ignore_case, overlap, report, limit, .. }, patterns) =
+            (self.job, self.patterns);
+        let describe = |index| patterns.describe(index);
+        options.check_alone(&patterns.letters, describe)?;
+
         let ignore_case = *ignore_case || (alphabet.ignores_case() && !self.inputs.case_sensitive);
-        let options =
-            Finder::builder().alphabet(alphabet).strands(*strands).ignore_case(ignore_case);
-        let finder = options.build([pattern]).map_err(|error| {
+        // Raw bytes need not be characters.
+        let is_raw = alphabet == Alphabet::Text
+            && self.inputs.kind == Some(Kind::Raw)
+            && options.allows_errors();
+        let options = options.clone().alphabet(if is_raw { Alphabet::Bytes } else { alphabet });
+        let finder = options
+            .ignore_case(ignore_case)
+            .compile(patterns.letters.clone(), describe)
+            .map_err(|error| {
             let (alphabet, flags) = match alphabet {
-                Alphabet::Text | Alphabet::Bytes => ("text", "--alphabet dna"),
+                Alphabet::Text | Alphabet::Bytes => {
+                    ("text", "--alphabet dna, --encoding or --as raw")
+                }
                 Alphabet::Dna => ("DNA", "--alphabet protein or --as text"),
                 Alphabet::Protein => ("protein", "--alphabet dna or --as text"),
             };
             let name = source.name();
             Error::invalid(format!("{name} is read as {alphabet}: {error} (see {flags})"))
         })?;
-        if finder.is_palindrome()
+
+        self.engine.monitor().algorithm(&finder.algorithm);
+        if finder.has_palindrome
             && *overlap
             && matches!(report, Report::Hits | Report::Count)
-            && self.job.limit != Some(1)
+            && *limit != Some(1)
         {
-            self.engine.monitor().note(
-                "the pattern is its own reverse complement, so each site is a hit on both strands; --strand + gives it once",
-            );
+            let which = if patterns.len() == 1 { "the" } else { "a" };
+            self.engine.monitor().note(&format!(
+                "{which} pattern is its own reverse complement, so each site is a hit on both strands; --strand + gives it once"
+            ));
         }
         Ok(vacant.insert(finder))
-    }
-}
-
-/// A job under way.
-struct Search<'a, 'o> {
-    job: &'a Find,
-    pipeline: Pipeline<'a, Buffers>,
-    output: Output<'o>,
-    /// For [`Report::Hits`].
-    encoder: Option<Encoder>,
-    several: bool,
-    /// What remains of the limit.
-    left: Option<u64>,
-    /// The lines or records written.
-    selected: u64,
-}
-
-impl Search<'_, '_> {
-    fn input(&mut self, finder: &Finder, input: OpenInput<'_>) -> Result<()> {
-        match self.job.report {
-            Report::Count if self.job.overlap && self.left.is_none() => {
-                let count = CountHits(finder);
-                self.pipeline.run(input, |step, chunk, buffers| {
-                    step.compute(&count, chunk.letters, &mut buffers.count)
-                })
-            }
-            Report::Hits | Report::Count => self.hits(finder, input),
-            Report::Lines => {
-                let path = self.several.then(|| input.source.label());
-                self.select(finder, input, Lines::new(&self.job.pattern, path))
-            }
-            Report::Records => self.select(finder, input, Records::default()),
-        }
-    }
-
-    fn hits(&mut self, finder: &Finder, input: OpenInput<'_>) -> Result<()> {
-        let (label, has_records) = (input.source.label(), input.parser.is_some());
-        let layout = (self.encoder.as_ref()).map(|encoder| rows::Layout {
-            encoder,
-            pattern: &self.job.pattern,
-            label,
-            has_records,
-            several: self.several,
-        });
-        let context = layout.as_ref().map_or(0, rows::Layout::context);
-        let sieve = Sieve::new(finder, context, self.job.overlap, &mut self.left);
-        let output = Turns::new(&mut self.output);
-
-        self.pipeline.run(input, |step, chunk, Buffers { found, rows, count, .. }| {
-            let no_more_hits = sieve.hits(step, chunk, found)?;
-            if no_more_hits {
-                step.ticket.end_job(Ok(()));
-            }
-            *count += found.starts.len() as u64;
-            let Some(layout) = &layout else { return Ok(()) };
-            let mut writer = layout.writer(chunk);
-            let hits = found.starts.iter().zip(&found.strands);
-            step.write_rows(&output, rows, hits, |out, (&start, &strand)| {
-                writer.row(out, start, strand)
-            })
-        })
-    }
-
-    fn select(
-        &mut self,
-        finder: &Finder,
-        input: OpenInput<'_>,
-        units: impl select::Units,
-    ) -> Result<()> {
-        // The limit counts hits, or when inverted what is written.
-        let mut unlimited = None;
-        let (hits_left, units_left) = if self.job.invert {
-            (&mut unlimited, &mut self.left)
-        } else {
-            (&mut self.left, &mut unlimited)
-        };
-        let selection = Selection {
-            source: input.source,
-            output: &mut self.output,
-            invert: self.job.invert,
-            most_held: self.pipeline.spare_memory,
-            left: units_left,
-            written: &mut self.selected,
-            buffer: Vec::new(),
-        };
-        let has_records = input.parser.is_some();
-        let sieve = Sieve::new(finder, 0, self.job.overlap, hits_left);
-        let state = Turns::new((units, selection));
-
-        self.pipeline.run(input, |step, chunk, Buffers { found, lines, .. }| {
-            let no_more_hits = sieve.hits(step, chunk, found)?;
-            if !has_records {
-                select::number_lines(chunk, &found.starts, lines);
-            }
-            step.write_in_turn(&state, |(units, selection)| {
-                units.take(chunk, select::Hits { starts: &found.starts, lines }, selection)?;
-                selection.flush()?;
-                if *selection.left == Some(0) || (no_more_hits && !units.has_open_hit()) {
-                    step.ticket.end_job(Ok(()));
-                }
-                Ok(())
-            })
-        })
     }
 }

@@ -1,9 +1,11 @@
 //! Hits as rows, and in a table each in its context.
 
+use super::patterns::Loaded;
 use crate::files::Format;
 use crate::files::parse::chunk::{Chunk, Piece, count_lines};
 use crate::files::write::escape;
 use crate::files::write::rows::{Cell, Encoder, Field, Style};
+use crate::find::{Finder, Hit};
 
 /// The columns of a terminal that the text on either side of a hit takes.
 const CONTEXT_COLUMNS: usize = 16;
@@ -26,7 +28,8 @@ pub(super) fn fields(format: Format, has_records: bool, several: bool) -> Vec<Fi
 /// What the rows of one input have in common.
 pub(super) struct Layout<'a> {
     pub(super) encoder: &'a Encoder,
-    pub(super) pattern: &'a [u8],
+    pub(super) finder: &'a Finder,
+    pub(super) patterns: &'a Loaded<'a>,
     pub(super) label: &'a [u8],
     pub(super) has_records: bool,
     pub(super) several: bool,
@@ -64,9 +67,10 @@ pub(super) struct Writer<'a, P> {
 }
 
 impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
-    pub(super) fn row(&mut self, out: &mut Vec<u8>, position: u64, strand: i8) {
-        let Layout { encoder, pattern, label, has_records, several } = *self.layout;
-        let at = (position - self.chunk.position) as usize;
+    pub(super) fn row(&mut self, out: &mut Vec<u8>, hit: Hit) {
+        let Layout { encoder, finder, patterns, label, has_records, several } = *self.layout;
+        let (at, (pattern, strand)) =
+            ((hit.start - self.chunk.position) as usize, finder.source(hit.needle));
         if self.record.as_ref().is_none_or(|(piece, _)| at >= piece.letters.end) {
             let named = |piece: Piece<'a>| {
                 let name = if has_records { piece.name() } else { label };
@@ -80,9 +84,9 @@ impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
         let bed = [
             Cell::Text(name),
             Cell::Integer(start),
-            Cell::Integer(start + pattern.len() as u64),
-            Cell::Text(pattern),
-            Cell::Integer(0),
+            Cell::Integer(start + u64::from(hit.len)),
+            Cell::Text(patterns.name(pattern)),
+            Cell::Integer(hit.errors),
             Cell::Text([b"-", b".", b"+"][(strand + 1) as usize]),
         ];
         let file = (has_records && several).then_some(Cell::Text(label));
@@ -93,7 +97,7 @@ impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
         let letters = self.chunk.letters;
         self.line = (at, self.line.1 + count_lines(&letters[self.line.0..at]));
         let line = (!has_records).then_some(Cell::Integer(self.line.1));
-        let context = context(encoder, letters, at..at + pattern.len());
+        let context = context(encoder, letters, at..at + hit.len as usize);
         encoder.row(out, bed.into_iter().chain(file).chain(line).chain([Cell::Ready(&context)]));
     }
 }

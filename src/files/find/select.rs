@@ -8,6 +8,7 @@ use memchr::{memchr, memrchr};
 use crate::files::parse::chunk::{Chunk, Next, count_lines};
 use crate::files::write::escape_controls;
 use crate::files::{Output, Source};
+use crate::find::{Finder, Hit};
 use crate::{Error, Result};
 
 /// Output is gathered up to this size, so that short lines do not cost a write each.
@@ -19,7 +20,7 @@ pub(super) trait Units: Send {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        hits: Hits<'_>,
+        spans: &[Span],
         selection: &mut Selection<'_, '_>,
     ) -> Result<()>;
 
@@ -80,28 +81,37 @@ impl Selection<'_, '_> {
     }
 }
 
-/// A chunk's hits.
-pub(super) struct Hits<'a> {
-    pub(super) starts: &'a [u64],
-    /// In text, the line on which each starts.
-    pub(super) lines: &'a [u64],
+/// Letters that hits cover.
+pub(super) struct Span {
+    start: u64,
+    end: u64,
+    /// In text, the line on which they start.
+    line: u64,
 }
 
-/// Numbers the lines of a text's hits. Any thread can, which spares [`Lines`] from looking at the
+/// Adds hits that come in order, so that the spans are never more than the letters.
+pub(super) fn cover(spans: &mut Vec<Span>, hits: &[Hit]) {
+    for hit in hits {
+        match spans.last_mut().filter(|last| hit.start < last.end) {
+            Some(last) => last.end = last.end.max(hit.end()),
+            None => spans.push(Span { start: hit.start, end: hit.end(), line: 0 }),
+        }
+    }
+}
+
+/// Numbers the lines of a text's spans. Any thread can, which spares [`Lines`] from looking at the
 /// text between them in its turn.
-pub(super) fn number_lines(chunk: &Chunk<'_>, starts: &[u64], lines: &mut Vec<u64>) {
+pub(super) fn number_lines(chunk: &Chunk<'_>, spans: &mut [Span]) {
     let (mut counted, mut line) = (0, chunk.lines.start);
-    lines.clear();
-    lines.extend(starts.iter().map(|start| {
-        let at = (start - chunk.position) as usize;
+    for span in spans {
+        let at = (span.start - chunk.position) as usize;
         line += count_lines(&chunk.letters[std::mem::replace(&mut counted, at)..at]);
-        line
-    }));
+        span.line = line;
+    }
 }
 
 pub(super) struct Lines<'a> {
     path: Option<&'a [u8]>,
-    hit_len: u64,
     /// How far back from a chunk's end a later chunk's hit may touch a line that has ended.
     undecided: u64,
     /// The first unsettled line: its number, its start, and how far it is known not to end.
@@ -132,19 +142,9 @@ impl<'a> Stretch<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(pattern: &[u8], path: Option<&'a [u8]>) -> Self {
-        let hit_len = pattern.len() as u64;
-        let undecided = if pattern.contains(&b'\n') { hit_len - 1 } else { 0 };
-        Self {
-            path,
-            hit_len,
-            undecided,
-            line: 1,
-            start: 0,
-            scanned: 0,
-            held: Vec::new(),
-            hits_end: 0,
-        }
+    pub(super) fn new(finder: &Finder, path: Option<&'a [u8]>) -> Self {
+        let undecided = if finder.crosses_lines { finder.reach.after as u64 } else { 0 };
+        Self { path, undecided, line: 1, start: 0, scanned: 0, held: Vec::new(), hits_end: 0 }
     }
 
     /// Settles the lines whose line feed lies before `limit`, whose own line may be known.
@@ -191,7 +191,7 @@ impl Units for Lines<'_> {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        hits: Hits<'_>,
+        spans: &[Span],
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
         // Only what completes the held lines is copied to them. The rest is settled where it lies.
@@ -204,11 +204,11 @@ impl Units for Lines<'_> {
         let rest = Stretch { text: rest, from: front.end() };
 
         let undecided = if chunk.next == Next::End { 0 } else { self.undecided };
-        let mut hits = hits.starts.iter().zip(hits.lines).peekable();
+        let mut spans = spans.iter().peekable();
         for (stretch, last_line) in [(front, None), (rest, Some(chunk.lines.end))] {
-            while let Some((&start, &line)) = hits.next_if(|&(&start, _)| start < stretch.end()) {
-                self.settle(stretch, (start, Some(line)), selection)?;
-                self.hits_end = start + self.hit_len;
+            while let Some(span) = spans.next_if(|span| span.start < stretch.end()) {
+                self.settle(stretch, (span.start, Some(span.line)), selection)?;
+                self.hits_end = self.hits_end.max(span.end);
             }
             self.settle(stretch, (stretch.end().saturating_sub(undecided), last_line), selection)?;
         }
@@ -238,16 +238,16 @@ impl Units for Records {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        hits: Hits<'_>,
+        spans: &[Span],
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
-        let mut hits = hits.starts;
+        let mut spans = spans;
         for piece in chunk.pieces() {
-            let own = hits
+            let own = spans
                 .iter()
-                .take_while(|&&start| start - chunk.position < piece.letters.end as u64)
+                .take_while(|span| span.start - chunk.position < piece.letters.end as u64)
                 .count();
-            hits = &hits[own..];
+            spans = &spans[own..];
             self.has_hit |= own > 0;
             let mut record = &chunk.block[piece.source];
             if !piece.is_end || !self.held.is_empty() {

@@ -11,7 +11,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use crate::engine::simd::{LANES, equal, load, set_bits};
 use crate::find::pattern::Folding;
 
-pub(super) struct Folder {
+pub(in crate::find) struct Folder {
     swaps: Vec<[u32; 2]>,
     /// By the low six bits of a character's last byte but one, and of its last: a bit for each of
     /// eight buckets of characters that have such a byte there.
@@ -19,7 +19,7 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    pub(super) fn new(folding: &Folding) -> Self {
+    pub(in crate::find) fn new(folding: &Folding) -> Self {
         let mut buckets = [[0; 64]; 2];
         for &[from, _] in &folding.swaps {
             let bytes = from.to_le_bytes();

@@ -1,100 +1,81 @@
-//! The search on the CPU: folds case where that is needed, searches each strand, and merges them.
+//! The search of one part on the CPU: folds case where that is needed, and runs the plan.
 
+mod edits;
 mod fold;
+mod judge;
+mod literal;
+mod scan;
+mod seeds;
 mod two_way;
+mod walk;
 
 use std::borrow::Cow;
 
 use fearless_simd::Level;
 
-use super::pattern::Folding;
-use super::{Finder, Found, Needle};
-use crate::engine::simd::set_bits;
-use fold::Folder;
-use two_way::{Sink, TwoWay};
+pub(super) use fold::Folder;
+pub(super) use two_way::TwoWay;
 
-/// What a [`Finder`] compiles for the CPU.
-pub(super) struct Searcher {
-    needles: Vec<TwoWay>,
-    folder: Option<Folder>,
+use super::job::{Part, Sink};
+use super::set::Set;
+use super::{Finder, Method};
+use judge::Judge;
+
+/// What a [`Set`] compiles for the CPU alone.
+pub(super) struct SetTables {
+    sieve: Option<walk::Sieve>,
+    scan: Option<scan::Scan>,
 }
 
-impl Searcher {
-    pub(super) fn new(needles: &[Needle], folding: Option<&Folding>) -> Self {
-        let needles = needles.iter().map(|needle| TwoWay::new(&needle.letters)).collect();
-        Self { needles, folder: folding.map(Folder::new) }
+impl SetTables {
+    pub(super) fn new(set: &Set) -> Self {
+        let scan = (!set.scanned.is_empty()).then(|| scan::Scan::new(set));
+        Self { sieve: walk::Sieve::new(set), scan }
     }
 }
 
-fn folded<'a>(level: Level, finder: &Finder, text: &'a [u8]) -> Cow<'a, [u8]> {
-    finder.cpu.folder.as_ref().map_or(Cow::Borrowed(text), |folder| folder.fold(level, text))
-}
-
-pub(super) fn count(level: Level, finder: &Finder, text: &[u8]) -> u64 {
-    let text = folded(level, finder, text);
-    let count = |needle: &TwoWay| needle.search(level, &text, Counter(0)).0;
-    match &finder.cpu.needles[..] {
-        [needle, _] if finder.is_palindrome() => 2 * count(needle),
-        needles => needles.iter().map(count).sum(),
-    }
-}
-
-/// Appends the hits in a text that begins at offset `base`.
-pub(super) fn list(level: Level, finder: &Finder, text: &[u8], base: u64, found: &mut Found) {
-    let text = folded(level, finder, text);
-    let list =
-        |needle: &TwoWay, starts| needle.search(level, &text, Lister { base, starts }).starts;
-    let [forward, reverse] = &finder.cpu.needles[..] else {
-        found.starts = list(&finder.cpu.needles[0], std::mem::take(&mut found.starts));
-        found.strands.resize(found.starts.len(), finder.needles[0].strand);
-        return;
-    };
-    let forward = list(forward, Vec::new());
-    let reverse = if finder.is_palindrome() { &forward } else { &list(reverse, Vec::new()) };
-
-    let (mut f, mut r) = (0, 0);
-    for _ in 0..forward.len() + reverse.len() {
-        let next = |starts: &[u64], index| starts.get(index).copied().unwrap_or(u64::MAX);
-        let (on_forward, on_reverse) = (next(&forward, f), next(reverse, r));
-        let is_forward = on_forward <= on_reverse;
-        found.starts.push(on_forward.min(on_reverse));
-        found.strands.push(if is_forward { 1 } else { -1 });
-        f += usize::from(is_forward);
-        r += usize::from(!is_forward);
-    }
-}
-
-struct Counter(u64);
-
-impl Sink for Counter {
-    #[inline(always)]
-    fn marked(&mut self, _: usize, starts: u64) {
-        self.0 += u64::from(starts.count_ones());
-    }
-
-    #[inline(always)]
-    fn spaced(&mut self, _: usize, _: usize, hits: usize) {
-        self.0 += hits as u64;
-    }
-}
-
-struct Lister {
-    base: u64,
-    starts: Vec<u64>,
-}
-
-impl Sink for Lister {
-    #[inline(always)]
-    fn marked(&mut self, first: usize, starts: u64) {
-        if starts != 0 {
-            let first = self.base + first as u64;
-            self.starts.extend(set_bits(starts).map(|lane| first + lane as u64));
+/// Returns how much the part held. If that is too much, the sink is left as it was.
+pub(super) fn search(
+    level: Level,
+    finder: &Finder,
+    text: &[u8],
+    part: &Part,
+    sink: &mut Sink<'_>,
+) -> Option<usize> {
+    let folder = finder.case.as_ref().map(|case| &case.cpu);
+    let text = &*folder.map_or(Cow::Borrowed(text), |folder| folder.fold(level, text));
+    match (&finder.method, sink) {
+        (Method::Literal(literal), Sink::List(hits)) => {
+            literal::list(level, literal, text, part, hits)
+        }
+        (Method::Literal(literal), Sink::Count(tally)) => {
+            tally.add(0, literal::count(level, literal, text));
+            Some(0)
+        }
+        (Method::Set { set, cpu, .. }, Sink::List(hits)) => {
+            let before = hits.len();
+            let held = filter(level, cpu, Judge::new(set, text, part, &mut Sink::List(hits)));
+            hits.truncate(if held.is_some() { usize::MAX } else { before });
+            hits[before..].sort_unstable();
+            held
+        }
+        (Method::Set { set, cpu, .. }, Sink::Count(tally)) => {
+            tally.prepare(set.needles.list.len());
+            filter(level, cpu, Judge::new(set, text, part, &mut Sink::Count(tally)))
         }
     }
+}
 
-    #[inline(always)]
-    fn spaced(&mut self, first: usize, period: usize, hits: usize) {
-        let base = self.base;
-        self.starts.extend((0..hits).map(|hit| base + (first + hit * period) as u64));
+fn filter(level: Level, tables: &SetTables, mut judge: Judge<'_, '_>) -> Option<usize> {
+    let set = judge.set;
+    if let Some(automaton) = &set.automaton {
+        walk::search(level, automaton, tables.sieve.as_ref(), &mut judge);
     }
+    if !set.seeds.is_empty() {
+        seeds::search(level, &set.seeds, &mut judge);
+    }
+    if let Some(scan) = &tables.scan {
+        scan.search(level, &mut judge);
+    }
+    judge.finish()
 }

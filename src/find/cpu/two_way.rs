@@ -51,7 +51,7 @@ struct Probe {
     letter: Letter,
 }
 
-pub(super) struct TwoWay {
+pub(in crate::find) struct TwoWay {
     len: usize,
     /// The needle's letters. They go on for one period and one vector past its end.
     values: Vec<u8>,
@@ -64,7 +64,7 @@ pub(super) struct TwoWay {
 }
 
 impl TwoWay {
-    pub(super) fn new(needle: &[Letter]) -> Self {
+    pub(in crate::find) fn new(needle: &[Letter]) -> Self {
         let len = needle.len();
         let (critical, period) =
             maximal_suffix(needle, |a, b| a < b).max(maximal_suffix(needle, |a, b| a > b));

@@ -1,70 +1,179 @@
-//! Launches the kernels of `kernel.cu`, whose parameters the structures here mirror.
+//! The search on a GPU: folds case where that is needed, runs the plan, and hands over the results.
 
+mod literal;
+mod pile;
 mod screen;
+mod set;
 mod tables;
 
-pub(super) use tables::Tables;
+use std::ops::Range;
 
-use super::Finder;
-use super::layout::*;
-use crate::Result;
+pub(super) use set::Tables as SetTables;
+pub(super) use tables::Compiled as LiteralTables;
+
+use super::job::{Part, Parts, Sink};
+use super::layout::{FOLD_BYTES, WALK_THREADS};
+use super::{Finder, Hits, Method};
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
-use screen::Window;
-use tables::Compiled;
+use crate::{Column, Result};
 
 static MODULE: Module = module!("find");
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Search {
-    text: Text,
-    needles: u64,
-    length: i64,
-    anchor: i64,
-    first_slot: i64,
-    end_slot: i64,
-    tiles: u64,
-    tile_hits: u64,
-    group_hits: u64,
-    steps: u64,
-    marks: u64,
+/// Searches a part for a sink in host memory, as [`cpu::search`](super::cpu::search) does.
+pub(super) fn search(
+    queue: &mut Queue,
+    finder: &Finder,
+    text: Span<'_, u8>,
+    part: &Part,
+    sink: &mut Sink<'_>,
+) -> Result<Option<usize>> {
+    let folded = Folded::new(queue, finder, text)?;
+    let text = folded.as_ref().map_or(text, Folded::span);
+    match (&finder.method, sink) {
+        (Method::Literal(literal), Sink::List(hits)) => {
+            let Some(columns) = literal::list(queue, literal, text, part)? else { return Ok(None) };
+            let starts = queue.download(columns.starts.span())?;
+            let strands = queue.download(columns.strands.span())?;
+            let rows = starts.iter().zip(strands);
+            hits.extend(
+                rows.map(|(&start, strand)| literal.hit(start, strand != literal.strands[0])),
+            );
+            Ok(Some(starts.len()))
+        }
+        (Method::Literal(literal), Sink::Count(tally)) => {
+            tally.add(0, literal::count(queue, literal, text)?);
+            Ok(Some(0))
+        }
+        (Method::Set { set, cuda, .. }, Sink::List(hits)) => {
+            let search = set::Search::new(queue, set, cuda)?;
+            let Some((held, found)) = search.run(queue, text, part, None)? else { return Ok(None) };
+            let before = hits.len();
+            queue.append(found.span(), hits).inspect_err(|_| hits.truncate(before))?;
+            Ok(Some(held))
+        }
+        (Method::Set { set, cuda, .. }, Sink::Count(tally)) => {
+            let (search, tallies) =
+                (set::Search::new(queue, set, cuda)?, queue.zeroed(set.needles.list.len())?);
+            let Some((held, _)) = search.run(queue, text, part, Some(&tallies))? else {
+                return Ok(None);
+            };
+            pile::nonzero(queue, tallies.span())?
+                .into_iter()
+                .for_each(|entry| tally.add(entry.needle, entry.start));
+            Ok(Some(held))
+        }
+    }
 }
 
-#[repr(C)]
-struct Filter {
-    search: Search,
-    letters: u64,
-    needle_words: u64,
-    hashes: u64,
-    given_up: u64,
-    borrowed: u64,
-    credit_limit: u64,
-    windows: [Window; 2],
-    common_mask: u32,
-    multipliers: [u32; 3],
+/// How much a part of a resident text held, and its hits. `None` if that would be too much.
+pub(super) fn list(
+    queue: &mut Queue,
+    finder: &Finder,
+    text: Span<'_, u8>,
+    part: &Part,
+) -> Result<Option<(usize, Hits)>> {
+    let folded = Folded::new(queue, finder, text)?;
+    let text = folded.as_ref().map_or(text, Folded::span);
+    let listed = match &finder.method {
+        Method::Literal(literal) => literal::list(queue, literal, text, part)?
+            .map(|columns| (columns.starts.span().len(), columns)),
+        Method::Set { set, cuda, .. } => {
+            let found = set::Search::new(queue, set, cuda)?.run(queue, text, part, None)?;
+            found
+                .map(|(held, found)| Ok((held, found.into_columns(queue, finder.strands)?)))
+                .transpose()?
+        }
+    };
+    queue.finish()?;
+    Ok(listed.map(|(held, columns)| (held, columns.into())))
 }
 
-#[repr(C)]
-struct Walk {
-    search: Search,
-    table: u64,
-    segment_slots: i64,
-    needle: u32,
-    table_words: u32,
-    start: u32,
-    accept: u32,
+/// The count of each pattern in a resident text.
+pub(super) fn count(
+    queue: &mut Queue,
+    finder: &Finder,
+    text: Span<'_, u8>,
+    mut parts: Parts,
+) -> Result<Buffer<u64>> {
+    let folded = Folded::new(queue, finder, text)?;
+    let text = folded.as_ref().map_or(text, Folded::span);
+    match &finder.method {
+        Method::Literal(literal) => {
+            literal::count(queue, literal, text).and_then(|hits| queue.upload(&[hits]))
+        }
+        Method::Set { set, cuda, .. } => {
+            let (search, tallies) =
+                (set::Search::new(queue, set, cuda)?, queue.zeroed(set.needles.list.len())?);
+            while !parts.is_done() {
+                parts.next(finder.reach, |place, part| {
+                    search.run(queue, text.slice(place), &part, Some(&tallies))
+                })?;
+            }
+            search.counts(queue, &tallies)
+        }
+    }
 }
 
+/// The columns of [`Hits`] while kernels write them.
+struct Columns {
+    starts: Buffer<u64>,
+    ends: Buffer<u64>,
+    patterns: Buffer<u32>,
+    errors: Buffer<u32>,
+    strands: Buffer<i8>,
+}
+
+/// As `Rows` in `rows.cuh`.
 #[repr(C)]
-struct List {
-    search: Search,
-    base: u64,
-    starts: u64,
-    ends: u64,
-    strands: u64,
+struct Rows {
+    columns: [u64; 5],
+    second_strand: u32,
     strand_of: [i8; 2],
 }
 
+impl Columns {
+    fn new(queue: &mut Queue, rows: usize) -> Result<Self> {
+        Ok(Self {
+            starts: queue.alloc(rows)?,
+            ends: queue.alloc(rows)?,
+            patterns: queue.alloc(rows)?,
+            errors: queue.alloc(rows)?,
+            strands: queue.alloc(rows)?,
+        })
+    }
+
+    fn rows(&self, searched: &[i8]) -> Rows {
+        let (Self { starts, ends, patterns, errors, strands }, second) = (self, searched.len() - 1);
+        Rows {
+            columns: [
+                starts.address(),
+                ends.address(),
+                patterns.address(),
+                errors.address(),
+                strands.address(),
+            ],
+            second_strand: second as u32,
+            strand_of: [searched[0], searched[second]],
+        }
+    }
+}
+
+impl From<Columns> for Hits {
+    fn from(columns: Columns) -> Self {
+        Self {
+            starts: Column::resident(columns.starts),
+            ends: Column::resident(columns.ends),
+            patterns: Column::resident(columns.patterns),
+            errors: Column::resident(columns.errors),
+            strands: Column::resident(columns.strands),
+        }
+    }
+}
+
+/// A copy of a text with its case folded, and where in the buffer that lies.
+struct Folded(Buffer<u8>, Range<usize>);
+
+/// As `Fold` in `fold.cuh`.
 #[repr(C)]
 struct Fold {
     text: Text,
@@ -73,171 +182,23 @@ struct Fold {
     folded: u64,
 }
 
-pub(super) struct Hits {
-    pub(super) starts: Buffer<u64>,
-    pub(super) ends: Buffer<u64>,
-    pub(super) strands: Buffer<i8>,
-}
-
-pub(super) fn count(queue: &mut Queue, finder: &Finder, text: Span<'_, u8>) -> Result<u64> {
-    Ok(settle(queue, finder, text, false)?.map_or(0, |settled| settled.hits))
-}
-
-/// The hits in a text that begins at offset `base`.
-pub(super) fn list(
-    queue: &mut Queue,
-    finder: &Finder,
-    text: Span<'_, u8>,
-    base: u64,
-) -> Result<Hits> {
-    let settled = settle(queue, finder, text, true)?.filter(|settled| settled.hits > 0);
-    let rows = settled.as_ref().map_or(0, |settled| settled.hits as usize);
-    let hits =
-        Hits { starts: queue.alloc(rows)?, ends: queue.alloc(rows)?, strands: queue.alloc(rows)? };
-    if let Some(Settled { search, .. }) = &settled {
-        let job = List {
-            search: *search,
-            base,
-            starts: hits.starts.address(),
-            ends: hits.ends.address(),
-            strands: hits.strands.address(),
-            strand_of: [0, finder.needles.len() - 1].map(|index| finder.needles[index].strand),
-        };
-        // SAFETY: the kernel reads the scratch that `settled` holds, not the text, and writes as
-        // many rows as were counted.
-        unsafe { queue.launch(&MODULE, c"list_hits", warp_for(LISTED_TILES, search), &job) }?;
+impl Folded {
+    /// `None` when the finder needs no folding.
+    fn new(queue: &mut Queue, finder: &Finder, text: Span<'_, u8>) -> Result<Option<Self>> {
+        let Some(case) = &finder.case else { return Ok(None) };
+        let swaps = case.cuda.get(queue, |queue| queue.upload(&case.folding.swaps))?;
+        let text = Text::new(text, 0);
+        let words = (text.end as usize).div_ceil(FOLD_BYTES as usize);
+        let folded = queue.alloc(words * FOLD_BYTES as usize)?;
+        let swap_count = swaps.span().len() as u64;
+        let job = Fold { text, swaps: swaps.address(), swap_count, folded: folded.address() };
+        let grid = Grid::new(words.div_ceil(WALK_THREADS as usize), WALK_THREADS);
+        // SAFETY: the kernel guards its reads of the text, and writes a word for each of the text's.
+        unsafe { queue.launch(&MODULE, c"fold_case", grid, &job) }?;
+        Ok(Some(Self(folded, text.begin as usize..text.end as usize)))
     }
-    Ok(hits)
-}
 
-/// A search whose hits are counted, and marked if that was asked for.
-struct Settled {
-    search: Search,
-    hits: u64,
-    _counters: Buffer<u64>,
-    _marks: Option<Buffer<u8>>,
-}
-
-/// Runs the filter and, if it gives up tiles, the walk. `None` when the text is too short.
-fn settle(
-    queue: &mut Queue,
-    finder: &Finder,
-    text: Span<'_, u8>,
-    mark: bool,
-) -> Result<Option<Settled>> {
-    let Some(last_start) = text.len().checked_sub(finder.len()) else { return Ok(None) };
-    let compiled = finder.cuda.on(queue, finder)?;
-    let folded =
-        compiled.swaps.as_ref().map(|swaps| fold(queue, text, swaps.span())).transpose()?;
-    let text = folded.as_ref().map_or(text, |(copy, range)| copy.span().slice(range.clone()));
-
-    let text = Text::new(text, compiled.screen.anchor);
-    let first_slot = text.begin + compiled.screen.anchor as i64;
-    let end_slot = first_slot + last_start as i64 + 1;
-    let tiles = (end_slot as usize).div_ceil(TILE_SLOTS as usize);
-    let groups = tiles.div_ceil(GROUP_TILES as usize);
-
-    // One allocation, so that one call clears it and one reads its front:
-    // credit borrowed; each group's tiles given up, then hits; each tile's hits, then steps (`u32`).
-    let front = 1 + 2 * groups;
-    let counters = queue.zeroed::<u64>(front + tiles)?;
-    let counter = |index: usize| counters.span().slice(index..index).address();
-    let mark_bytes = finder.needles.len() * tiles * TILE_SLOTS as usize / 8;
-    let marks = mark.then(|| queue.alloc(mark_bytes)).transpose()?;
-    let search = Search {
-        text,
-        needles: finder.needles.len() as u64,
-        length: finder.len() as i64,
-        anchor: compiled.screen.anchor as i64,
-        first_slot,
-        end_slot,
-        tiles: tiles as u64,
-        group_hits: counter(1 + groups),
-        tile_hits: counter(front),
-        steps: counter(front) + (tiles * size_of::<u32>()) as u64,
-        marks: marks.as_ref().map_or(0, Buffer::address),
-    };
-    let job = Filter {
-        search,
-        letters: compiled.letters.address(),
-        needle_words: (compiled.letters.span().len() / finder.needles.len()) as u64,
-        hashes: compiled.hashes.address(),
-        given_up: counter(1),
-        borrowed: counter(0),
-        // Enough to check a few whole needles, and a sixty-fourth of the text.
-        credit_limit: ((last_start / 64 + 8 * finder.len()) / ROUND_BYTES as usize) as u64,
-        windows: compiled.screen.windows,
-        common_mask: compiled.screen.common_mask,
-        multipliers: compiled.screen.multipliers,
-    };
-    // SAFETY: the kernel reads the text and the letters, and writes the counters and marks of
-    // `tiles` tiles. The download waits for it.
-    unsafe { queue.launch(&MODULE, compiled.screen.kernel, warp_for(1, &search), &job) }?;
-    let mut totals = queue.download(counters.span().slice(0..front))?;
-
-    let given_up: u64 = totals[1..=groups].iter().sum();
-    if given_up > 0 {
-        walk(queue, finder, &compiled, search, given_up as usize)?;
-        totals = queue.download(counters.span().slice(0..front))?;
+    fn span(&self) -> Span<'_, u8> {
+        self.0.span().slice(self.1.clone())
     }
-    Ok(Some(Settled {
-        search,
-        hits: totals[1 + groups..].iter().sum(),
-        _counters: counters,
-        _marks: marks,
-    }))
-}
-
-fn walk(
-    queue: &mut Queue,
-    finder: &Finder,
-    compiled: &Compiled,
-    search: Search,
-    tiles_given_up: usize,
-) -> Result<()> {
-    // Segments as long as still fill the card once, since each rereads a needle's length.
-    let threads = queue.gpu().multiprocessors() * 2 * WALK_THREADS as usize;
-    let slots = (tiles_given_up * TILE_SLOTS as usize).div_ceil(threads).max(finder.len());
-    let segment_slots = slots.next_multiple_of(64).max(STEP_SLOTS as usize);
-    let segments = (search.tiles as usize * TILE_SLOTS as usize).div_ceil(segment_slots);
-
-    for (needle, machine) in (0..).zip(compiled.machines(queue, finder)?) {
-        let job = Walk {
-            search,
-            table: machine.table.address(),
-            segment_slots: segment_slots as i64,
-            needle,
-            table_words: (machine.shared_bytes / size_of::<u32>()) as u32,
-            start: machine.start,
-            accept: machine.accept,
-        };
-        let grid = Grid::new(segments.div_ceil(WALK_THREADS as usize), WALK_THREADS);
-        let grid = Grid { shared_bytes: machine.shared_bytes, ..grid };
-        // SAFETY: the kernel guards its reads of the text, follows a table that leads only to its
-        // own entries, and writes where the filter does. The caller waits for it.
-        unsafe { queue.launch(&MODULE, machine.kernel, grid, &job) }?;
-    }
-    Ok(())
-}
-
-/// A copy of the text with its case folded, and where in the buffer that lies.
-fn fold(
-    queue: &mut Queue,
-    text: Span<'_, u8>,
-    swaps: Span<'_, [u32; 2]>,
-) -> Result<(Buffer<u8>, std::ops::Range<usize>)> {
-    let text = Text::new(text, 0);
-    let words = (text.end as usize).div_ceil(FOLD_BYTES as usize);
-    let folded = queue.alloc(words * FOLD_BYTES as usize)?;
-    let swap_count = swaps.len() as u64;
-    let job = Fold { text, swaps: swaps.address(), swap_count, folded: folded.address() };
-    let grid = Grid::new(words.div_ceil(WALK_THREADS as usize), WALK_THREADS);
-    // SAFETY: the kernel guards its reads of the text, and writes a word for each of the text's.
-    unsafe { queue.launch(&MODULE, c"fold_case", grid, &job) }?;
-    Ok((folded, text.begin as usize..text.end as usize))
-}
-
-/// A grid with a warp for every so many tiles.
-fn warp_for(tiles: u32, search: &Search) -> Grid {
-    Grid::new(search.tiles.div_ceil(u64::from(tiles * TILE_THREADS / 32)) as usize, TILE_THREADS)
 }

@@ -4,7 +4,6 @@
 
 use std::ffi::CStr;
 
-use crate::find::Needle;
 use crate::find::layout::WINDOW;
 use crate::find::pattern::Letter;
 
@@ -48,13 +47,12 @@ pub(super) struct Screen {
 }
 
 impl Screen {
-    pub(super) fn new(needles: &[Needle]) -> Self {
-        let len = needles[0].letters.len();
+    pub(super) fn new(needles: &[Vec<Letter>]) -> Self {
+        let len = needles[0].len();
         let window = len.min(WINDOW as usize);
         let lead = if len >= window + LEAD { LEAD } else { 0 };
         let width = if lead == 0 { window } else { MOST_HASHED.min(len - lead) };
-        let letters_at =
-            |at: usize| needles.iter().map(move |needle| &needle.letters[at..at + width]);
+        let letters_at = |at: usize| needles.iter().map(move |needle| &needle[at..at + width]);
 
         // What matters is the commonest of the hashed stretches, and then the compared window.
         let cost_at = |at, width| letters_at(at).map(|letters| commonness(&letters[..width])).max();
@@ -64,7 +62,7 @@ impl Screen {
             |&anchor: &usize| (costs[anchor - lead..=anchor].iter().max(), cost_at(anchor, window));
         let anchor = (lead..costs.len()).min_by_key(cost).unwrap_or(lead);
         let windows = [&needles[0], &needles[needles.len() - 1]]
-            .map(|needle| Window::new(&needle.letters[anchor..][..window]));
+            .map(|needle| Window::new(&needle[anchor..][..window]));
 
         let hashed = || (anchor - lead..=anchor).flat_map(letters_at);
         let common_mask =

@@ -1,67 +1,43 @@
-//! What a [`Finder`] compiles for a GPU, on first use there.
+//! What a [`Literal`] compiles for a GPU, on first use there.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use super::screen::{Screen, words};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Queue};
-use crate::engine::lock;
-use crate::find::Finder;
+use crate::find::literal::Literal;
 use crate::find::pattern::Letter;
 
 /// The shared memory that a table may take: what a block gets without asking for more.
 const SHARED_BYTES: usize = 48 << 10;
 
-/// A finder's tables on each GPU that it has run on.
-#[derive(Default)]
-pub(in crate::find) struct Tables(Mutex<Vec<(usize, Arc<Compiled>)>>);
-
-impl Tables {
-    pub(super) fn on(&self, queue: &mut Queue, finder: &Finder) -> Result<Arc<Compiled>> {
-        let (mut tables, gpu) = (lock(&self.0), queue.gpu().number());
-        if let Some((_, compiled)) = tables.iter().find(|(home, _)| *home == gpu) {
-            return Ok(Arc::clone(compiled));
-        }
-        let compiled = Arc::new(Compiled::new(queue, finder)?);
-        tables.push((gpu, Arc::clone(&compiled)));
-        Ok(compiled)
-    }
-}
-
-pub(super) struct Compiled {
+pub(in crate::find) struct Compiled {
     pub(super) screen: Screen,
     pub(super) hashes: Buffer<u32>,
     /// As `Filter::letters` in `filter.cuh`.
     pub(super) letters: Buffer<[u32; 2]>,
-    pub(super) swaps: Option<Buffer<[u32; 2]>>,
     machines: OnceLock<Vec<Machine>>,
 }
 
 impl Compiled {
-    fn new(queue: &mut Queue, finder: &Finder) -> Result<Self> {
-        let screen = Screen::new(&finder.needles);
+    pub(super) fn new(queue: &mut Queue, literal: &Literal) -> Result<Self> {
+        let screen = Screen::new(&literal.needles);
         let mut letters = Vec::new();
-        for needle in &finder.needles {
-            letters.extend(
-                [[0; 2]].into_iter().chain(needle.letters.chunks(4).map(words)).chain([[0; 2]]),
-            );
+        for needle in &literal.needles {
+            letters.extend([[0; 2]].into_iter().chain(needle.chunks(4).map(words)).chain([[0; 2]]));
         }
         let (hashes, letters) = (queue.upload(&screen.hashes)?, queue.upload(&letters)?);
-        let swaps =
-            finder.folding.as_ref().map(|folding| queue.upload(&folding.swaps)).transpose()?;
-        // Other queues will read these.
-        queue.finish()?;
-        Ok(Self { screen, hashes, letters, swaps, machines: OnceLock::new() })
+        Ok(Self { screen, hashes, letters, machines: OnceLock::new() })
     }
 
     /// The walk's table for each needle. Most searches never need them.
-    pub(super) fn machines(&self, queue: &mut Queue, finder: &Finder) -> Result<&[Machine]> {
+    pub(super) fn machines(&self, queue: &mut Queue, literal: &Literal) -> Result<&[Machine]> {
         if let Some(machines) = self.machines.get() {
             return Ok(machines);
         }
-        let machines = finder.needles.iter().map(|needle| Machine::new(queue, &needle.letters));
+        let machines = literal.needles.iter().map(|needle| Machine::new(queue, needle));
         let machines = machines.collect::<Result<_>>()?;
         queue.finish()?;
         Ok(self.machines.get_or_init(|| machines))

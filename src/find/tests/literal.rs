@@ -2,30 +2,16 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::alphabet::reverse_complement;
+use crate::find::layout;
 use crate::testing::{PAST_32_BITS, config, everywhere, jumble, lengths, on_each_device};
 use crate::{Alphabet, Strands};
 
-fn rows(hits: &Hits, len: usize) -> Vec<(u64, i8)> {
-    let starts = hits.starts().to_host().unwrap();
-    let ends: Vec<u64> = starts.iter().map(|start| start + len as u64).collect();
-    assert_eq!(hits.ends().to_host().unwrap(), ends);
-    starts.into_iter().zip(hits.strands().to_host().unwrap()).collect()
+fn places(rows: Vec<Row>) -> Vec<(u64, i8)> {
+    rows.into_iter().map(|row| (row.start, row.strand)).collect()
 }
 
-/// Checks lists, counts and streams everywhere, and returns the hits.
 fn check(options: &FinderBuilder, pattern: &[u8], text: &[u8], shift: usize) -> Vec<(u64, i8)> {
-    let expected = reference::find(options, pattern, text);
-    let finder = options.build([pattern]).unwrap();
-    everywhere(text, shift, |engine, input, how| {
-        assert!(rows(&finder.find(engine, input).unwrap(), pattern.len()) == expected, "{how}");
-        let count = finder.count(engine, input).unwrap().to_host().unwrap();
-        assert_eq!(count, [expected.len() as u64], "{how}");
-        let stream = HitStream { window: text.len() / 2 + 1, ..finder.stream(engine, input) };
-        let streamed: Vec<_> =
-            stream.flat_map(|hits| rows(&hits.unwrap(), pattern.len())).collect();
-        assert!(streamed == expected, "{how}, streamed");
-    });
-    expected
+    places(super::check(options, &[pattern], text, shift))
 }
 
 /// Text full of hits and near misses: the pattern, its prefixes and its suffixes, amid `filler`.
@@ -180,22 +166,6 @@ fn the_worst_cases_are_linear() {
 }
 
 #[test]
-fn bad_patterns_are_refused() {
-    let (text, dna) = (Finder::builder(), Finder::builder().alphabet(Alphabet::Dna));
-    let cases: [(_, &[&str], _); 5] = [
-        (text.clone(), &[""], "the pattern is empty"),
-        (text.clone(), &[], "exactly one pattern"),
-        (text.strands(Strands::Reverse), &["a"], "only DNA has a reverse strand"),
-        (dna.clone(), &["ACXT"], "'X', letter 3 of the pattern, is not a DNA base"),
-        (dna, &["ACNT"], "'N', letter 3 of the pattern, is an ambiguity code"),
-    ];
-    for (options, patterns, message) in cases {
-        let error = options.build(patterns).unwrap_err().to_string();
-        assert!(error.contains(message), "{error}");
-    }
-}
-
-#[test]
 fn offsets_and_counts_past_32_bits() {
     let mut text = vec![0; PAST_32_BITS];
     let starts = [(1 << 32) - 3, PAST_32_BITS - 6];
@@ -203,7 +173,7 @@ fn offsets_and_counts_past_32_bits() {
     let needle = Finder::builder().build(["needle"]).unwrap();
     let zeros = Finder::builder().build([[0; 20]]).unwrap();
     on_each_device(&text, |engine, input, how| {
-        let hits = rows(&needle.find(engine, input).unwrap(), 6);
+        let hits = places(rows(&needle.find(engine, input).unwrap()));
         assert_eq!(hits, starts.map(|start| (start as u64, 0)), "{how}");
         let count = zeros.count(engine, input).unwrap().to_host().unwrap();
         assert_eq!(count, [PAST_32_BITS as u64 - 2 * (6 + 19)], "{how}");
@@ -215,12 +185,12 @@ fn one_engine_and_finder_serve_many_threads() {
     let text = jumble(&["a", "ab", "abaab"], 300_000, 1);
     let (options, pattern) = (Finder::builder(), b"abaababaabaab");
     let (finder, expected) =
-        (options.build([pattern]).unwrap(), reference::find(&options, pattern, &text));
+        (options.build([pattern]).unwrap(), reference::find(&options, &[pattern], &text));
     everywhere(&text, 3, |engine, input, how| {
         std::thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| {
-                    assert!(rows(&finder.find(engine, input).unwrap(), 13) == expected, "{how}")
+                    assert!(rows(&finder.find(engine, input).unwrap()) == expected, "{how}")
                 });
             }
         });

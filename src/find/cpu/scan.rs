@@ -1,0 +1,237 @@
+//! Scans DNA for one needle after another, at 384 positions an instruction.
+//!
+//! This is the automaton of Wu and Manber (1992) turned on its side: a bit is a position in the
+//! text, and the loop runs over the needle. Each letter that the needles have gets a plane, with a
+//! bit where the text matches it. A 64-bit lane answers for its top 48 positions, and the 16 below
+//! are there to be shifted in:
+//!
+//! ```text
+//!     lane 0   [ 16 | 48 positions ]
+//!     lane 1                  [ 16 | 48 positions ]
+//! ```
+//!
+//! So it looks for a probe of at most 16 letters in each piece. Fewer pieces have more errors each,
+//! which costs instructions and saves candidates. Each needle gets the cut that is cheapest.
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
+
+use super::judge::{Candidate, Judge};
+use crate::engine::simd::{LANES, load, prefetch, set_bits};
+use crate::find::set::needles::BASES;
+use crate::find::set::{Needles, Set, Tolerance};
+
+const MARGIN: usize = 16;
+const STRIDE: usize = LANES - MARGIN;
+/// The vectors that are scanned together, to hide the latency of each letter's step.
+const TOGETHER: usize = 2;
+/// The groups of those in a block. The planes of fifteen letters then fit the first-level cache.
+const GROUPS: usize = 16;
+const BLOCK_LANES: usize = 8 * TOGETHER * GROUPS;
+
+const MOST_PROBE_ERRORS: usize = 3;
+/// What a candidate costs, in vector instructions: for mismatches, and for edits.
+const CANDIDATE_COSTS: [f64; 2] = [200.0, 400.0];
+
+type Plane = [u64; BLOCK_LANES];
+
+pub(super) struct Scan {
+    /// The low bits of each byte's code, by [`index`]. Bytes that share an entry have what their
+    /// codes share, and so match more.
+    codes: [u8; LANES],
+    /// For each plane, the bits of a code that its letter forbids.
+    forbidden: Vec<u8>,
+    probes: Vec<Probe>,
+}
+
+#[derive(Clone, Copy)]
+struct Probe {
+    needle: u32,
+    /// The offset of its last letter in the needle.
+    last: u32,
+    pieces: u32,
+    errors: u8,
+    len: u8,
+    planes: [u8; MARGIN],
+}
+
+/// Six bits that tell letters from each other and from punctuation, but not by their case.
+fn index(byte: u8) -> usize {
+    usize::from(byte & 31 | byte >> 1 & 32)
+}
+
+impl Scan {
+    pub(super) fn new(Set { needles, scanned, .. }: &Set) -> Self {
+        let mut codes = [0xff; LANES];
+        for byte in (0..=127).filter(|&byte| needles.code(byte) != needles.code(b'\n')) {
+            codes[index(byte)] &= needles.code(byte) as u8;
+        }
+        let used = needles.codes_in(scanned.iter().copied());
+        let mut forbidden: Vec<u8> = used.into_iter().map(|code| !code as u8).collect();
+        forbidden.sort_unstable();
+        forbidden.dedup();
+
+        let mut probes = Vec::new();
+        for &id in scanned {
+            let most = needles.tolerance.errors();
+            let cuts = (0..=MOST_PROBE_ERRORS.min(most)).map(|errors| {
+                let pieces = (most + 1).div_ceil(errors + 1);
+                let probes =
+                    (0..pieces).map(|piece| Probe::new(needles, &forbidden, id, piece, pieces));
+                let (costs, probes): (Vec<f64>, Vec<Probe>) = probes.unzip();
+                (costs.into_iter().sum::<f64>(), probes)
+            });
+            probes
+                .extend(cuts.min_by(|a, b| a.0.total_cmp(&b.0)).into_iter().flat_map(|cut| cut.1));
+        }
+        Self { codes, forbidden, probes }
+    }
+
+    pub(super) fn search(&self, level: Level, judge: &mut Judge<'_, '_>) {
+        let text = judge.text.bytes;
+        let has_edits = judge.set.masks.is_some();
+        let mut planes = vec![[0; BLOCK_LANES]; self.forbidden.len()];
+        for first in (0..text.len()).step_by(BLOCK_LANES * STRIDE) {
+            let groups = (text.len() - first).div_ceil(8 * TOGETHER * STRIDE).min(GROUPS);
+            dispatch!(level, simd => self.fill(simd, text, first, groups, &mut planes));
+            for probe in &self.probes {
+                if judge.is_full() {
+                    return;
+                }
+                let mut ends = [0; BLOCK_LANES];
+                let mut found = dispatch!(level, simd => match (probe.errors, has_edits) {
+                    (0, _) => probe.scan::<_, 1, false>(simd, &planes, groups, &mut ends),
+                    (1, false) => probe.scan::<_, 2, false>(simd, &planes, groups, &mut ends),
+                    (2, false) => probe.scan::<_, 3, false>(simd, &planes, groups, &mut ends),
+                    (_, false) => probe.scan::<_, 4, false>(simd, &planes, groups, &mut ends),
+                    (1, true) => probe.scan::<_, 2, true>(simd, &planes, groups, &mut ends),
+                    (2, true) => probe.scan::<_, 3, true>(simd, &planes, groups, &mut ends),
+                    (_, true) => probe.scan::<_, 4, true>(simd, &planes, groups, &mut ends),
+                });
+                for lane in (0..)
+                    .step_by(64)
+                    .zip(&mut found)
+                    .flat_map(|(first, lanes)| set_bits(*lanes).map(move |lane| first + lane))
+                {
+                    let places = set_bits(ends[lane]).map(|bit| first + lane * STRIDE + bit);
+                    for at in places.take_while(|&at| at < text.len()) {
+                        let (offset, pieces) = (probe.last as usize, probe.pieces as usize);
+                        judge.take(Candidate { needle: probe.needle, offset, at, pieces });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Makes the planes of the block whose first position is `first`.
+    #[inline(always)]
+    fn fill<S: Simd>(
+        &self,
+        simd: S,
+        text: &[u8],
+        first: usize,
+        groups: usize,
+        planes: &mut [Plane],
+    ) {
+        let table = u8x64::load_array(simd, self.codes);
+        for lane in 0..(8 * TOGETHER * groups).min(BLOCK_LANES) {
+            let at = first + lane * STRIDE;
+            prefetch(text, at);
+            let bytes = load(simd, text, at.saturating_sub(MARGIN));
+            let codes = table.swizzle_dyn(bytes & 31 | bytes >> 1 & 32);
+            for (plane, &forbidden) in planes.iter_mut().zip(&self.forbidden) {
+                plane[lane] = (codes & forbidden).simd_eq(0).to_bitmask();
+            }
+        }
+        if first == 0 {
+            planes.iter_mut().for_each(|plane| plane[0] <<= MARGIN);
+        }
+    }
+}
+
+impl Probe {
+    /// The stretch of a piece that costs least, and that cost for each position of random DNA.
+    fn new(
+        needles: &Needles,
+        forbidden: &[u8],
+        id: u32,
+        piece: usize,
+        pieces: usize,
+    ) -> (f64, Self) {
+        let (bytes, piece) = (needles.bytes(id), needles.piece(id, piece, pieces));
+        let errors = needles.tolerance.errors() / pieces;
+        let has_edits = matches!(needles.tolerance, Tolerance::Edits { .. });
+        let chance =
+            |letter: &u8| f64::from((needles.code(*letter) & BASES).count_ones().max(1)) / 4.0;
+        let chance = |first: usize, len| bytes[first..][..len].iter().map(chance).product::<f64>();
+
+        let longest = piece.len().min(MARGIN - errors);
+        let firsts = (piece.start..=piece.end - longest).take(LANES);
+        let first = firsts
+            .min_by(|&a, &b| chance(a, longest).total_cmp(&chance(b, longest)))
+            .unwrap_or(piece.start);
+        let cost = |len: usize| {
+            // A letter has three substitutions, and about as many other edits that differ in effect.
+            let ways = if has_edits { 6.0 } else { 3.0 };
+            let variants: f64 = (0..errors)
+                .map(|error| ways * len.saturating_sub(error).max(1) as f64 / (error + 1) as f64)
+                .product();
+            let instructions = len * (2 + errors * (2 + usize::from(has_edits)));
+            instructions as f64 / (8 * STRIDE) as f64
+                + (chance(first, len) * variants).min(1.0) * CANDIDATE_COSTS[usize::from(has_edits)]
+        };
+        // Real DNA repeats itself far more than random DNA does, which two more letters allow for.
+        let cheapest =
+            (1..=longest).rev().min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(longest);
+        let len = longest.min(cheapest + 2);
+
+        let mut planes = [0; MARGIN];
+        for (plane, &letter) in planes.iter_mut().zip(&bytes[first..][..len]) {
+            *plane = forbidden.partition_point(|&other| other < !needles.code(letter) as u8) as u8;
+        }
+        let (last, pieces) = ((first + len - 1) as u32, pieces as u32);
+        (cost(len), Self { needle: id, last, pieces, errors: errors as u8, len: len as u8, planes })
+    }
+
+    /// Marks in `ends` where the probe ends with fewer errors than `LEVELS`, and returns a bit for
+    /// each lane that has such a place.
+    #[inline(always)]
+    fn scan<S: Simd, const LEVELS: usize, const EDITS: bool>(
+        &self,
+        simd: S,
+        planes: &[Plane],
+        groups: usize,
+        ends: &mut Plane,
+    ) -> [u64; BLOCK_LANES / 64] {
+        let mut found = [0; BLOCK_LANES / 64];
+        for group in 0..groups.min(GROUPS) {
+            // By errors: where the letters so far end, and the same one position on.
+            let mut done = [[u64x8::splat(simd, u64::MAX); LEVELS]; TOGETHER];
+            let mut next = done;
+            for &plane in &self.planes[..self.len.into()] {
+                let vectors = &planes[usize::from(plane)].as_chunks().0[TOGETHER * group..];
+                for ((done, next), matches) in done.iter_mut().zip(&mut next).zip(vectors) {
+                    let (matches, was_done, was_next) =
+                        (u64x8::load_array(simd, *matches), *done, *next);
+                    for errors in 0..LEVELS {
+                        done[errors] = was_next[errors] & matches;
+                        if errors > 0 {
+                            // The letter is substituted; or left out; or the text has one more.
+                            done[errors] |= was_next[errors - 1];
+                            if EDITS {
+                                done[errors] |= was_done[errors - 1] | next[errors - 1];
+                            }
+                        }
+                        next[errors] = done[errors] << 1;
+                    }
+                }
+            }
+            for (index, done) in done.into_iter().enumerate() {
+                let (lane, places) =
+                    (8 * (TOGETHER * group + index), done[LEVELS - 1] >> MARGIN as u32);
+                places.store_slice(&mut ends[lane..lane + 8]);
+                found[lane / 64] |= places.simd_ne(0).to_bitmask() << (lane % 64);
+            }
+        }
+        found
+    }
+}

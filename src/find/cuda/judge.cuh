@@ -1,0 +1,145 @@
+// Settles the candidates of the filters, a thread each, by the rules of cpu/judge.rs.
+//
+// Places count from the text's origin. Only hits that start in the owned range are kept. With
+// edits, a candidate only marks cells as suspects, for `judge_suspects` in edits.cuh.
+#pragma once
+
+#include "layout.cuh"
+#include "letters.cuh"
+#include "myers.cuh"
+#include "rows.cuh"
+
+struct alignas(16) Needle {
+    u32 at;
+    u32 bytes;
+    u32 letters;
+    u32 stops;
+
+    DEVICE bool stops_at(u32 letter) const { return letter == NO_LETTER || (letter < 32 && (stops >> letter & 1)); }
+
+    // The first letter of a piece, not counting a PAM.
+    DEVICE u32 boundary(u32 piece, u32 pieces) const { return piece * (letters / pieces) + min(piece, letters % pieces); }
+
+    DEVICE u32 cell_width() const { return 1u << (32 - __clz(max(letters, LEAST_CELL) - 1)); }
+};
+
+struct Needles {
+    const Needle* list;
+    const u8* bytes;
+    const u16* codes;
+    u32 errors;
+    u32 pam;
+    // Bit 0 says whether even needles are on the reverse strand, and bit 1 whether odd ones are.
+    u32 reverse;
+    u32 is_wide;
+
+    DEVICE bool is_reverse(u32 id) const { return reverse >> id % 2 & 1; }
+    DEVICE u32 lead(u32 id) const { return is_reverse(id) ? pam : 0; }
+
+    DEVICE bool matches(u32 text, u32 own) const {
+        return (text | own) < 256 ? (codes[text] & ~codes[own]) == 0 : text == own;
+    }
+};
+
+// A filter's claim that a needle's letter `offset` may lie at `at`.
+struct Candidate {
+    u32 needle;
+    u32 offset;
+    i64 at;
+    u32 pieces;
+};
+
+struct Judge {
+    Text text;
+    i64 own_begin;
+    i64 own_end;
+    // The offset of the origin in the whole text.
+    u64 base;
+    Needles needles;
+    Masks masks;
+    Pile hits;
+    Pile suspects;
+    // If there are any, hits are counted here and not piled up.
+    u64* tallies;
+
+    DEVICE Letters letters() const { return {text, needles.is_wide != 0}; }
+    DEVICE bool owns(i64 start) const { return own_begin <= start && start < own_end; }
+
+    DEVICE void report(u32 needle, i64 start, i64 end, u32 errors) const {
+        if (!owns(start)) return;
+        if (tallies) {
+            atomicAdd(tallies + needle, 1ull);
+        } else {
+            hits.push({base + start, u32(end - start), needle, errors});
+        }
+    }
+
+    DEVICE void advance(Column& column, u32 first_word, u32 letter) const {
+        const u32 symbol = masks.symbol(letter);
+        column.step(0, [&](u32 word) { return masks.get(first_word + word, symbol); });
+    }
+
+    DEVICE void count_mismatches(Candidate candidate) const {
+        const u32 id = candidate.needle, most = needles.errors, lead = needles.lead(id);
+        const Needle needle = needles.list[id];
+        const Letters own = {{needles.bytes + needle.at, 0, needle.bytes}, needles.is_wide != 0};
+        i64 start = candidate.at;
+        if (!letters().skip(start, candidate.offset, true)) return;
+
+        // The PAM is a piece before the others or after them, and may have no mismatch.
+        i64 at = start, own_at = 0;
+        u32 errors = 0, place = 0;
+        for (u32 piece = 0; piece < candidate.pieces + 2; piece++) {
+            const bool is_last = piece > candidate.pieces, is_pam = piece == 0 || is_last;
+            const u32 end = is_last ? needle.letters + needles.pam : lead + needle.boundary(piece, candidate.pieces);
+            const u32 first = place, allowed = is_pam ? 0 : most - errors;
+            u32 wrong = 0;
+            for (; place < end; place++) {
+                const u32 letter = letters().read(at, false);
+                if (needle.stops_at(letter)) return;
+                wrong += !needles.matches(letter, own.read(own_at, false));
+                if (wrong > allowed) return;
+            }
+            const bool is_good = u64(wrong) * candidate.pieces <= most;
+            if (!is_pam && first <= candidate.offset && is_good != (candidate.offset < end)) return;
+            errors += wrong;
+        }
+        report(id, start, at, errors);
+    }
+
+    DEVICE void suspect(Candidate candidate) const {
+        const u32 id = candidate.needle, most = needles.errors;
+        const Needle needle = needles.list[id];
+        const u32 rest = needle.letters - candidate.offset;
+        const i64 first = letters().toward(candidate.at, max(rest, most) - min(rest, most), rest < most);
+        const i64 last = letters().toward(first, 2ull * most, false);
+        if (needle.letters <= 64) {
+            const i64 from = letters().toward(candidate.at, candidate.offset + most, true);
+            const Letters window = {{text.origin, from, last}, needles.is_wide != 0};
+            const bool backwards = needles.is_reverse(id);
+            Column column(needle.letters, 0, nullptr);
+            for (i64 at = backwards ? last : from; column.cost > most;) {
+                const u32 letter = window.read(at, backwards);
+                if (letter == NO_LETTER) return;
+                advance(column, masks.first_words[id], letter);
+            }
+        }
+        const i64 width = needle.cell_width();
+        for (i64 cell = first & -width; cell <= last; cell += width) suspects.push({u64(cell), 0, id, 0});
+    }
+};
+
+// A call, to keep the filters' loops short.
+__device__ __noinline__ void take(const Judge& judge, Candidate candidate) {
+    if (judge.masks.masks) {
+        judge.suspect(candidate);
+    } else {
+        judge.count_mismatches(candidate);
+    }
+}
+
+// The parameter of a kernel that serves the judge.
+template <class Own> struct Job {
+    Judge judge;
+    Own own;
+};

@@ -1,0 +1,88 @@
+// The search for one literal pattern, on one strand or two.
+//
+//     filter_*    settles each tile at the speed of memory, or gives it up     (filter.cuh)
+//     walk_*      settles the tiles that were given up, in linear time         (walk.cuh)
+//     list_hits   turns their marks into ordered columns
+//
+// search.cuh has the layout. Only hits that lie whole in the text are found.
+#pragma once
+
+#include "filter.cuh"
+#include "rows.cuh"
+#include "walk.cuh"
+
+// Eight blocks leave a thread 64 registers. With fewer the filter spills, and loses a tenth.
+KERNEL(TILE_THREADS, 8) filter_long(const __grid_constant__ Filter job) {
+    filter<AlignedWords>(job);
+}
+
+KERNEL(TILE_THREADS, 8) filter_short(const __grid_constant__ Filter job) {
+    filter<EverySlot<1>>(job);
+}
+
+KERNEL(TILE_THREADS, 8) filter_short_pair(const __grid_constant__ Filter job) {
+    filter<EverySlot<2>>(job);
+}
+
+KERNEL(WALK_THREADS, 2) walk_automaton(const __grid_constant__ Walk job) {
+    walk(job, Automaton{reinterpret_cast<const u8*>(shared_table(job))});
+}
+
+KERNEL(WALK_THREADS, 2) walk_short_links(const __grid_constant__ Walk job) {
+    walk(job, Links<u32>{shared_table(job)});
+}
+
+KERNEL(WALK_THREADS, 2) walk_long_links(const __grid_constant__ Walk job) {
+    walk(job, Links<u64>{static_cast<const u64*>(job.table)});
+}
+
+struct List {
+    Search search;
+    u64 base;
+    Rows rows;
+
+    // Lists a tile's hits from `row` on. Each lane takes an equal share of its slots.
+    DEVICE void list_tile(u64 tile, u64 row) const {
+        constexpr u32 SHARE = TILE_SLOTS / WARP, WORDS = SHARE / 64;
+        const i64 slot = tile * TILE_SLOTS + lane() * SHARE;
+        const bool marked = search.steps[tile] >> (lane() * SHARE / STEP_SLOTS) & 1;
+        auto marks_of = [&](u32 needle, u32 word) {
+            const u64* words = reinterpret_cast<const u64*>(search.marks_of(needle, slot));
+            return marked && needle < search.needles ? words[word] : 0;
+        };
+        u64 marks[WORDS][2];
+        u32 count = 0;
+#pragma unroll
+        for (u32 word = 0; word < WORDS; word++) {
+            marks[word][0] = marks_of(0, word), marks[word][1] = marks_of(1, word);
+            count += __popcll(marks[word][0]) + __popcll(marks[word][1]);
+        }
+        row += warp_scan(count) - count;
+
+#pragma unroll
+        for (u32 word = 0; word < WORDS; word++) {
+            for (u64 first = marks[word][0], second = marks[word][1]; first | second; row++) {
+                const u32 bit = __ffsll(first | second) - 1;
+                const bool is_first = first >> bit & 1;
+                first ^= u64(is_first) << bit;
+                second ^= u64(!is_first) << bit;
+                const u64 start = base + slot + word * 64 + bit - search.first_slot;
+                rows.write(row, {start, u32(search.length), !is_first, 0});
+            }
+        }
+    }
+};
+
+// A warp lists a few tiles, most of which usually have no hit.
+KERNEL(TILE_THREADS, 8) list_hits(const __grid_constant__ List job) {
+    const Search& search = job.search;
+    const u64 first = thread_index() / WARP * LISTED_TILES, own = first + lane();
+    const u32 count = lane() < LISTED_TILES && own < search.tiles ? search.hits.tiles[own] : 0;
+    u32 tiles = warp_ballot(count != 0);
+    if (tiles == 0) return;
+    const u64 row = search.hits.before(first) + warp_scan(count) - count;
+    for (; tiles != 0; tiles &= tiles - 1) {
+        const u32 index = __ffs(tiles) - 1;
+        job.list_tile(first + index, from_lane(index, row));
+    }
+}

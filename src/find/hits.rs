@@ -1,0 +1,121 @@
+//! Hits as kernels list them, and as columns for users.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Column;
+
+/// One hit, as `Hit` in `rows.cuh`. The order of the fields is the order of the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Hit {
+    pub(crate) start: u64,
+    pub(crate) len: u32,
+    /// See [`Finder::source`](super::Finder::source).
+    pub(crate) needle: u32,
+    pub(crate) errors: u64,
+}
+
+impl Hit {
+    pub(crate) fn end(self) -> u64 {
+        self.start + u64::from(self.len)
+    }
+}
+
+/// Hits as columns of equal length, in the memory that held the text.
+///
+/// ```
+/// use lanework::{Engine, find::Finder};
+///
+/// let hits = Finder::builder().build(["he", "she", "hers"])?.find(&Engine::auto(), "ushers")?;
+/// assert_eq!(hits.starts().to_host()?, [1, 2, 2]);
+/// assert_eq!(hits.ends().to_host()?, [4, 4, 6]);
+/// assert_eq!(hits.patterns().to_host()?, [1, 0, 2]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Hits {
+    pub(super) starts: Column<u64>,
+    pub(super) ends: Column<u64>,
+    pub(super) patterns: Column<u32>,
+    pub(super) errors: Column<u32>,
+    pub(super) strands: Column<i8>,
+}
+
+impl Hits {
+    /// The number of hits.
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// Whether there is no hit.
+    pub fn is_empty(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// The offset of each hit's first byte.
+    pub fn starts(&self) -> &Column<u64> {
+        &self.starts
+    }
+
+    /// The offset just past each hit's last byte.
+    pub fn ends(&self) -> &Column<u64> {
+        &self.ends
+    }
+
+    /// The place of each hit's pattern in the list that the finder was built from.
+    pub fn patterns(&self) -> &Column<u32> {
+        &self.patterns
+    }
+
+    /// The mismatches or edits of each hit.
+    pub fn errors(&self) -> &Column<u32> {
+        &self.errors
+    }
+
+    /// For DNA, 1 on the forward strand and -1 on the reverse one. Otherwise 0.
+    pub fn strands(&self) -> &Column<i8> {
+        &self.strands
+    }
+}
+
+/// The columns of [`Hits`] while they grow in host memory.
+pub(super) struct Columns {
+    starts: Vec<u64>,
+    ends: Vec<u64>,
+    patterns: Vec<u32>,
+    errors: Vec<u32>,
+    strands: Vec<i8>,
+}
+
+impl Columns {
+    pub(super) fn with_capacity(rows: usize) -> Self {
+        Self {
+            starts: Vec::with_capacity(rows),
+            ends: Vec::with_capacity(rows),
+            patterns: Vec::with_capacity(rows),
+            errors: Vec::with_capacity(rows),
+            strands: Vec::with_capacity(rows),
+        }
+    }
+
+    /// `source` gives a needle's pattern and strand.
+    pub(super) fn extend(&mut self, hits: &[Hit], source: impl Fn(u32) -> (usize, i8)) {
+        self.starts.extend(hits.iter().map(|hit| hit.start));
+        self.ends.extend(hits.iter().map(|hit| hit.end()));
+        self.patterns.extend(hits.iter().map(|hit| source(hit.needle).0 as u32));
+        self.errors.extend(hits.iter().map(|hit| hit.errors as u32));
+        self.strands.extend(hits.iter().map(|hit| source(hit.needle).1));
+    }
+}
+
+impl From<Columns> for Hits {
+    fn from(Columns { starts, ends, patterns, errors, strands }: Columns) -> Self {
+        Self {
+            starts: starts.into(),
+            ends: ends.into(),
+            patterns: patterns.into(),
+            errors: errors.into(),
+            strands: strands.into(),
+        }
+    }
+}

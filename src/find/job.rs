@@ -1,0 +1,154 @@
+//! A search as work on parts of a text, each of which may go to either device.
+//!
+//! A part owns the hits that start in a range, and holds as much text around that as decides them.
+//! There may be any number of hits at one position, so a part has a limit. One that passes it gives
+//! nothing, and is searched again in smaller parts.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use super::{Finder, Hit, cpu, cuda};
+use crate::Result;
+use crate::engine::Kernel;
+use crate::engine::cuda::{Queue, Span};
+
+/// The bytes around a hit's start that decide it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    pub(crate) before: usize,
+    pub(crate) after: usize,
+}
+
+/// What to search for in the text that comes with it.
+#[derive(Clone, Debug)]
+pub(super) struct Part {
+    /// The starts that it owns.
+    pub(super) own: Range<usize>,
+    /// The offset of that text in the whole.
+    pub(super) base: u64,
+    /// The most hits, and candidates for them, to hold.
+    pub(super) most: usize,
+}
+
+/// Cuts a range of starts into parts that stay within a limit.
+#[derive(Debug)]
+pub(crate) struct Parts {
+    starts: Range<usize>,
+    text: (u64, usize),
+    size: usize,
+    longest: usize,
+    most: usize,
+}
+
+impl Parts {
+    /// For a text of `len` bytes that begins at offset `base`.
+    pub(crate) fn new(starts: Range<usize>, base: u64, len: usize, most: usize) -> Self {
+        Self { size: starts.len(), longest: starts.len(), starts, text: (base, len), most }
+    }
+
+    /// Keeps each part to this many starts.
+    pub(super) fn at_most(self, starts: usize) -> Self {
+        Self { size: starts, longest: starts, ..self }
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// Searches the next part. `search` is given its place in the text, and returns how much it
+    /// held, with its result, or `None` if that would be too much.
+    pub(super) fn next<T>(
+        &mut self,
+        reach: Reach,
+        mut search: impl FnMut(Range<usize>, Part) -> Result<Option<(usize, T)>>,
+    ) -> Result<T> {
+        let ((base, len), start) = (self.text, self.starts.start);
+        loop {
+            let end = self.starts.end.min(start + self.size);
+            let from = start.saturating_sub(reach.before);
+            let most = if end - start > 1 { self.most } else { usize::MAX };
+            let part = Part { own: start - from..end - from, base: base + from as u64, most };
+            let Some((held, result)) = search(from..len.min(end + reach.after), part)? else {
+                self.size = (end - start).div_ceil(8);
+                continue;
+            };
+            self.starts.start = end;
+            if held < self.most / 4 {
+                self.size = self.longest.min(2 * self.size);
+            }
+            return Ok(result);
+        }
+    }
+}
+
+/// How often each needle was hit. A hit of the automaton counts only for its longest needle.
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// The low bits, in bytes so that many needles fit a cache.
+    low: Vec<u8>,
+    rest: HashMap<u32, u64>,
+}
+
+impl Tally {
+    /// Makes room for [`Self::add_one`].
+    pub(super) fn prepare(&mut self, needles: usize) {
+        if self.low.len() != needles {
+            self.low = vec![0; needles];
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_one(&mut self, needle: u32) {
+        let low = &mut self.low[needle as usize];
+        *low = low.wrapping_add(1);
+        if *low == 0 {
+            self.add(needle, 1 << u8::BITS);
+        }
+    }
+
+    #[cold]
+    pub(super) fn add(&mut self, needle: u32, hits: u64) {
+        *self.rest.entry(needle).or_default() += hits;
+    }
+
+    /// Needles, some of them twice, and their hits.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (u32, u64)> {
+        let low = (0..).zip(self.low.iter().map(|&hits| u64::from(hits)));
+        low.filter(|&(_, hits)| hits > 0)
+            .chain(self.rest.iter().map(|(&needle, &hits)| (needle, hits)))
+    }
+}
+
+/// Where a part's hits go.
+pub(super) enum Sink<'a> {
+    /// Appended in order.
+    List(&'a mut Vec<Hit>),
+    Count(&'a mut Tally),
+}
+
+/// Searches one part.
+pub(super) struct Search<'a> {
+    pub(super) finder: &'a Finder,
+    pub(super) part: Part,
+}
+
+impl<'a> Kernel for Search<'a> {
+    /// The sink, and how much the part held unless that was too much.
+    type Output = (Sink<'a>, Option<usize>);
+
+    fn on_cpu(&self, level: Level, text: &[u8], (sink, held): &mut Self::Output) {
+        *held = cpu::search(level, self.finder, text, &self.part, sink);
+    }
+
+    fn on_gpu(
+        &self,
+        queue: &mut Queue,
+        text: Span<'_, u8>,
+        (sink, held): &mut Self::Output,
+    ) -> Result<()> {
+        *held = cuda::search(queue, self.finder, text, &self.part, sink)?;
+        Ok(())
+    }
+}

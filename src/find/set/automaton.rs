@@ -1,0 +1,166 @@
+//! An automaton (Aho and Corasick, 1975) that reads the text backwards.
+//!
+//! Its keys are the pieces of needles, reversed. After it has read a byte, its state names the
+//! longest key that starts there, and each key names the next longest. So hits come out by their
+//! starts, and a count needs one addition a position however many keys nest: [`Automaton::shorter`]
+//! spreads it at the end.
+//!
+//! States are numbered level by level. The shallow ones, where a walk spends its time, have a row
+//! of successors. The others have only their children and a failure link.
+
+use super::Needles;
+use super::needles::starts;
+use crate::find::layout::{ACCEPTS, NO_KEY};
+
+/// The most memory for rows. A hundred thousand words fit.
+const ROW_BYTES: usize = 64 << 20;
+
+pub(in crate::find) struct Automaton {
+    pub(in crate::find) classes: [u8; 256],
+    /// The number of classes, and so the length of a row.
+    pub(in crate::find) width: usize,
+    /// Successors, with [`ACCEPTS`] set on those that name a key.
+    pub(in crate::find) rows: Vec<u32>,
+    /// For each state: its first child, and its failure link. A last entry ends the children.
+    pub(in crate::find) links: Vec<[u32; 2]>,
+    /// For each state: the class that leads to it, and its longest key.
+    pub(in crate::find) labels: Vec<u8>,
+    pub(in crate::find) keys: Vec<u32>,
+    /// For each key, numbered `needle * pieces + piece`: the next longest that starts where it does.
+    pub(in crate::find) shorter: Vec<u32>,
+    /// The bytes of the longest key.
+    pub(in crate::find) depth: usize,
+}
+
+/// A key's place among the needles' bytes.
+#[derive(Clone, Copy)]
+pub(in crate::find) struct Key {
+    pub(in crate::find) at: u32,
+    pub(in crate::find) len: u32,
+    number: u32,
+    label: u8,
+}
+
+/// Cuts each needle into one piece more than it may have errors.
+pub(in crate::find) fn keys(needles: &Needles, ids: &[u32]) -> Vec<Key> {
+    let pieces = needles.tolerance.errors() + 1;
+    let (mut keys, mut places) = (Vec::with_capacity(ids.len() * pieces), Vec::new());
+    for &id in ids {
+        if needles.is_wide() {
+            places.clear();
+            places.extend(starts(needles.bytes(id)).chain([needles.bytes(id).len()]));
+        }
+        keys.extend((0..pieces).map(|piece| {
+            let letters = needles.piece(id, piece, pieces);
+            let [start, end] = [letters.start, letters.end]
+                .map(|letter| *places.get(letter).unwrap_or(&letter) as u32);
+            let number = id * pieces as u32 + piece as u32;
+            Key { at: needles.get(id).at + start, len: end - start, number, label: 0 }
+        }));
+    }
+    keys
+}
+
+impl Automaton {
+    /// The needles must have only plain letters.
+    pub(super) fn new(needles: &Needles, ids: &[u32]) -> Self {
+        let used = needles.codes_in(ids.iter().copied());
+        let (classes, width) = needles.classes(|code| used.contains(&code));
+        let mut keys = keys(needles, ids);
+        let mut automaton = Self {
+            classes,
+            width,
+            rows: Vec::new(),
+            links: vec![[0; 2]],
+            labels: vec![0],
+            keys: vec![NO_KEY],
+            shorter: vec![NO_KEY; needles.list.len() * (needles.tolerance.errors() + 1)],
+            depth: keys.iter().map(|key| key.len as usize).max().unwrap_or(0),
+        };
+
+        // Each state has the keys that go on past it, as a stretch of `keys`.
+        let mut states = std::collections::VecDeque::from([(0..keys.len() as u32, 1)]);
+        let mut state = 0;
+        while let Some((stretch, depth)) = states.pop_front() {
+            automaton.open(state);
+            let own = &mut keys[stretch.start as usize..stretch.end as usize];
+            for key in own.iter_mut() {
+                key.label =
+                    classes[usize::from(needles.bytes[(key.at + key.len - depth) as usize])];
+            }
+            own.sort_unstable_by_key(|key| (key.label, key.len > depth, key.number));
+            let mut first = stretch.start;
+            for group in own.chunk_by(|a, b| a.label == b.label) {
+                let ending = group.partition_point(|key| key.len == depth);
+                automaton.add_child(state, group[0].label, &group[..ending]);
+                states.push_back((first + ending as u32..first + group.len() as u32, depth + 1));
+                first += group.len() as u32;
+            }
+            state += 1;
+        }
+        automaton.links.push([state as u32, 0]);
+        automaton
+    }
+
+    /// Readies a state for its children. All shallower states are complete.
+    fn open(&mut self, state: usize) {
+        self.links[state][0] = self.links.len() as u32;
+        if state == 0 {
+            self.rows.resize(self.width, 0);
+        } else if (state + 1) * self.width * size_of::<u32>() <= ROW_BYTES {
+            let fallback = self.links[state][1] as usize * self.width;
+            self.rows.extend_from_within(fallback..fallback + self.width);
+        }
+    }
+
+    fn add_child(&mut self, parent: usize, label: u8, ending: &[Key]) {
+        let failure =
+            if parent == 0 { 0 } else { self.step(self.links[parent][1], label) & !ACCEPTS };
+        let mut longest = self.keys[failure as usize];
+        for key in ending {
+            self.shorter[key.number as usize] = std::mem::replace(&mut longest, key.number);
+        }
+        self.links.push([0, failure]);
+        self.labels.push(label);
+        self.keys.push(longest);
+        let child = self.flagged(self.keys.len() - 1);
+        if let Some(successor) = self.rows.get_mut(parent * self.width + usize::from(label)) {
+            *successor = child;
+        }
+    }
+
+    fn flagged(&self, state: usize) -> u32 {
+        state as u32 | if self.keys[state] == NO_KEY { 0 } else { ACCEPTS }
+    }
+
+    #[inline(always)]
+    pub(in crate::find) fn step(&self, state: u32, class: u8) -> u32 {
+        let state = (state & !ACCEPTS) as usize;
+        match self.rows.get(state * self.width + usize::from(class)) {
+            Some(&successor) => successor,
+            None => self.step_without_row(state, class),
+        }
+    }
+
+    #[cold]
+    fn step_without_row(&self, mut state: usize, class: u8) -> u32 {
+        loop {
+            let [[first, failure], [end, _]] = [self.links[state], self.links[state + 1]];
+            if let Some(child) = (first as usize..end as usize).find(|&at| self.labels[at] == class)
+            {
+                return self.flagged(child);
+            }
+            state = failure as usize;
+            if let Some(&successor) = self.rows.get(state * self.width + usize::from(class)) {
+                return successor;
+            }
+        }
+    }
+
+    /// `key` and those that start wherever it does, longest first.
+    #[inline(always)]
+    pub(in crate::find) fn nested(&self, key: u32) -> impl Iterator<Item = u32> {
+        let next = |&key: &u32| Some(self.shorter[key as usize]).filter(|&next| next != NO_KEY);
+        std::iter::successors(Some(key), next)
+    }
+}

@@ -1,0 +1,230 @@
+//! The patterns as the judges read them, and the rule for what matches what.
+//!
+//! A needle is a pattern as it reads on the forward strand when it lies on one of the strands that
+//! are searched. With both, pattern `p` has the needles `2p` and `2p + 1`.
+//!
+//! Every byte has a code, a set of bits, and a text byte matches a needle's when its set lies
+//! within the other. In DNA the bits are the bases that a letter may stand for. Elsewhere they are
+//! the byte and its inverse, so that only equal codes match.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Alphabet;
+use crate::alphabet::{COMPLEMENTS, bases};
+use crate::find::pattern::PatternList;
+
+/// The bits of a DNA code that are A, C, G and T.
+pub(in crate::find) const BASES: u16 = 0xf;
+
+/// How a hit may differ from its pattern.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::find) enum Tolerance {
+    Mismatches(u32),
+    Edits { most: u32, all_ends: bool },
+}
+
+impl Tolerance {
+    pub(in crate::find) const EXACT: Self = Self::Mismatches(0);
+
+    pub(in crate::find) fn errors(self) -> usize {
+        let (Self::Mismatches(most) | Self::Edits { most, .. }) = self;
+        most as usize
+    }
+}
+
+/// As `Needle` in `judge.cuh`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(in crate::find) struct Needle {
+    pub(in crate::find) at: u32,
+    pub(in crate::find) bytes: u32,
+    /// The letters that may be wrong: all but the PAM's.
+    pub(in crate::find) letters: u32,
+    /// Bit `b` is set if no hit may hold the byte `b`.
+    pub(in crate::find) stops: u32,
+}
+
+impl Needle {
+    #[inline(always)]
+    pub(in crate::find) fn stops_at(self, letter: u32) -> bool {
+        self.stops.checked_shr(letter).is_some_and(|stops| stops & 1 != 0)
+    }
+
+    /// The letters of one of `pieces` pieces, which differ in length by one at most.
+    #[inline(always)]
+    pub(in crate::find) fn piece(self, piece: usize, pieces: usize) -> Range<usize> {
+        let (size, longer) = (self.letters / pieces as u32, self.letters % pieces as u32);
+        let boundary = |piece: usize| piece * size as usize + piece.min(longer as usize);
+        boundary(piece)..boundary(piece + 1)
+    }
+}
+
+pub(in crate::find) struct Needles {
+    pub(in crate::find) list: Vec<Needle>,
+    pub(in crate::find) bytes: Vec<u8>,
+    pub(in crate::find) codes: [u16; 256],
+    pub(in crate::find) strands: &'static [i8],
+    pub(in crate::find) alphabet: Alphabet,
+    pub(in crate::find) tolerance: Tolerance,
+    /// The letters of the PAM, which ends a forward needle and starts a reverse one.
+    pub(in crate::find) pam: usize,
+}
+
+impl Needles {
+    pub(in crate::find) fn new(
+        patterns: &PatternList,
+        (alphabet, ignore_case): (Alphabet, bool),
+        strands: &'static [i8],
+        (tolerance, pam): (Tolerance, &[u8]),
+    ) -> Self {
+        let mut needles = Self {
+            list: Vec::with_capacity(patterns.len() * strands.len()),
+            bytes: Vec::with_capacity(patterns.bytes() * strands.len()),
+            codes: std::array::from_fn(|byte| code(byte as u8, alphabet, ignore_case)),
+            strands,
+            alphabet,
+            tolerance,
+            pam: if tolerance == Tolerance::EXACT { 0 } else { pam.len() },
+        };
+        for pattern in patterns.iter() {
+            for &strand in strands {
+                needles.push(pattern, pam, strand);
+            }
+        }
+        needles
+    }
+
+    fn push(&mut self, pattern: &[u8], pam: &[u8], strand: i8) {
+        let at = self.bytes.len();
+        let whole = pattern.iter().chain(pam);
+        if strand < 0 {
+            self.bytes.extend(whole.rev().map(|&letter| COMPLEMENTS[usize::from(letter)]));
+        } else {
+            self.bytes.extend(whole);
+        }
+        let bytes = self.bytes.len() - at;
+        let letters = if self.is_wide() { starts(pattern).count() } else { bytes - self.pam };
+        // A line ends a hit, and so does the carriage return before its line feed.
+        let stops = match [b'\n', b'\r'].map(|stop| pattern.contains(&stop)) {
+            [true, _] => 0,
+            [false, true] => 1 << b'\n',
+            [false, false] => 1 << b'\n' | 1 << b'\r',
+        };
+        self.list.push(Needle {
+            at: at as u32,
+            bytes: bytes as u32,
+            letters: letters as u32,
+            stops,
+        });
+    }
+
+    /// Whether a letter may take several bytes.
+    #[inline(always)]
+    pub(in crate::find) fn is_wide(&self) -> bool {
+        self.alphabet == Alphabet::Text && self.tolerance != Tolerance::EXACT
+    }
+
+    /// The letters of the longest, without a PAM.
+    pub(in crate::find) fn longest(&self) -> usize {
+        self.list.iter().map(|needle| needle.letters as usize).max().unwrap_or(0)
+    }
+
+    pub(in crate::find) fn ids(&self) -> Range<u32> {
+        0..self.list.len() as u32
+    }
+
+    #[inline(always)]
+    pub(in crate::find) fn get(&self, id: u32) -> Needle {
+        self.list[id as usize]
+    }
+
+    #[inline(always)]
+    pub(in crate::find) fn bytes(&self, id: u32) -> &[u8] {
+        let needle = self.get(id);
+        &self.bytes[needle.at as usize..][..needle.bytes as usize]
+    }
+
+    #[inline(always)]
+    pub(in crate::find) fn is_reverse(&self, id: u32) -> bool {
+        self.strands[id as usize & (self.strands.len() - 1)] < 0
+    }
+
+    #[inline(always)]
+    pub(in crate::find) fn code(&self, byte: u8) -> u16 {
+        self.codes[usize::from(byte)]
+    }
+
+    #[inline(always)]
+    pub(in crate::find) fn matches(&self, text: u8, own: u8) -> bool {
+        self.code(text) & !self.code(own) == 0
+    }
+
+    /// Whether only its equals match a letter.
+    pub(in crate::find) fn is_plain(&self, letter: u8) -> bool {
+        self.alphabet != Alphabet::Dna || (self.code(letter) & BASES).count_ones() <= 1
+    }
+
+    /// Whether some pattern reads the same on both strands, so that each of its sites is two hits.
+    pub(in crate::find) fn has_palindrome(&self) -> bool {
+        let codes = |id| self.bytes(id).iter().map(|&letter| self.code(letter));
+        self.strands.len() == 2 && self.ids().step_by(2).any(|id| codes(id).eq(codes(id + 1)))
+    }
+
+    /// The letters of a piece, counted from the needle's start.
+    #[inline(always)]
+    pub(in crate::find) fn piece(&self, id: u32, piece: usize, pieces: usize) -> Range<usize> {
+        let lead = if self.is_reverse(id) { self.pam } else { 0 };
+        let letters = self.get(id).piece(piece, pieces);
+        lead + letters.start..lead + letters.end
+    }
+
+    /// Numbers the codes from 0, and gives each byte its code's number. All the codes that
+    /// `matters` denies share one.
+    pub(in crate::find) fn classes(&self, matters: impl Fn(u16) -> bool) -> ([u8; 256], usize) {
+        let mut known = Vec::new();
+        let classes = self.codes.map(|code| {
+            let class = matters(code).then_some(code);
+            known.iter().position(|&other| other == class).unwrap_or_else(|| {
+                known.push(class);
+                known.len() - 1
+            }) as u8
+        });
+        (classes, known.len())
+    }
+
+    /// The codes that occur in some needles.
+    pub(in crate::find) fn codes_in(&self, ids: impl Iterator<Item = u32>) -> Vec<u16> {
+        let mut occurs = [false; 256];
+        ids.flat_map(|id| self.bytes(id)).for_each(|&byte| occurs[usize::from(byte)] = true);
+        let mut codes: Vec<u16> = self
+            .codes
+            .into_iter()
+            .zip(occurs)
+            .filter_map(|(code, yes)| yes.then_some(code))
+            .collect();
+        codes.sort_unstable();
+        codes.dedup();
+        codes
+    }
+}
+
+/// Where the characters of valid UTF-8 start.
+pub(in crate::find) fn starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    (0..text.len()).filter(|&at| text[at] & 0xc0 != 0x80)
+}
+
+fn code(byte: u8, alphabet: Alphabet, ignore_case: bool) -> u16 {
+    if alphabet != Alphabet::Dna {
+        let byte = if ignore_case { byte.to_ascii_lowercase() } else { byte };
+        return u16::from_le_bytes([byte, !byte]);
+    }
+    match (byte, bases(byte)) {
+        (b'-', _) => 0x10,
+        (b'*', _) => 0x20,
+        (_, 0) => 0x40,
+        (_, bases) if ignore_case => bases.into(),
+        (_, bases) => u16::from(bases) | 0x100 << u8::from(byte.is_ascii_lowercase()),
+    }
+}

@@ -1,0 +1,209 @@
+//! A hash table of short stretches of DNA needles, behind a Bloom filter.
+//!
+//! A seed is a stretch of one piece, at two bits a letter. A gram is a shorter one. Every seed in
+//! the text covers exactly one of the grams that start `stride` apart, so the filter, which holds
+//! the first `stride` grams of each seed, is asked only that often:
+//!
+//! ```text
+//!     text    ...............[  gram  ]......[  gram  ]....
+//!     seeds    [            31 letters    ]
+//!                   [            31 letters    ]
+//! ```
+//!
+//! Two bits cannot tell N from G, so whatever is found here is a candidate for a judge.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::needles::{BASES, Needles, Tolerance};
+use crate::find::layout::{BIT_HASH, SLOT_HASH};
+
+/// The lengths of seeds. A piece takes the longest that it can, and each length in use costs a pass
+/// over the text. Shorter seeds than 8 letters would hit too often to be worth a table.
+const LENGTHS: [usize; 4] = [31, 19, 12, 8];
+/// The letters of a gram, which fill a word.
+const GRAM: usize = 16;
+/// The most seeds that the IUPAC codes of one stretch may stand for.
+const MOST_VARIANTS: usize = 64;
+/// So many equal seeds make each of their sites slow, and an automaton does better.
+const CROWD: u8 = 16;
+/// The most grams in a filter, which takes two to four bytes for each.
+const MOST_GRAMS: usize = 32 << 20;
+
+/// Set on a seed that is a whole needle of plain bases: where the text has only those, it is a hit.
+pub(in crate::find) const WHOLE: u64 = 1 << 63;
+
+/// As `Seed` in `seeds.cuh`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(in crate::find) struct Seed {
+    /// The first letter is in the lowest bits.
+    pub(in crate::find) letters: u64,
+    pub(in crate::find) needle: u32,
+    pub(in crate::find) offset: u32,
+}
+
+/// The seeds of one length.
+pub(in crate::find) struct Seeds {
+    pub(in crate::find) len: usize,
+    pub(in crate::find) stride: usize,
+    pub(in crate::find) filter: Vec<u32>,
+    /// Where each bucket starts in `seeds`, and where the last ends.
+    pub(in crate::find) buckets: Vec<u32>,
+    pub(in crate::find) seeds: Vec<Seed>,
+}
+
+/// The two bits of a byte: A, C, T or U, and G are 0 to 3 in either case.
+fn two_bits(byte: u8) -> u8 {
+    byte >> 1 & 3
+}
+
+/// A place in a table of `slots` places, which is a power of two.
+#[inline(always)]
+pub(in crate::find) fn slot(word: u32, slots: usize) -> usize {
+    (word.wrapping_mul(SLOT_HASH) >> (32 - slots.trailing_zeros())) as usize
+}
+
+#[inline(always)]
+pub(in crate::find) fn bucket(letters: u64, buckets: usize) -> usize {
+    slot(letters as u32 ^ ((letters >> 32) as u32).wrapping_mul(BIT_HASH), buckets)
+}
+
+/// The bits that a gram sets in its word of the filter.
+#[inline(always)]
+pub(in crate::find) fn filter_bits(gram: u32) -> u32 {
+    let hash = (gram ^ gram >> 15).wrapping_mul(BIT_HASH);
+    [27, 22, 17, 12].into_iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 31))
+}
+
+impl Seeds {
+    fn new(len: usize, mut unsorted: Vec<Seed>) -> Self {
+        let most_stride = (MOST_GRAMS / unsorted.len()).max(1);
+        let stride = 1 << (len - len.min(GRAM) + 1).min(most_stride).ilog2();
+        let mut filter = vec![0; (unsorted.len() * stride / 2).max(4096).next_power_of_two()];
+        let (slots, count) = (filter.len(), (2 * unsorted.len()).max(4096).next_power_of_two());
+        let mut buckets = vec![0; count + 1];
+        for seed in &unsorted {
+            buckets[bucket(seed.letters & !WHOLE, count)] += 1;
+            for gram in (0..stride).map(|first| ((seed.letters & !WHOLE) >> (2 * first)) as u32) {
+                filter[slot(gram, slots)] |= filter_bits(gram);
+            }
+        }
+
+        // A counting sort: the buckets' ends fall to their starts as they are filled.
+        (1..=count).for_each(|index| buckets[index] += buckets[index - 1]);
+        let mut seeds = bytemuck::zeroed_vec(unsorted.len());
+        while let Some(seed) = unsorted.pop() {
+            let end = &mut buckets[bucket(seed.letters & !WHOLE, count)];
+            *end -= 1;
+            seeds[*end as usize] = seed;
+        }
+        Self { len, stride, filter, buckets, seeds }
+    }
+
+    /// The bits that a seed's letters take.
+    #[inline(always)]
+    pub(in crate::find) fn mask(&self) -> u64 {
+        (1 << (2 * self.len)) - 1
+    }
+}
+
+/// Gathers the seeds of needle after needle.
+pub(super) struct Sower<'a> {
+    needles: &'a Needles,
+    /// For each letter, a bit for each value that [`two_bits`] gives the bytes that match it.
+    variants: [u8; 256],
+    /// Roughly how often each seed has been taken.
+    crowds: Vec<u8>,
+    groups: [Vec<Seed>; LENGTHS.len()],
+}
+
+/// A stretch of a needle, by its group and its offset, and the crowd that it would join.
+type Choice = (u8, usize, usize);
+
+impl<'a> Sower<'a> {
+    pub(super) fn new(needles: &'a Needles) -> Self {
+        let variants = std::array::from_fn(|letter| {
+            let matching = (0..=255).filter(|&byte| needles.matches(byte, letter as u8));
+            matching.fold(0, |variants, byte| variants | 1 << two_bits(byte))
+        });
+        let pieces = needles.list.len() * (needles.tolerance.errors() + 1);
+        let crowds = vec![0; (4 * pieces).clamp(4096, 1 << 30).next_power_of_two()];
+        Self { needles, variants, crowds, groups: Default::default() }
+    }
+
+    /// Takes a seed from each piece of a needle, or else returns `false`.
+    pub(super) fn sow(&mut self, id: u32, may_crowd: bool) -> bool {
+        let pieces = self.needles.tolerance.errors() + 1;
+        let choices = (0..pieces).map(|piece| {
+            self.choose(id, piece, pieces).filter(|&(crowd, ..)| may_crowd || crowd < CROWD)
+        });
+        let Some(choices) = choices.collect::<Option<Vec<_>>>() else { return false };
+        choices.into_iter().for_each(|(_, group, offset)| self.take(id, group, offset));
+        true
+    }
+
+    /// Of the first, middle and last stretch of the greatest length that will do, the least crowded.
+    fn choose(&self, id: u32, piece: usize, pieces: usize) -> Option<Choice> {
+        let piece = self.needles.piece(id, piece, pieces);
+        LENGTHS.into_iter().enumerate().find_map(|(group, len)| {
+            let last = piece.len().checked_sub(len)?;
+            let mut best: Option<Choice> = None;
+            for offset in [0, last, last / 2].map(|offset| piece.start + offset) {
+                let (first, count) = self.first_variant(&self.needles.bytes(id)[offset..][..len]);
+                let crowd = self.crowds[bucket(first, self.crowds.len())];
+                if count <= MOST_VARIANTS && best.is_none_or(|(least, ..)| crowd < least) {
+                    best = Some((crowd, group, offset));
+                }
+                if last == 0 || matches!(best, Some((0, ..))) {
+                    break;
+                }
+            }
+            best
+        })
+    }
+
+    /// One of the seeds that a stretch stands for, and their number.
+    fn first_variant(&self, stretch: &[u8]) -> (u64, usize) {
+        stretch.iter().rfold((0, 1), |(letters, count), &letter| {
+            let variants = self.variants[usize::from(letter)];
+            let count = if variants.is_power_of_two() {
+                count
+            } else {
+                count * variants.count_ones() as usize
+            };
+            (letters << 2 | u64::from(variants.trailing_zeros()), count)
+        })
+    }
+
+    fn take(&mut self, id: u32, group: usize, offset: usize) {
+        let (needles, len) = (self.needles, LENGTHS[group]);
+        let stretch = &needles.bytes(id)[offset..][..len];
+        let (first, count) = self.first_variant(stretch);
+        let crowd = bucket(first, self.crowds.len());
+        self.crowds[crowd] = self.crowds[crowd].saturating_add(1);
+
+        let is_whole = needles.tolerance == Tolerance::EXACT
+            && needles.bytes(id).len() == len
+            && count == 1
+            && stretch.iter().all(|&letter| needles.code(letter) & !BASES == 0);
+        let letters = if is_whole { first | WHOLE } else { first };
+        let seeds = &mut self.groups[group];
+        let from = seeds.len();
+        seeds.push(Seed { letters, needle: id, offset: offset as u32 });
+        for (place, &letter) in stretch.iter().enumerate().take_while(|_| count > 1) {
+            let (variants, until) = (self.variants[usize::from(letter)], seeds.len());
+            let lowest = variants.trailing_zeros();
+            for other in (lowest + 1..4).filter(|value| variants >> value & 1 != 0) {
+                let copies = seeds.len();
+                seeds.extend_from_within(from..until);
+                let change = u64::from(other ^ lowest) << (2 * place);
+                seeds[copies..].iter_mut().for_each(|seed| seed.letters ^= change);
+            }
+        }
+    }
+
+    pub(super) fn finish(self) -> Vec<Seeds> {
+        let used = LENGTHS.into_iter().zip(self.groups).filter(|(_, seeds)| !seeds.is_empty());
+        used.map(|(len, seeds)| Seeds::new(len, seeds)).collect()
+    }
+}
