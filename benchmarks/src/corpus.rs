@@ -1,6 +1,6 @@
 //! The texts of the workloads: real ones from Debian's packages, and generated ones.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -23,19 +23,29 @@ const GENERATED_BYTES: usize = 16 << 20;
 
 pub struct Text {
     pub bytes: Vec<u8>,
-    pub pattern: Vec<u8>,
+    pub patterns: Vec<Vec<u8>>,
 }
 
 #[derive(Default)]
 pub struct Corpora(HashMap<String, Vec<u8>>);
 
 impl Corpora {
-    /// The workload's corpus, repeated to its size, and its pattern.
+    /// The workload's corpus, repeated to its size, and its patterns.
     pub fn text(&mut self, workload: &Workload) -> Result<Text> {
         let name = workload.corpus.as_str();
-        let (unit, pattern) = match &workload.pattern {
-            Some(Pattern::Length(len)) => adversary(name, *len)?,
-            Some(Pattern::Literal(pattern)) => (self.unit(name)?, pattern.clone().into_bytes()),
+        let (unit, patterns) = match &workload.pattern {
+            Some(Pattern::Length(len)) => {
+                adversary(name, *len).map(|(unit, pattern)| (unit, vec![pattern]))?
+            }
+            Some(Pattern::Literal(pattern)) => {
+                (self.unit(name)?, vec![pattern.clone().into_bytes()])
+            }
+            &Some(Pattern::Stretches { count, len }) => {
+                with(self.unit(name)?, |unit| stretches(unit, count, len))
+            }
+            &Some(Pattern::Words { words: count }) => {
+                with(self.unit(name)?, |unit| words(unit, count))
+            }
             None => (self.unit(name)?, Vec::new()),
         };
         let size = (workload.mib * f64::from(1 << 20)) as usize;
@@ -44,7 +54,7 @@ impl Corpora {
         if !matches!(name, "fastq" | "russian" | "chinese") {
             bytes.truncate(size);
         }
-        Ok(Text { bytes, pattern })
+        Ok(Text { bytes, patterns })
     }
 
     fn unit(&mut self, name: &str) -> Result<Vec<u8>> {
@@ -61,10 +71,39 @@ impl Corpora {
                 .flatten()
                 .copied()
                 .collect(),
+            "acgt" => self.unit("dna")?.into_iter().filter(|base| b"ACGT".contains(base)).collect(),
+            "random-dna" => {
+                // No repeats, or each pattern would hit in all of them.
+                let mut random = fastrand::Rng::with_seed(1);
+                let bases = |bits: u64| {
+                    std::array::from_fn::<_, 32, _>(|at| b"ACGT"[(bits >> (2 * at) & 3) as usize])
+                };
+                (0..1 << 25).flat_map(|_| bases(random.u64(..))).collect()
+            }
             _ if self.0.contains_key(name) => self.0[name].clone(),
             _ => self.0.entry(name.to_owned()).or_insert(real(name)?).clone(),
         })
     }
+}
+
+fn with<T>(unit: Vec<u8>, draw: impl FnOnce(&[u8]) -> T) -> (Vec<u8>, T) {
+    let drawn = draw(&unit);
+    (unit, drawn)
+}
+
+fn stretches(text: &[u8], count: usize, len: usize) -> Vec<Vec<u8>> {
+    let (mut random, mut seen) = (fastrand::Rng::with_seed(1), HashSet::new());
+    let drawn = std::iter::repeat_with(|| &text[random.usize(..text.len() - len)..][..len]);
+    let plain = drawn.filter(|stretch| stretch.iter().all(|base| b"ACGT".contains(base)));
+    plain.filter(|&stretch| seen.insert(stretch)).take(count).map(Vec::from).collect()
+}
+
+/// Each word of three letters or more is as likely as any other.
+fn words(text: &[u8], count: usize) -> Vec<Vec<u8>> {
+    let all = text.split(|byte| !byte.is_ascii_alphabetic()).filter(|word| word.len() >= 3);
+    let mut words = Vec::from_iter(all.collect::<BTreeSet<_>>());
+    fastrand::Rng::with_seed(1).shuffle(&mut words);
+    words.into_iter().take(count).map(Vec::from).collect()
 }
 
 /// A real corpus: from the folder that `LANEWORK_BENCH_DATA` names, or else from its package.

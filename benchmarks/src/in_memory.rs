@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use lanework::find::Finder;
-use lanework::{Alphabet, Column, Input, count};
+use lanework::{Alphabet, Column, Engine, Input, Strands, count};
 
 use crate::Contestant;
 use crate::corpus::Text;
@@ -14,19 +14,33 @@ pub fn race(workload: &Workload, text: &Text, cub: Option<&Cub>) -> Result<Vec<(
     let resident =
         (workload.place == Place::Resident).then(|| engine.upload(&text.bytes)).transpose()?;
     let input = resident.as_ref().map_or(Input::from(&text.bytes), Input::from);
-    let alphabet = if workload.dna { Alphabet::Dna } else { Alphabet::Text };
-    let finder = || Finder::builder().alphabet(alphabet).build([&text.pattern]);
+    let peers = workload.peers.iter().map(|name| peers::contestant(name, workload, text, cub));
+    let contestants = [ours(workload, text, engine, input)].into_iter().chain(peers);
+    crate::race(&workload.name, workload.expected, contestants.collect::<Result<_>>()?)
+}
 
+pub fn ours<'a>(
+    workload: &Workload,
+    text: &Text,
+    engine: &'a Engine,
+    input: Input<'a>,
+) -> Result<Contestant<'a>> {
     let job = workload.job.context("a workload in memory needs a job")?;
-    let ours = match job {
+    let options = Finder::builder()
+        .alphabet(if workload.dna { Alphabet::Dna } else { Alphabet::Text })
+        .strands(if workload.forward { Strands::Forward } else { Strands::Both })
+        .max_edits(workload.edits)
+        .all_ends(matches!(job, Job::ListEnds));
+    let finder = || options.build(&text.patterns);
+    Ok(match job {
         Job::CountBytes => Contestant::new(
             "lanework",
-            || Ok(count::bytes(engine, input)?),
+            move || Ok(count::bytes(engine, input)?),
             |counts| Ok(sum_of_counts((0..).zip(counts.to_host()?))),
         ),
         Job::CountChars => Contestant::new(
             "lanework",
-            || Ok(count::chars(engine, input)?),
+            move || Ok(count::chars(engine, input)?),
             |found| {
                 Ok(sum_of_counts(
                     found.chars().to_host()?.into_iter().zip(found.counts().to_host()?),
@@ -38,7 +52,7 @@ pub fn race(workload: &Workload, text: &Text, cub: Option<&Cub>) -> Result<Vec<(
             Contestant::new(
                 "lanework",
                 move || Ok(finder.count(engine, input)?),
-                |count: Column<u64>| Ok(count.to_host()?[0]),
+                |counts: Column<u64>| Ok(sum_of_counts((0..).zip(counts.to_host()?))),
             )
         }
         Job::ListHits => {
@@ -49,11 +63,16 @@ pub fn race(workload: &Workload, text: &Text, cub: Option<&Cub>) -> Result<Vec<(
                 |hits| Ok(peers::sum_of_starts(&hits.starts().to_host()?)),
             )
         }
-    };
-    let peers = workload.peers.iter().map(|name| peers::contestant(name, job, text, cub));
-    crate::race(
-        &workload.name,
-        workload.expected,
-        [Ok(ours)].into_iter().chain(peers).collect::<Result<_>>()?,
-    )
+        Job::ListEnds => {
+            let finder = finder()?;
+            Contestant::new(
+                "lanework",
+                move || Ok(finder.find(engine, input)?),
+                |hits| {
+                    let ends = hits.ends().to_host()?.into_iter().zip(hits.errors().to_host()?);
+                    Ok(ends.map(|(end, errors)| end * u64::from(errors + 1)).sum())
+                },
+            )
+        }
+    })
 }

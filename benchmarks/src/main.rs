@@ -4,7 +4,8 @@
 //! bench [FILTER...]              the workloads whose names hold a filter, or all
 //! bench --alone [FILTER...]      likewise without the peers, for profiling
 //! bench --answers [FILTER...]    their expected answers: by plain scalar code, or for edit
-//!                                distances by lanework, which the peers then check
+//!                                distances and sets of patterns by lanework on the CPU, which
+//!                                the peers check
 //! bench --export FOLDER          the real corpora, for a machine without their packages
 //! ```
 
@@ -113,11 +114,12 @@ fn main() -> Result<()> {
     let mut corpora = Corpora::default();
     if answers_only {
         for workload in workloads.iter().filter(|workload| workload.place != Place::Command) {
-            println!(
-                "{} {}",
-                workload.name,
-                peers::plain_answer(workload, &corpora.text(workload)?)
-            );
+            let (text, engine) = (corpora.text(workload)?, Engine::cpu());
+            let answer = match text.patterns.len() > 1 || workload.edits > 0 {
+                true => (in_memory::ours(workload, &text, &engine, (&text.bytes).into())?.run)()?.0,
+                false => peers::plain_answer(workload, &text),
+            };
+            println!("{} {answer}", workload.name);
         }
         return comparisons.iter().try_for_each(|(_, workload)| edits::print_answer(workload));
     }
@@ -136,7 +138,7 @@ fn main() -> Result<()> {
     for workload in &workloads {
         let text = corpora.text(workload)?;
         let (bytes, times) = match workload.place {
-            Place::Command => commands::race(workload, &text.bytes)?,
+            Place::Command => commands::race(workload, &text)?,
             _ => (text.bytes.len(), in_memory::race(workload, &text, cub.as_ref())?),
         };
         report::rate_row(workload, bytes, &times, bandwidth);

@@ -3,7 +3,10 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, packed};
 use anyhow::{Context, Result, bail, ensure};
+use daachorse::DoubleArrayAhoCorasick;
+use tempfile::NamedTempFile;
 
 use crate::Contestant;
 use crate::corpus::Text;
@@ -21,11 +24,11 @@ pub fn sum_of_starts(starts: &[u64]) -> u64 {
 
 pub fn contestant<'a>(
     name: &str,
-    job: Job,
+    workload: &Workload,
     text: &'a Text,
     cub: Option<&Cub>,
 ) -> Result<Contestant<'a>> {
-    let Text { bytes, pattern } = text;
+    let (Text { bytes, patterns }, job) = (text, workload.job.context("no job")?);
     let counts = |counts: Vec<u64>| Ok(sum_of_counts((0..).zip(counts)));
     Ok(match name {
         "eight tables" => Contestant::new(name, || Ok(eight_tables(bytes)), counts),
@@ -34,15 +37,84 @@ pub fn contestant<'a>(
             Contestant::new(name, move || Ok(chars(valid)), counts)
         }
         "memchr" => {
-            let finder = memchr::memmem::Finder::new(pattern);
+            let finder = memchr::memmem::Finder::new(&patterns[0]);
             searcher(name, job, bytes, move |rest| finder.find(rest))
         }
         "StringZilla" => {
-            searcher(name, job, bytes, move |rest| stringzilla::sz::find(rest, pattern))
+            searcher(name, job, bytes, move |rest| stringzilla::sz::find(rest, &patterns[0]))
+        }
+        "aho-corasick" | "aho-corasick DFA" => {
+            let kind = name.ends_with("DFA").then_some(AhoCorasickKind::DFA);
+            let automaton = AhoCorasick::builder().kind(kind).build(patterns)?;
+            let search = move || {
+                Ok(automaton
+                    .find_overlapping_iter(bytes)
+                    .map(|hit| hit.pattern().as_u64() + 1)
+                    .sum())
+            };
+            Contestant::new(name, search, Ok)
+        }
+        // It finds no overlapping hits, so it restarts, and would miss two patterns with one start.
+        "Teddy" => {
+            let teddy = packed::Searcher::new(patterns).context("too many patterns for Teddy")?;
+            let next = move |from| teddy.find_in(bytes, (from..bytes.len()).into());
+            let search = move || {
+                let hits = std::iter::successors(next(0), |last| next(last.start() + 1));
+                Ok(hits.map(|hit| hit.pattern().as_u64() + 1).sum())
+            };
+            Contestant::new(name, search, Ok)
+        }
+        "daachorse" => {
+            let automaton =
+                DoubleArrayAhoCorasick::<u32>::new(patterns).map_err(anyhow::Error::msg)?;
+            let search = move || {
+                Ok(automaton
+                    .find_overlapping_iter(bytes)
+                    .map(|hit| u64::from(hit.value()) + 1)
+                    .sum())
+            };
+            Contestant::new(name, search, Ok)
+        }
+        "Hyperscan" | "sassy" | "sassy AVX2" => {
+            let files = [&bytes[..], &patterns.join(&b'\n')].map(file_of);
+            let files: Vec<_> = files.into_iter().collect::<Result<_>>()?;
+            let mut command = program(&name.to_lowercase().replace(' ', "-"))?;
+            command.arg(workload.edits.to_string()).args(files.iter().map(NamedTempFile::path));
+            process(name, command)?
         }
         "CUB" => cub.context("CUB is a peer for resident data")?.histogram(bytes)?,
         _ => bail!("unknown peer {name}"),
     })
+}
+
+pub fn file_of(bytes: &[u8]) -> Result<NamedTempFile> {
+    let mut file = NamedTempFile::new()?;
+    file.write_all(bytes)?;
+    // Writing back in the background would take a core from whoever runs first.
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// One of the programs in `peers/`, which are built into this one's folder.
+pub fn program(name: &str) -> Result<Command> {
+    Ok(Command::new(std::env::current_exe()?.with_file_name(name)))
+}
+
+/// A peer that prints a line when it is ready. For each line of its input it then does the job
+/// once, and prints the answer and the seconds that it took, without reading or setting up.
+pub fn process<'a>(name: &str, mut command: Command) -> Result<Contestant<'a>> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+    let mut lines = BufReader::new(child.stdout.take().context("no pipe")?).lines();
+    let complaint = format!("{name} gave no answer");
+    lines.next().context(complaint.clone())??;
+    let run = move || {
+        writeln!(child.stdin.as_mut().context("no pipe")?)?;
+        let line = lines.next().context(complaint.clone())??;
+        let (answer, seconds) = line.split_once(' ').context(complaint.clone())?;
+        Ok((answer.parse()?, seconds.parse()?))
+    };
+    Ok(Contestant { name: name.to_owned(), run: Box::new(run) })
 }
 
 /// Restarts a search for the first hit one byte after each, which finds overlapping hits too.
@@ -81,7 +153,8 @@ fn chars(text: &str) -> Vec<u64> {
     counts
 }
 
-pub fn plain_answer(workload: &Workload, Text { bytes, pattern }: &Text) -> u64 {
+pub fn plain_answer(workload: &Workload, Text { bytes, patterns }: &Text) -> u64 {
+    let pattern = &patterns.concat();
     let complement =
         |base: &u8| b"TGCA"[b"ACGT".iter().position(|known| known == base).expect("a base")];
     let reverse: Option<Vec<u8>> =

@@ -20,6 +20,12 @@ pub struct Workload {
     #[serde(default)]
     pub dna: bool,
     #[serde(default)]
+    pub forward: bool,
+    #[serde(default)]
+    pub edits: u32,
+    #[serde(default)]
+    pub gzip: bool,
+    #[serde(default)]
     pub peers: Vec<String>,
     #[serde(default)]
     pub commands: Vec<Command>,
@@ -47,6 +53,7 @@ pub enum Job {
     CountChars,
     CountHits,
     ListHits,
+    ListEnds,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +62,15 @@ pub enum Pattern {
     Literal(String),
     /// The length of the pattern that an adversarial corpus is made against.
     Length(usize),
+    /// So many different stretches of the corpus, of only A, C, G and T.
+    Stretches {
+        count: usize,
+        len: usize,
+    },
+    /// So many of the corpus's different words.
+    Words {
+        words: usize,
+    },
 }
 
 #[derive(Deserialize)]
@@ -62,6 +78,8 @@ pub enum Pattern {
 pub struct Command {
     pub run: String,
     pub columns: Vec<usize>,
+    #[serde(default)]
+    pub header: bool,
 }
 
 #[derive(Default, Deserialize)]

@@ -123,12 +123,18 @@ pub(crate) fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
 pub(crate) fn prefetch(bytes: &[u8], at: usize) {
     const DISTANCE: usize = 4096;
 
-    let _ahead = bytes.as_ptr().wrapping_add(at + DISTANCE);
+    fetch(bytes, at + DISTANCE);
+}
+
+/// Asks for `items[index]`, if there is such an item, without waiting for it.
+#[inline(always)]
+pub(crate) fn fetch<T>(items: &[T], index: usize) {
+    let _item = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch of any address is harmless.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_ahead.cast());
+        _mm_prefetch::<_MM_HINT_T0>(_item.cast());
     }
 }
 

@@ -34,8 +34,8 @@ pub(super) const LEAST_CELL: u32 = 32;
 
 /// The threads in a block of the filters and judges of a set.
 pub(super) const SET_THREADS: u32 = 256;
-/// The blocks of a scan for edits that share a multiprocessor, which leaves a thread 40 registers.
-pub(super) const SCAN_BLOCKS: u32 = 6;
+/// The blocks of a scan for edits that share a multiprocessor, which leaves a thread 64 registers.
+pub(super) const SCAN_BLOCKS: u32 = 4;
 /// The lanes of a warp that look seeds up. The last two only lend their letters.
 pub(super) const SEED_LANES: u32 = 30;
 /// The hits that a block sorts in shared memory, one for each thread.

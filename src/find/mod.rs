@@ -65,7 +65,9 @@ pub struct Finder {
     strands: &'static [i8],
     pub(crate) reach: Reach,
     /// Whether a hit may hold a line feed.
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     pub(crate) crosses_lines: bool,
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     pub(crate) has_palindrome: bool,
     pub(crate) algorithm: String,
     case: Option<Case>,

@@ -43,3 +43,16 @@ fn memory_caps_what_is_held_whole() {
     sandbox.fails("lanework count long.txt --memory 1M", "at least 8M");
     sandbox.fails("lanework count long.txt --memory lots", "such as 512M");
 }
+
+/// Twenty million hits in one chunk, which would take 480 MB as a list.
+#[test]
+fn hits_that_outnumber_the_letters_are_written_in_bounded_memory() {
+    let patterns: Vec<String> = (0..1000).map(|name| format!(">{name}\na\n")).collect();
+    let sandbox =
+        Sandbox::new().with("patterns.fa", patterns.concat()).with("a", "a".repeat(20_000));
+    let find = "ulimit -d 100000; lanework find -f patterns.fa a --device cpu -j 2 --memory 64M --no-header";
+    sandbox.prints(
+        &format!("{find} | sed -n '1001p; $p; $='"),
+        "a→1→2→0→0→.\na→19999→20000→999→0→.\n20000000\n",
+    );
+}

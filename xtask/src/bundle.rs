@@ -12,6 +12,7 @@ pub const PROGRAM: &str = "target/release/lanework";
 pub const BENCH: &str = "benchmarks/target/release/bench";
 
 const WFA2: &str = "benchmarks/target/release/wfa2";
+const SASSY: &str = "benchmarks/peers/sassy";
 const BUNDLE: &str = "gpu-bundle";
 
 pub fn build_benchmarks() -> Result<()> {
@@ -20,6 +21,24 @@ pub fn build_benchmarks() -> Result<()> {
     let mut cc = Command::new("cc");
     cc.args(["-O2", "-static", "-fopenmp", "-I/usr/include/wfa2lib", "benchmarks/peers/wfa2.c"]);
     output(cc.args(["-lwfa2", "-lm", "-s", "-o", WFA2])).context("WFA2 needs libwfa2-dev")?;
+    Ok(())
+}
+
+/// The peers that are built for this machine, and so stay out of the bundle.
+pub fn build_native_peers() -> Result<()> {
+    let beside_bench = |name| Path::new(BENCH).with_file_name(name);
+    let mut cc = Command::new("cc");
+    cc.args(["-O2", "benchmarks/peers/hyperscan.c", "-lhs", "-o"]).arg(beside_bench("hyperscan"));
+    output(&mut cc).context("Hyperscan needs libhyperscan-dev")?;
+
+    let has_avx512 =
+        fs::read_to_string("/proc/cpuinfo").is_ok_and(|flags| flags.contains("avx512bw"));
+    for (name, is_wide) in [("sassy", has_avx512), ("sassy-avx2", false)] {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--release", "--features", if is_wide { "avx512" } else { "" }]);
+        output(cargo.env("RUSTFLAGS", "-Ctarget-cpu=native").current_dir(SASSY))?;
+        fs::copy(Path::new(SASSY).join("target/release/sassy-peer"), beside_bench(name))?;
+    }
     Ok(())
 }
 

@@ -23,6 +23,7 @@ fn main() -> Result<()> {
         ["ptx", "--check"] => ptx::check(),
         ["bench", ref filters @ ..] => {
             bundle::build_benchmarks()?;
+            bundle::build_native_peers()?;
             let mut bench = Command::new(bundle::BENCH);
             output(bench.args(filters).env("LANEWORK", bundle::PROGRAM).stdout(Stdio::inherit()))?;
             Ok(())

@@ -1,4 +1,5 @@
-//! Compiles each `src/NAME/kernel.cu` into `ptx/NAME.ptx`.
+//! Compiles each `src/NAME/kernel.cu` into `ptx/NAME.ptx`, and any `OTHER.cu` beside it into
+//! `ptx/NAME_OTHER.ptx`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -40,10 +41,18 @@ fn stale() -> Result<Vec<(PathBuf, String)>> {
             vec!["--gpu-architecture=compute_75".to_owned(), "--std=c++17".to_owned()];
         let includes = [Path::new("cuda"), &folder, &generated];
         options.extend(includes.map(|folder| format!("--include-path={}", folder.display())));
-        let ptx = nvrtc.compile(&folder.join("kernel.cu"), &options)?;
-        let path = Path::new("ptx").join(name).with_extension("ptx");
-        if fs::read_to_string(&path).ok().as_ref() != Some(&ptx) {
-            stale.push((path, ptx));
+        for source in fs::read_dir(&folder)? {
+            let source = source?.path();
+            let Some(stem) = source.file_name().and_then(|file| file.to_str()?.strip_suffix(".cu"))
+            else {
+                continue;
+            };
+            let suffix = if stem == "kernel" { String::new() } else { format!("_{stem}") };
+            let path = PathBuf::from(format!("ptx/{}{suffix}.ptx", name.display()));
+            let ptx = nvrtc.compile(&source, &options)?;
+            if fs::read_to_string(&path).ok().as_ref() != Some(&ptx) {
+                stale.push((path, ptx));
+            }
         }
     }
     Ok(stale)

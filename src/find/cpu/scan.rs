@@ -65,7 +65,7 @@ impl Scan {
         for byte in (0..=127).filter(|&byte| needles.code(byte) != needles.code(b'\n')) {
             codes[index(byte)] &= needles.code(byte) as u8;
         }
-        let used = needles.codes_in(scanned.iter().copied());
+        let used = needles.codes_of(needles.bytes_of(scanned));
         let mut forbidden: Vec<u8> = used.into_iter().map(|code| !code as u8).collect();
         forbidden.sort_unstable();
         forbidden.dedup();

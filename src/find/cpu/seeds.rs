@@ -1,22 +1,27 @@
 //! Looks the text up in a table of [`Seeds`], a block at a time.
 //!
-//! Each stage gathers what passes it without a branch, so that many cache misses overlap.
+//! Large tables miss the caches. So each stage takes the whole block, without a branch that depends
+//! on a table, and asks for what the next will need.
+
+use std::hint::select_unpredictable;
 
 use fearless_simd::{Level, dispatch};
 
 use super::judge::{Candidate, Judge};
-use crate::engine::simd::prefetch;
+use crate::engine::simd::{fetch, low_bits, prefetch, set_bits};
 use crate::find::set::Seeds;
 use crate::find::set::seeds::{WHOLE, bucket, filter_bits, slot};
 
-/// The starts of a block, whose lists then stay in the first-level cache.
+/// The starts of a block: a word of bits for each bit of a word.
 const BLOCK: usize = 4096;
 /// Room for the letters of a block, and of the seeds that start in it.
 const PACKED: usize = BLOCK / 4 + 16;
+/// A filter up to this size stays in the second-level cache.
+const CACHED_BYTES: usize = 256 << 10;
 
 pub(super) fn search(level: Level, groups: &[Seeds], judge: &mut Judge<'_, '_>) {
     let text = judge.text.bytes;
-    let (mut packed, mut lists) = ([0; PACKED], [[0; BLOCK]; 2]);
+    let mut packed = [0; PACKED];
     for first in (0..text.len()).step_by(BLOCK) {
         if judge.is_full() {
             return;
@@ -24,7 +29,7 @@ pub(super) fn search(level: Level, groups: &[Seeds], judge: &mut Judge<'_, '_>) 
         dispatch!(level, _ => {
             pack(&text[first..], &mut packed);
             for seeds in groups {
-                look_up(seeds, first, &packed, &mut lists, judge);
+                look_up(seeds, first, &packed, judge);
             }
         });
     }
@@ -52,44 +57,83 @@ fn letters_at(packed: &[u8; PACKED], at: usize) -> u64 {
 }
 
 #[inline(always)]
-fn look_up(
-    seeds: &Seeds,
-    first: usize,
-    packed: &[u8; PACKED],
-    [passed, occupied]: &mut [[u16; BLOCK]; 2],
-    judge: &mut Judge<'_, '_>,
-) {
+fn look_up(seeds: &Seeds, first: usize, packed: &[u8; PACKED], judge: &mut Judge<'_, '_>) {
     let Some(starts) = (judge.text.bytes.len() - first + 1).checked_sub(seeds.len) else { return };
     let (starts, mask, buckets) = (starts.min(BLOCK), seeds.mask(), seeds.buckets.len() - 1);
 
-    let mut count = 0;
-    for start in (0..starts).step_by(seeds.stride) {
-        let gram = (letters_at(packed, start + seeds.stride - 1) & mask) as u32;
-        passed[count % BLOCK] = start as u16;
-        count +=
-            usize::from(filter_bits(gram) & !seeds.filter[slot(gram, seeds.filter.len())] == 0);
+    // A bit for each start that is still in question, and one for each word that has any.
+    let mut marks: [u64; BLOCK / 64] = bytemuck::cast(filter(seeds, packed));
+    let mut marked = 0;
+    for (word, marks) in marks.iter_mut().enumerate() {
+        *marks &= low_bits(starts.saturating_sub(64 * word));
+        marked |= u64::from(*marks != 0) << word;
     }
 
-    let bucket = |letters| {
-        let index = bucket(letters, buckets);
-        seeds.buckets[index] as usize..seeds.buckets[index + 1] as usize
-    };
-    let passed = &passed[..std::mem::take(&mut count)];
-    for start in passed.iter().map(|&start| usize::from(start)) {
-        for start in start..starts.min(start + seeds.stride) {
-            occupied[count % BLOCK] = start as u16;
-            count += usize::from(!bucket(letters_at(packed, start) & mask).is_empty());
-        }
+    let bucket_at = |start| bucket(letters_at(packed, start) & mask, buckets);
+    let members =
+        |bucket: usize| seeds.buckets[bucket] as usize..seeds.buckets[bucket + 1] as usize;
+    for word in set_bits(marked) {
+        set_bits(marks[word]).for_each(|bit| fetch(&seeds.buckets, bucket_at(64 * word + bit)));
+    }
+    for word in set_bits(marked) {
+        marks[word] = set_bits(marks[word]).fold(0, |kept, bit| {
+            let members = members(bucket_at(64 * word + bit));
+            fetch(&seeds.seeds, select_unpredictable(members.is_empty(), 0, members.start));
+            kept | u64::from(!members.is_empty()) << bit
+        });
     }
 
     let pieces = judge.set.needles.tolerance.errors() + 1;
-    for start in occupied[..count].iter().map(|&start| usize::from(start)) {
-        let letters = letters_at(packed, start) & mask;
-        for seed in
-            seeds.seeds[bucket(letters)].iter().filter(|seed| seed.letters & !WHOLE == letters)
-        {
-            let (needle, offset) = (seed.needle, seed.offset as usize);
-            judge.take(Candidate { needle, offset, at: first + start, pieces });
+    for word in set_bits(marked) {
+        for start in set_bits(marks[word]).map(|bit| 64 * word + bit) {
+            let (letters, at) = (letters_at(packed, start) & mask, first + start);
+            for seed in &seeds.seeds[members(bucket_at(start))] {
+                if seed.letters == letters | WHOLE
+                    && is_plain(&judge.text.bytes[at..at + seeds.len])
+                {
+                    judge.report(seed.needle, at..at + seeds.len, 0);
+                } else if seed.letters & !WHOLE == letters {
+                    judge.take(Candidate {
+                        needle: seed.needle,
+                        offset: seed.offset as usize,
+                        at,
+                        pieces,
+                    });
+                }
+            }
         }
     }
+}
+
+/// For each 16 starts, a bit for those that pass the filter.
+#[inline(always)]
+fn filter(seeds: &Seeds, packed: &[u8; PACKED]) -> [u16; BLOCK / 16] {
+    let (words, filter) = (packed.as_chunks().0, &seeds.filter[..]);
+    let (mut marks, mut slots, mut bits) = ([0; BLOCK / 16], [0; BLOCK / 16], [0; BLOCK / 16]);
+    for first in (0..16).step_by(seeds.stride) {
+        let shift = 2 * (first + seeds.stride - 1);
+        for index in 0..BLOCK / 16 {
+            let [low, high] = [index, index + 1].map(|index| u32::from_le_bytes(words[index]));
+            let gram = (low >> shift | high << 1 << (31 - shift)) & seeds.mask() as u32;
+            (slots[index], bits[index]) = (slot(gram, filter.len()) as u32, filter_bits(gram));
+        }
+        if size_of_val(filter) > CACHED_BYTES {
+            slots.iter().for_each(|&slot| fetch(filter, slot as usize));
+        }
+        let passed = (low_bits(seeds.stride) << first) as u16;
+        for index in 0..BLOCK / 16 {
+            let missing = bits[index] & !filter[slots[index] as usize];
+            marks[index] |= select_unpredictable(missing == 0, passed, 0);
+        }
+    }
+    marks
+}
+
+/// Whether two bits say all about each of these letters but its case.
+#[inline(always)]
+fn is_plain(letters: &[u8]) -> bool {
+    letters
+        .iter()
+        .fold(0, |odd, letter| odd | letter & !0x20 ^ b"ACTG"[usize::from(letter >> 1 & 3)])
+        == 0
 }

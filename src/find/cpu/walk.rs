@@ -20,7 +20,8 @@ use crate::find::set::{Automaton, Set, Tolerance, automaton};
 const WALKS: usize = 8;
 /// The starts of one walk in a block: not a multiple of 1,024, at which the walks' states would
 /// share cache sets.
-const LEAST_STRETCH: usize = 528;
+const STRETCH: usize = 656;
+const BLOCK: usize = WALKS * STRETCH;
 
 /// The bytes of a key that the sieve looks at.
 const SIEVED_BYTES: usize = 4;
@@ -75,31 +76,55 @@ impl Sieve {
             *vector = u8x64::from_slice(simd, table);
         }
         let mut steps = 0;
-        for first in starts.clone().step_by(LANES) {
-            prefetch(text, first);
-            let mut groups = u8x64::splat(simd, 0xff);
-            for (place, [low, high]) in tables.into_iter().enumerate() {
-                let bytes = load(simd, text, first + place);
-                groups &= low.swizzle_dyn_within_blocks(bytes & 15)
-                    & high.swizzle_dyn_within_blocks(bytes >> 4);
+        let mut first = starts.start;
+        while first < starts.end {
+            let mut passed = 0;
+            while first < starts.end
+                && let Some(bytes) = text.get(first..first + LANES + SIEVED_BYTES)
+            {
+                prefetch(text, first);
+                passed = passing(simd, &tables, bytes, 0);
+                if passed != 0 {
+                    break;
+                }
+                first += LANES;
             }
-            let passed = groups.simd_ne(0).to_bitmask();
             if passed == 0 {
-                continue;
+                passed = passing(simd, &tables, text, first);
             }
             steps += passed.count_ones() as usize * (CANDIDATE_STEPS + automaton.depth);
-            if steps > first - starts.start + WALKS * LEAST_STRETCH || judge.is_full() {
+            if steps > first - starts.start + BLOCK || judge.is_full() {
                 return first;
             }
-            for start in set_bits(passed & low_bits(starts.end - first)).map(|lane| first + lane) {
+            for start in set_bits(passed & low_bits(starts.end.saturating_sub(first)))
+                .map(|lane| first + lane)
+            {
                 let state = state_at(automaton, text, start);
                 if state & ACCEPTS != 0 {
                     accept(automaton, start, state, judge);
                 }
             }
+            first += LANES;
         }
         starts.end
     }
+}
+
+/// A bit for each of the 64 starts from `first` on that passes the sieve.
+#[inline(always)]
+fn passing<S: Simd>(
+    simd: S,
+    tables: &[[u8x64<S>; 2]; SIEVED_BYTES],
+    text: &[u8],
+    first: usize,
+) -> u64 {
+    let mut groups = u8x64::splat(simd, 0xff);
+    for (place, [low, high]) in tables.iter().enumerate() {
+        let bytes = load(simd, text, first + place);
+        groups &=
+            low.swizzle_dyn_within_blocks(bytes & 15) & high.swizzle_dyn_within_blocks(bytes >> 4);
+    }
+    groups.simd_ne(0).to_bitmask()
 }
 
 pub(super) fn search(
@@ -116,17 +141,15 @@ pub(super) fn search(
             dispatch!(level, simd => sieve.search(simd, automaton, starts.clone(), judge));
     }
 
-    // Each walk first reads the longest key's length for nothing.
-    let longest_stretch = LEAST_STRETCH * (4 * automaton.depth).div_ceil(LEAST_STRETCH);
     let mut states = Vec::new();
     while !starts.is_empty() && !judge.is_full() {
-        let stretch = longest_stretch.min(starts.len() / WALKS);
-        let len = if stretch < automaton.depth { starts.len() } else { WALKS * stretch };
+        // Each walk first reads the longest key's length for nothing, so long keys get one walk.
+        let len =
+            starts.len().min(if automaton.depth <= STRETCH { BLOCK } else { 8 * automaton.depth });
         states.resize(len, 0);
-        if stretch < automaton.depth {
-            walk::<1>(automaton, text, starts.start, &mut states);
-        } else {
-            walk::<WALKS>(automaton, text, starts.start, &mut states);
+        match <&mut [u32; BLOCK]>::try_from(&mut states[..]) {
+            Ok(states) => walk_together(automaton, &text[starts.start..], states),
+            Err(_) => walk_alone(automaton, &text[starts.start..], &mut states),
         }
         states.resize(len.next_multiple_of(LANES), 0);
         dispatch!(level, simd => {
@@ -153,16 +176,25 @@ fn state_at(automaton: &Automaton, text: &[u8], start: usize) -> u32 {
         .rfold(0, |state, &byte| automaton.step(state, automaton.classes[usize::from(byte)]))
 }
 
-/// Fills in the state at each start from `first` on.
+/// Fills in the state at each of the text's first starts.
+fn walk_alone(automaton: &Automaton, text: &[u8], states: &mut [u32]) {
+    let mut current = state_at(automaton, text, states.len());
+    for (state, &byte) in states.iter_mut().zip(text).rev() {
+        current = automaton.step(current, automaton.classes[usize::from(byte)]);
+        *state = current;
+    }
+}
+
+/// The same for a whole block. With fixed lengths, all the walks share their pointers.
 #[inline(never)]
-fn walk<const WALKS: usize>(automaton: &Automaton, text: &[u8], first: usize, states: &mut [u32]) {
-    let stretch = states.len() / WALKS;
+fn walk_together(automaton: &Automaton, text: &[u8], states: &mut [u32; BLOCK]) {
     let mut current: [u32; WALKS] =
-        std::array::from_fn(|walk| state_at(automaton, text, first + (walk + 1) * stretch));
-    let text = &text[first..][..states.len()];
-    for at in (0..stretch).rev() {
+        std::array::from_fn(|walk| state_at(automaton, text, (walk + 1) * STRETCH));
+    let text: &[u8; BLOCK] = text.first_chunk().expect("a block lies within the text");
+    for at in (0..STRETCH).rev() {
+        prefetch(text, BLOCK + WALKS * at);
         for (walk, state) in current.iter_mut().enumerate() {
-            let at = walk * stretch + at;
+            let at = walk * STRETCH + at;
             *state = automaton.step(*state, automaton.classes[usize::from(text[at])]);
             states[at] = *state;
         }

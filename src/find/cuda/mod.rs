@@ -18,6 +18,7 @@ use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
 use crate::{Column, Result};
 
 static MODULE: Module = module!("find");
+static SETS_MODULE: Module = module!("find_sets");
 
 /// Searches a part for a sink in host memory, as [`cpu::search`](super::cpu::search) does.
 pub(super) fn search(

@@ -1,6 +1,6 @@
 //! Hits that kernels append in any order, and the kernels of `results.cuh` that tidy them.
 
-use super::{Columns, MODULE, Rows};
+use super::{Columns, Rows, SETS_MODULE};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Queue, Span};
 use crate::find::Hit;
@@ -66,7 +66,7 @@ impl Pile {
         let job = Sort { from: items, to: items, len, run: 1 };
         let grid = Grid::new(self.len.div_ceil(SORTED_RUN as usize), SORTED_RUN);
         // SAFETY: the kernel reads and writes the first `len` items.
-        unsafe { queue.launch(&MODULE, c"sort_runs", grid, &job) }?;
+        unsafe { queue.launch(&SETS_MODULE, c"sort_runs", grid, &job) }?;
         if grid.blocks <= 1 {
             return Ok(());
         }
@@ -74,7 +74,7 @@ impl Pile {
         for run in (SORTED_RUN.ilog2()..).map(|bits| 1 << bits).take_while(|&run| run < len) {
             let job = Sort { from: self.items.address(), to: other.address(), len, run };
             // SAFETY: both buffers hold `len` items, and are freed behind the kernel.
-            unsafe { queue.launch(&MODULE, c"merge_runs", thread_for(self.len), &job) }?;
+            unsafe { queue.launch(&SETS_MODULE, c"merge_runs", thread_for(self.len), &job) }?;
             std::mem::swap(&mut self.items, &mut other);
         }
         Ok(())
@@ -88,7 +88,7 @@ impl Pile {
             rows: columns.rows(strands),
         };
         // SAFETY: the pile and each column hold `len` values, and the pile is freed behind the kernel.
-        unsafe { queue.launch(&MODULE, c"write_rows", thread_for(self.len), &job) }?;
+        unsafe { queue.launch(&SETS_MODULE, c"write_rows", thread_for(self.len), &job) }?;
         Ok(columns)
     }
 }
@@ -104,7 +104,7 @@ pub(super) fn nonzero(queue: &mut Queue, tallies: Span<'_, u64>) -> Result<Vec<H
             entries: pile.job(count.span()),
         };
         // SAFETY: the kernel reads `len` tallies, and stays within the pile. The download waits for it.
-        unsafe { queue.launch(&MODULE, c"list_nonzero", thread_for(tallies.len()), &job) }?;
+        unsafe { queue.launch(&SETS_MODULE, c"list_nonzero", thread_for(tallies.len()), &job) }?;
         pile.len = queue.download(count.span())?[0] as usize;
         if pile.len <= capacity {
             return queue.download(pile.span());

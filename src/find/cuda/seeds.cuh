@@ -60,7 +60,7 @@ DEVICE u64 from_three_lanes(u32 source, u32 word, u32 shift) {
     return __funnelshift_r(from_lane(source, word), middle, shift) | u64(high) << 32;
 }
 
-KERNEL(SET_THREADS, 6) find_seeds(const __grid_constant__ Job<Seeds> job) {
+KERNEL(SET_THREADS, 4) find_seeds(const __grid_constant__ Job<Seeds> job) {
     const Judge& judge = job.judge;
     const Seeds& table = job.own;
     const u64 mask = (1ull << 2 * table.len) - 1;

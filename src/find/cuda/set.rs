@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::MODULE;
+use super::SETS_MODULE;
 use super::pile::{Pile, PileJob, thread_for};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, PerGpu, Queue, Span, Text};
@@ -296,7 +296,7 @@ impl<'a> Search<'a> {
             second_strand: strands as u32 - 1,
         };
         // SAFETY: there is a tally and a link for each needle, and a count for each pattern.
-        unsafe { queue.launch(&MODULE, c"add_totals", thread_for(needles), &job) }?;
+        unsafe { queue.launch(&SETS_MODULE, c"add_totals", thread_for(needles), &job) }?;
         Ok(counts)
     }
 
@@ -376,5 +376,5 @@ fn launch<T>(queue: &mut Queue, kernel: &CStr, grid: Grid, judge: Judge, own: T)
     // SAFETY: each caller pairs a kernel with its parameters. The kernels guard their reads of the
     // text, follow tables that lead only to their own entries, and stay within the piles.
     // `Search::run` waits for them.
-    unsafe { queue.launch(&MODULE, kernel, grid, &Job { judge, own }) }
+    unsafe { queue.launch(&SETS_MODULE, kernel, grid, &Job { judge, own }) }
 }

@@ -64,8 +64,8 @@ pub(in crate::find) fn keys(needles: &Needles, ids: &[u32]) -> Vec<Key> {
 impl Automaton {
     /// The needles must have only plain letters.
     pub(super) fn new(needles: &Needles, ids: &[u32]) -> Self {
-        let used = needles.codes_in(ids.iter().copied());
-        let (classes, width) = needles.classes(|code| used.contains(&code));
+        // The commonest classes are neighbours, so that a walk touches few of a row's cache lines.
+        let (classes, width) = needles.classes(&needles.codes_of(needles.bytes_of(ids)));
         let mut keys = keys(needles, ids);
         let mut automaton = Self {
             classes,

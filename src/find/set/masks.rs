@@ -6,6 +6,8 @@
 //!
 //! A reverse needle is judged from right to left, so its masks run that way.
 
+use std::collections::BTreeSet;
+
 use super::Needles;
 use crate::Alphabet;
 use crate::find::letters::Letters;
@@ -31,15 +33,13 @@ impl Masks {
     pub(super) fn new(needles: &Needles) -> Self {
         let is_dna = needles.alphabet == Alphabet::Dna;
         let letters = |id| Letters::new(needles.bytes(id), needles.is_wide());
-        let mut wide = std::collections::BTreeSet::new();
-        let mut used = vec![false; 1 << 16];
-        for letter in needles.ids().flat_map(|id| letters(id).all()) {
-            match u8::try_from(letter) {
-                Ok(byte) => used[usize::from(needles.code(byte))] = true,
-                Err(_) => _ = wide.insert(letter),
-            }
-        }
-        let (classes, first_wide) = needles.classes(|code| is_dna || used[usize::from(code)]);
+        let all = || needles.ids().flat_map(|id| letters(id).all());
+        let wide: BTreeSet<u32> = all().filter(|&letter| letter > 0xff).collect();
+        // Any letter of DNA may match an IUPAC code. Elsewhere only the needles' own letters match.
+        let (classes, first_wide) = needles.classes(&match is_dna {
+            true => needles.codes_of(0..=255),
+            false => needles.codes_of(all().filter_map(|letter| letter.try_into().ok())),
+        });
         let (digits, width) = match first_wide + wide.len() {
             symbols @ ..=MOST_RADIX => (1, symbols),
             symbols => {
@@ -53,8 +53,7 @@ impl Masks {
         // The symbols that match each byte.
         let matching: [Vec<usize>; 256] = std::array::from_fn(|own| {
             let bytes = (0..=255).filter(|&byte| needles.matches(byte, own as u8));
-            let symbols: std::collections::BTreeSet<_> =
-                bytes.map(|byte| masks.symbol(byte.into())).collect();
+            let symbols: BTreeSet<_> = bytes.map(|byte| masks.symbol(byte.into())).collect();
             symbols.into_iter().collect()
         });
         for id in needles.ids() {

@@ -7,6 +7,7 @@
 //! within the other. In DNA the bits are the bases that a letter may stand for. Elsewhere they are
 //! the byte and its inverse, so that only equal codes match.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -180,33 +181,28 @@ impl Needles {
         lead + letters.start..lead + letters.end
     }
 
-    /// Numbers the codes from 0, and gives each byte its code's number. All the codes that
-    /// `matters` denies share one.
-    pub(in crate::find) fn classes(&self, matters: impl Fn(u16) -> bool) -> ([u8; 256], usize) {
-        let mut known = Vec::new();
-        let classes = self.codes.map(|code| {
-            let class = matters(code).then_some(code);
-            known.iter().position(|&other| other == class).unwrap_or_else(|| {
-                known.push(class);
-                known.len() - 1
-            }) as u8
-        });
-        (classes, known.len())
+    /// Gives each byte the place of its code among `codes`, counting from 1. All the others get 0,
+    /// unless there are none. Also returns how many such classes there are.
+    pub(in crate::find) fn classes(&self, codes: &[u16]) -> ([u8; 256], usize) {
+        let places = self.codes.map(|code| codes.iter().position(|&known| known == code));
+        let first = usize::from(places.contains(&None));
+        (places.map(|place| place.map_or(0, |place| first + place) as u8), first + codes.len())
     }
 
-    /// The codes that occur in some needles.
-    pub(in crate::find) fn codes_in(&self, ids: impl Iterator<Item = u32>) -> Vec<u16> {
-        let mut occurs = [false; 256];
-        ids.flat_map(|id| self.bytes(id)).for_each(|&byte| occurs[usize::from(byte)] = true);
-        let mut codes: Vec<u16> = self
-            .codes
-            .into_iter()
-            .zip(occurs)
-            .filter_map(|(code, yes)| yes.then_some(code))
-            .collect();
-        codes.sort_unstable();
-        codes.dedup();
-        codes
+    /// The different codes of some bytes, the commonest first.
+    pub(in crate::find) fn codes_of(&self, bytes: impl Iterator<Item = u8>) -> Vec<u16> {
+        let mut counts = [0_usize; 256];
+        bytes.for_each(|byte| counts[usize::from(byte)] += 1);
+        let mut used: Vec<_> =
+            counts.into_iter().zip(self.codes).filter(|&(count, _)| count > 0).collect();
+        used.sort_unstable();
+        let mut seen = HashSet::new();
+        used.into_iter().rev().map(|(_, code)| code).filter(|&code| seen.insert(code)).collect()
+    }
+
+    /// The bytes of some needles.
+    pub(in crate::find) fn bytes_of(&self, ids: &[u32]) -> impl Iterator<Item = u8> {
+        ids.iter().flat_map(|&id| self.bytes(id)).copied()
     }
 }
 
