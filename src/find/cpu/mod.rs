@@ -1,11 +1,13 @@
 //! The search of one part on the CPU: folds case where that is needed, and runs the plan.
 
+mod codes;
 mod edits;
 mod fold;
 mod judge;
 mod literal;
 mod scan;
 mod seeds;
+mod sites;
 mod two_way;
 mod walk;
 
@@ -24,12 +26,27 @@ use judge::Judge;
 /// What a [`Set`] compiles for the CPU alone.
 pub(super) struct SetTables {
     sieve: Option<walk::Sieve>,
-    scan: Option<scan::Scan>,
+    scan: Option<Scan>,
+}
+
+/// The two ways to scan DNA.
+enum Scan {
+    Planes(scan::Scan),
+    Panels(codes::Codes),
 }
 
 impl SetTables {
     pub(super) fn new(set: &Set) -> Self {
-        let scan = (!set.scanned.is_empty()).then(|| scan::Scan::new(set));
+        let scan = (!set.scanned.is_empty()).then(|| {
+            let planes = scan::Scan::new(set);
+            // Panels see 32 letters, which prove little against many errors. And they count bits,
+            // which takes twice as long without AVX-512.
+            let can_see = set.needles.tolerance.errors() <= 8 && !set.panels.is_empty();
+            match can_see && 2.0 * set.panels.iter().map(sites::cost).sum::<f64>() < planes.cost {
+                true => Scan::Panels(codes::Codes::new(&set.needles)),
+                false => Scan::Planes(planes),
+            }
+        });
         Self { sieve: walk::Sieve::new(set), scan }
     }
 }
@@ -74,8 +91,12 @@ fn filter(level: Level, tables: &SetTables, mut judge: Judge<'_, '_>) -> Option<
     if !set.seeds.is_empty() {
         seeds::search(level, &set.seeds, &mut judge);
     }
-    if let Some(scan) = &tables.scan {
-        scan.search(level, &mut judge);
+    match &tables.scan {
+        Some(Scan::Planes(scan)) => scan.search(level, &mut judge),
+        Some(Scan::Panels(codes)) => {
+            set.panels.iter().for_each(|panel| sites::search(level, *codes, panel, &mut judge))
+        }
+        None => {}
     }
     judge.finish()
 }

@@ -13,8 +13,9 @@
 //! So it looks for a probe of at most 16 letters in each piece. Fewer pieces have more errors each,
 //! which costs instructions and saves candidates. Each needle gets the cut that is cheapest.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
+use fearless_simd::{Level, dispatch, prelude::*, u64x8};
 
+use super::codes::Codes;
 use super::judge::{Candidate, Judge};
 use crate::engine::simd::{LANES, load, prefetch, set_bits};
 use crate::find::set::needles::BASES;
@@ -35,9 +36,9 @@ const CANDIDATE_COSTS: [f64; 2] = [200.0, 400.0];
 type Plane = [u64; BLOCK_LANES];
 
 pub(super) struct Scan {
-    /// The low bits of each byte's code, by [`index`]. Bytes that share an entry have what their
-    /// codes share, and so match more.
-    codes: [u8; LANES],
+    codes: Codes,
+    /// The vector instructions that it costs for each position of random DNA.
+    pub(super) cost: f64,
     /// For each plane, the bits of a code that its letter forbids.
     forbidden: Vec<u8>,
     probes: Vec<Probe>,
@@ -54,23 +55,14 @@ struct Probe {
     planes: [u8; MARGIN],
 }
 
-/// Six bits that tell letters from each other and from punctuation, but not by their case.
-fn index(byte: u8) -> usize {
-    usize::from(byte & 31 | byte >> 1 & 32)
-}
-
 impl Scan {
     pub(super) fn new(Set { needles, scanned, .. }: &Set) -> Self {
-        let mut codes = [0xff; LANES];
-        for byte in (0..=127).filter(|&byte| needles.code(byte) != needles.code(b'\n')) {
-            codes[index(byte)] &= needles.code(byte) as u8;
-        }
         let used = needles.codes_of(needles.bytes_of(scanned));
         let mut forbidden: Vec<u8> = used.into_iter().map(|code| !code as u8).collect();
         forbidden.sort_unstable();
         forbidden.dedup();
 
-        let mut probes = Vec::new();
+        let (mut probes, mut cost) = (Vec::new(), 0.0);
         for &id in scanned {
             let most = needles.tolerance.errors();
             let cuts = (0..=MOST_PROBE_ERRORS.min(most)).map(|errors| {
@@ -80,10 +72,11 @@ impl Scan {
                 let (costs, probes): (Vec<f64>, Vec<Probe>) = probes.unzip();
                 (costs.into_iter().sum::<f64>(), probes)
             });
-            probes
-                .extend(cuts.min_by(|a, b| a.0.total_cmp(&b.0)).into_iter().flat_map(|cut| cut.1));
+            let cheapest = cuts.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+            cost += cheapest.0;
+            probes.extend(cheapest.1);
         }
-        Self { codes, forbidden, probes }
+        Self { codes: Codes::new(needles), cost, forbidden, probes }
     }
 
     pub(super) fn search(&self, level: Level, judge: &mut Judge<'_, '_>) {
@@ -132,12 +125,11 @@ impl Scan {
         groups: usize,
         planes: &mut [Plane],
     ) {
-        let table = u8x64::load_array(simd, self.codes);
         for lane in 0..(8 * TOGETHER * groups).min(BLOCK_LANES) {
             let at = first + lane * STRIDE;
             prefetch(text, at);
             let bytes = load(simd, text, at.saturating_sub(MARGIN));
-            let codes = table.swizzle_dyn(bytes & 31 | bytes >> 1 & 32);
+            let codes = self.codes.of(bytes);
             for (plane, &forbidden) in planes.iter_mut().zip(&self.forbidden) {
                 plane[lane] = (codes & forbidden).simd_eq(0).to_bitmask();
             }

@@ -218,6 +218,33 @@ fn hits_slide_across_every_boundary() {
 }
 
 #[test]
+fn many_guides_beside_a_pam() {
+    let pieces = [
+        jumble(&BASES, 20, 1),
+        jumble(&BASES, 45, 2),
+        b"GG".to_vec(),
+        b"CC".to_vec(),
+        b"N".to_vec(),
+        b"\n".to_vec(),
+    ];
+    let text = [
+        &pieces[0][..],
+        b"AGG",
+        &jumble(&pieces, 3000, 3),
+        b"CCA",
+        &reverse_complement(&pieces[0]),
+    ]
+    .concat();
+    let guides: Vec<&[u8]> = (0..3000)
+        .step_by(10)
+        .map(|at| &text[at..at + 20 + at % 23])
+        .filter(|guide| !guide.contains(&b'\n'))
+        .collect();
+    let hits = check(&dna().max_mismatches(5).pam("NGG"), &guides, &text, 7);
+    assert_eq!((hits[0].start, hits[hits.len() - 1].end), (0, text.len() as u64));
+}
+
+#[test]
 fn patterns_of_many_words_with_many_errors() {
     let pattern = jumble(&BASES, 700, 1);
     let mut worn = pattern.clone();
