@@ -26,7 +26,8 @@ static char* read_file(const char* path, size_t* size) {
     return bytes;
 }
 
-static int on_hit(unsigned pattern, unsigned long long from, unsigned long long to, unsigned flags, void* digest) {
+static int on_hit(unsigned pattern, unsigned long long from, unsigned long long to, unsigned flags,
+                  void* digest) {
     *(unsigned long long*)digest += pattern + 1;
     return 0;
 }
@@ -52,7 +53,9 @@ int main(int argc, char** argv) {
     hs_database_t* database;
     hs_compile_error_t* error;
     hs_scratch_t* scratch = NULL;
-    require(!hs_compile_lit_multi(patterns, NULL, ids, lengths, count, HS_MODE_BLOCK, NULL, &database, &error), "compile");
+    require(!hs_compile_lit_multi(patterns, NULL, ids, lengths, count, HS_MODE_BLOCK, NULL,
+                                  &database, &error),
+            "compile");
     require(!hs_alloc_scratch(database, &scratch), "allocate");
 
     puts("");

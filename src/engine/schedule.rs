@@ -95,6 +95,10 @@ impl<'a> Schedule<'a> {
         self.engine
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.threads
+    }
+
     /// The bytes to take next. Chunks that repeat `overlap` bytes grow with it, so that the
     /// repeats stay a fixed share of the work.
     pub(crate) fn chunk_size(&self, overlap: usize) -> usize {

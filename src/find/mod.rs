@@ -265,7 +265,7 @@ impl Finder {
         let search = |schedule: &Schedule<'_>, chunk: Range<usize>, (hits, chunks): &mut Listed| {
             let starts = whole.own.start + chunk.start..whole.own.start + chunk.end;
             let mut parts =
-                Parts::new(starts, whole.base, text.len(), whole.most / engine.threads());
+                Parts::new(starts, whole.base, text.len(), whole.most / schedule.threads());
             let before = hits.len();
             while !parts.is_done() && held.load(Relaxed) <= whole.most {
                 let rows = hits.len();

@@ -147,15 +147,23 @@ impl<'a, 's> Judge<'a, 's> {
 
     fn suspect(&mut self, masks: &Masks, Candidate { needle: id, offset, at, .. }: Candidate) {
         let (needle, most) = (self.set.needles.get(id), self.set.needles.tolerance.errors());
-        let rest = needle.letters as usize - offset;
-        let first = self.text.toward(at, rest.abs_diff(most), rest < most);
-        let last = self.text.toward(first, 2 * most, false);
+        // Where a hit through this place may start, and where it may end.
+        let [starts, ends] = [(offset, true), (needle.letters as usize - offset, false)].map(
+            |(letters, backwards)| {
+                let near =
+                    self.text.toward(at, letters.abs_diff(most), backwards == (letters > most));
+                [near, self.text.toward(near, 2 * most, backwards)]
+            },
+        );
+        let ([latest, earliest], [first, last]) = (starts, ends);
+        if latest < self.part.own.start || earliest >= self.part.own.end {
+            return;
+        }
         // A longer needle has rarer candidates, and a dearer check.
-        if needle.letters <= u64::BITS {
-            let from = self.text.toward(at, offset + most, true);
-            if !Myers::new(self.set, masks, id, self.text).occurs(from..last) {
-                return;
-            }
+        if needle.letters <= u64::BITS
+            && !Myers::new(self.set, masks, id, self.text).occurs(earliest..last)
+        {
+            return;
         }
         let width = cell_width(needle);
         for cell in (first / width..=last / width).map(|cell| (id, cell * width)) {

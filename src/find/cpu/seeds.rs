@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch};
 use super::judge::{Candidate, Judge};
 use crate::engine::simd::{fetch, low_bits, prefetch, set_bits};
 use crate::find::set::Seeds;
-use crate::find::set::seeds::{WHOLE, bucket, filter_bits, slot};
+use crate::find::set::seeds::{Print, WHOLE, bucket, slot};
 
 /// The starts of a block: a word of bits for each bit of a word.
 const BLOCK: usize = 4096;
@@ -109,21 +109,22 @@ fn look_up(seeds: &Seeds, first: usize, packed: &[u8; PACKED], judge: &mut Judge
 #[inline(always)]
 fn filter(seeds: &Seeds, packed: &[u8; PACKED]) -> [u16; BLOCK / 16] {
     let (words, filter) = (packed.as_chunks().0, &seeds.filter[..]);
-    let (mut marks, mut slots, mut bits) = ([0; BLOCK / 16], [0; BLOCK / 16], [0; BLOCK / 16]);
+    let (mut marks, mut grams, mut found) = ([0; BLOCK / 16], [0; BLOCK / 16], [0; BLOCK / 16]);
     for first in (0..16).step_by(seeds.stride) {
         let shift = 2 * (first + seeds.stride - 1);
-        for index in 0..BLOCK / 16 {
+        for (index, gram) in grams.iter_mut().enumerate() {
             let [low, high] = [index, index + 1].map(|index| u32::from_le_bytes(words[index]));
-            let gram = (low >> shift | high << 1 << (31 - shift)) & seeds.mask() as u32;
-            (slots[index], bits[index]) = (slot(gram, filter.len()) as u32, filter_bits(gram));
+            *gram = (low >> shift | high << 1 << (31 - shift)) & seeds.mask() as u32;
         }
         if size_of_val(filter) > CACHED_BYTES {
-            slots.iter().for_each(|&slot| fetch(filter, slot as usize));
+            grams.iter().for_each(|&gram| fetch(filter, slot(gram, filter.len())));
         }
-        let passed = (low_bits(seeds.stride) << first) as u16;
-        for index in 0..BLOCK / 16 {
-            let missing = bits[index] & !filter[slots[index] as usize];
-            marks[index] |= select_unpredictable(missing == 0, passed, 0);
+        for (word, &gram) in found.iter_mut().zip(&grams) {
+            *word = filter[slot(gram, filter.len())];
+        }
+        let own = low_bits(seeds.stride) as u32;
+        for ((marks, &word), &gram) in marks.iter_mut().zip(&found).zip(&grams) {
+            *marks |= ((Print::of(gram).starts(word) & own) << first) as u16;
         }
     }
     marks

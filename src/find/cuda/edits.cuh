@@ -33,14 +33,17 @@ template <u32 NEEDLES> DEVICE void scan(const Job<Scan>& job) {
         const u8* letters = judge.needles.bytes + needle.at + needle.letters - len;
         // The unused rows match everything, and so stay at no cost.
         u32 mask = ~0u;
-        for (u32 row = 0; row < len; row++) mask = mask >> 1 | u32(judge.needles.matches(threadIdx.x, letters[row])) << 31;
+        for (u32 row = 0; row < len; row++) {
+            mask = mask >> 1 | u32(judge.needles.matches(threadIdx.x, letters[row])) << 31;
+        }
         table[threadIdx.x].masks[index] = mask;
         columns[index] = {~0u << (32 - len), 0};
         longest = max(longest, len);
     }
     __syncthreads();
 
-    const i64 first = (blockIdx.x % job.own.blocks * SET_THREADS + threadIdx.x) * job.own.cells * 32;
+    const i64 first =
+        (blockIdx.x % job.own.blocks * SET_THREADS + threadIdx.x) * job.own.cells * 32;
     const i64 end = min(first + job.own.cells * 32, judge.text.end + 1);
     i64 at = first - (longest + min(judge.needles.errors, longest) <= 32 ? 32 : 64);
     uint4 low = judge.text.vector(at), high = judge.text.vector(at + 16);
@@ -94,15 +97,19 @@ struct Trial {
             const u32 letter = judge.letters().read(at, !backwards);
             if (needle.stops_at(letter)) break;
             const u32 symbol = judge.masks.symbol(letter);
-            column.step(1, [&](u32 word) { return __brevll(judge.masks.get(first_word + last - word, symbol)); });
+            column.step(1, [&](u32 word) {
+                return __brevll(judge.masks.get(first_word + last - word, symbol));
+            });
             if (column.cost == cost) furthest = at;
         }
         return furthest;
     }
 
     DEVICE void report_hits(i64 cell, bool all_ends) const {
-        const i64 len = needle.letters, most = judge.needles.errors, cell_end = cell + needle.cell_width();
-        const i64 from = backwards ? cell - len - most : cell, to = backwards ? cell_end - len + most : cell_end;
+        const i64 len = needle.letters, most = judge.needles.errors,
+                  cell_end = cell + needle.cell_width();
+        const i64 from = backwards ? cell - len - most : cell,
+                  to = backwards ? cell_end - len + most : cell_end;
         const i64 entry = max(judge.text.begin, min(backwards ? to : from, judge.text.end));
         i64 at = judge.letters().toward(entry, 2 * len + most + 4, !backwards);
         Column column(len, 0, columns);
@@ -122,7 +129,9 @@ struct Trial {
                 const i64 other = other_end(here, cost), end = max(here, other);
                 if (cell <= end && end < cell_end) judge.report(id, min(here, other), end, cost);
             }
-            level_for = column.cost > cost ? 0 : column.cost < cost ? len : min(level_for + 1, u32(len));
+            level_for = column.cost > cost   ? 0
+                        : column.cost < cost ? len
+                                             : min(level_for + 1, u32(len));
         }
     }
 };
@@ -136,7 +145,12 @@ KERNEL(SET_THREADS, 2) judge_suspects(const __grid_constant__ Job<Suspects> job)
         const Hit before = judge.suspects.items[index - (index > 0)];
         const u32 id = suspect.needle;
         if (index > 0 && before.start == suspect.start && before.needle == id) continue;
-        const Trial trial = {judge, id, judge.needles.list[id], judge.masks.first_words[id], judge.needles.is_reverse(id), job.own.columns + thread_index()};
+        const Trial trial = {judge,
+                             id,
+                             judge.needles.list[id],
+                             judge.masks.first_words[id],
+                             judge.needles.is_reverse(id),
+                             job.own.columns + thread_index()};
         trial.report_hits(suspect.start, job.own.all_ends);
     }
 }

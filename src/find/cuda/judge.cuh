@@ -15,10 +15,14 @@ struct alignas(16) Needle {
     u32 letters;
     u32 stops;
 
-    DEVICE bool stops_at(u32 letter) const { return letter == NO_LETTER || (letter < 32 && (stops >> letter & 1)); }
+    DEVICE bool stops_at(u32 letter) const {
+        return letter == NO_LETTER || (letter < 32 && (stops >> letter & 1));
+    }
 
     // The first letter of a piece, not counting a PAM.
-    DEVICE u32 boundary(u32 piece, u32 pieces) const { return piece * (letters / pieces) + min(piece, letters % pieces); }
+    DEVICE u32 boundary(u32 piece, u32 pieces) const {
+        return piece * (letters / pieces) + min(piece, letters % pieces);
+    }
 
     DEVICE u32 cell_width() const { return 1u << (32 - __clz(max(letters, LEAST_CELL) - 1)); }
 };
@@ -79,6 +83,17 @@ struct Judge {
         column.step(0, [&](u32 word) { return masks.get(first_word + word, symbol); });
     }
 
+    // An exact needle of one-byte letters needs few registers, so a filter can do without a call.
+    DEVICE void compare(u32 id, i64 start) const {
+        const Needle needle = needles.list[id];
+        if (!text.holds(start, start + needle.bytes)) return;
+#pragma unroll 1
+        for (u32 at = 0; at < needle.bytes; at++) {
+            if (!needles.matches(text.load<u8>(start + at), needles.bytes[needle.at + at])) return;
+        }
+        report(id, start, start + needle.bytes, 0);
+    }
+
     DEVICE void count_mismatches(Candidate candidate) const {
         const u32 id = candidate.needle, most = needles.errors, lead = needles.lead(id);
         const Needle needle = needles.list[id];
@@ -91,7 +106,8 @@ struct Judge {
         u32 errors = 0, place = 0;
         for (u32 piece = 0; piece < candidate.pieces + 2; piece++) {
             const bool is_last = piece > candidate.pieces, is_pam = piece == 0 || is_last;
-            const u32 end = is_last ? needle.letters + needles.pam : lead + needle.boundary(piece, candidate.pieces);
+            const u32 end = is_last ? needle.letters + needles.pam
+                                    : lead + needle.boundary(piece, candidate.pieces);
             const u32 first = place, allowed = is_pam ? 0 : most - errors;
             u32 wrong = 0;
             for (; place < end; place++) {
@@ -110,11 +126,17 @@ struct Judge {
     DEVICE void suspect(Candidate candidate) const {
         const u32 id = candidate.needle, most = needles.errors;
         const Needle needle = needles.list[id];
-        const u32 rest = needle.letters - candidate.offset;
-        const i64 first = letters().toward(candidate.at, max(rest, most) - min(rest, most), rest < most);
+        // Where a hit through this place may start, and where it may end.
+        auto nearest = [&](u32 away, bool backwards) {
+            return letters().toward(candidate.at, max(away, most) - min(away, most),
+                                    backwards == (away > most));
+        };
+        const i64 latest = nearest(candidate.offset, true);
+        const i64 from = letters().toward(latest, 2ull * most, true);
+        if (latest < own_begin || from >= own_end) return;
+        const i64 first = nearest(needle.letters - candidate.offset, false);
         const i64 last = letters().toward(first, 2ull * most, false);
         if (needle.letters <= 64) {
-            const i64 from = letters().toward(candidate.at, candidate.offset + most, true);
             const Letters window = {{text.origin, from, last}, needles.is_wide != 0};
             const bool backwards = needles.is_reverse(id);
             Column column(needle.letters, 0, nullptr);
@@ -125,7 +147,9 @@ struct Judge {
             }
         }
         const i64 width = needle.cell_width();
-        for (i64 cell = first & -width; cell <= last; cell += width) suspects.push({u64(cell), 0, id, 0});
+        for (i64 cell = first & -width; cell <= last; cell += width) {
+            suspects.push({u64(cell), 0, id, 0});
+        }
     }
 };
 

@@ -44,7 +44,9 @@ template <class Accept> DEVICE void walk_keys(const Job<Keys>& job, Accept accep
 #pragma unroll
         for (int place = 15; place >= 0; place--) {
             if (place < inside) state = job.own.step(state, classes[byte_at(words, place)]);
-            if ((state & ACCEPTS) && at < end) accept(at + place, __ldg(job.own.keys + (state & ~ACCEPTS)));
+            if ((state & ACCEPTS) && at < end) {
+                accept(at + place, __ldg(job.own.keys + (state & ~ACCEPTS)));
+            }
         }
     }
 }
@@ -71,7 +73,9 @@ KERNEL(WALK_THREADS, 2) find_keys(const __grid_constant__ Job<Keys> job) {
 KERNEL(WALK_THREADS, 4) count_keys(const __grid_constant__ Job<Keys> job) {
     constexpr u32 SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS;
     __shared__ u32 owners[SLOTS], counts[SLOTS];
-    for (u32 slot = threadIdx.x; slot < SLOTS; slot += WALK_THREADS) owners[slot] = NO_KEY, counts[slot] = 0;
+    for (u32 slot = threadIdx.x; slot < SLOTS; slot += WALK_THREADS) {
+        owners[slot] = NO_KEY, counts[slot] = 0;
+    }
 
     walk_keys(job, [&](i64 start, u32 needle) {
         if (!job.judge.owns(start)) return;

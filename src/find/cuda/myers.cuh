@@ -28,7 +28,9 @@ struct Masks {
         const u64* own = masks + u64(word) * width;
         if (digits == 1) return own[symbol];
         u64 shared = ~0ull;
-        for (u32 digit = 0; digit < digits; digit++) shared &= own[16 * digit + (symbol >> 4 * digit & 15)];
+        for (u32 digit = 0; digit < digits; digit++) {
+            shared &= own[16 * digit + (symbol >> 4 * digit & 15)];
+        }
         return shared;
     }
 };
@@ -63,7 +65,11 @@ struct Column {
 
     // The needle's rows start `unused` bits into the first word.
     DEVICE Column(u32 len, u32 unused, Word<u64>* rest)
-        : first{~0ull << unused, 0}, rest(rest), words((len + 63) / 64), last_bit((unused + len - 1) % 64), cost(len) {
+        : first{~0ull << unused, 0},
+          rest(rest),
+          words((len + 63) / 64),
+          last_bit((unused + len - 1) % 64),
+          cost(len) {
         for (u32 word = 1; word < words; word++) rest[(word - 1) * thread_count()] = {~0ull, 0};
     }
 

@@ -21,11 +21,14 @@ DEVICE void base_words(const Text& text, i64 at, const u32* spread, u32* bases) 
     const u32 words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
     u32 eights[4] = {};
 #pragma unroll
-    for (u32 place = 0; place < 32; place++) eights[place / 8] += spread[byte_at(words, place)] << place % 8;
+    for (u32 place = 0; place < 32; place++) {
+        eights[place / 8] += spread[byte_at(words, place)] << place % 8;
+    }
 #pragma unroll
     for (u32 base = 0; base < 4; base++) {
         const u32 pick = 0x40 + 0x11 * base;
-        bases[base] = __byte_perm(__byte_perm(eights[0], eights[1], pick), __byte_perm(eights[2], eights[3], pick), 0x5410);
+        bases[base] = __byte_perm(__byte_perm(eights[0], eights[1], pick),
+                                  __byte_perm(eights[2], eights[3], pick), 0x5410);
     }
 }
 
@@ -48,27 +51,38 @@ KERNEL(SET_THREADS, 4) scan_sites(const __grid_constant__ Job<Sites> job) {
     }
     __syncthreads();
 
-    auto window = [&](u32 base, u32 word, u32 shift) { return __funnelshift_r(bases[word][base], bases[word + 1][base], shift); };
+    auto window = [&](u32 base, u32 word, u32 shift) {
+        return __funnelshift_r(bases[word][base], bases[word + 1][base], shift);
+    };
     const bool has_gate = judge.needles.pam != 0;
     if (has_gate) {
         u32 open = ~0u;
 #pragma unroll
         for (u32 base = 0; base < 4; base++) {
-            for (u32 places = panel.gate[base]; places != 0; places &= places - 1) open &= ~window(base, threadIdx.x, __ffs(places) - 1);
+            for (u32 places = panel.gate[base]; places != 0; places &= places - 1) {
+                open &= ~window(base, threadIdx.x, __ffs(places) - 1);
+            }
         }
-        for (u32 index = atomicAdd(&site_count, __popc(open)); open != 0; open &= open - 1) sites[index++] = threadIdx.x * 32 + __ffs(open) - 1;
+        for (u32 index = atomicAdd(&site_count, __popc(open)); open != 0; open &= open - 1) {
+            sites[index++] = threadIdx.x * 32 + __ffs(open) - 1;
+        }
         __syncthreads();
     }
 
-    for (u32 index = threadIdx.x; index < (has_gate ? site_count : SET_THREADS * 32); index += SET_THREADS) {
+    for (u32 index = threadIdx.x; index < (has_gate ? site_count : SET_THREADS * 32);
+         index += SET_THREADS) {
         const u32 site = has_gate ? sites[index] : index, word = site / 32;
-        const uint4 text = {window(0, word, site), window(1, word, site), window(2, word, site), window(3, word, site)};
+        const uint4 text = {window(0, word, site), window(1, word, site), window(2, word, site),
+                            window(3, word, site)};
 #pragma unroll 4
         for (u32 member = 0; member < panel.count; member++) {
             const uint4 own = __ldg(panel.forbidden + member);
-            if (__popc(text.x & own.x | text.y & own.y | text.z & own.z | text.w & own.w) > judge.needles.errors) continue;
+            if (__popc(text.x & own.x | text.y & own.y | text.z & own.z | text.w & own.w) >
+                judge.needles.errors)
+                continue;
             const u32 id = panel.needles[member];
-            const i64 start = first + site + (panel.is_reverse ? 0 : 32 - i64(judge.needles.list[id].bytes));
+            const i64 start =
+                first + site + (panel.is_reverse ? 0 : 32 - i64(judge.needles.list[id].bytes));
             if (judge.owns(start)) take(judge, {id, 0, start, 1});
         }
     }

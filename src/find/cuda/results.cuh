@@ -68,7 +68,9 @@ struct Nonzero {
 
 KERNEL(SET_THREADS, 4) list_nonzero(const __grid_constant__ Nonzero job) {
     const u32 needle = thread_index();
-    if (needle < job.len && job.tallies[needle] != 0) job.entries.push({job.tallies[needle], 0, needle, 0});
+    if (needle < job.len && job.tallies[needle] != 0) {
+        job.entries.push({job.tallies[needle], 0, needle, 0});
+    }
 }
 
 struct Totals {

@@ -1,8 +1,8 @@
 // Looks the text up in the tables of set/seeds.rs.
 //
 // A lane packs 16 letters into a word, and asks the filter about the seeds that start among them.
-// Those reach into the next two lanes' words, so the last two lanes of a warp ask nothing. Few lanes
-// get a yes. The warp then takes two of them at a time, a start for each of its lanes.
+// Those reach into the next two lanes' words, so the last two lanes of a warp ask nothing. The few
+// starts that pass wait in the warp's queue, until there is one for each lane to look up.
 #pragma once
 
 #include "judge.cuh"
@@ -26,14 +26,18 @@ struct Seeds {
     u32 filter_shift;
     u32 bucket_shift;
 
-    DEVICE bool may_hold(u32 gram) const {
-        const u32 hash = (gram ^ gram >> 15) * BIT_HASH;
-        const u32 bits = 1u << (hash >> 27) | 1u << (hash >> 22 & 31) | 1u << (hash >> 17 & 31) | 1u << (hash >> 12 & 31);
-        return (bits & ~__ldg(filter + (gram * SLOT_HASH >> filter_shift))) == 0;
+    // As `Print::starts`: a bit for each of the starts before a gram that may be a seed's.
+    DEVICE u32 starts(u32 gram) const {
+        const u32 word = __ldg(filter + (gram * SLOT_HASH >> filter_shift));
+        const u32 print = (gram ^ gram >> 15) * BIT_HASH;
+        auto row = [&](u32 shift) { return __funnelshift_r(word, word, print >> shift); };
+        const bool is_present = row(27) & row(22) & row(17) & row(12) & 1;
+        return is_present ? row(7) & row(2) & ((1 << stride) - 1) : 0;
     }
 
     DEVICE const u32* bucket(u64 letters) const {
-        return buckets + ((u32(letters) ^ u32(letters >> 32) * BIT_HASH) * SLOT_HASH >> bucket_shift);
+        return buckets +
+               ((u32(letters) ^ u32(letters >> 32) * BIT_HASH) * SLOT_HASH >> bucket_shift);
     }
 };
 
@@ -49,54 +53,92 @@ DEVICE u32 two_bits(u32 word) { return word >> 1 & 0x03030303; }
 // 1 in each byte that is not A, C, G or T in either case.
 DEVICE u32 odd_letters(u32 word) {
     const u32 bits = two_bits(word), selector = __byte_perm(bits | bits >> 4, 0, 0x4420);
-    const u32 change = __byte_perm('A' | 'C' << 8 | 'T' << 16 | 'G' << 24, 0, selector) ^ (word & 0xdfdfdfdf);
+    const u32 change =
+        __byte_perm('A' | 'C' << 8 | 'T' << 16 | 'G' << 24, 0, selector) ^ (word & 0xdfdfdfdf);
     return (((change & 0x7f7f7f7f) + 0x7f7f7f7f) | change) >> 7 & 0x01010101;
 }
 
-// The 64 bits from `shift` on in the words of lane `source` and the next two.
-DEVICE u64 from_three_lanes(u32 source, u32 word, u32 shift) {
-    const u32 middle = from_lane(source + 1, word);
-    const u32 high = __funnelshift_r(middle, from_lane(source + 2, word), shift);
-    return __funnelshift_r(from_lane(source, word), middle, shift) | u64(high) << 32;
+// A place in the text, and its letters, with WHOLE set if they are all plain bases.
+struct alignas(16) Start {
+    u64 letters;
+    i64 at;
+};
+
+template <bool IS_EXACT> DEVICE void look_up(const Job<Seeds>& job, Start start) {
+    const Judge& judge = job.judge;
+    const i64 end = start.at + job.own.len;
+    const u32* bucket = job.own.bucket(start.letters & ~WHOLE);
+    for (u32 index = __ldg(bucket), last = __ldg(bucket + 1); index < last; index++) {
+        const Seed seed = job.own.seeds[index];
+        if ((seed.letters ^ start.letters) & ~WHOLE) continue;
+        if (seed.letters & start.letters & WHOLE) {
+            judge.report(seed.needle, start.at, end, 0);
+        } else if (IS_EXACT) {
+            judge.compare(seed.needle, start.at - seed.offset);
+        } else if (judge.text.holds(start.at, end)) {
+            take(judge, {seed.needle, seed.offset, start.at, judge.needles.errors + 1});
+        }
+    }
 }
 
-KERNEL(SET_THREADS, 4) find_seeds(const __grid_constant__ Job<Seeds> job) {
-    const Judge& judge = job.judge;
+// The words of this lane and the next two.
+struct Neighbours {
+    u32 words[3];
+
+    DEVICE Neighbours(u32 own)
+        : words{own, from_lane(lane() + 1, own), from_lane(lane() + 2, own)} {}
+
+    DEVICE u64 from(u32 letter) const {
+        const u32 high = __funnelshift_r(words[1], words[2], 2 * letter);
+        return __funnelshift_r(words[0], words[1], 2 * letter) | u64(high) << 32;
+    }
+};
+
+template <bool IS_EXACT> DEVICE void search_seeds(const Job<Seeds>& job) {
+    __shared__ Start queues[SET_THREADS / WARP][2 * WARP];
+    Start* queue = queues[threadIdx.x / WARP];
+    u32 queued = 0;
+
+    const Text& text = job.judge.text;
     const Seeds& table = job.own;
     const u64 mask = (1ull << 2 * table.len) - 1;
     const i64 step = thread_count() / WARP * SEED_LANES * 16;
-    i64 first = thread_index() / WARP * SEED_LANES * 16;
-    for (uint4 next = judge.text.vector(first + lane() * 16); first < judge.text.end; first += step) {
+    i64 at = (thread_index() / WARP * SEED_LANES + lane()) * 16;
+    for (uint4 next = text.vector(at); at - lane() * 16 < text.end; at += step) {
         const uint4 vector = next;
-        next = judge.text.vector(first + step + lane() * 16);
-        const u32 own = packed(vector, two_bits), after = from_lane(lane() + 1, own);
+        next = text.vector(at + step);
+        const Neighbours letters(packed(vector, two_bits));
         u32 starts = 0;
 #pragma unroll 1
-        for (u32 last = table.stride - 1; last < 16 && lane() < SEED_LANES; last += table.stride) {
-            const bool passes = table.may_hold(__funnelshift_r(own, after, 2 * last) & u32(mask));
-            starts = (starts | (passes ? 0xffff0000 : 0)) >> table.stride & 0xffff;
+        for (u32 first = 0; first < 16 && lane() < SEED_LANES; first += table.stride) {
+            starts |= table.starts(letters.from(first + table.stride - 1) & mask) << first;
         }
-        u32 lanes = warp_ballot(starts != 0);
-        if (lanes == 0) continue;
+        if (!warp_any(starts != 0)) continue;
 
-        const u32 odd = packed(vector, odd_letters), place = lane() % 16;
-        for (; lanes != 0; lanes &= lanes - 1, lanes &= lanes - 1) {
-            const int source = __ffs(lane() < 16 ? lanes : lanes & (lanes - 1)) - 1;
-            const u64 letters = from_three_lanes(source, own, 2 * place) & mask;
-            const bool is_plain = (from_three_lanes(source, odd, 2 * place) & mask) == 0;
-            // A half that has no lane left asks the last one, which has no starts.
-            if (!(from_lane(source, starts) >> place & 1)) continue;
-
-            const u32* bucket = table.bucket(letters);
-            const i64 at = first + source * 16 + place;
-            for (u32 index = __ldg(bucket), end = __ldg(bucket + 1); index < end; index++) {
-                const Seed seed = table.seeds[index];
-                if (seed.letters == (letters | WHOLE) && is_plain) {
-                    judge.report(seed.needle, at, at + table.len, 0);
-                } else if ((seed.letters & ~WHOLE) == letters && judge.text.holds(at, at + table.len)) {
-                    take(judge, {seed.needle, seed.offset, at, judge.needles.errors + 1});
-                }
+        const Neighbours odd(packed(vector, odd_letters));
+        for (u32 lanes; (lanes = warp_ballot(starts != 0)) != 0; starts &= starts - 1) {
+            if (starts != 0) {
+                const u32 place = __ffs(starts) - 1;
+                const u64 own = (letters.from(place) & mask) | (odd.from(place) & mask ? 0 : WHOLE);
+                queue[queued + __popc(lanes & ((1u << lane()) - 1))] = {own, at + place};
             }
+            queued += __popc(lanes);
+            if (queued < WARP) continue;
+            queued -= WARP;
+            __syncwarp();
+            look_up<IS_EXACT>(job, queue[queued + lane()]);
+            __syncwarp();
         }
     }
+    __syncwarp();
+    if (lane() < queued) look_up<IS_EXACT>(job, queue[lane()]);
+}
+
+// The judge needs many registers. With more blocks, the loop would spill around its call.
+KERNEL(SET_THREADS, 2) find_seeds(const __grid_constant__ Job<Seeds> job) {
+    search_seeds<false>(job);
+}
+
+KERNEL(SET_THREADS, 5) find_exact_seeds(const __grid_constant__ Job<Seeds> job) {
+    search_seeds<true>(job);
 }

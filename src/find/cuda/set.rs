@@ -314,11 +314,13 @@ impl<'a> Search<'a> {
             launch(queue, kernel, grid, judge, Keys { segment: segment as u64, ..keys })?;
         }
         for &seeds in &tables.seeds {
+            let kernel =
+                if judge.needles.errors == 0 { c"find_exact_seeds" } else { c"find_seeds" };
             let grid = thread_for(32 * end.div_ceil(16 * SEED_LANES as usize));
             launch(
                 queue,
-                c"find_seeds",
-                Grid { blocks: grid.blocks.min(32 * multiprocessors), ..grid },
+                kernel,
+                Grid { blocks: grid.blocks.min(60 * multiprocessors), ..grid },
                 judge,
                 seeds,
             )?;

@@ -26,7 +26,7 @@ const GRAM: usize = 16;
 const MOST_VARIANTS: usize = 64;
 /// So many equal seeds make each of their sites slow, and an automaton does better.
 const CROWD: u8 = 16;
-/// The most grams in a filter, which takes two to four bytes for each.
+/// The most grams in a filter. It has a word or two for each: with half that, a GPU is 20% slower.
 const MOST_GRAMS: usize = 32 << 20;
 
 /// Set on a seed that is a whole needle of plain bases: where the text has only those, it is a hit.
@@ -68,24 +68,47 @@ pub(in crate::find) fn bucket(letters: u64, buckets: usize) -> usize {
     slot(letters as u32 ^ ((letters >> 32) as u32).wrapping_mul(BIT_HASH), buckets)
 }
 
-/// The bits that a gram sets in its word of the filter.
-#[inline(always)]
-pub(in crate::find) fn filter_bits(gram: u32) -> u32 {
-    let hash = (gram ^ gram >> 15).wrapping_mul(BIT_HASH);
-    [27, 22, 17, 12].into_iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 31))
+/// A gram's bits in its word of the filter: four that say it is there, and two rows of them that say
+/// which of the starts before it may be a seed's.
+#[derive(Clone, Copy)]
+pub(in crate::find) struct Print(u32);
+
+impl Print {
+    #[inline(always)]
+    pub(in crate::find) fn of(gram: u32) -> Self {
+        Self((gram ^ gram >> 15).wrapping_mul(BIT_HASH))
+    }
+
+    #[inline(always)]
+    fn present(self) -> u32 {
+        [27, 22, 17, 12].into_iter().fold(0, |bits, shift| bits | 1 << (self.0 >> shift & 31))
+    }
+
+    fn with_start(self, start: usize) -> u32 {
+        let row = |shift: u32| (1_u32 << start).rotate_left(self.0 >> shift);
+        self.present() | row(7) | row(2)
+    }
+
+    /// A bit for each start that a word allows. Those past the stride mean nothing.
+    #[inline(always)]
+    pub(in crate::find) fn starts(self, word: u32) -> u32 {
+        let starts = word.rotate_right(self.0 >> 7) & word.rotate_right(self.0 >> 2);
+        std::hint::select_unpredictable(self.present() & !word == 0, starts, 0)
+    }
 }
 
 impl Seeds {
     fn new(len: usize, mut unsorted: Vec<Seed>) -> Self {
         let most_stride = (MOST_GRAMS / unsorted.len()).max(1);
         let stride = 1 << (len - len.min(GRAM) + 1).min(most_stride).ilog2();
-        let mut filter = vec![0; (unsorted.len() * stride / 2).max(4096).next_power_of_two()];
+        let mut filter = vec![0; (unsorted.len() * stride).max(4096).next_power_of_two()];
         let (slots, count) = (filter.len(), (2 * unsorted.len()).max(4096).next_power_of_two());
         let mut buckets = vec![0; count + 1];
         for seed in &unsorted {
             buckets[bucket(seed.letters & !WHOLE, count)] += 1;
-            for gram in (0..stride).map(|first| ((seed.letters & !WHOLE) >> (2 * first)) as u32) {
-                filter[slot(gram, slots)] |= filter_bits(gram);
+            for first in 0..stride {
+                let gram = ((seed.letters & !WHOLE) >> (2 * first)) as u32;
+                filter[slot(gram, slots)] |= Print::of(gram).with_start(stride - 1 - first);
             }
         }
 

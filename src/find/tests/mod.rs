@@ -44,8 +44,8 @@ fn check(
         let how = &format!("{how}, {finder:?}");
         assert_same(&rows(&finder.find(engine, input).unwrap()), &expected, how);
         assert_eq!(finder.count(engine, input).unwrap().to_host().unwrap(), counts, "{how}");
-        // Too small for all the hits, so that parts fail and shrink.
-        let most = expected.len() * 2 / 3 + text.len();
+        // Too small where hits or candidates are dense, so that parts fail and shrink.
+        let most = expected.len() * 2 / 3 + 3 * text.len();
         let parts = Parts::new(0..text.len(), 0, text.len(), most).at_most(text.len() * 3 / 4 + 1);
         let stream = HitStream { parts: Some(parts), ..finder.stream(engine, input) };
         let streamed: Vec<_> = stream.flat_map(|hits| rows(&hits.unwrap())).collect();

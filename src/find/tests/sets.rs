@@ -141,7 +141,8 @@ proptest! {
 fn examples() {
     let (text, forward) = (Finder::builder(), dna().strands(Strands::Forward));
     let edits = text.clone().max_edits(1);
-    let cases: [(_, &[&str], _, &[(u64, u64, u32)]); 11] = [
+    type Places = [(u64, u64, u32)];
+    let cases: [(_, &[&str], _, &Places); 11] = [
         (&text, &["he", "she", "hers"], "ushers", &[(1, 4, 0), (2, 4, 0), (2, 6, 0)]),
         (&forward, &["TTGN"], "ATTGCGTTGNAT", &[(1, 5, 0), (6, 10, 0)]),
         (&forward, &["R"], "AGCRNS", &[(0, 1, 0), (1, 2, 0), (3, 4, 0)]),
