@@ -62,6 +62,11 @@ fn many_patterns_and_errors() {
         sandbox.prints(&format!("lanework find --no-header {arguments}"), rows);
     }
     sandbox.prints("printf ' CCCC \\n' | gzip | lanework find -cf - a.fa --no-header", "CCCC→1\n");
+    let padded = sandbox.run("printf 'fish \\n' | lanework find -cf - a.txt --no-header");
+    assert!(
+        padded.out == "fish →1\n"
+            && padded.err.contains("white space around the pattern 'fish ' on line 1")
+    );
     assert!(sandbox.run("lanework find -f words.txt a.txt --stats").err.contains("Aho-Corasick"));
 }
 

@@ -61,7 +61,7 @@ impl Patterns {
     /// Adds the records of a FASTA file under their names, or else each line that is not blank.
     ///
     /// The file is read when the job runs, and is decompressed and decoded as the inputs are. For a
-    /// search in sequences, white space around a line is dropped.
+    /// search in sequences, white space around a line is dropped. In text it counts, with a note.
     pub fn file(mut self, source: Source) -> Self {
         self.0.push(Entry::File(source));
         self
@@ -88,6 +88,15 @@ impl Patterns {
                     }
                 }
             }
+        }
+        let is_padded = |&index: &usize| {
+            loaded.origins[index].0.is_some()
+                && loaded.letters.get(index).trim_ascii() != loaded.letters.get(index)
+        };
+        if let Some(index) = (0..loaded.len()).find(is_padded) {
+            engine
+                .monitor()
+                .note(&format!("the white space around {} is part of it", loaded.describe(index)));
         }
         match (&self.0[..], loaded.len()) {
             ([Entry::File(source)], 0) => {

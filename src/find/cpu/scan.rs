@@ -152,15 +152,18 @@ impl Probe {
         let (bytes, piece) = (needles.bytes(id), needles.piece(id, piece, pieces));
         let errors = needles.tolerance.errors() / pieces;
         let has_edits = matches!(needles.tolerance, Tolerance::Edits { .. });
-        let chance =
-            |letter: &u8| f64::from((needles.code(*letter) & BASES).count_ones().max(1)) / 4.0;
-        let chance = |first: usize, len| bytes[first..][..len].iter().map(chance).product::<f64>();
-
+        let bases = |letter: &u8| u64::from((needles.code(*letter) & BASES).count_ones().max(1));
         let longest = piece.len().min(MARGIN - errors);
         let firsts = (piece.start..=piece.end - longest).take(LANES);
-        let first = firsts
-            .min_by(|&a, &b| chance(a, longest).total_cmp(&chance(b, longest)))
-            .unwrap_or(piece.start);
+        let spellings =
+            |first: &usize| bytes[*first..][..longest].iter().map(bases).product::<u64>();
+        let first = firsts.min_by_key(spellings).unwrap_or(piece.start);
+
+        // By length: the chance that the stretch's first letters match.
+        let mut chances = [1.0; MARGIN + 1];
+        for (len, letter) in bytes[first..][..longest].iter().enumerate() {
+            chances[len + 1] = chances[len] * bases(letter) as f64 / 4.0;
+        }
         let cost = |len: usize| {
             // A letter has three substitutions, and about as many other edits that differ in effect.
             let ways = if has_edits { 6.0 } else { 3.0 };
@@ -169,12 +172,12 @@ impl Probe {
                 .product();
             let instructions = len * (2 + errors * (2 + usize::from(has_edits)));
             instructions as f64 / (8 * STRIDE) as f64
-                + (chance(first, len) * variants).min(1.0) * CANDIDATE_COSTS[usize::from(has_edits)]
+                + (chances[len] * variants).min(1.0) * CANDIDATE_COSTS[usize::from(has_edits)]
         };
         // Real DNA repeats itself far more than random DNA does, which two more letters allow for.
         let cheapest =
-            (1..=longest).rev().min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(longest);
-        let len = longest.min(cheapest + 2);
+            (1..=longest).rev().map(|len| (cost(len), len)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let len = cheapest.map_or(longest, |(_, len)| longest.min(len + 2));
 
         let mut planes = [0; MARGIN];
         for (plane, &letter) in planes.iter_mut().zip(&bytes[first..][..len]) {

@@ -18,10 +18,12 @@ const BLOCK: usize = 4096;
 const PACKED: usize = BLOCK / 4 + 16;
 /// A filter up to this size stays in the second-level cache.
 const CACHED_BYTES: usize = 256 << 10;
+/// The candidates whose needles are fetched together.
+const WAITING: usize = 64;
 
 pub(super) fn search(level: Level, groups: &[Seeds], judge: &mut Judge<'_, '_>) {
     let text = judge.text.bytes;
-    let mut packed = [0; PACKED];
+    let (mut packed, mut waiting) = ([0; PACKED], Vec::with_capacity(WAITING));
     for first in (0..text.len()).step_by(BLOCK) {
         if judge.is_full() {
             return;
@@ -29,10 +31,11 @@ pub(super) fn search(level: Level, groups: &[Seeds], judge: &mut Judge<'_, '_>) 
         dispatch!(level, _ => {
             pack(&text[first..], &mut packed);
             for seeds in groups {
-                look_up(seeds, first, &packed, judge);
+                look_up(seeds, first, &packed, &mut waiting, judge);
             }
         });
     }
+    judge_all(&mut waiting, judge);
 }
 
 /// Two bits for each letter. Past the end of the text, stale ones stay.
@@ -57,7 +60,13 @@ fn letters_at(packed: &[u8; PACKED], at: usize) -> u64 {
 }
 
 #[inline(always)]
-fn look_up(seeds: &Seeds, first: usize, packed: &[u8; PACKED], judge: &mut Judge<'_, '_>) {
+fn look_up(
+    seeds: &Seeds,
+    first: usize,
+    packed: &[u8; PACKED],
+    waiting: &mut Vec<Candidate>,
+    judge: &mut Judge<'_, '_>,
+) {
     let Some(starts) = (judge.text.bytes.len() - first + 1).checked_sub(seeds.len) else { return };
     let (starts, mask, buckets) = (starts.min(BLOCK), seeds.mask(), seeds.buckets.len() - 1);
 
@@ -83,7 +92,8 @@ fn look_up(seeds: &Seeds, first: usize, packed: &[u8; PACKED], judge: &mut Judge
         });
     }
 
-    let pieces = judge.set.needles.tolerance.errors() + 1;
+    let needles = &judge.set.needles;
+    let pieces = needles.tolerance.errors() + 1;
     for word in set_bits(marked) {
         for start in set_bits(marks[word]).map(|bit| 64 * word + bit) {
             let (letters, at) = (letters_at(packed, start) & mask, first + start);
@@ -93,16 +103,26 @@ fn look_up(seeds: &Seeds, first: usize, packed: &[u8; PACKED], judge: &mut Judge
                 {
                     judge.report(seed.needle, at..at + seeds.len, 0);
                 } else if seed.letters & !WHOLE == letters {
-                    judge.take(Candidate {
+                    fetch(&needles.list, seed.needle as usize);
+                    waiting.push(Candidate {
                         needle: seed.needle,
                         offset: seed.offset as usize,
                         at,
                         pieces,
                     });
                 }
+                if waiting.len() == WAITING {
+                    judge_all(waiting, judge);
+                }
             }
         }
     }
+}
+
+fn judge_all(waiting: &mut Vec<Candidate>, judge: &mut Judge<'_, '_>) {
+    let needles = &judge.set.needles;
+    waiting.iter().for_each(|candidate| fetch(needles.bytes(candidate.needle), 0));
+    waiting.drain(..).for_each(|candidate| judge.take(candidate));
 }
 
 /// For each 16 starts, a bit for those that pass the filter.
