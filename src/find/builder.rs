@@ -2,7 +2,7 @@
 
 use super::literal::{self, Literal};
 use super::pattern::{Folding, PatternList};
-use super::set::{Needles, Set, Tolerance, needles};
+use super::set::{Allowance, Needle, Needles, Set, Tolerance, needles};
 use super::{Case, Finder, Method, cpu};
 use crate::alphabet::bases;
 use crate::engine::cuda::PerGpu;
@@ -142,21 +142,23 @@ impl FinderBuilder {
     /// When there is no pattern, or there is more than 1 GiB of them. When one is empty, is no
     /// longer than the errors allowed, or holds a letter that its alphabet lacks. When a text pattern
     /// is not valid UTF-8, though errors are allowed or it is one of several that ignore case. For
-    /// the reverse strand or a PAM outside DNA, and for edits together with mismatches or a PAM.
+    /// the reverse strand or a PAM outside DNA, for edits together with mismatches or a
+    /// PAM, and for all ends without edits.
     pub fn build<P: AsRef<[u8]>>(&self, patterns: impl IntoIterator<Item = P>) -> Result<Finder> {
         let mut list = PatternList::default();
         patterns.into_iter().for_each(|pattern| list.push(pattern.as_ref()));
         let count = list.len();
-        self.compile(list, |index| match count {
+        self.compile(list, usize::MAX, |index| match count {
             1 => "the pattern".to_owned(),
             _ => format!("the pattern at index {index}"),
         })
     }
 
-    /// As [`Self::build`], where `name` says how a message refers to a pattern.
+    /// As [`Self::build`], within some memory. `name` says how a message refers to a pattern.
     pub(crate) fn compile(
         &self,
         mut patterns: PatternList,
+        memory: usize,
         name: impl Fn(usize) -> String,
     ) -> Result<Finder> {
         let (tolerance, strands) = (self.tolerance()?, self.strand_list()?);
@@ -170,7 +172,9 @@ impl FinderBuilder {
             folding,
             cuda: PerGpu::default(),
         });
-        let letters = (self.alphabet, ignore_case);
+        let (letters, mut allowance) = ((self.alphabet, ignore_case), Allowance(memory));
+        let own_bytes = self.pam.len() + size_of::<Needle>();
+        allowance.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
         let needles = Needles::new(&patterns, letters, strands, (tolerance, &self.pam));
         let has_palindrome = needles.has_palindrome();
         let crosses_lines = needles.bytes.contains(&b'\n');
@@ -182,7 +186,7 @@ impl FinderBuilder {
             let literal = Literal::new(&[patterns.get(0), &self.pam].concat(), letters, strands);
             (literal.reach(), literal::ALGORITHM.to_owned(), Method::Literal(literal))
         } else {
-            let set = Box::new(Set::new(needles));
+            let set = Box::new(Set::new(needles, &mut allowance)?);
             let cpu = Box::new(cpu::SetTables::new(&set));
             (set.reach(), set.describe(), Method::Set { set, cpu, cuda: PerGpu::default() })
         };
@@ -211,9 +215,10 @@ impl FinderBuilder {
             .map_err(Error::invalid)
     }
 
+    /// Whether these options suit no other alphabet.
     #[cfg(feature = "files")]
-    pub(crate) fn allows_errors(&self) -> bool {
-        self.max_edits.max(self.max_mismatches) > Some(0)
+    pub(crate) fn needs_dna(&self) -> bool {
+        !self.pam.is_empty() || self.strands == Strands::Reverse
     }
 
     fn tolerance(&self) -> Result<Tolerance> {
@@ -223,6 +228,9 @@ impl FinderBuilder {
             }
             (Some(_), None) if !self.pam.is_empty() => {
                 Err(Error::invalid("a PAM goes with mismatches, not with edits"))
+            }
+            (None, _) if self.all_ends => {
+                Err(Error::invalid("all ends are those within some edits, and none are allowed"))
             }
             (Some(most @ 1..), None) => Ok(Tolerance::Edits { most, all_ends: self.all_ends }),
             (_, most) => Ok(Tolerance::Mismatches(most.unwrap_or(0))),
@@ -253,31 +261,13 @@ impl FinderBuilder {
         if patterns.bytes() + patterns.len() * self.pam.len() > MOST_BYTES {
             return Err("the patterns are longer than the limit of 1 GiB in all".to_owned());
         }
-        let is_letter: [bool; 256] =
-            std::array::from_fn(|byte| match (self.alphabet, byte as u8) {
-                (Alphabet::Dna, byte) => bases(byte) != 0 || b"-*".contains(&byte),
-                (Alphabet::Protein, byte) => byte.is_ascii_graphic(),
-                _ => true,
-            });
-        let check_letters = |letters: &[u8], name: &dyn Fn() -> String| {
-            let Some(at) = letters.iter().position(|&byte| !is_letter[usize::from(byte)]) else {
-                return Ok(());
-            };
-            let kind =
-                if self.alphabet == Alphabet::Dna { "an IUPAC code" } else { "a sequence letter" };
-            Err(format!(
-                "'{}', letter {} of {}, is not {kind}",
-                letters[at].escape_ascii(),
-                at + 1,
-                name()
-            ))
-        };
-        check_letters(&self.pam, &|| "the PAM".to_owned())?;
+        let (pam_letters, letters) = (Permitted::of(Alphabet::Dna), Permitted::of(self.alphabet));
+        pam_letters.check(&self.pam, || "the PAM".to_owned())?;
 
         let (errors, is_text) = (tolerance.errors(), self.alphabet == Alphabet::Text);
         let needs_characters = is_text && (errors > 0 || (folds && patterns.len() > 1));
         for (index, pattern) in patterns.iter().enumerate() {
-            check_letters(pattern, &|| name(index))?;
+            letters.check(pattern, || name(index))?;
             if needs_characters && str::from_utf8(pattern).is_err() {
                 return Err(format!("{} is not valid UTF-8", name(index)));
             }
@@ -293,5 +283,33 @@ impl FinderBuilder {
             }
         }
         Ok(())
+    }
+}
+
+/// The bytes that an alphabet's patterns may hold, and what they are called.
+struct Permitted([bool; 256], &'static str);
+
+impl Permitted {
+    fn of(alphabet: Alphabet) -> Self {
+        let table = |permits: fn(u8) -> bool| std::array::from_fn(|byte| permits(byte as u8));
+        match alphabet {
+            Alphabet::Dna => {
+                Self(table(|byte| bases(byte) != 0 || b"-*".contains(&byte)), "an IUPAC code")
+            }
+            Alphabet::Protein => Self(table(|byte| byte.is_ascii_graphic()), "a sequence letter"),
+            Alphabet::Text | Alphabet::Bytes => Self([true; 256], "a letter"),
+        }
+    }
+
+    fn check(&self, pattern: &[u8], name: impl Fn() -> String) -> Result<(), String> {
+        let Some(at) = pattern.iter().position(|&byte| !self.0[usize::from(byte)]) else {
+            return Ok(());
+        };
+        let letter =
+            match pattern[at..].utf8_chunks().next().and_then(|rest| rest.valid().chars().next()) {
+                Some(letter) => letter.escape_debug().to_string(),
+                None => pattern[at].escape_ascii().to_string(),
+            };
+        Err(format!("'{letter}', letter {} of {}, is not {}", at + 1, name(), self.1))
     }
 }

@@ -30,6 +30,8 @@ pub(super) struct Part {
     pub(super) base: u64,
     /// The most hits, and candidates for them, to hold.
     pub(super) most: usize,
+    /// Whether all but the first hit at each start may be left out.
+    pub(super) first_only: bool,
 }
 
 /// Cuts a range of starts into parts that stay within a limit.
@@ -39,13 +41,21 @@ pub(crate) struct Parts {
     text: (u64, usize),
     size: usize,
     longest: usize,
+    pub(crate) first_only: bool,
     most: usize,
 }
 
 impl Parts {
     /// For a text of `len` bytes that begins at offset `base`.
     pub(crate) fn new(starts: Range<usize>, base: u64, len: usize, most: usize) -> Self {
-        Self { size: starts.len(), longest: starts.len(), starts, text: (base, len), most }
+        Self {
+            size: starts.len(),
+            longest: starts.len(),
+            first_only: false,
+            starts,
+            text: (base, len),
+            most,
+        }
     }
 
     /// Keeps each part to this many starts.
@@ -69,7 +79,12 @@ impl Parts {
             let end = self.starts.end.min(start + self.size);
             let from = start.saturating_sub(reach.before);
             let most = if end - start > 1 { self.most } else { usize::MAX };
-            let part = Part { own: start - from..end - from, base: base + from as u64, most };
+            let part = Part {
+                own: start - from..end - from,
+                base: base + from as u64,
+                most,
+                first_only: self.first_only,
+            };
             let Some((held, result)) = search(from..len.min(end + reach.after), part)? else {
                 self.size = (end - start).div_ceil(8);
                 continue;

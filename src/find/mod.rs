@@ -8,7 +8,8 @@
 //! either, so line feeds can keep records apart.
 //!
 //! An exact search for one pattern takes time linear in the text and the pattern, whatever they
-//! hold, on every device. So does one for many, besides the time to list their hits.
+//! hold, on every device. Many patterns cost no more for being nested or sharing a long prefix,
+//! besides the time to list their hits.
 //!
 //! ```
 //! use lanework::{Engine, find::Finder};

@@ -40,6 +40,12 @@ fn memory_caps_what_is_held_whole() {
     );
     sandbox.prints("lanework find b long.txt --lines --memory 16M | cut -c 1-4", "1:aa\n");
     sandbox.prints("lanework find -c a long.txt --no-header --memory 8M -j 64", "a→6291456\n");
+    let many = "seq 1000000 1020000 | sed 's/.*/&&&/' | lanework find -cf - -s 101999910199991019999 --no-header";
+    sandbox.fails(
+        &format!("{many} --memory 8M"),
+        "the tables of these patterns need more than half of --memory",
+    );
+    sandbox.prints(&format!("{many} --memory 32M | grep -v '0$'"), "101999910199991019999→1\n");
     sandbox.fails("lanework count long.txt --memory 1M", "at least 8M");
     sandbox.fails("lanework count long.txt --memory lots", "such as 512M");
 }

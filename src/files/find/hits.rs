@@ -19,6 +19,8 @@ pub(super) struct Sieve<'a> {
     finder: &'a Finder,
     /// The letters that a chunk must have after a start to own it.
     after: usize,
+    /// Whether the other hits at a start can make no difference.
+    pub(super) first_only: bool,
     /// `None` when every hit counts, so that no chunk waits for another.
     thinning: Option<Turns<Thinning<'a>>>,
 }
@@ -39,7 +41,7 @@ impl<'a> Sieve<'a> {
     ) -> Self {
         let thins = !may_overlap || left.is_some();
         let thinning = thins.then(|| Turns::new(Thinning { may_overlap, last_end: 0, left }));
-        Self { finder, after: finder.reach.after + context, thinning }
+        Self { finder, after: finder.reach.after + context, first_only: !may_overlap, thinning }
     }
 
     pub(super) fn keeps_all(&self) -> bool {
@@ -94,7 +96,9 @@ impl<'a> Sieve<'a> {
         let len = chunk.letters.len();
         let starts =
             undecided(chunk.repeated)..if chunk.next == Next::More { undecided(len) } else { len };
-        Parts::new(starts, chunk.position, len, step.most_chunk.min(MOST_HITS))
+        let mut parts = Parts::new(starts, chunk.position, len, step.most_chunk.min(MOST_HITS));
+        parts.first_only = self.first_only;
+        parts
     }
 }
 

@@ -140,9 +140,10 @@ impl Find {
     /// Reads the inputs once, and returns the number of hits, lines or records reported.
     ///
     /// # Errors
-    /// When a pattern or the report does not suit the input; an input or a file of patterns is missing or damaged; the
-    /// output fails or is one of the inputs; a line or record to be reported exceeds the engine's
-    /// memory; a GPU that was asked for fails; or the job is cancelled.
+    /// When a pattern or the report does not suit the input; an input or a file of patterns is
+    /// missing or damaged; the output fails or is one of those; the patterns, or a line or record to
+    /// be reported, exceed the engine's memory; a GPU that was asked for fails; or the job is
+    /// cancelled.
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<u64> {
         if self.invert && !matches!(self.report, Report::Lines | Report::Records) {
             return Err(Error::invalid("only lines and records can be inverted"));
@@ -265,24 +266,23 @@ impl Finders<'_> {
         options.check_alone(&patterns.letters, describe)?;
 
         let ignore_case = *ignore_case || (alphabet.ignores_case() && !self.inputs.case_sensitive);
-        // Raw bytes need not be characters.
-        let is_raw = alphabet == Alphabet::Text
-            && self.inputs.kind == Some(Kind::Raw)
-            && options.allows_errors();
+        let is_raw = alphabet == Alphabet::Text && self.inputs.kind == Some(Kind::Raw);
         let options = options.clone().alphabet(if is_raw { Alphabet::Bytes } else { alphabet });
-        let finder = options
-            .ignore_case(ignore_case)
-            .compile(patterns.letters.clone(), describe)
-            .map_err(|error| {
-            let (alphabet, flags) = match alphabet {
-                Alphabet::Text | Alphabet::Bytes => {
-                    ("text", "--alphabet dna, --encoding or --as raw")
-                }
-                Alphabet::Dna => ("DNA", "--alphabet protein or --as text"),
-                Alphabet::Protein => ("protein", "--alphabet dna or --as text"),
-            };
-            let name = source.name();
-            Error::invalid(format!("{name} is read as {alphabet}: {error} (see {flags})"))
+        let (read_as, flags) = match alphabet {
+            Alphabet::Dna => ("DNA", "--alphabet protein or --as text"),
+            Alphabet::Protein => ("protein", "--alphabet dna or --as text"),
+            _ if options.needs_dna() => ("text", "--alphabet dna"),
+            _ => ("text", "--encoding or --as raw"),
+        };
+        let memory = (self.engine.memory() / 2).saturating_sub(patterns.bytes());
+        let compiled =
+            options.ignore_case(ignore_case).compile(patterns.letters.clone(), memory, describe);
+        let finder = compiled.map_err(|error| match error {
+            Error::Invalid { reason } => Error::invalid(format!(
+                "{} is read as {read_as}: {reason} (see {flags})",
+                source.name()
+            )),
+            other => other,
         })?;
 
         self.engine.monitor().algorithm(&finder.algorithm);

@@ -133,6 +133,12 @@ impl<'a> Loaded<'a> {
         self.letters.len()
     }
 
+    /// The memory that they take.
+    pub(super) fn bytes(&self) -> usize {
+        let each = 2 * size_of::<usize>() + size_of::<Origin<'_>>();
+        self.letters.bytes() + self.names.bytes() + self.len() * each
+    }
+
     /// What rows call a pattern.
     #[inline]
     pub(super) fn name(&self, index: usize) -> &[u8] {
@@ -186,8 +192,7 @@ impl<'a> Loaded<'a> {
                 Some(_) => open.take_records(&chunk, self),
                 None => open.take_lines(&chunk, trims, self),
             }
-            if self.letters.bytes() + self.names.bytes() + open.letters.len() > engine.memory() / 4
-            {
+            if self.bytes() + open.letters.len() > engine.memory() / 4 {
                 let reason =
                     format!("{}: the patterns take more than a quarter of --memory", source.name());
                 return Err(Error::Memory { reason });

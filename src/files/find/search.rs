@@ -118,7 +118,8 @@ impl Search<'_, '_> {
             buffer: Vec::new(),
         };
         let has_records = input.parser.is_some();
-        let sieve = Sieve::new(finder, 0, self.job.overlap, hits_left);
+        let mut sieve = Sieve::new(finder, 0, self.job.overlap, hits_left);
+        sieve.first_only |= sieve.keeps_all() && !finder.crosses_lines;
         let state = Turns::new((units, selection));
 
         self.pipeline.run(input, |step, chunk, Buffers { hits, spans, .. }| {

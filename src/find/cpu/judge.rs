@@ -110,7 +110,8 @@ impl<'a, 's> Judge<'a, 's> {
         let (needles, text) = (&self.set.needles, self.text);
         let (needle, most) = (needles.get(id), needles.tolerance.errors());
         let own = Letters::new(needles.bytes(id), text.is_wide);
-        let start = text.skip(at, offset, true).ok()?;
+        let start =
+            text.skip(at, offset, true).ok().filter(|start| self.part.own.contains(start))?;
         let (mut at, mut own_at) = (start, 0);
         let mut compare = |letters: usize, most: usize| {
             let mut wrong = 0;

@@ -12,6 +12,7 @@ mod two_way;
 mod walk;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use fearless_simd::Level;
 
@@ -19,7 +20,7 @@ pub(super) use fold::Folder;
 pub(super) use two_way::TwoWay;
 
 use super::job::{Part, Sink};
-use super::set::Set;
+use super::set::{Set, Tolerance};
 use super::{Finder, Method};
 use judge::Judge;
 
@@ -27,6 +28,7 @@ use judge::Judge;
 pub(super) struct SetTables {
     sieve: Option<walk::Sieve>,
     scan: Option<Scan>,
+    landmark: Option<Box<Self>>,
 }
 
 /// The two ways to scan DNA.
@@ -47,7 +49,8 @@ impl SetTables {
                 false => Scan::Planes(planes),
             }
         });
-        Self { sieve: walk::Sieve::new(set), scan }
+        let landmark = set.landmark.as_ref().map(|set| Box::new(Self::new(set)));
+        Self { sieve: walk::Sieve::new(set), scan, landmark }
     }
 }
 
@@ -86,7 +89,9 @@ pub(super) fn search(
 fn filter(level: Level, tables: &SetTables, mut judge: Judge<'_, '_>) -> Option<usize> {
     let set = judge.set;
     if let Some(automaton) = &set.automaton {
-        walk::search(level, automaton, tables.sieve.as_ref(), &mut judge);
+        for starts in key_starts(level, tables, &judge)? {
+            walk::search(level, automaton, tables.sieve.as_ref(), starts, &mut judge);
+        }
     }
     if !set.seeds.is_empty() {
         seeds::search(level, &set.seeds, &mut judge);
@@ -99,4 +104,33 @@ fn filter(level: Level, tables: &SetTables, mut judge: Judge<'_, '_>) -> Option<
         None => {}
     }
     judge.finish()
+}
+
+/// Where the automaton's keys may start, in order. `None` if finding out would hold too much.
+fn key_starts(
+    level: Level,
+    tables: &SetTables,
+    judge: &Judge<'_, '_>,
+) -> Option<Vec<Range<usize>>> {
+    let (set, text) = (judge.set, judge.text.bytes);
+    let Some((landmark, tables)) = set.landmark.as_ref().zip(tables.landmark.as_ref()) else {
+        let is_exact = set.needles.tolerance == Tolerance::EXACT;
+        return Some(Vec::from([if is_exact { judge.part.own.clone() } else { 0..text.len() }]));
+    };
+    let (part, mut sites) = (Part { own: 0..text.len(), base: 0, ..*judge.part }, Vec::new());
+    filter(level, tables, Judge::new(landmark, text, &part, &mut Sink::List(&mut sites)))?;
+    sites.sort_unstable();
+
+    // A hit holds one end of some site.
+    let longest = set.longest_hit;
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for site in sites {
+        let near = (site.start as usize).saturating_sub(longest)
+            ..text.len().min(site.end() as usize + longest);
+        match ranges.last_mut().filter(|last| near.start <= last.end) {
+            Some(last) => last.end = last.end.max(near.end),
+            None => ranges.push(near),
+        }
+    }
+    Some(ranges)
 }

@@ -15,7 +15,7 @@ use super::judge::{Candidate, Judge};
 use crate::engine::simd::{LANES, load, low_bits, prefetch, set_bits};
 use crate::find::job::Sink;
 use crate::find::layout::ACCEPTS;
-use crate::find::set::{Automaton, Set, Tolerance, automaton};
+use crate::find::set::{Automaton, Set, automaton};
 
 const WALKS: usize = 8;
 /// The starts of one walk in a block: not a multiple of 1,024, at which the walks' states would
@@ -127,15 +127,15 @@ fn passing<S: Simd>(
     groups.simd_ne(0).to_bitmask()
 }
 
+/// Takes the keys that start in a range, which an exact search must own.
 pub(super) fn search(
     level: Level,
     automaton: &Automaton,
     sieve: Option<&Sieve>,
+    mut starts: Range<usize>,
     judge: &mut Judge<'_, '_>,
 ) {
     let text = judge.text.bytes;
-    let is_exact = judge.set.needles.tolerance == Tolerance::EXACT;
-    let mut starts = if is_exact { judge.part.own.clone() } else { 0..text.len() };
     if let Some(sieve) = sieve {
         starts.start =
             dispatch!(level, simd => sieve.search(simd, automaton, starts.clone(), judge));
@@ -209,7 +209,9 @@ fn accept(automaton: &Automaton, start: usize, state: u32, judge: &mut Judge<'_,
         (1, Sink::Count(tally)) => tally.add_one(longest),
         (1, Sink::List(hits)) => {
             let before = hits.len();
-            for needle in automaton.nested(longest) {
+            let first =
+                if judge.part.first_only { automaton.shortest[longest as usize] } else { longest };
+            for needle in automaton.nested(first) {
                 judge.report(needle, start..start + needles.get(needle).bytes as usize, 0);
             }
             // Now they are in order, which makes the last sort a mere check.

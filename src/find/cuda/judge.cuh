@@ -19,11 +19,6 @@ struct alignas(16) Needle {
         return letter == NO_LETTER || (letter < 32 && (stops >> letter & 1));
     }
 
-    // The first letter of a piece, not counting a PAM.
-    DEVICE u32 boundary(u32 piece, u32 pieces) const {
-        return piece * (letters / pieces) + min(piece, letters % pieces);
-    }
-
     DEVICE u32 cell_width() const { return 1u << (32 - __clz(max(letters, LEAST_CELL) - 1)); }
 };
 
@@ -36,9 +31,18 @@ struct Needles {
     // Bit 0 says whether even needles are on the reverse strand, and bit 1 whether odd ones are.
     u32 reverse;
     u32 is_wide;
+    u32 flanks[2];
 
     DEVICE bool is_reverse(u32 id) const { return reverse >> id % 2 & 1; }
     DEVICE u32 lead(u32 id) const { return is_reverse(id) ? pam : 0; }
+
+    // The first letter of a piece, as in `Needles::piece`.
+    DEVICE u32 boundary(u32 id, u32 letters, u32 piece, u32 pieces) const {
+        if (piece == 0 || piece == pieces) return lead(id) + (piece == 0 ? 0 : letters);
+        const u32 core = letters - flanks[0] - flanks[1],
+                  flank = is_reverse(id) ? flanks[1] : flanks[0];
+        return lead(id) + flank + piece * (core / pieces) + min(piece, core % pieces);
+    }
 
     DEVICE bool matches(u32 text, u32 own) const {
         return (text | own) < 256 ? (codes[text] & ~codes[own]) == 0 : text == own;
@@ -95,11 +99,11 @@ struct Judge {
     }
 
     DEVICE void count_mismatches(Candidate candidate) const {
-        const u32 id = candidate.needle, most = needles.errors, lead = needles.lead(id);
+        const u32 id = candidate.needle, most = needles.errors;
         const Needle needle = needles.list[id];
         const Letters own = {{needles.bytes + needle.at, 0, needle.bytes}, needles.is_wide != 0};
         i64 start = candidate.at;
-        if (!letters().skip(start, candidate.offset, true)) return;
+        if (!letters().skip(start, candidate.offset, true) || !owns(start)) return;
 
         // The PAM is a piece before the others or after them, and may have no mismatch.
         i64 at = start, own_at = 0;
@@ -107,7 +111,7 @@ struct Judge {
         for (u32 piece = 0; piece < candidate.pieces + 2; piece++) {
             const bool is_last = piece > candidate.pieces, is_pam = piece == 0 || is_last;
             const u32 end = is_last ? needle.letters + needles.pam
-                                    : lead + needle.boundary(piece, candidate.pieces);
+                                    : needles.boundary(id, needle.letters, piece, candidate.pieces);
             const u32 first = place, allowed = is_pam ? 0 : most - errors;
             u32 wrong = 0;
             for (; place < end; place++) {

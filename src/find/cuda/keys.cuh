@@ -12,6 +12,8 @@ struct Keys {
     const u8* labels;
     const u32* keys;
     const u32* shorter;
+    // Null unless only the first hit at each start is wanted.
+    const u32* shortest;
     // Multiples of 16.
     i64 depth;
     i64 segment;
@@ -54,12 +56,14 @@ template <class Accept> DEVICE void walk_keys(const Job<Keys>& job, Accept accep
 __device__ __noinline__ void take_keys(const Job<Keys>& job, i64 start, u32 key) {
     const Judge& judge = job.judge;
     const u32 pieces = judge.needles.errors + 1;
+    if (job.own.shortest) key = job.own.shortest[key];
     for (; key != NO_KEY && start >= judge.text.begin; key = job.own.shorter[key]) {
         if (pieces == 1) {
             judge.report(key, start, start + judge.needles.list[key].bytes, 0);
         } else {
-            const u32 id = key / pieces;
-            take(judge, {id, judge.needles.list[id].boundary(key % pieces, pieces), start, pieces});
+            const u32 id = key / pieces, letters = judge.needles.list[id].letters;
+            const u32 offset = judge.needles.boundary(id, letters, key % pieces, pieces);
+            take(judge, {id, offset, start, pieces});
         }
     }
 }

@@ -31,6 +31,7 @@ struct Needles {
     pam: u32,
     reverse: u32,
     is_wide: u32,
+    flanks: [u32; 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -75,6 +76,7 @@ struct Keys {
     labels: u64,
     keys: u64,
     shorter: u64,
+    shortest: u64,
     depth: u64,
     segment: u64,
     states_with_rows: u32,
@@ -158,6 +160,7 @@ impl Tables {
             pam: own.pam as u32,
             reverse: u32::from(own.is_reverse(0)) | u32::from(own.is_reverse(1)) << 1,
             is_wide: own.is_wide().into(),
+            flanks: own.flanks.letters.map(|letters| letters as u32),
         };
         let masks = set.masks.as_ref().map_or(Ok(Masks::default()), |masks| {
             Ok(Masks {
@@ -179,6 +182,7 @@ impl Tables {
                 labels: up.address(&automaton.labels)?,
                 keys: up.address(&automaton.keys)?,
                 shorter: up.address(&automaton.shorter)?,
+                shortest: up.address(&automaton.shortest)?,
                 depth: automaton.depth.next_multiple_of(16) as u64,
                 segment: 0,
                 states_with_rows: (automaton.rows.len() / automaton.width) as u32,
@@ -256,7 +260,7 @@ impl<'a> Search<'a> {
                 suspects: suspects.job(counts.span().slice(1..2)),
                 tallies: tallies.map_or(0, Buffer::address),
             };
-            self.filter(queue, judge)?;
+            self.filter(queue, judge, part.first_only)?;
             if let Tolerance::Edits { all_ends, .. } = set.needles.tolerance {
                 // Only a scan for needles that fit a cell never names one twice.
                 if set.scanned.len() < set.needles.list.len()
@@ -300,7 +304,7 @@ impl<'a> Search<'a> {
         Ok(counts)
     }
 
-    fn filter(&self, queue: &mut Queue, judge: Judge) -> Result<()> {
+    fn filter(&self, queue: &mut Queue, judge: Judge, first_only: bool) -> Result<()> {
         let (tables, end) = (&self.tables, judge.text.end as usize);
         let multiprocessors = queue.gpu().multiprocessors();
         if let Some(keys) = tables.keys {
@@ -308,10 +312,11 @@ impl<'a> Search<'a> {
             let segment =
                 end.div_ceil(multiprocessors * 2048).clamp(64, 1 << 16).max(keys.depth as usize);
             let segment = segment.next_multiple_of(32);
+            let shortest = if first_only && judge.needles.errors == 0 { keys.shortest } else { 0 };
             let only_counts = judge.tallies != 0 && self.set.nesting().is_some();
             let kernel = if only_counts { c"count_keys" } else { c"find_keys" };
             let grid = Grid::new(end.div_ceil(segment * WALK_THREADS as usize), WALK_THREADS);
-            launch(queue, kernel, grid, judge, Keys { segment: segment as u64, ..keys })?;
+            launch(queue, kernel, grid, judge, Keys { shortest, segment: segment as u64, ..keys })?;
         }
         for &seeds in &tables.seeds {
             let kernel =

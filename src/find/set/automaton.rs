@@ -8,12 +8,16 @@
 //! States are numbered level by level. The shallow ones, where a walk spends its time, have a row
 //! of successors. The others have only their children and a failure link.
 
-use super::Needles;
 use super::needles::starts;
+use super::{Allowance, Needles};
+use crate::Result;
 use crate::find::layout::{ACCEPTS, NO_KEY};
 
 /// The most memory for rows. A hundred thousand words fit.
 const ROW_BYTES: usize = 64 << 20;
+/// The memory that building takes for each key, and for each state.
+const KEY_BYTES: usize = 40;
+const STATE_BYTES: usize = 16;
 
 pub(in crate::find) struct Automaton {
     pub(in crate::find) classes: [u8; 256],
@@ -28,6 +32,8 @@ pub(in crate::find) struct Automaton {
     pub(in crate::find) keys: Vec<u32>,
     /// For each key, numbered `needle * pieces + piece`: the next longest that starts where it does.
     pub(in crate::find) shorter: Vec<u32>,
+    /// Likewise the shortest, which may be itself.
+    pub(in crate::find) shortest: Vec<u32>,
     /// The bytes of the longest key.
     pub(in crate::find) depth: usize,
 }
@@ -63,9 +69,15 @@ pub(in crate::find) fn keys(needles: &Needles, ids: &[u32]) -> Vec<Key> {
 
 impl Automaton {
     /// The needles must have only plain letters.
-    pub(super) fn new(needles: &Needles, ids: &[u32]) -> Self {
+    pub(super) fn new(needles: &Needles, ids: &[u32], allowance: &mut Allowance) -> Result<Self> {
         // The commonest classes are neighbours, so that a walk touches few of a row's cache lines.
         let (classes, width) = needles.classes(&needles.codes_of(needles.bytes_of(ids)));
+        let numbers = needles.list.len() * (needles.tolerance.errors() + 1);
+        allowance.spend(numbers * KEY_BYTES)?;
+        let row_bytes = width * size_of::<u32>();
+        let most_rows = (ROW_BYTES.min(allowance.0 / 4) / row_bytes).max(1);
+        allowance.spend(most_rows * row_bytes)?;
+
         let mut keys = keys(needles, ids);
         let mut automaton = Self {
             classes,
@@ -74,7 +86,8 @@ impl Automaton {
             links: vec![[0; 2]],
             labels: vec![0],
             keys: vec![NO_KEY],
-            shorter: vec![NO_KEY; needles.list.len() * (needles.tolerance.errors() + 1)],
+            shorter: vec![NO_KEY; numbers],
+            shortest: vec![NO_KEY; numbers],
             depth: keys.iter().map(|key| key.len as usize).max().unwrap_or(0),
         };
 
@@ -82,7 +95,8 @@ impl Automaton {
         let mut states = std::collections::VecDeque::from([(0..keys.len() as u32, 1)]);
         let mut state = 0;
         while let Some((stretch, depth)) = states.pop_front() {
-            automaton.open(state);
+            allowance.spend(STATE_BYTES)?;
+            automaton.open(state, state < most_rows);
             let own = &mut keys[stretch.start as usize..stretch.end as usize];
             for key in own.iter_mut() {
                 key.label =
@@ -99,15 +113,15 @@ impl Automaton {
             state += 1;
         }
         automaton.links.push([state as u32, 0]);
-        automaton
+        Ok(automaton)
     }
 
     /// Readies a state for its children. All shallower states are complete.
-    fn open(&mut self, state: usize) {
+    fn open(&mut self, state: usize, has_row: bool) {
         self.links[state][0] = self.links.len() as u32;
         if state == 0 {
             self.rows.resize(self.width, 0);
-        } else if (state + 1) * self.width * size_of::<u32>() <= ROW_BYTES {
+        } else if has_row {
             let fallback = self.links[state][1] as usize * self.width;
             self.rows.extend_from_within(fallback..fallback + self.width);
         }
@@ -118,6 +132,8 @@ impl Automaton {
             if parent == 0 { 0 } else { self.step(self.links[parent][1], label) & !ACCEPTS };
         let mut longest = self.keys[failure as usize];
         for key in ending {
+            self.shortest[key.number as usize] =
+                self.shortest.get(longest as usize).copied().unwrap_or(key.number);
             self.shorter[key.number as usize] = std::mem::replace(&mut longest, key.number);
         }
         self.links.push([0, failure]);

@@ -8,9 +8,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Needles;
-use crate::Alphabet;
+use super::{Allowance, Needles};
 use crate::find::letters::Letters;
+use crate::{Alphabet, Result};
 
 /// Up to this many symbols are one digit. DNA has fewer.
 const MOST_RADIX: usize = 40;
@@ -30,7 +30,7 @@ pub(in crate::find) struct Masks {
 }
 
 impl Masks {
-    pub(super) fn new(needles: &Needles) -> Self {
+    pub(super) fn new(needles: &Needles, allowance: &mut Allowance) -> Result<Self> {
         let is_dna = needles.alphabet == Alphabet::Dna;
         let letters = |id| Letters::new(needles.bytes(id), needles.is_wide());
         let all = || needles.ids().flat_map(|id| letters(id).all());
@@ -43,11 +43,16 @@ impl Masks {
         let (digits, width) = match first_wide + wide.len() {
             symbols @ ..=MOST_RADIX => (1, symbols),
             symbols => {
-                ((symbols - 1).ilog(16) as usize + 1, 16 * ((symbols - 1).ilog(16) as usize + 1))
+                let digits = (symbols - 1).ilog(16) as usize + 1;
+                (digits, 16 * digits)
             }
         };
+        let words: usize =
+            needles.list.iter().map(|needle| needle.letters.div_ceil(64) as usize).sum();
+        allowance.spend(words * (width + 1) * size_of::<u64>())?;
         let wide = wide.into_iter().collect();
-        let (first_words, masks) = (Vec::with_capacity(needles.list.len()), Vec::new());
+        let (first_words, masks) =
+            (Vec::with_capacity(needles.list.len()), Vec::with_capacity(words * width));
         let mut masks = Self { classes, wide, first_wide, digits, width, first_words, masks };
 
         // The symbols that match each byte.
@@ -71,7 +76,7 @@ impl Masks {
                 }
             }
         }
-        masks
+        Ok(masks)
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@
 //! | a scan, which each device does in its own way | needle after needle | other DNA |
 
 pub(super) mod automaton;
+mod flanks;
 mod masks;
 pub(super) mod needles;
 pub(super) mod panels;
@@ -23,7 +24,7 @@ pub(super) use panels::Panel;
 pub(super) use seeds::Seeds;
 
 use super::Reach;
-use crate::Alphabet;
+use crate::{Alphabet, Error, Result};
 
 /// Up to this many pieces of DNA, a scan for each needle is faster than a pass for seeds.
 const MOST_SCANNED_PIECES: [usize; 2] = [8, 32];
@@ -32,12 +33,20 @@ const MOST_SCANNED_PIECES: [usize; 2] = [8, 32];
 const LONGEST_JUDGED: usize = 256;
 /// Past this many bytes of them, the automaton is too slow to build and too large to walk.
 const MOST_LONG_BYTES: usize = 4 << 20;
+/// Where a needle's pieces hit more of the positions in random DNA, a scan is faster than judging.
+const MOST_WALKED_CHANCE: f64 = 1.0 / 1500.0;
+/// The memory of a scan for each piece.
+const SCAN_BYTES: usize = 64;
 
 pub(super) struct Set {
     pub(super) needles: Needles,
+    /// The most bytes that a hit may have.
+    pub(super) longest_hit: usize,
     /// The needles of the automaton.
     pub(super) walked: Vec<u32>,
     pub(super) automaton: Option<Automaton>,
+    /// A search for what all their hits hold.
+    pub(super) landmark: Option<Box<Self>>,
     pub(super) seeds: Vec<Seeds>,
     pub(super) scanned: Vec<u32>,
     /// The scanned needles again, unless there may be edits.
@@ -47,22 +56,40 @@ pub(super) struct Set {
 }
 
 impl Set {
-    pub(super) fn new(needles: Needles) -> Self {
+    pub(super) fn new(needles: Needles, allowance: &mut Allowance) -> Result<Self> {
         let (walked, seeds, scanned) = match needles.alphabet {
-            Alphabet::Dna => plan_dna(&needles),
+            Alphabet::Dna => plan_dna(&needles, allowance)?,
             _ => (needles.ids().collect(), Vec::new(), Vec::new()),
         };
-        let automaton = (!walked.is_empty()).then(|| Automaton::new(&needles, &walked));
         let has_edits = matches!(needles.tolerance, Tolerance::Edits { .. });
-        let masks = has_edits.then(|| Masks::new(&needles));
+        let masks = has_edits.then(|| Masks::new(&needles, allowance)).transpose()?;
+        allowance.spend(scanned.len() * (needles.tolerance.errors() + 1) * SCAN_BYTES)?;
         let panels = if has_edits { Vec::new() } else { Panel::all(&needles, &scanned) };
-        Self { needles, walked, automaton, seeds, scanned, panels, masks }
+        let automaton = (!walked.is_empty())
+            .then(|| Automaton::new(&needles, &walked, allowance))
+            .transpose()?;
+        let landmark = needles.landmark().filter(|_| automaton.is_some());
+        let landmark =
+            landmark.map(|needles| Self::new(needles, allowance).map(Box::new)).transpose()?;
+        let longest_hit =
+            (needles.longest() + needles.pam + needles.tolerance.errors()) * needles.letter_bytes();
+        Ok(Self {
+            needles,
+            longest_hit,
+            walked,
+            automaton,
+            landmark,
+            seeds,
+            scanned,
+            panels,
+            masks,
+        })
     }
 
     pub(super) fn reach(&self) -> Reach {
         let (tolerance, longest) =
             (&self.needles.tolerance, self.needles.longest() + self.needles.pam);
-        let most_bytes = if self.needles.is_wide() { char::MAX.len_utf8() } else { 1 };
+        let most_bytes = self.needles.letter_bytes();
         match tolerance {
             Tolerance::Mismatches(_) => {
                 Reach { before: most_bytes - 1, after: longest * most_bytes - 1 }
@@ -109,23 +136,54 @@ impl Set {
 }
 
 /// The needles for the automaton, the seeds, and the needles to scan for.
-fn plan_dna(needles: &Needles) -> (Vec<u32>, Vec<Seeds>, Vec<u32>) {
-    let is_exact = needles.tolerance == Tolerance::EXACT;
-    let pieces = needles.list.len() * (needles.tolerance.errors() + 1);
-    let are_few = pieces <= MOST_SCANNED_PIECES[usize::from(!is_exact)];
+fn plan_dna(
+    needles: &Needles,
+    allowance: &mut Allowance,
+) -> Result<(Vec<u32>, Vec<Seeds>, Vec<u32>)> {
+    let (is_exact, pieces) =
+        (needles.tolerance == Tolerance::EXACT, needles.tolerance.errors() + 1);
+    let are_few = needles.list.len() * pieces <= MOST_SCANNED_PIECES[usize::from(!is_exact)];
     let lengths = needles.list.iter().map(|needle| needle.bytes as usize);
     let walks_long = lengths.filter(|&len| len > LONGEST_JUDGED).sum::<usize>() <= MOST_LONG_BYTES;
+    let are_pieces_rare = |id| {
+        let chance = |piece| 0.25_f64.powi(needles.piece(id, piece, pieces).len().min(64) as i32);
+        needles.pam == 0 && (0..pieces).map(chance).sum::<f64>() <= MOST_WALKED_CHANCE
+    };
 
     let mut sower = (!are_few).then(|| seeds::Sower::new(needles));
     let (mut walked, mut scanned) = (Vec::new(), Vec::new());
     for id in needles.ids() {
-        let bytes = needles.bytes(id);
-        let can_walk = is_exact && bytes.iter().all(|&letter| needles.is_plain(letter));
-        if can_walk && walks_long && bytes.len() > LONGEST_JUDGED {
+        let letters = &needles.bytes(id)[needles.piece(id, 0, 1)];
+        let is_plain = letters.iter().all(|&letter| needles.is_plain(letter));
+        // On periodic text, the judge could read such a needle at nearly every position.
+        let is_long = walks_long && letters.len() > LONGEST_JUDGED;
+        if is_exact && is_plain && (is_long || (are_few && seeds::starts_periodic(letters))) {
             walked.push(id);
-        } else if !sower.as_mut().is_some_and(|sower| sower.sow(id, !can_walk)) {
-            if can_walk && !are_few { &mut walked } else { &mut scanned }.push(id);
+        } else if let Some(sower) = &mut sower {
+            if !sower.sow(id, !(is_exact && is_plain)) {
+                let is_worth_it =
+                    is_exact || needles.flanks.letters != [0, 0] || are_pieces_rare(id);
+                if is_plain && is_worth_it { &mut walked } else { &mut scanned }.push(id);
+            }
+            allowance.check(sower.bytes())?;
+        } else {
+            scanned.push(id);
         }
     }
-    (walked, sower.map_or_else(Vec::new, seeds::Sower::finish), scanned)
+    allowance.spend(sower.as_ref().map_or(0, seeds::Sower::bytes))?;
+    Ok((walked, sower.map_or_else(Vec::new, seeds::Sower::finish), scanned))
+}
+
+/// The memory that tables may still take.
+pub(crate) struct Allowance(pub(crate) usize);
+
+impl Allowance {
+    fn check(&self, bytes: usize) -> Result<()> {
+        let reason = || "the tables of these patterns need more than half of --memory".to_owned();
+        if bytes <= self.0 { Ok(()) } else { Err(Error::Memory { reason: reason() }) }
+    }
+
+    pub(crate) fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.check(bytes).map(|()| self.0 -= bytes)
+    }
 }

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::flanks::Flanks;
 use crate::Alphabet;
 use crate::alphabet::{COMPLEMENTS, bases};
 use crate::find::pattern::PatternList;
@@ -52,14 +53,6 @@ impl Needle {
     pub(in crate::find) fn stops_at(self, letter: u32) -> bool {
         self.stops.checked_shr(letter).is_some_and(|stops| stops & 1 != 0)
     }
-
-    /// The letters of one of `pieces` pieces, which differ in length by one at most.
-    #[inline(always)]
-    pub(in crate::find) fn piece(self, piece: usize, pieces: usize) -> Range<usize> {
-        let (size, longer) = (self.letters / pieces as u32, self.letters % pieces as u32);
-        let boundary = |piece: usize| piece * size as usize + piece.min(longer as usize);
-        boundary(piece)..boundary(piece + 1)
-    }
 }
 
 pub(in crate::find) struct Needles {
@@ -71,6 +64,7 @@ pub(in crate::find) struct Needles {
     pub(in crate::find) tolerance: Tolerance,
     /// The letters of the PAM, which ends a forward needle and starts a reverse one.
     pub(in crate::find) pam: usize,
+    pub(in crate::find) flanks: Flanks,
 }
 
 impl Needles {
@@ -88,13 +82,29 @@ impl Needles {
             alphabet,
             tolerance,
             pam: if tolerance == Tolerance::EXACT { 0 } else { pam.len() },
+            flanks: Flanks::default(),
         };
+        needles.flanks = Flanks::of(patterns, tolerance.errors(), needles.is_wide());
         for pattern in patterns.iter() {
             for &strand in strands {
                 needles.push(pattern, pam, strand);
             }
         }
         needles
+    }
+
+    /// The needles of the flanks' landmark, if there is one, with a hit at each of its ends.
+    pub(super) fn landmark(&self) -> Option<Self> {
+        let landmark = Some(&self.flanks.landmark).filter(|landmark| !landmark.is_empty())?;
+        let tolerance = match self.tolerance {
+            Tolerance::Edits { most, .. } => Tolerance::Edits { most, all_ends: true },
+            mismatches => mismatches,
+        };
+        let (list, bytes, flanks) = Default::default();
+        let mut needles = Self { list, bytes, tolerance, pam: 0, flanks, ..*self };
+        self.strands.iter().for_each(|&strand| needles.push(landmark, b"", strand));
+        needles.list.iter_mut().for_each(|needle| needle.stops = 0);
+        Some(needles)
     }
 
     fn push(&mut self, pattern: &[u8], pam: &[u8], strand: i8) {
@@ -125,6 +135,11 @@ impl Needles {
     #[inline(always)]
     pub(in crate::find) fn is_wide(&self) -> bool {
         self.alphabet == Alphabet::Text && self.tolerance != Tolerance::EXACT
+    }
+
+    /// The most bytes that a letter takes.
+    pub(super) fn letter_bytes(&self) -> usize {
+        if self.is_wide() { char::MAX.len_utf8() } else { 1 }
     }
 
     /// The letters of the longest, without a PAM.
@@ -173,12 +188,21 @@ impl Needles {
         self.strands.len() == 2 && self.ids().step_by(2).any(|id| codes(id).eq(codes(id + 1)))
     }
 
-    /// The letters of a piece, counted from the needle's start.
+    /// The letters of a piece, counted from the needle's start. The pieces of its core differ in
+    /// length by one at most.
     #[inline(always)]
     pub(in crate::find) fn piece(&self, id: u32, piece: usize, pieces: usize) -> Range<usize> {
-        let lead = if self.is_reverse(id) { self.pam } else { 0 };
-        let letters = self.get(id).piece(piece, pieces);
-        lead + letters.start..lead + letters.end
+        let (is_reverse, letters, flanks) =
+            (self.is_reverse(id), self.get(id).letters as usize, self.flanks.letters);
+        let core = (letters - flanks[0] - flanks[1]) as u32;
+        let (size, longer) = ((core / pieces as u32) as usize, (core % pieces as u32) as usize);
+        let boundary = |piece: usize| match piece {
+            0 => 0,
+            _ if piece == pieces => letters,
+            _ => flanks[usize::from(is_reverse)] + piece * size + piece.min(longer),
+        };
+        let lead = if is_reverse { self.pam } else { 0 };
+        lead + boundary(piece)..lead + boundary(piece + 1)
     }
 
     /// Gives each byte the place of its code among `codes`, counting from 1. All the others get 0,

@@ -12,6 +12,8 @@
 //!
 //! Two bits cannot tell N from G, so whatever is found here is a candidate for a judge.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::needles::{BASES, Needles, Tolerance};
@@ -24,6 +26,8 @@ const LENGTHS: [usize; 4] = [31, 19, 12, 8];
 const GRAM: usize = 16;
 /// The most seeds that the IUPAC codes of one stretch may stand for.
 const MOST_VARIANTS: usize = 64;
+/// Shorter stretches are taken, if they have fewer codes, to keep all the seeds to about this.
+const THRIFTY_SEEDS: usize = 1 << 20;
 /// So many equal seeds make each of their sites slow, and an automaton does better.
 const CROWD: u8 = 16;
 /// The most grams in a filter. It has a word or two for each: with half that, a GPU is 20% slower.
@@ -55,6 +59,20 @@ pub(in crate::find) struct Seeds {
 /// The two bits of a byte: A, C, T or U, and G are 0 to 3 in either case.
 fn two_bits(byte: u8) -> u8 {
     byte >> 1 & 3
+}
+
+/// Whether letters of two bits are four copies or more of a shorter stretch.
+fn is_periodic(letters: u64, len: usize) -> bool {
+    (1..=len / 4)
+        .any(|period| (letters ^ letters >> (2 * period)) << (64 - 2 * (len - period)) == 0)
+}
+
+/// Whether a needle starts so, and is long enough for that to cost the judge much.
+pub(super) fn starts_periodic(needle: &[u8]) -> bool {
+    let packed = |letters: &[u8]| {
+        letters.iter().rfold(0, |packed, &letter| packed << 2 | u64::from(two_bits(letter)))
+    };
+    needle.len() > GRAM && is_periodic(packed(&needle[..LENGTHS[2]]), LENGTHS[2])
 }
 
 /// A place in a table of `slots` places, which is a power of two.
@@ -157,24 +175,43 @@ impl<'a> Sower<'a> {
     /// Takes a seed from each piece of a needle, or else returns `false`.
     pub(super) fn sow(&mut self, id: u32, may_crowd: bool) -> bool {
         let pieces = self.needles.tolerance.errors() + 1;
+        let fair_share =
+            (THRIFTY_SEEDS / (self.needles.list.len() * pieces)).clamp(1, MOST_VARIANTS);
         let choices = (0..pieces).map(|piece| {
-            self.choose(id, piece, pieces).filter(|&(crowd, ..)| may_crowd || crowd < CROWD)
+            let piece = self.needles.piece(id, piece, pieces);
+            let mut limits = [fair_share, 4 * fair_share, MOST_VARIANTS].into_iter();
+            let choice =
+                limits.find_map(|most| self.choose(id, piece.clone(), most.min(MOST_VARIANTS)));
+            choice.filter(|&(crowd, ..)| may_crowd || crowd < CROWD)
         });
         let Some(choices) = choices.collect::<Option<Vec<_>>>() else { return false };
         choices.into_iter().for_each(|(_, group, offset)| self.take(id, group, offset));
         true
     }
 
+    /// The most memory that the seeds so far will take.
+    pub(super) fn bytes(&self) -> usize {
+        let seeds: usize = self.groups.iter().map(Vec::len).sum();
+        let grams = (GRAM * seeds).min(MOST_GRAMS.max(seeds));
+        self.crowds.len() + seeds * 3 * size_of::<Seed>() + grams * 2 * size_of::<u32>()
+    }
+
     /// Of the first, middle and last stretch of the greatest length that will do, the least crowded.
-    fn choose(&self, id: u32, piece: usize, pieces: usize) -> Option<Choice> {
-        let piece = self.needles.piece(id, piece, pieces);
+    /// One that repeats itself hits wherever the text does, which is as bad as a crowd.
+    fn choose(&self, id: u32, piece: Range<usize>, most_variants: usize) -> Option<Choice> {
+        let bytes = self.needles.bytes(id);
         LENGTHS.into_iter().enumerate().find_map(|(group, len)| {
             let last = piece.len().checked_sub(len)?;
             let mut best: Option<Choice> = None;
             for offset in [0, last, last / 2].map(|offset| piece.start + offset) {
-                let (first, count) = self.first_variant(&self.needles.bytes(id)[offset..][..len]);
-                let crowd = self.crowds[bucket(first, self.crowds.len())];
-                if count <= MOST_VARIANTS && best.is_none_or(|(least, ..)| crowd < least) {
+                let (first, count) = self.first_variant(&bytes[offset..][..len]);
+                let is_risky = len < bytes.len() && is_periodic(first, len);
+                let crowd = self.crowds[bucket(first, self.crowds.len())].max(if is_risky {
+                    CROWD
+                } else {
+                    0
+                });
+                if count <= most_variants && best.is_none_or(|(least, ..)| crowd < least) {
                     best = Some((crowd, group, offset));
                 }
                 if last == 0 || matches!(best, Some((0, ..))) {

@@ -179,6 +179,8 @@ fn the_planner_picks_by_the_patterns() {
         ),
         (dna().max_edits(1), random(100, 25), "seeds of 12 letters, then Myers's algorithm"),
         (dna().max_mismatches(4), random(100, 20), "bit-parallel scan, then a count of mismatches"),
+        (dna().max_mismatches(2), random(100, 20), "Aho-Corasick, then a count of mismatches"),
+        (dna(), vec![b"AC".repeat(20), b"A".repeat(30)], "Aho-Corasick"),
         (Finder::builder(), random(2, 20), "Aho-Corasick"),
     ];
     for (options, patterns, plan) in cases {
@@ -214,6 +216,36 @@ fn hits_slide_across_every_boundary() {
                 let found = finder.find(engine, input).unwrap().starts().to_host().unwrap();
                 assert!(found == starts, "{how}, {finder:?}, shifted by {shift}");
             });
+        }
+    }
+}
+
+#[test]
+fn patterns_that_share_flanks() {
+    let wide = ["é", "a", "è", "漢"];
+    for (seed, (options, letters)) in (0..).zip([(dna(), BASES), (Finder::builder(), wide)]) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut word =
+            |len| (0..len).map(|_| *random.choice(&letters).unwrap()).collect::<String>();
+        for (before, core, after, most) in
+            [(29, 6, 0, 1), (2, 5, 40, 2), (20, 9, 20, 3), (30, 1, 0, 2)]
+        {
+            let flanks = [word(before), word(after)];
+            let patterns: Vec<String> =
+                (0..40).map(|index| flanks.join(&word(core + index % 3))).collect();
+            let mut text = String::new();
+            for (index, pattern) in patterns.iter().enumerate() {
+                // A letter is replaced, left out or doubled, at each place in turn.
+                let letters = pattern.split_inclusive(|_| true).enumerate();
+                text.extend(letters.map(|(at, letter)| {
+                    if at == index { word(index % 3) } else { letter.to_owned() }
+                }));
+                text += &word(index % 2 * 150);
+            }
+            let text = [text.as_bytes(), &reverse_complement(text.as_bytes())[..500]].concat();
+            for errors in [Errors::Mismatches(most), Errors::Edits(most, false)] {
+                assert!(check(&errors.apply(options.clone()), &patterns, &text, 2).len() > 10);
+            }
         }
     }
 }
@@ -357,12 +389,14 @@ fn offsets_past_32_bits() {
 #[test]
 fn bad_searches_are_refused() {
     let text = Finder::builder;
-    let cases: [(_, &[&[u8]], _); 12] = [
+    let cases: [(_, &[&[u8]], _); 14] = [
         (text(), &[b""], "the pattern is empty"),
         (text(), &[], "there is no pattern"),
         (text().strands(Strands::Reverse), &[b"a"], "only DNA has a reverse strand"),
         (text().pam("NGG"), &[b"a"], "only DNA has a PAM"),
         (dna(), &[b"AN", b"ACXT"], "'X', letter 3 of the pattern at index 1, is not an IUPAC code"),
+        (dna(), &["ACéT".as_bytes()], "'é', letter 3"),
+        (dna().all_ends(true), &[b"A"], "none are allowed"),
         (dna().pam("NG!"), &[b"A"], "'!', letter 3 of the PAM"),
         (
             dna().pam("NGG").max_mismatches(2),

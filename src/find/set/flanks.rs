@@ -1,0 +1,59 @@
+//! A long start or end that all the patterns share, such as the adapter before each barcode.
+//!
+//! A piece that lay within it would propose every pattern at each of its sites. So pieces are cut
+//! from the cores between the flanks, and the outer ones take the flanks on. That may leave short
+//! pieces, which would hit everywhere. But each hit holds the longer flank, with no more errors than
+//! its own, and so the CPU searches for that first.
+
+use super::needles::starts;
+use crate::find::pattern::PatternList;
+
+/// With fewer patterns, judging them all at each site costs less than another search.
+const LEAST_PATTERNS: usize = 32;
+
+#[derive(Default)]
+pub(in crate::find) struct Flanks {
+    /// The letters before each pattern's core, and after it.
+    pub(in crate::find) letters: [usize; 2],
+    /// The longer flank, as far as is worth searching for.
+    pub(super) landmark: Vec<u8>,
+}
+
+impl Flanks {
+    /// None unless one is long enough to be rare with so many errors.
+    pub(super) fn of(patterns: &PatternList, errors: usize, is_wide: bool) -> Self {
+        if errors == 0 || patterns.len() < LEAST_PATTERNS {
+            return Self::default();
+        }
+        let first = patterns.get(0);
+        let (mut front, mut back, mut shortest) = (first.len(), first.len(), usize::MAX);
+        for pattern in patterns.iter() {
+            front = first.iter().zip(pattern).take(front).take_while(|(a, b)| a == b).count();
+            back = first
+                .iter()
+                .rev()
+                .zip(pattern.iter().rev())
+                .take(back)
+                .take_while(|(a, b)| a == b)
+                .count();
+            shortest = shortest.min(if is_wide { starts(pattern).count() } else { pattern.len() });
+        }
+
+        // Whole letters, which leave each core one for each piece.
+        let mut places: Vec<usize> =
+            if is_wide { starts(first).collect() } else { (0..first.len()).collect() };
+        places.push(first.len());
+        let (room, last) = (shortest - errors - 1, places.len() - 1);
+        let before = (places.partition_point(|&at| at <= front) - 1).min(room);
+        let after =
+            (last - places.partition_point(|&at| at < first.len() - back)).min(room - before);
+
+        let least = 8 + 3 * errors;
+        let landmark = match before.max(after).min(2 * least) {
+            len if len < least => return Self::default(),
+            len if before >= after => &first[places[before - len]..places[before]],
+            len => &first[places[last - after]..places[last - after + len]],
+        };
+        Self { letters: [before, after], landmark: landmark.to_vec() }
+    }
+}
