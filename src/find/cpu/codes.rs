@@ -8,7 +8,7 @@ use crate::find::set::Needles;
 /// The low bits of each byte's code, by six bits that tell letters from each other and from
 /// punctuation. Bytes that share an entry have what their codes share, and so match more.
 #[derive(Clone, Copy)]
-pub(super) struct Codes([u8; LANES]);
+pub(in crate::find) struct Codes([u8; LANES]);
 
 impl Codes {
     pub(super) fn new(needles: &Needles) -> Self {

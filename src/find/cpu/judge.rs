@@ -118,11 +118,7 @@ impl<'a, 's> Judge<'a, 's> {
             for _ in 0..letters {
                 let (letter, expected) =
                     (text.read(&mut at, false)?, own.read(&mut own_at, false)?);
-                let is_same = match (u8::try_from(letter), u8::try_from(expected)) {
-                    (Ok(letter), Ok(expected)) => needles.matches(letter, expected),
-                    _ => letter == expected,
-                };
-                wrong += usize::from(!is_same);
+                wrong += usize::from(!needles.is_same(letter, expected));
                 if wrong > most || needle.stops_at(letter) {
                     return None;
                 }

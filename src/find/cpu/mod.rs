@@ -1,6 +1,7 @@
 //! The search of one part on the CPU: folds case where that is needed, and runs the plan.
 
 mod codes;
+mod cores;
 mod edits;
 mod fold;
 mod judge;
@@ -12,7 +13,6 @@ mod two_way;
 mod walk;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use fearless_simd::Level;
 
@@ -20,25 +20,33 @@ pub(super) use fold::Folder;
 pub(super) use two_way::TwoWay;
 
 use super::job::{Part, Sink};
-use super::set::{Set, Tolerance};
+use super::set::Set;
 use super::{Finder, Method};
+use cores::Cores;
 use judge::Judge;
 
 /// What a [`Set`] compiles for the CPU alone.
-pub(super) struct SetTables {
-    sieve: Option<walk::Sieve>,
-    scan: Option<Scan>,
-    landmark: Option<Box<Self>>,
+pub(super) enum SetTables {
+    Filters {
+        sieve: Option<Box<walk::Sieve>>,
+        scan: Option<Scan>,
+    },
+    /// The landmark's tables, and a trie for each strand.
+    Landmark(Box<Self>, Vec<Cores>),
 }
 
 /// The two ways to scan DNA.
-enum Scan {
+pub(super) enum Scan {
     Planes(scan::Scan),
     Panels(codes::Codes),
 }
 
 impl SetTables {
     pub(super) fn new(set: &Set) -> Self {
+        if let Some(landmark) = &set.landmark {
+            let cores = (0..set.needles.strands.len()).map(|strand| Cores::new(set, strand));
+            return Self::Landmark(Box::new(Self::new(landmark)), cores.collect());
+        }
         let scan = (!set.scanned.is_empty()).then(|| {
             let planes = scan::Scan::new(set);
             // Panels see 32 letters, which prove little against many errors. And they count bits,
@@ -49,8 +57,7 @@ impl SetTables {
                 false => Scan::Planes(planes),
             }
         });
-        let landmark = set.landmark.as_ref().map(|set| Box::new(Self::new(set)));
-        Self { sieve: walk::Sieve::new(set), scan, landmark }
+        Self::Filters { sieve: walk::Sieve::new(set).map(Box::new), scan }
     }
 }
 
@@ -87,50 +94,36 @@ pub(super) fn search(
 }
 
 fn filter(level: Level, tables: &SetTables, mut judge: Judge<'_, '_>) -> Option<usize> {
-    let set = judge.set;
-    if let Some(automaton) = &set.automaton {
-        for starts in key_starts(level, tables, &judge)? {
-            walk::search(level, automaton, tables.sieve.as_ref(), starts, &mut judge);
+    let (set, text) = (judge.set, judge.text.bytes);
+    match tables {
+        SetTables::Filters { sieve, scan } => {
+            if let Some(automaton) = &set.automaton {
+                walk::search(level, automaton, sieve.as_deref(), &mut judge);
+            }
+            if !set.seeds.is_empty() {
+                seeds::search(level, &set.seeds, &mut judge);
+            }
+            match scan {
+                Some(Scan::Planes(scan)) => scan.search(level, &mut judge),
+                Some(Scan::Panels(codes)) => set
+                    .panels
+                    .iter()
+                    .for_each(|panel| sites::search(level, *codes, panel, &mut judge)),
+                None => {}
+            }
         }
-    }
-    if !set.seeds.is_empty() {
-        seeds::search(level, &set.seeds, &mut judge);
-    }
-    match &tables.scan {
-        Some(Scan::Planes(scan)) => scan.search(level, &mut judge),
-        Some(Scan::Panels(codes)) => {
-            set.panels.iter().for_each(|panel| sites::search(level, *codes, panel, &mut judge))
+        SetTables::Landmark(tables, cores) => {
+            let landmark = set.landmark.as_ref().expect("these are its tables");
+            let (part, mut sites) =
+                (Part { own: 0..text.len(), base: 0, ..*judge.part }, Vec::new());
+            filter(level, tables, Judge::new(landmark, text, &part, &mut Sink::List(&mut sites)))?;
+            for site in sites {
+                if judge.is_full() {
+                    break;
+                }
+                cores[site.needle as usize].propose(site, landmark.needles.longest(), &mut judge);
+            }
         }
-        None => {}
     }
     judge.finish()
-}
-
-/// Where the automaton's keys may start, in order. `None` if finding out would hold too much.
-fn key_starts(
-    level: Level,
-    tables: &SetTables,
-    judge: &Judge<'_, '_>,
-) -> Option<Vec<Range<usize>>> {
-    let (set, text) = (judge.set, judge.text.bytes);
-    let Some((landmark, tables)) = set.landmark.as_ref().zip(tables.landmark.as_ref()) else {
-        let is_exact = set.needles.tolerance == Tolerance::EXACT;
-        return Some(Vec::from([if is_exact { judge.part.own.clone() } else { 0..text.len() }]));
-    };
-    let (part, mut sites) = (Part { own: 0..text.len(), base: 0, ..*judge.part }, Vec::new());
-    filter(level, tables, Judge::new(landmark, text, &part, &mut Sink::List(&mut sites)))?;
-    sites.sort_unstable();
-
-    // A hit holds one end of some site.
-    let longest = set.longest_hit;
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    for site in sites {
-        let near = (site.start as usize).saturating_sub(longest)
-            ..text.len().min(site.end() as usize + longest);
-        match ranges.last_mut().filter(|last| near.start <= last.end) {
-            Some(last) => last.end = last.end.max(near.end),
-            None => ranges.push(near),
-        }
-    }
-    Some(ranges)
 }

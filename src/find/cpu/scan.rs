@@ -35,7 +35,7 @@ const CANDIDATE_COSTS: [f64; 2] = [200.0, 400.0];
 
 type Plane = [u64; BLOCK_LANES];
 
-pub(super) struct Scan {
+pub(in crate::find) struct Scan {
     codes: Codes,
     /// The vector instructions that it costs for each position of random DNA.
     pub(super) cost: f64,

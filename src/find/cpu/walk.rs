@@ -15,7 +15,7 @@ use super::judge::{Candidate, Judge};
 use crate::engine::simd::{LANES, load, low_bits, prefetch, set_bits};
 use crate::find::job::Sink;
 use crate::find::layout::ACCEPTS;
-use crate::find::set::{Automaton, Set, automaton};
+use crate::find::set::{Automaton, Set, Tolerance, automaton};
 
 const WALKS: usize = 8;
 /// The starts of one walk in a block: not a multiple of 1,024, at which the walks' states would
@@ -31,7 +31,7 @@ const MOST_SIEVED_KEYS: usize = 64;
 const CANDIDATE_STEPS: usize = 16;
 
 /// For each byte of a key, by its low half and by its high half: the groups that have it there.
-pub(super) struct Sieve([[[u8; LANES]; 2]; SIEVED_BYTES]);
+pub(in crate::find) struct Sieve([[[u8; LANES]; 2]; SIEVED_BYTES]);
 
 impl Sieve {
     pub(super) fn new(set: &Set) -> Option<Self> {
@@ -127,15 +127,15 @@ fn passing<S: Simd>(
     groups.simd_ne(0).to_bitmask()
 }
 
-/// Takes the keys that start in a range, which an exact search must own.
 pub(super) fn search(
     level: Level,
     automaton: &Automaton,
     sieve: Option<&Sieve>,
-    mut starts: Range<usize>,
     judge: &mut Judge<'_, '_>,
 ) {
     let text = judge.text.bytes;
+    let is_exact = judge.set.needles.tolerance == Tolerance::EXACT;
+    let mut starts = if is_exact { judge.part.own.clone() } else { 0..text.len() };
     if let Some(sieve) = sieve {
         starts.start =
             dispatch!(level, simd => sieve.search(simd, automaton, starts.clone(), judge));

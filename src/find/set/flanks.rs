@@ -2,27 +2,40 @@
 //!
 //! A piece that lay within it would propose every pattern at each of its sites. So pieces are cut
 //! from the cores between the flanks, and the outer ones take the flanks on. That may leave short
-//! pieces, which would hit everywhere. But each hit holds the longer flank, with no more errors than
-//! its own, and so the CPU searches for that first.
+//! pieces, which hit everywhere: bearable on a GPU. The CPU looks for no pieces, but for the
+//! landmark, the inner end of the longer flank, and goes on from there.
 
 use super::needles::starts;
 use crate::find::pattern::PatternList;
 
 /// With fewer patterns, judging them all at each site costs less than another search.
 const LEAST_PATTERNS: usize = 32;
+/// The letters past the landmark that the CPU tells needles apart by, and the most errors with
+/// which the text beside a site then fits a word.
+pub(in crate::find) const DEPTH: usize = 16;
+pub(in crate::find) const MOST_ERRORS: usize = 8;
 
 #[derive(Default)]
 pub(in crate::find) struct Flanks {
     /// The letters before each pattern's core, and after it.
     pub(in crate::find) letters: [usize; 2],
-    /// The longer flank, as far as is worth searching for.
     pub(super) landmark: Vec<u8>,
 }
 
 impl Flanks {
+    /// Whether the landmark is in the flank before the core.
+    pub(in crate::find) fn is_landmark_first(&self) -> bool {
+        self.letters[0] >= self.letters[1]
+    }
+
+    /// The letters of the landmark's flank.
+    pub(in crate::find) fn longer(&self) -> usize {
+        self.letters[0].max(self.letters[1])
+    }
+
     /// None unless one is long enough to be rare with so many errors.
     pub(super) fn of(patterns: &PatternList, errors: usize, is_wide: bool) -> Self {
-        if errors == 0 || patterns.len() < LEAST_PATTERNS {
+        if !(1..=MOST_ERRORS).contains(&errors) || patterns.len() < LEAST_PATTERNS {
             return Self::default();
         }
         let first = patterns.get(0);

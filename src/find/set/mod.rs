@@ -11,7 +11,7 @@
 //! | a scan, which each device does in its own way | needle after needle | other DNA |
 
 pub(super) mod automaton;
-mod flanks;
+pub(super) mod flanks;
 mod masks;
 pub(super) mod needles;
 pub(super) mod panels;
@@ -37,11 +37,11 @@ const MOST_LONG_BYTES: usize = 4 << 20;
 const MOST_WALKED_CHANCE: f64 = 1.0 / 1500.0;
 /// The memory of a scan for each piece.
 const SCAN_BYTES: usize = 64;
+/// The memory of a trie for each needle that follows a landmark.
+const CORE_BYTES: usize = 32 * flanks::DEPTH;
 
 pub(super) struct Set {
     pub(super) needles: Needles,
-    /// The most bytes that a hit may have.
-    pub(super) longest_hit: usize,
     /// The needles of the automaton.
     pub(super) walked: Vec<u32>,
     pub(super) automaton: Option<Automaton>,
@@ -68,22 +68,11 @@ impl Set {
         let automaton = (!walked.is_empty())
             .then(|| Automaton::new(&needles, &walked, allowance))
             .transpose()?;
-        let landmark = needles.landmark().filter(|_| automaton.is_some());
+        let landmark = needles.landmark();
+        allowance.spend(landmark.as_ref().map_or(0, |_| needles.list.len() * CORE_BYTES))?;
         let landmark =
             landmark.map(|needles| Self::new(needles, allowance).map(Box::new)).transpose()?;
-        let longest_hit =
-            (needles.longest() + needles.pam + needles.tolerance.errors()) * needles.letter_bytes();
-        Ok(Self {
-            needles,
-            longest_hit,
-            walked,
-            automaton,
-            landmark,
-            seeds,
-            scanned,
-            panels,
-            masks,
-        })
+        Ok(Self { needles, walked, automaton, landmark, seeds, scanned, panels, masks })
     }
 
     pub(super) fn reach(&self) -> Reach {
@@ -131,7 +120,11 @@ impl Set {
             Tolerance::Mismatches(_) => ", then a count of mismatches",
             Tolerance::Edits { .. } => ", then Myers's algorithm",
         };
-        filters.join("; ") + judge
+        let landmark = self
+            .landmark
+            .as_ref()
+            .map_or("", |_| "; on the CPU, a trie at each site of what the patterns share");
+        filters.join("; ") + judge + landmark
     }
 }
 

@@ -177,6 +177,15 @@ impl Needles {
         self.code(text) & !self.code(own) == 0
     }
 
+    /// As [`Self::matches`], for letters that may be wide.
+    #[inline(always)]
+    pub(in crate::find) fn is_same(&self, text: u32, own: u32) -> bool {
+        match (u8::try_from(text), u8::try_from(own)) {
+            (Ok(text), Ok(own)) => self.matches(text, own),
+            _ => text == own,
+        }
+    }
+
     /// Whether only its equals match a letter.
     pub(in crate::find) fn is_plain(&self, letter: u8) -> bool {
         self.alphabet != Alphabet::Dna || (self.code(letter) & BASES).count_ones() <= 1

@@ -244,7 +244,9 @@ fn patterns_that_share_flanks() {
             }
             let text = [text.as_bytes(), &reverse_complement(text.as_bytes())[..500]].concat();
             for errors in [Errors::Mismatches(most), Errors::Edits(most, false)] {
-                assert!(check(&errors.apply(options.clone()), &patterns, &text, 2).len() > 10);
+                let options = errors.apply(options.clone());
+                assert!(options.build(&patterns).unwrap().algorithm.contains("a trie"));
+                assert!(check(&options, &patterns, &text, 2).len() > 10);
             }
         }
     }
