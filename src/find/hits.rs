@@ -1,5 +1,7 @@
 //! Hits as kernels list them, and as columns for users.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::Column;
@@ -78,7 +80,9 @@ impl Hits {
     }
 }
 
-/// The columns of [`Hits`] while they grow in host memory.
+/// The columns of [`Hits`] while they grow in host memory. Fresh memory is most of a dense search's
+/// time, so `patterns` and `errors` leave their last zeros out, which may be all that they have.
+#[derive(Default)]
 pub(super) struct Columns {
     starts: Vec<u64>,
     ends: Vec<u64>,
@@ -88,34 +92,60 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    pub(super) fn with_capacity(rows: usize) -> Self {
-        Self {
-            starts: Vec::with_capacity(rows),
-            ends: Vec::with_capacity(rows),
-            patterns: Vec::with_capacity(rows),
-            errors: Vec::with_capacity(rows),
-            strands: Vec::with_capacity(rows),
-        }
+    pub(super) fn len(&self) -> usize {
+        self.starts.len()
     }
 
     /// `source` gives a needle's pattern and strand.
     pub(super) fn extend(&mut self, hits: &[Hit], source: impl Fn(u32) -> (usize, i8)) {
+        let rows = self.len();
         self.starts.extend(hits.iter().map(|hit| hit.start));
         self.ends.extend(hits.iter().map(|hit| hit.end()));
-        self.patterns.extend(hits.iter().map(|hit| source(hit.needle).0 as u32));
-        self.errors.extend(hits.iter().map(|hit| hit.errors as u32));
         self.strands.extend(hits.iter().map(|hit| source(hit.needle).1));
+        extend_unless_zero(
+            &mut self.patterns,
+            rows,
+            hits.iter().map(|hit| source(hit.needle).0 as u32),
+        );
+        extend_unless_zero(&mut self.errors, rows, hits.iter().map(|hit| hit.errors as u32));
+    }
+
+    /// Adds some of the rows of `other`.
+    pub(super) fn extend_from(&mut self, other: &Self, rows: Range<usize>) {
+        let before = self.len();
+        for (own, other) in
+            [(&mut self.patterns, &other.patterns), (&mut self.errors, &other.errors)]
+        {
+            extend_unless_zero(own, before, other.iter().take(rows.end).skip(rows.start).copied());
+        }
+        self.starts.extend(&other.starts[rows.clone()]);
+        self.ends.extend(&other.ends[rows.clone()]);
+        self.strands.extend(&other.strands[rows]);
+    }
+}
+
+/// Adds values to a column that stands for so many rows.
+fn extend_unless_zero(
+    column: &mut Vec<u32>,
+    rows: usize,
+    values: impl Iterator<Item = u32> + Clone,
+) {
+    if values.clone().any(|value| value != 0) {
+        column.resize(rows, 0);
+        column.extend(values);
     }
 }
 
 impl From<Columns> for Hits {
     fn from(Columns { starts, ends, patterns, errors, strands }: Columns) -> Self {
-        Self {
-            starts: starts.into(),
-            ends: ends.into(),
-            patterns: patterns.into(),
-            errors: errors.into(),
-            strands: strands.into(),
-        }
+        let [patterns, errors] = [patterns, errors].map(|mut column| {
+            // Untouched zeros take no memory.
+            if column.is_empty() {
+                column = vec![0; starts.len()];
+            }
+            column.resize(starts.len(), 0);
+            column.into()
+        });
+        Self { starts: starts.into(), ends: ends.into(), patterns, errors, strands: strands.into() }
     }
 }

@@ -46,6 +46,7 @@ pub use hits::Hits;
 use crate::engine::cuda::{Buffer, PerGpu};
 use crate::engine::{Place, Schedule};
 use crate::{Column, Engine, Input, Result};
+use hits::Columns;
 pub(crate) use hits::Hit;
 use job::{Part, Search, Sink};
 pub(crate) use job::{Parts, Reach, Tally};
@@ -259,37 +260,40 @@ impl Finder {
         text: &[u8],
         whole: &Part,
     ) -> Result<Option<(usize, Hits)>> {
-        /// A thread's hits, and for each of its chunks the first start and the rows.
-        type Listed = (Vec<Hit>, Vec<(usize, Range<usize>)>);
+        /// A thread's buffer, its hits, and for each of its chunks the first start and the rows.
+        type Listed = (Vec<Hit>, Columns, Vec<(usize, Range<usize>)>);
 
         let held = AtomicUsize::new(0);
-        let search = |schedule: &Schedule<'_>, chunk: Range<usize>, (hits, chunks): &mut Listed| {
+        let search = |schedule: &Schedule<'_>, chunk: Range<usize>, listed: &mut Listed| {
+            let (hits, columns, chunks) = listed;
             let starts = whole.own.start + chunk.start..whole.own.start + chunk.end;
             let mut parts =
                 Parts::new(starts, whole.base, text.len(), whole.most / schedule.threads());
-            let before = hits.len();
+            let before = columns.len();
             while !parts.is_done() && held.load(Relaxed) <= whole.most {
-                let rows = hits.len();
+                hits.clear();
                 self.list(schedule, text, &mut parts, hits)?;
-                held.fetch_add(hits.len() - rows, Relaxed);
+                columns.extend(hits, |needle| self.source(needle));
+                held.fetch_add(hits.len(), Relaxed);
             }
-            chunks.push((chunk.start, before..hits.len()));
+            chunks.push((chunk.start, before..columns.len()));
             Ok(())
         };
-        let threads = engine.for_chunks(whole.own.len(), self.overlap(), search)?;
-        let Some(held) = Some(held.into_inner()).filter(|&held| held <= whole.most) else {
-            return Ok(None);
-        };
+        let mut threads = engine.for_chunks(whole.own.len(), self.overlap(), search)?;
+        let held = held.into_inner();
+        if held > whole.most || threads.len() == 1 {
+            return Ok((held <= whole.most).then(|| (held, threads.remove(0).1.into())));
+        }
 
-        let mut chunks: Vec<(usize, &[Hit])> = (threads.iter())
-            .flat_map(|(hits, chunks)| {
-                chunks.iter().map(|(start, rows)| (*start, &hits[rows.clone()]))
+        let mut chunks: Vec<_> = (threads.iter())
+            .flat_map(|(_, columns, chunks)| {
+                chunks.iter().map(move |(start, rows)| (start, columns, rows))
             })
             .collect();
-        chunks.sort_unstable_by_key(|&(start, _)| start);
-        let mut columns = hits::Columns::with_capacity(held);
-        chunks.into_iter().for_each(|(_, hits)| columns.extend(hits, |needle| self.source(needle)));
-        Ok(Some((held, columns.into())))
+        chunks.sort_unstable_by_key(|&(start, ..)| start);
+        let mut all = Columns::default();
+        chunks.into_iter().for_each(|(_, columns, rows)| all.extend_from(columns, rows.clone()));
+        Ok(Some((held, all.into())))
     }
 }
 

@@ -34,6 +34,10 @@ pub(super) fn list(
     };
     let count = Some(first.len() + second.len()).filter(|&count| count <= part.most)?;
 
+    if second.is_empty() {
+        hits.extend(first.iter().map(|&start| literal.hit(start, false)));
+        return Some(count);
+    }
     let mut taken = [0, 0];
     hits.extend((0..count).map(|_| {
         let next = |starts: &[u64], index| starts.get(index).copied().unwrap_or(u64::MAX);
