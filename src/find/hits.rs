@@ -99,8 +99,18 @@ impl Columns {
     /// `source` gives a needle's pattern and strand.
     pub(super) fn extend(&mut self, hits: &[Hit], source: impl Fn(u32) -> (usize, i8)) {
         let rows = self.len();
+        if rows + hits.len() > self.starts.capacity() {
+            // Growing copies, while room that stays untouched costs nothing.
+            let more = hits.len() + (15 * rows).min(rows.max(1 << 24));
+            [&mut self.starts, &mut self.ends]
+                .into_iter()
+                .for_each(|column| column.reserve_exact(more));
+        }
         self.starts.extend(hits.iter().map(|hit| hit.start));
         self.ends.extend(hits.iter().map(|hit| hit.end()));
+        if hits.iter().fold(0, |any, hit| any | u64::from(hit.needle) | hit.errors) == 0 {
+            return self.strands.resize(self.starts.len(), source(0).1);
+        }
         self.strands.extend(hits.iter().map(|hit| source(hit.needle).1));
         extend_unless_zero(
             &mut self.patterns,

@@ -25,7 +25,13 @@ pub(super) fn list(
     hits: &mut Vec<Hit>,
 ) -> Option<usize> {
     let list = |needle: &TwoWay| {
-        needle.search(level, text, Lister { base: part.base, starts: Vec::new() }).starts
+        needle
+            .search(
+                level,
+                text,
+                Lister { base: part.base, starts: Vec::with_capacity(text.len() / 64) },
+            )
+            .starts
     };
     let first = &list(&literal.cpu[0]);
     let second = match literal.cpu.get(1) {
