@@ -1,8 +1,10 @@
 //! Patterns as they are given, and a lone one in the form that its kernels compare.
 //!
-//! Each of its positions is a mask and a value, and a text byte matches when `byte & mask == value`. That
-//! covers ASCII case, which is one bit, and T against U, which is another. The bytes that match
-//! two positions are the same or disjoint, so periods and borders mean what they do in a string.
+//! Each of its positions is a mask and a value, and a text byte matches when
+//! `byte & mask == value`. That covers ASCII case, which is one bit, and T against U, which is
+//! another. The bytes that match two positions are the same or disjoint, so periods and borders
+//! mean what they do in a string.
+//!
 //! Other case pairs are no matter of bits, and [`Folding`] rewrites them in the text first.
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};

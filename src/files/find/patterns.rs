@@ -21,7 +21,8 @@ const BLOCK_BYTES: usize = 64 << 10;
 /// ```
 /// use lanework::files::{Find, Inputs, Output, Patterns, Report, Source};
 ///
-/// let patterns = Patterns::new().pattern("he").named("female", "she").file(Source::bytes("hers\nhis\n"));
+/// let list = Source::bytes("hers\nhis\n");
+/// let patterns = Patterns::new().pattern("he").named("female", "she").file(list);
 /// let (inputs, mut rows) = (Inputs::new([Source::bytes("ushers")]), Vec::new());
 /// let output = Output::writer(&mut rows).header(false);
 /// Find::new(patterns).report(Report::Count).run(&lanework::Engine::auto(), &inputs, output)?;

@@ -6,7 +6,7 @@
 //!
 //! | filter | finds | for |
 //! |---|---|---|
-//! | [`Automaton`] | all of `k + 1` pieces | text and protein; DNA that is long, short or repetitive |
+//! | [`Automaton`] | all of `k + 1` pieces | text, protein, and DNA that has no seeds |
 //! | [`Seeds`] | 8 to 31 letters of each of `k + 1` pieces | many DNA needles |
 //! | a scan, which each device does in its own way | needle after needle | other DNA |
 

@@ -86,7 +86,7 @@ pub(in crate::find) fn bucket(letters: u64, buckets: usize) -> usize {
     slot(letters as u32 ^ ((letters >> 32) as u32).wrapping_mul(BIT_HASH), buckets)
 }
 
-/// A gram's bits in its word of the filter: four that say it is there, and two rows of them that say
+/// A gram's bits in its word of the filter: four that say it is there, and two rows that say
 /// which of the starts before it may be a seed's.
 #[derive(Clone, Copy)]
 pub(in crate::find) struct Print(u32);
