@@ -78,7 +78,7 @@ impl Set {
     pub(super) fn reach(&self) -> Reach {
         let (tolerance, longest) =
             (&self.needles.tolerance, self.needles.longest() + self.needles.pam);
-        let most_bytes = self.needles.letter_bytes();
+        let most_bytes = if self.needles.is_wide() { char::MAX.len_utf8() } else { 1 };
         match tolerance {
             Tolerance::Mismatches(_) => {
                 Reach { before: most_bytes - 1, after: longest * most_bytes - 1 }

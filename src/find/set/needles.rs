@@ -137,11 +137,6 @@ impl Needles {
         self.alphabet == Alphabet::Text && self.tolerance != Tolerance::EXACT
     }
 
-    /// The most bytes that a letter takes.
-    pub(super) fn letter_bytes(&self) -> usize {
-        if self.is_wide() { char::MAX.len_utf8() } else { 1 }
-    }
-
     /// The letters of the longest, without a PAM.
     pub(in crate::find) fn longest(&self) -> usize {
         self.list.iter().map(|needle| needle.letters as usize).max().unwrap_or(0)
