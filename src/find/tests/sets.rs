@@ -49,8 +49,10 @@ impl Case {
     fn any() -> impl Strategy<Value = Self> {
         let (count, longest) =
             (prop_oneof![1..4usize, 1..24usize], prop::sample::select(&[3, 10, 40, 40, 150]));
-        (Errors::any(), count, longest, any::<u64>())
-            .prop_map(|(errors, count, longest, seed)| Self { errors, count, longest, seed })
+        (Errors::any(), count, longest, any::<u64>()).prop_map(|(errors, count, longest, seed)| {
+            // Every piece may be a candidate at every letter, and one GPU thread judges a short text.
+            Self { errors, count: count.min(72 / (errors.most() + 1)), longest, seed }
+        })
     }
 
     /// Patterns are made of `letters`, and the text also of `others`. `tail` follows each copy.
