@@ -59,7 +59,9 @@ impl Nvrtc {
         };
         let log = self.text(program, "nvrtcGetProgramLog")?;
         ensure!(status == 0 && log.trim().is_empty(), "{log}");
-        self.text(program, "nvrtcGetPTX")
+        // These comments count the calls of all the modules so far, whose order is the folder's.
+        let uncounted = |line: &str| line.split(" // callseq").next().unwrap_or(line).to_owned() + "\n";
+        Ok(self.text(program, "nvrtcGetPTX")?.lines().map(uncounted).collect())
     }
 
     /// Calls one of the compiler's getters of text, and first the one for its size.
