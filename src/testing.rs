@@ -8,7 +8,7 @@ use std::sync::Once;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{Device, Engine, EngineBuilder, Input, SimdLevel};
+use crate::{Device, Element, Engine, EngineBuilder, Input, SimdLevel};
 
 pub(crate) fn config() -> ProptestConfig {
     let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
@@ -45,23 +45,44 @@ pub(crate) fn engines(chunk_size: usize) -> Vec<Engine> {
     engines
 }
 
-/// Hands `check` the bytes on every engine, and on the GPU also as resident data that starts
-/// `shift` bytes into an allocation and ends with it. The bytes before it repeat its own, so
+/// Hands `check` the values on every engine, and on the GPU also as resident data that starts
+/// `shift` values into an allocation and ends with it. The values before it repeat its own, so
 /// that a kernel that reads them miscounts.
-pub(crate) fn everywhere(bytes: &[u8], shift: usize, check: impl Fn(&Engine, Input<'_>, &str)) {
-    for engine in engines(bytes.len() / (2 + shift % 7) + 1) {
-        check(&engine, bytes.into(), &format!("{} at {}", engine.device(), engine.simd()));
+pub(crate) fn everywhere<T: Element>(
+    values: &[T],
+    shift: usize,
+    check: impl Fn(&Engine, Input<'_, T>, &str),
+) {
+    for engine in engines(size_of_val(values) / (2 + shift % 7) + 1) {
+        check(&engine, values.into(), &format!("{} at {}", engine.device(), engine.simd()));
     }
     if let Some(gpu) = gpu() {
         let engine = gpu.build().unwrap();
-        let before = bytes.iter().chain([&0]).cycle().take(shift);
-        let column = engine.upload(&before.chain(bytes).copied().collect::<Vec<u8>>()).unwrap();
-        let address = column.device_pointer().unwrap() + shift as u64;
+        let before = values.iter().copied().chain([T::zeroed()]).cycle().take(shift);
+        let column =
+            engine.upload(&before.chain(values.iter().copied()).collect::<Vec<T>>()).unwrap();
+        let address = column.device_pointer().unwrap() + (shift * size_of::<T>()) as u64;
         // SAFETY: the column outlives the input, and nothing writes to it.
-        let input = unsafe { Input::from_device_pointer(address, bytes.len(), 0, 0) }.unwrap();
+        let input = unsafe { Input::from_device_pointer(address, values.len(), 0, 0) }.unwrap();
         check(&engine, input, "resident");
     }
 }
+
+/// Evaluates an expression with `T` as one of the eight integer types, picked by its number.
+macro_rules! with_type {
+    ($number:expr, $name:ident => $body:expr) => {
+        with_type!($number, $name => $body; 0 u8, 1 i8, 2 u16, 3 i16, 4 u32, 5 i32, 6 u64, _ i64)
+    };
+    ($number:expr, $name:ident => $body:expr; $($case:tt $integer:ty),*) => {
+        match $number {$(
+            $case => {
+                type $name = $integer;
+                $body
+            }
+        )*}
+    };
+}
+pub(crate) use with_type;
 
 /// Lengths from nothing to several GPU tiles, the short ones most often.
 pub(crate) fn lengths() -> impl Strategy<Value = usize> {

@@ -1,6 +1,7 @@
 //! The flags, and the library's options that they stand for.
 
 use std::ffi::OsString;
+use std::ops::Bound;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +10,7 @@ use clap::builder::{
 };
 use clap::{Args, Parser, Subcommand, value_parser};
 use lanework::align::{Algorithm, Mode};
-use lanework::files::{By, Format, Inputs, Kind, Output, Patterns, Source};
+use lanework::files::{By, Dtype, Format, Inputs, Kind, Output, Patterns, Source};
 use lanework::{Alphabet, Device, Engine, EngineBuilder, Strands};
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
@@ -25,6 +26,8 @@ Examples:
   lanework find GAATTC genome.fa.gz
   lanework find -f guides.txt --mismatches 4 --pam NGG genome.fa
   lanework count --per-record reads.fastq
+  lanework count --kmers 21 --spectrum --plot spectrum.svg reads.fastq.gz
+  lanework runs --gaps --column id orders.csv
   lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
   lanework distance --all-pairs --max-distance 1 names.txt
 
@@ -33,13 +36,15 @@ LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR t
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Count characters, bytes or bases
+    /// Count characters, bytes, bases, integers or k-mers
     Count(CountArguments),
     /// Find every occurrence of patterns in text, FASTA or FASTQ
     #[command(
         override_usage = "lanework find [OPTIONS] <PATTERN> [FILE]...\n       lanework find [OPTIONS] <-e PATTERN|-f FILE>... [FILE]..."
     )]
     Find(FindArguments),
+    /// Find runs of consecutive integers, the gaps between them, or runs of one letter
+    Runs(RunsArguments),
     /// Give the edit distances of records or lines
     #[command(override_usage = "lanework distance [OPTIONS] [TARGET [QUERY]]")]
     Distance(CompareArguments),
@@ -64,23 +69,97 @@ pub(crate) struct CountArguments {
     pub(crate) files: Vec<PathBuf>,
 
     /// What to count [default: base for FASTA and FASTQ, char for text, byte for raw]
-    #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base"]))]
+    #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base", "int"]))]
     pub(crate) by: Option<By>,
 
+    /// Count the k-mers of DNA, each as the smaller of itself and its reverse complement
+    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..=32))]
+    pub(crate) kmers: Option<u32>,
+
+    /// Count each k-mer as it is written
+    #[arg(long, requires = "kmers")]
+    pub(crate) forward_only: bool,
+
+    /// Give the number of different k-mers for each count
+    #[arg(long, requires = "kmers", conflicts_with = "top")]
+    pub(crate) spectrum: bool,
+
     /// Give each record's length, base composition and GC content
-    #[arg(long, conflicts_with_all = ["top", "plot"])]
+    #[arg(long, conflicts_with_all = ["top", "plot", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"])]
     pub(crate) per_record: bool,
 
     /// Keep only the N most frequent symbols
     #[arg(long, value_name = "N")]
     pub(crate) top: Option<usize>,
 
-    /// Also draw the counts as a bar chart
+    /// Leave out the symbols that occur fewer than N times
+    #[arg(long, value_name = "N")]
+    pub(crate) min_count: Option<u64>,
+
+    /// Also draw the counts or the spectrum as a chart
     #[arg(long, value_name = "FILE.svg")]
     pub(crate) plot: Option<PathBuf>,
 
+    /// Where k-mers and integers go when --memory is full [default: $TMPDIR, or /tmp]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) temp_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) integers: Integers,
+
     #[command(flatten)]
     pub(crate) common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct RunsArguments {
+    /// A list, table or array of integers, or FASTA or FASTQ; none or - for standard input
+    #[arg(value_name = "FILE", num_args = 0..=1)]
+    pub(crate) files: Vec<PathBuf>,
+
+    /// The difference between neighbours: N, or A..B inclusive, where A or B may be left out [default: 1]
+    #[arg(long, value_name = "N|A..B", allow_hyphen_values = true, value_parser = steps)]
+    pub(crate) step: Option<(Bound<i128>, Bound<i128>)>,
+
+    /// Give the integers that are missing between sorted values
+    #[arg(long, conflicts_with = "step")]
+    pub(crate) gaps: bool,
+
+    /// Keep only the runs of this letter, such as N for the gaps of an assembly
+    #[arg(long, value_name = "LETTER", allow_hyphen_values = true, value_parser = letter, conflicts_with_all = ["step", "gaps", "column", "dtype"])]
+    pub(crate) of: Option<u8>,
+
+    /// Leave out shorter runs or gaps
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub(crate) min_length: u64,
+
+    #[command(flatten)]
+    pub(crate) integers: Integers,
+
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+/// The flags of the commands that read integers.
+#[derive(Args)]
+pub(crate) struct Integers {
+    /// The column of a table that holds the integers, by its name or its number from 1
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    column: Option<String>,
+
+    /// Read a raw array of little-endian integers
+    #[arg(long, value_name = "TYPE", conflicts_with = "column", value_parser = one_of::<Dtype>(["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"]), help_heading = "Input")]
+    dtype: Option<Dtype>,
+}
+
+impl Integers {
+    pub(crate) fn are_given(&self) -> bool {
+        self.column.is_some() || self.dtype.is_some()
+    }
+
+    pub(crate) fn apply(&self, inputs: Inputs) -> Inputs {
+        self.column.iter().fold(self.dtype.into_iter().fold(inputs, Inputs::dtype), Inputs::column)
+    }
 }
 
 #[derive(Args)]
@@ -257,9 +336,9 @@ pub(crate) struct Common {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
-    /// The output format; bed is for find, and paf, maf and sam for align [default: table on a
-    /// terminal, else tsv, or paf for align]
-    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam"]), help_heading = "Output")]
+    /// The output format; bed is for find and runs, ranges for runs, and paf, maf and sam for align
+    /// [default: table on a terminal, else tsv, or paf for align]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam", "ranges"]), help_heading = "Output")]
     format: Option<Format>,
 
     /// Leave out the header
@@ -371,6 +450,24 @@ fn strands(name: String) -> Strands {
 
 fn alphabet(name: String) -> Alphabet {
     if name == "dna" { Alphabet::Dna } else { Alphabet::Protein }
+}
+
+fn steps(text: &str) -> Result<(Bound<i128>, Bound<i128>)> {
+    let bound = |text: &str| match text {
+        "" => Ok(Bound::Unbounded),
+        _ => text
+            .parse()
+            .map(Bound::Included)
+            .ok()
+            .context("expected a whole number, or a range such as 1..3"),
+    };
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    ensure!(!text.is_empty(), "the step is empty");
+    Ok((bound(least)?, bound(most)?))
+}
+
+fn letter(text: &str) -> Result<u8> {
+    text.bytes().next().filter(|_| text.len() == 1).context("expected one ASCII character")
 }
 
 fn size(text: &str) -> Result<u64> {

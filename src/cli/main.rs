@@ -10,10 +10,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
-use lanework::files::{self, By, Compare, Count, Find, Inputs, Output, Pairing, Report};
+use lanework::files::{self, By, Compare, Count, Find, Inputs, Output, Pairing, Report, Runs};
 use lanework::{Engine, Error};
 
-use arguments::{Arguments, Command, CompareArguments, CountArguments, FindArguments};
+use arguments::{
+    Arguments, Command, CompareArguments, CountArguments, FindArguments, RunsArguments,
+};
 use watch::watched;
 
 const NOTHING_FOUND: u8 = 1;
@@ -44,6 +46,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Count(arguments) => count(&arguments)?,
         Command::Find(arguments) => return find(&arguments),
+        Command::Runs(arguments) => runs(&arguments)?,
         Command::Distance(arguments) => compare(&arguments, Compare::new(), Compare::distances)?,
         Command::Align(arguments) => {
             let job = Compare::new().extended_cigar(arguments.eqx);
@@ -60,27 +63,48 @@ fn run(command: Command) -> Result<ExitCode> {
 }
 
 fn count(arguments: &CountArguments) -> Result<()> {
-    let CountArguments { files, by, per_record, top, plot, common } = arguments;
+    let CountArguments { files, by, per_record, plot, integers, common, .. } = arguments;
     ensure!(!per_record || by.is_none_or(|by| by == By::Base), "--per-record counts by base");
     let is_svg = |path: &PathBuf| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
     };
     ensure!(plot.as_ref().is_none_or(is_svg), "the file for --plot must end in .svg");
     ensure!(plot.is_none() || plot.as_ref() != common.output_file(), "--plot and -o name one file");
-    let (inputs, output) = (common.inputs(files)?, common.output()?);
+    let (inputs, output) = (integers.apply(common.inputs(files)?), common.output()?);
     if *per_record {
         return watched(common, true, |engine| files::composition(engine, &inputs, output));
     }
 
-    let plot = plot.as_ref().map(Output::file).transpose()?;
-    let job = by.map_or_else(Count::new, |by| Count::new().by(by));
-    let job = top.map_or(job.clone(), |top| job.top(top));
+    let job = Count::new().forward_only(arguments.forward_only);
+    let job = by.iter().copied().fold(job, Count::by);
+    let job = arguments.kmers.into_iter().fold(job, Count::kmers);
+    let job = arguments.min_count.into_iter().fold(job, Count::min_count);
+    let job = arguments.top.into_iter().fold(job, Count::top);
+    let job = arguments.temp_dir.iter().fold(job, Count::temp_dir);
     job.check(&inputs, &output)?;
-    let counts = watched(common, false, |engine| job.run(engine, &inputs))?;
-    if let Some(plot) = plot {
-        counts.plot(plot)?;
+    let plot = plot.as_ref().map(Output::file).transpose()?;
+    if arguments.spectrum {
+        let spectrum = watched(common, false, |engine| job.spectrum(engine, &inputs))?;
+        plot.into_iter().try_for_each(|plot| spectrum.plot(plot))?;
+        return Ok(spectrum.write(output)?);
     }
+    if plot.is_none()
+        && arguments.top.is_none()
+        && (arguments.kmers.is_some() || integers.are_given() || *by == Some(By::Int))
+    {
+        return watched(common, true, |engine| job.write(engine, &inputs, output));
+    }
+    let counts = watched(common, false, |engine| job.run(engine, &inputs))?;
+    plot.into_iter().try_for_each(|plot| counts.plot(plot))?;
     Ok(counts.write(output)?)
+}
+
+fn runs(arguments: &RunsArguments) -> Result<()> {
+    let RunsArguments { files, step, gaps, of, min_length, integers, common } = arguments;
+    let job = Runs::new().gaps(*gaps).min_length(*min_length);
+    let job = of.iter().copied().fold(step.iter().copied().fold(job, Runs::steps), Runs::of);
+    let (inputs, output) = (integers.apply(common.inputs(files)?), common.output()?);
+    watched(common, true, |engine| job.run(engine, &inputs, output))
 }
 
 fn find(arguments: &FindArguments) -> Result<ExitCode> {

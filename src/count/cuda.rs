@@ -41,15 +41,14 @@ struct CountComposition {
     mask: u32,
 }
 
-/// A grid that strides over `text`: one that fills the card, unless the text is short.
-fn striding(queue: &Queue, text: Text) -> Grid {
+/// A grid that strides over so many bytes: one that fills the card, unless they are few.
+pub(super) fn striding(queue: &Queue, bytes: usize) -> Grid {
     // Less than the first does not repay clearing the counters, and more than the second could
     // overflow them.
     const LEAST_BLOCK_BYTES: usize = 64 << 10;
     const MOST_BLOCK_BYTES: usize = 1 << 31;
 
     let full = queue.gpu().multiprocessors() * BLOCKS_PER_MULTIPROCESSOR as usize;
-    let bytes = text.end as usize;
     let blocks = full.clamp(bytes.div_ceil(MOST_BLOCK_BYTES), bytes.div_ceil(LEAST_BLOCK_BYTES));
     Grid::new(blocks, THREADS)
 }
@@ -59,7 +58,7 @@ pub(crate) fn bytes(queue: &mut Queue, input: Span<'_, u8>, as_bases: bool) -> R
     let counts = queue.zeroed(256)?;
     let job = CountBytes { text, counts: counts.address(), as_bases: as_bases.into() };
     // SAFETY: the kernel reads the text, and writes 256 counts.
-    unsafe { queue.launch(&MODULE, c"count_bytes", striding(queue, text), &job) }?;
+    unsafe { queue.launch(&MODULE, c"count_bytes", striding(queue, text.end as usize), &job) }?;
     Ok(counts)
 }
 
@@ -75,7 +74,7 @@ pub(super) fn chars(queue: &mut Queue, input: Span<'_, u8>) -> Result<Chars> {
     let invalid = queue.zeroed(256)?;
     let job = CountChars { text, table: table.address(), invalid: invalid.address() };
     // SAFETY: the kernel reads the text, and writes at scalar values and at byte values.
-    unsafe { queue.launch(&MODULE, c"count_chars", striding(queue, text), &job) }?;
+    unsafe { queue.launch(&MODULE, c"count_chars", striding(queue, text.end as usize), &job) }?;
 
     const { assert!(CHARS.is_multiple_of(TILE_CHARS * WARPS)) };
     let warp_a_tile = Grid::new((GROUP_TILES / WARPS) as usize, THREADS);

@@ -1,6 +1,7 @@
-//! Counts of bytes, Unicode characters and sequence letters.
+//! Counts of bytes, Unicode characters, sequence letters, integers and k-mers.
 //!
-//! Every count takes one pass over the input, and is exact up to 2^64. Empty input gives zeros.
+//! Every count is exact up to 2^64, and empty input gives zeros or no rows. Symbols that fit a
+//! table take one pass over the input. Wider ones are sorted, and their runs measured.
 
 mod cpu;
 pub(crate) mod cuda;
@@ -9,12 +10,15 @@ mod layout;
 pub(crate) mod reference;
 #[cfg(test)]
 mod tests;
+pub(crate) mod wide;
 
 use fearless_simd::Level;
 
 use crate::engine::cuda::{Queue, Span};
 use crate::engine::{Kernel, Place};
 use crate::{Column, Engine, Error, Input, Result};
+
+pub use wide::{Kmers, ValueCounts, Values};
 
 pub(crate) use cpu::{CharTally, char_boundary};
 

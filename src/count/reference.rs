@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::alphabet::reverse_complement;
+
 pub(crate) fn bytes(input: &[u8]) -> Vec<u64> {
     let mut counts = vec![0; 256];
     for &byte in input {
@@ -43,4 +45,33 @@ pub(crate) fn composition(sequence: &[u8]) -> [u64; 6] {
         row[class] += 1;
     }
     row
+}
+
+/// The values that occur at least `least` times.
+pub(crate) fn values<T: Ord>(values: impl IntoIterator<Item = T>, least: u64) -> Vec<(T, u64)> {
+    let mut counts = BTreeMap::new();
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
+    counts.into_iter().filter(|&(_, count)| count >= least).collect()
+}
+
+/// Each k-mer of a sequence, as it is counted.
+pub(crate) fn kmers(
+    sequence: &[u8],
+    k: u32,
+    forward_only: bool,
+    case_sensitive: bool,
+) -> Vec<String> {
+    let letters = if case_sensitive { sequence.to_vec() } else { sequence.to_ascii_uppercase() };
+    let letters: Vec<u8> =
+        letters.into_iter().map(|letter| if letter == b'U' { b'T' } else { letter }).collect();
+    let windows = letters
+        .windows(k as usize)
+        .filter(|window| window.iter().all(|letter| b"ACGT".contains(letter)));
+    let counted = |window: &[u8]| match forward_only {
+        true => window.to_vec(),
+        false => reverse_complement(window).min(window.to_vec()),
+    };
+    windows.map(|window| String::from_utf8(counted(window)).unwrap()).collect()
 }

@@ -1,13 +1,22 @@
 //! Arrays that live in host or device memory: [`Input`] borrows one, and [`Column`] owns one.
 
 use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
 use super::Device;
 use super::cuda::{Buffer, Resident};
 use crate::Result;
 
 mod sealed {
-    pub trait Plain: bytemuck::Pod + Send + Sync {}
+    pub trait Plain: bytemuck::Pod + Ord + Send + Sync {
+        /// Its sign bit, or 0 if it has none.
+        const SIGN: u64;
+
+        /// How far it is above the lowest value of its type.
+        fn rank(self) -> u64;
+        fn from_rank(rank: u64) -> Self;
+    }
 }
 
 /// An integer type that a [`Column`] can hold. Other crates cannot add to these.
@@ -15,7 +24,19 @@ pub trait Element: sealed::Plain {}
 
 macro_rules! elements {
     ($($integer:ty),*) => {$(
-        impl sealed::Plain for $integer {}
+        impl sealed::Plain for $integer {
+            const SIGN: u64 = (Self::MIN as u64).wrapping_neg();
+
+            #[inline(always)]
+            fn rank(self) -> u64 {
+                (self as u64).wrapping_add(Self::SIGN)
+            }
+
+            #[inline(always)]
+            fn from_rank(rank: u64) -> Self {
+                rank.wrapping_sub(Self::SIGN) as Self
+            }
+        }
         impl Element for $integer {}
     )*};
 }
@@ -33,7 +54,11 @@ elements!(u8, u16, u32, u64, i8, i16, i32, i64);
 /// assert_eq!(column.to_host()?, [1, 2, 3]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
-pub struct Column<T: Element>(Storage<T>);
+pub struct Column<T: Element> {
+    /// Columns with common values share it.
+    storage: Arc<Storage<T>>,
+    range: Range<usize>,
+}
 
 enum Storage<T> {
     Host(Vec<T>),
@@ -43,12 +68,26 @@ enum Storage<T> {
 impl<T: Element> Column<T> {
     /// Wraps a buffer on which no work is pending.
     pub(crate) fn resident(buffer: Buffer<T>) -> Self {
-        Self(Storage::Device(buffer))
+        Self { range: 0..buffer.span().len(), storage: Arc::new(Storage::Device(buffer)) }
+    }
+
+    /// Some of the values, without a copy.
+    pub(crate) fn share(&self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len(), "a range outside the column");
+        let range = self.range.start + range.start..self.range.start + range.end;
+        Self { storage: Arc::clone(&self.storage), range }
+    }
+
+    fn place(&self) -> Place<'_, T> {
+        match &*self.storage {
+            Storage::Host(values) => Place::Host(&values[self.range.clone()]),
+            Storage::Device(buffer) => Place::Device(buffer.resident().slice(self.range.clone())),
+        }
     }
 
     /// The number of values.
     pub fn len(&self) -> usize {
-        Input::from(self).len()
+        self.range.len()
     }
 
     /// Whether there are no values.
@@ -58,26 +97,26 @@ impl<T: Element> Column<T> {
 
     /// Where the values are: [`Device::Cpu`] or [`Device::Cuda`].
     pub fn device(&self) -> Device {
-        match &self.0 {
-            Storage::Host(_) => Device::Cpu,
-            Storage::Device(buffer) => Device::Cuda(buffer.resident().gpu.number()),
+        match self.place() {
+            Place::Host(_) => Device::Cpu,
+            Place::Device(values) => Device::Cuda(values.gpu.number()),
         }
     }
 
     /// The values without a copy, if they are in host memory.
     pub fn as_slice(&self) -> Option<&[T]> {
-        match &self.0 {
-            Storage::Host(values) => Some(values),
-            Storage::Device(_) => None,
+        match self.place() {
+            Place::Host(values) => Some(values),
+            Place::Device(_) => None,
         }
     }
 
     /// The CUDA address of the values, if they are on a GPU. They are complete, so any stream
     /// may read them, and that reading must end before the column is dropped.
     pub fn device_pointer(&self) -> Option<u64> {
-        match &self.0 {
-            Storage::Host(_) => None,
-            Storage::Device(buffer) => Some(buffer.address()),
+        match self.place() {
+            Place::Host(_) => None,
+            Place::Device(values) => Some(values.span.address()),
         }
     }
 
@@ -86,16 +125,16 @@ impl<T: Element> Column<T> {
     /// # Errors
     /// When the copy from a GPU fails.
     pub fn to_host(&self) -> Result<Vec<T>> {
-        match &self.0 {
-            Storage::Host(values) => Ok(values.clone()),
-            Storage::Device(buffer) => buffer.resident().queue()?.download(buffer.span()),
+        match self.place() {
+            Place::Host(values) => Ok(values.to_vec()),
+            Place::Device(values) => values.queue()?.download(values.span),
         }
     }
 }
 
 impl<T: Element> From<Vec<T>> for Column<T> {
     fn from(values: Vec<T>) -> Self {
-        Self(Storage::Host(values))
+        Self { range: 0..values.len(), storage: Arc::new(Storage::Host(values)) }
     }
 }
 
@@ -173,7 +212,7 @@ impl<T: Element> Input<'_, T> {
         self.len() == 0
     }
 
-    pub(crate) fn slice(self, range: std::ops::Range<usize>) -> Self {
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
         Self(match self.0 {
             Place::Host(values) => Place::Host(&values[range]),
             Place::Device(resident) => Place::Device(resident.slice(range)),
@@ -189,10 +228,7 @@ impl<T: Element> fmt::Debug for Input<'_, T> {
 
 impl<'a, T: Element> From<&'a Column<T>> for Input<'a, T> {
     fn from(column: &'a Column<T>) -> Self {
-        Self(match &column.0 {
-            Storage::Host(values) => Place::Host(values),
-            Storage::Device(buffer) => Place::Device(buffer.resident()),
-        })
+        Self(column.place())
     }
 }
 

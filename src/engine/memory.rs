@@ -1,4 +1,4 @@
-//! The host memory that a job may use.
+//! Host memory: how much a job may use, and large arrays in it.
 
 use std::fs;
 use std::path::Path;
@@ -13,6 +13,29 @@ pub(super) static DEFAULT: LazyLock<u64> = LazyLock::new(|| {
     let limits = group_limits(&groups, Path::new("/sys/fs/cgroup"));
     limits.chain(machine).min().unwrap_or(u64::MAX) / 2
 });
+
+/// Zeros that are all about to be overwritten.
+pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Vec<T> {
+    in_huge_pages(bytemuck::zeroed_vec(len))
+}
+
+/// Asks for a vector's untouched room in huge pages, since the faults of small ones take several
+/// times as long as filling them.
+pub(crate) fn in_huge_pages<T>(values: Vec<T>) -> Vec<T> {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+
+        let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        let room = (values.capacity() * size_of::<T>()).saturating_sub(skipped);
+        if room >= HUGE_PAGE {
+            let start = values.as_ptr().wrapping_byte_add(skipped).cast_mut().cast();
+            // SAFETY: the pages are the vector's, and this advice changes none of their contents.
+            unsafe { libc::madvise(start, room - room % HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
+    }
+    values
+}
 
 /// The limits of the listed groups and of those above them, where a job scheduler sets its own.
 fn group_limits<'a>(groups: &'a str, root: &'a Path) -> impl Iterator<Item = u64> + 'a {

@@ -2,7 +2,7 @@
 
 mod column;
 pub(crate) mod cuda;
-mod memory;
+pub(crate) mod memory;
 mod monitor;
 mod schedule;
 pub(crate) mod simd;
@@ -266,6 +266,12 @@ impl Engine {
         usize::try_from(self.memory.unwrap_or_else(|| *memory::DEFAULT)).unwrap_or(usize::MAX)
     }
 
+    /// The same engine with at most so much memory.
+    #[cfg(feature = "files")]
+    pub(crate) fn within(&self, bytes: usize) -> Self {
+        Self { memory: Some(self.memory().min(bytes) as u64), ..self.clone() }
+    }
+
     /// Runs `task` once for each index below `count`, side by side.
     pub(crate) fn on_threads<T: Send>(
         &self,
@@ -283,21 +289,42 @@ impl Engine {
         }
     }
 
-    /// Runs `work` on the GPU that holds `input`, after its producer, and waits for it.
-    pub(crate) fn on_resident<T>(
+    /// Hands `work` the items in their order, on up to so many threads, and returns each thread's
+    /// state. No item is begun after one has failed.
+    pub(crate) fn share_out<I, S: Default + Send>(
         &self,
-        input: Resident<'_, u8>,
+        threads: usize,
+        items: impl Iterator<Item = I> + Send,
+        work: impl Fn(I, &mut S) -> Result<()> + Sync,
+    ) -> Result<Vec<S>> {
+        let threads = threads.min(items.size_hint().1.unwrap_or(threads));
+        let items = Mutex::new(Some(items.fuse()));
+        let next = || lock(&items).as_mut()?.next();
+        let take_items = |_| {
+            let mut state = S::default();
+            while let Some(item) = next() {
+                work(item, &mut state).inspect_err(|_| *lock(&items) = None)?;
+            }
+            Ok(state)
+        };
+        self.on_threads(threads, take_items).into_iter().collect()
+    }
+
+    /// Runs `work` on the GPU that holds `input`, after its producer, and waits for it.
+    pub(crate) fn on_resident<E: Element, T>(
+        &self,
+        input: Resident<'_, E>,
         work: impl FnOnce(&mut Queue) -> Result<T>,
     ) -> Result<T> {
-        let bytes = input.span.len() as u64;
+        let bytes = (input.span.len() * size_of::<E>()) as u64;
         self.monitor.expect(Some(bytes));
         self.beside(input, bytes, work).inspect(|_| self.monitor.advance(bytes))
     }
 
     /// Like [`Self::on_resident`], for a part of a job that reports its own progress.
-    pub(crate) fn beside<T>(
+    pub(crate) fn beside<E: Element, T>(
         &self,
-        input: Resident<'_, u8>,
+        input: Resident<'_, E>,
         bytes: u64,
         work: impl FnOnce(&mut Queue) -> Result<T>,
     ) -> Result<T> {

@@ -151,7 +151,6 @@ pub(crate) fn within<S: Simd>(vector: u8x64<S>, low: u8, high: u8) -> u64 {
 }
 
 /// Whether [`compress`] is one instruction. Elsewhere it takes some fifty, mostly look-ups.
-#[cfg(feature = "files")]
 #[inline(always)]
 pub(crate) fn compresses(level: Level) -> bool {
     SimdLevel::of(level) == SimdLevel::Avx512

@@ -10,6 +10,7 @@ use encoding_rs::Encoding;
 use fearless_simd::Level;
 use same_file::Handle;
 
+use super::Dtype;
 use super::parse::Parser;
 use super::read::{Reader, sniff};
 use super::write::printable;
@@ -169,13 +170,23 @@ pub struct Inputs {
     encoding: Option<&'static Encoding>,
     pub(super) alphabet: Option<Alphabet>,
     pub(super) case_sensitive: bool,
+    pub(super) column: Option<String>,
+    pub(super) dtype: Option<Dtype>,
 }
 
 impl Inputs {
     /// Sources that are read in this order.
     pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
         let sources = sources.into_iter().collect();
-        Self { sources, kind: None, encoding: None, alphabet: None, case_sensitive: false }
+        Self {
+            sources,
+            kind: None,
+            encoding: None,
+            alphabet: None,
+            case_sensitive: false,
+            column: None,
+            dtype: None,
+        }
     }
 
     /// Reads every source as this kind. As FASTA, whatever precedes the first record is skipped.
@@ -205,6 +216,18 @@ impl Inputs {
     /// Whether the case of sequence letters matters. By default it does not.
     pub fn case_sensitive(mut self, sensitive: bool) -> Self {
         self.case_sensitive = sensitive;
+        self
+    }
+
+    /// The column of a table that holds the integers, by its name or its number from 1.
+    pub fn column(mut self, column: impl Into<String>) -> Self {
+        self.column = Some(column.into());
+        self
+    }
+
+    /// Reads integers from raw arrays of this type. A `.npy` file needs none.
+    pub fn dtype(mut self, dtype: Dtype) -> Self {
+        self.dtype = Some(dtype);
         self
     }
 
@@ -263,6 +286,17 @@ pub(super) struct OpenInput<'a> {
     pub(super) parser: Option<Parser>,
     pub(super) alphabet: Alphabet,
     pub(super) is_empty: bool,
+}
+
+impl OpenInput<'_> {
+    /// Reports damage that peeking has met.
+    pub(super) fn early_failure(&mut self) -> Result<()> {
+        early_failure(self.source, &mut self.reader)
+    }
+}
+
+fn early_failure(source: &Source, reader: &mut Reader) -> Result<()> {
+    reader.early_failure(|at, cause| super::read::failure(source, format!("byte {at}"), cause))
 }
 
 /// The sources of a job, checked as far as is possible without using them up.
@@ -333,9 +367,7 @@ impl<'a> Survey<'a> {
         let is_empty = reader.peek(1).is_empty();
         if is_empty || (given.is_none() && parses && kind == Kind::Text) {
             // Too little may have been read to tell the kind, so the damage is the news.
-            reader.early_failure(|at, cause| {
-                super::read::failure(source, format!("byte {at}"), cause)
-            })?;
+            early_failure(source, &mut reader)?;
         }
         let parser = Parser::new(kind, given.is_some());
         let alphabet = alphabet.unwrap_or_else(|| {

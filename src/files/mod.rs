@@ -19,16 +19,20 @@ mod align;
 mod count;
 mod find;
 mod inputs;
+mod numbers;
 mod order;
 mod parse;
 mod pipeline;
 mod read;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub use align::{Compare, Pairing};
-pub use count::{By, Count, Counts, Symbol, composition};
+pub use count::{By, Count, Counts, Spectrum, Symbol, composition};
 pub use find::{Find, Patterns, Report};
 pub use inputs::{Inputs, Kind, Source};
+pub use numbers::Dtype;
+pub use runs::Runs;
 pub use write::{Format, Output};

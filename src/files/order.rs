@@ -9,7 +9,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::engine::lock;
-use crate::{Error, Result};
+use crate::{Engine, Error, Result};
 
 /// How long a thread polls for its turn before it sleeps. Waking one takes as long as a chunk does,
 /// so once a few threads sleep, all wait long enough to keep sleeping. This outlasts such a queue.
@@ -133,4 +133,25 @@ impl Drop for Ticket<'_> {
             self.end_job(Err(Error::Cancelled));
         }
     }
+}
+
+/// Prepares the items side by side, and delivers each in its turn. Returns each thread's state.
+pub(super) fn in_order<I, S: Default + Send>(
+    engine: &Engine,
+    threads: usize,
+    items: impl Iterator<Item = I> + Send,
+    prepare: impl Fn(I, &mut S) -> Result<()> + Sync,
+    deliver: impl FnMut(&mut S) -> Result<()> + Send,
+) -> Result<Vec<S>> {
+    let (order, turns) = (Order::new(threads), Turns::new(deliver));
+    let states = engine.share_out(threads, items.zip(0..), |(item, number), state| {
+        let ticket = order.ticket(number);
+        let delivered =
+            prepare(item, state).and_then(|()| ticket.in_turn(&turns, |deliver| deliver(state)));
+        delivered.map_err(|error| {
+            ticket.end_job(Err(error));
+            Error::Cancelled
+        })
+    });
+    order.outcome().and(states)
 }

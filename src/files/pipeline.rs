@@ -30,7 +30,8 @@ pub(super) struct Pipeline<'a, W> {
     needs: Needs,
     /// The memory that the job may use besides the threads' buffers.
     pub(super) spare_memory: usize,
-    most_chunk: usize,
+    /// The most bytes of a chunk. A thread may hold [`WORST_EXPANSION`] times as many.
+    pub(super) most_chunk: usize,
     /// The bytes of all the inputs as stored, and of those that are finished.
     size: Option<u64>,
     finished: u64,
@@ -132,6 +133,10 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
 
         self.finished += lock(&head).reported;
         order.outcome()
+    }
+
+    pub(super) fn threads(&self) -> usize {
+        self.schedule.threads()
     }
 
     /// What the threads have kept.

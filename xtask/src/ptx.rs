@@ -62,7 +62,8 @@ fn stale() -> Result<Vec<(PathBuf, String)>> {
 fn layout_header(rust: &str) -> String {
     let constants = rust.lines().filter_map(|line| {
         let (name, value) = line.strip_prefix("pub(super) const ")?.split_once(": u32 = ")?;
-        let is_number = value.starts_with(|first: char| first.is_ascii_digit());
+        let is_number =
+            value.starts_with(|first: char| first.is_ascii_digit()) && !value.contains(' ');
         let value = if is_number { &value.replace('_', "") } else { value };
         Some(format!("constexpr unsigned {name} = {value}\n"))
     });

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use cudarc::driver::{result as driver, sys};
 
-use super::{Doing, Gpu, KEPT_MEMORY, Queue};
-use crate::{Error, Result};
+use super::{Doing, Gpu, Queue};
+use crate::{Element, Error, Result};
 
 /// An array in device memory, freed behind the work on the stream that allocated it.
 pub(crate) struct Buffer<T> {
@@ -39,7 +39,7 @@ impl<T> Buffer<T> {
 
     /// The size in bytes, if it is enough to matter to the pool's limit.
     fn large_size(&self) -> Option<i64> {
-        Some((self.len * size_of::<T>()) as i64).filter(|&bytes| bytes as u64 > KEPT_MEMORY / 16)
+        Some((self.len * size_of::<T>()) as i64).filter(|&bytes| bytes > 64 << 20)
     }
 
     pub(crate) fn address(&self) -> u64 {
@@ -64,7 +64,7 @@ impl<T> Drop for Buffer<T> {
             unsafe { driver::free_async(self.address, self.stream) }.ok();
             if let Some(bytes) = self.large_size() {
                 self.gpu.note_use(-bytes).ok();
-                if bytes as u64 > KEPT_MEMORY / 2 {
+                if bytes as u64 > self.gpu.kept_memory() / 2 {
                     // SAFETY: the stream is never destroyed. The pool shrinks only on such a wait.
                     unsafe { driver::stream::synchronize(self.stream) }.ok();
                 }
@@ -101,6 +101,30 @@ impl<T> Span<'_, T> {
         assert!(range.start <= range.end && range.end <= self.len, "slice outside the span");
         let address = self.address + (range.start * size_of::<T>()) as u64;
         Self { address, len: range.len(), owner: PhantomData }
+    }
+}
+
+impl<'a> Span<'a, u8> {
+    /// The values that these bytes are a copy of.
+    pub(crate) fn cast<T: Element>(self) -> Span<'a, T> {
+        assert!(self.address.is_multiple_of(size_of::<T>() as u64), "misaligned bytes");
+        Span { address: self.address, len: self.len / size_of::<T>(), owner: PhantomData }
+    }
+}
+
+/// Integers of any type as kernels take them: `Values` in `cuda/values.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Values {
+    address: u64,
+    len: u64,
+    width: u64,
+    sign: u64,
+}
+
+impl<T: Element> From<Span<'_, T>> for Values {
+    fn from(Span { address, len, .. }: Span<'_, T>) -> Self {
+        Self { address, len: len as u64, width: size_of::<T>() as u64, sign: T::SIGN }
     }
 }
 

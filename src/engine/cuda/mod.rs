@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use cudarc::driver::result::{self as driver, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
-pub(crate) use buffer::{Buffer, Resident, Span, Text};
+pub(crate) use buffer::{Buffer, Resident, Span, Text, Values};
 pub(crate) use queue::{Grid, Queue};
 
 use super::lock;
@@ -22,8 +22,9 @@ use crate::{Error, Result};
 const OLDEST_DRIVER: i32 = 12_000;
 const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
 
-/// Freed device memory that is kept for reuse: asking the driver again costs more than a scan.
-const KEPT_MEMORY: u64 = 1 << 30;
+/// One part in so many of a GPU's memory is kept for reuse once it is freed: asking the driver
+/// again costs more than a scan or a sort.
+const KEPT_SHARE: usize = 8;
 
 static STARTED: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
 
@@ -232,10 +233,14 @@ impl Gpu {
     fn note_use(&self, change: i64) -> Result<(), DriverError> {
         let mut in_use = lock(&self.in_use);
         *in_use = in_use.saturating_add_signed(change);
-        let mut limit = *in_use + KEPT_MEMORY;
+        let mut limit = *in_use + self.kept_memory();
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         // SAFETY: the pool is never destroyed, and this attribute is a `u64`.
         unsafe { driver::mem_pool::set_attribute(self.pool, threshold, (&raw mut limit).cast()) }
+    }
+
+    fn kept_memory(&self) -> u64 {
+        (self.memory / KEPT_SHARE) as u64
     }
 
     pub(crate) fn number(&self) -> usize {

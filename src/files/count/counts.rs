@@ -1,16 +1,16 @@
 //! The result of a count, and its forms as rows, bars and a chart.
 
-use std::cmp::Reverse;
-
-use super::By;
-use crate::Result;
+use crate::count::wide::spell;
 use crate::files::write::escape;
 use crate::files::write::plot::{Bar, bar_chart};
-use crate::files::write::rows::{Cell, Field, Style};
+use crate::files::write::rows::{Cell, Encoder, Field, Style};
 use crate::files::{Format, Inputs, Output};
+use crate::{Error, Result};
 
 /// The columns of a terminal that the longest bar fills.
 const BAR_COLUMNS: f64 = 40.0;
+/// A chart of more integers or k-mers would be metres long.
+const MOST_BARS: usize = 1000;
 
 /// One thing that is counted. Symbols ascend in the order of their variants, then of their values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,10 +22,20 @@ pub enum Symbol {
     Invalid(u8),
     /// A byte value.
     Byte(u8),
+    /// A whole number.
+    Integer(i128),
+    /// A k-mer, whose [`letters`](crate::count::Kmers::letters) follow from its code.
+    Kmer {
+        /// As in [`Kmers`](crate::count::Kmers).
+        code: u64,
+        /// Its length.
+        k: u32,
+    },
 }
 
 impl Symbol {
-    fn cell(self, room: &mut [u8; 4]) -> Cell<'_> {
+    #[inline(always)]
+    fn cell(self, room: &mut [u8; 32]) -> Cell<'_> {
         match self {
             Self::Char(char) => Cell::Text(char.encode_utf8(room).as_bytes()),
             Self::Invalid(byte) => {
@@ -33,15 +43,18 @@ impl Symbol {
                 Cell::Text(&room[..1])
             }
             Self::Byte(byte) => Cell::Integer(byte.into()),
+            Self::Integer(number) => Cell::word(number as u64, number < 0),
+            Self::Kmer { code, k } => Cell::Text(spell(code, k, room)),
         }
     }
 
     fn label(self) -> String {
         let mut label = Vec::new();
-        match self.cell(&mut [0; 4]) {
+        match self.cell(&mut [0; 32]) {
             Cell::Text(b" ") => return "space".to_owned(),
             Cell::Text(text) | Cell::Ready(text) => escape(&mut label, text),
             Cell::Integer(number) => return number.to_string(),
+            Cell::Signed(number) => return number.to_string(),
         }
         match (self, String::from_utf8_lossy(&label)) {
             (Self::Char(char), label) if console::measure_text_width(&label) == 0 => {
@@ -52,36 +65,71 @@ impl Symbol {
     }
 }
 
+/// What has been counted.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Unit {
+    Characters,
+    Bytes,
+    Bases,
+    Integers,
+    Kmers(u32),
+}
+
+/// Encodes the rows of a count.
+pub(super) struct CountRows {
+    encoder: Encoder,
+    total: u64,
+    largest: u64,
+}
+
+impl CountRows {
+    /// Only a table needs the sum and the largest of the counts.
+    pub(super) fn begin(
+        output: &mut Output<'_>,
+        unit: Unit,
+        total: u64,
+        largest: u64,
+    ) -> Result<Self> {
+        let format = output.chosen_format(Format::ROWS)?;
+        let symbol =
+            if matches!(unit, Unit::Bytes | Unit::Integers) { Field::number } else { Field::text };
+        let mut fields = vec![symbol("symbol"), Field::number("count")];
+        if format == Format::Table {
+            fields.extend([Field::number("share"), Field::text("")]);
+        }
+        Ok(Self { encoder: output.begin(format, fields)?, total, largest })
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, out: &mut Vec<u8>, symbol: Symbol, count: u64) {
+        let mut room = [0; 32];
+        let cells = [symbol.cell(&mut room), Cell::Integer(count)];
+        if self.encoder.format != Format::Table {
+            return self.encoder.row(out, cells);
+        }
+        let (share, bar) =
+            (share(count, self.total), draw_bar(&self.encoder, count as f64 / self.largest as f64));
+        self.encoder
+            .row(out, cells.into_iter().chain([Cell::Ready(share.as_bytes()), Cell::Ready(&bar)]));
+    }
+}
+
 /// What a [`Count`](super::Count) found.
 #[derive(Clone, Debug)]
 pub struct Counts {
-    by: By,
-    rows: Vec<(Symbol, u64)>,
-    total: u64,
-    inputs: Inputs,
+    pub(super) unit: Unit,
+    pub(super) rows: Vec<(Symbol, u64)>,
+    pub(super) total: u64,
+    pub(super) inputs: Inputs,
 }
 
 impl Counts {
-    pub(super) fn new(
-        by: By,
-        mut rows: Vec<(Symbol, u64)>,
-        top: Option<usize>,
-        inputs: Inputs,
-    ) -> Self {
-        let total = rows.iter().map(|(_, count)| count).sum();
-        if let Some(top) = top {
-            rows.sort_by_key(|&(symbol, count)| (Reverse(count), symbol));
-            rows.truncate(top);
-        }
-        Self { by, rows, total, inputs }
-    }
-
     /// The symbols that occur, each with its count.
     pub fn rows(&self) -> &[(Symbol, u64)] {
         &self.rows
     }
 
-    /// The sum of all counts, those that [`Count::top`](super::Count::top) left out included.
+    /// The sum of all counts, those of the rows that were left out included.
     pub fn total(&self) -> u64 {
         self.total
     }
@@ -92,33 +140,21 @@ impl Counts {
     /// When the output fails, is one of the inputs, or is to be BED.
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
         output.check_apart_from(&self.inputs)?;
-        let format = output.chosen_format(Format::ROWS)?;
-        let symbol = if self.by == By::Byte { Field::number } else { Field::text };
-        let mut fields = vec![symbol("symbol"), Field::number("count")];
-        if format == Format::Table {
-            fields.extend([Field::number("share"), Field::text("")]);
-        }
-        let encoder = output.begin(format, fields)?;
-
         let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);
-        let mut rows = Vec::new();
-        for &(symbol, count) in &self.rows {
-            let (share, mut drawn) = (self.share(count), Vec::new());
-            encoder.styled(&mut drawn, Style::BAR, bar(count as f64 / largest as f64).as_bytes());
-            let extras = [Cell::Ready(share.as_bytes()), Cell::Ready(&drawn)];
-            encoder.row(
-                &mut rows,
-                [symbol.cell(&mut [0; 4]), Cell::Integer(count)].into_iter().chain(extras),
-            );
+        let (encoder, mut encoded) =
+            (CountRows::begin(&mut output, self.unit, self.total, largest)?, Vec::new());
+        for rows in self.rows.chunks(1024) {
+            encoded.clear();
+            rows.iter().for_each(|&(symbol, count)| encoder.row(&mut encoded, symbol, count));
+            output.write(&encoded)?;
         }
-        output.write(&rows)?;
         output.finish()
     }
 
     /// Draws a bar for each row, in SVG whatever the output's format.
     ///
     /// # Errors
-    /// When the output fails or is one of the inputs.
+    /// When the output fails or is one of the inputs, or there are over 1,000 integers or k-mers.
     ///
     /// ```
     /// use lanework::files::{Count, Inputs, Output, Source};
@@ -131,28 +167,36 @@ impl Counts {
     /// ```
     pub fn plot(&self, mut output: Output<'_>) -> Result<()> {
         output.check_apart_from(&self.inputs)?;
-        let unit = match self.by {
-            By::Char => "Characters",
-            By::Byte => "Bytes",
-            By::Base => "Bases",
+        if matches!(self.unit, Unit::Integers | Unit::Kmers(_)) && self.rows.len() > MOST_BARS {
+            let rows = self.rows.len();
+            return Err(Error::invalid(format!(
+                "{rows} rows are too many to draw; keep up to {MOST_BARS} with --top"
+            )));
+        }
+        let unit = match self.unit {
+            Unit::Kmers(k) => format!("{k}-mers"),
+            unit => format!("{unit:?}"),
         };
         let bar = |&(symbol, value): &(Symbol, u64)| Bar {
             label: symbol.label(),
             value,
-            caption: format!("{value} ({})", self.share(value)),
+            caption: format!("{value} ({})", share(value, self.total)),
         };
         let bars: Vec<Bar> = self.rows.iter().map(bar).collect();
         output.write(bar_chart(&format!("{unit}: {} in all", self.total), &bars).as_bytes())?;
         output.finish()
     }
+}
 
-    fn share(&self, count: u64) -> String {
-        format!("{:.2}%", 100.0 * count as f64 / self.total as f64)
-    }
+fn share(count: u64, total: u64) -> String {
+    format!("{:.2}%", 100.0 * count as f64 / total as f64)
 }
 
 /// A bar of this share of the full length, to an eighth of a column, and never invisible.
-fn bar(share: f64) -> String {
+pub(super) fn draw_bar(encoder: &Encoder, share: f64) -> Vec<u8> {
     let eighths = ((share * BAR_COLUMNS * 8.0).round() as usize).max(1);
-    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+    let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
+    let mut drawn = Vec::new();
+    encoder.painted(&mut drawn, Style::BAR, bar.as_bytes());
+    drawn
 }

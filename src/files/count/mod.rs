@@ -1,12 +1,21 @@
 //! Counts over files: of symbols in all, and of bases in each record.
 
 mod composition;
+mod counter;
 mod counts;
+mod spectrum;
+mod spill;
+#[cfg(test)]
+mod tests;
+mod wide;
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 pub use composition::composition;
 pub use counts::{Counts, Symbol};
+pub use spectrum::Spectrum;
 
 use super::inputs::{Reading, Survey};
 use super::parse::chunk::{Chunk, Needs, Next};
@@ -15,8 +24,9 @@ use super::{Format, Inputs, Kind, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
 use crate::{Engine, Error, Result};
+use counts::Unit;
 
-/// What a [`Count`] counts. It parses from `char`, `byte` or `base`.
+/// What a [`Count`] counts. It parses from `char`, `byte`, `base` or `int`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum By {
@@ -26,6 +36,8 @@ pub enum By {
     Byte,
     /// The sequence letters of FASTA or FASTQ, in upper case unless case matters.
     Base,
+    /// The whole numbers of a list, a table's [column](Inputs::column) or an [array](Inputs::dtype).
+    Int,
 }
 
 impl FromStr for By {
@@ -36,7 +48,8 @@ impl FromStr for By {
             "char" => Ok(Self::Char),
             "byte" => Ok(Self::Byte),
             "base" => Ok(Self::Base),
-            _ => Err(Error::invalid("a count is by char, byte or base")),
+            "int" => Ok(Self::Int),
+            _ => Err(Error::invalid("a count is by char, byte, base or int")),
         }
     }
 }
@@ -55,11 +68,16 @@ impl FromStr for By {
 #[must_use]
 pub struct Count {
     by: Option<By>,
+    kmers: Option<u32>,
+    forward_only: bool,
+    min_count: u64,
     top: Option<usize>,
+    temp_dir: Option<PathBuf>,
 }
 
 impl Count {
-    /// Counts bases in FASTA and FASTQ, characters in text, and bytes in raw input.
+    /// Counts bases in FASTA and FASTQ, characters in text, bytes in raw input, and integers where
+    /// the inputs have a column or a type.
     pub fn new() -> Self {
         Self::default()
     }
@@ -67,6 +85,31 @@ impl Count {
     /// Counts these instead.
     pub fn by(mut self, by: By) -> Self {
         self.by = Some(by);
+        self
+    }
+
+    /// Counts [k-mers](crate::count::Kmers) instead, of each record or of each line of a text.
+    pub fn kmers(mut self, k: u32) -> Self {
+        self.kmers = Some(k);
+        self
+    }
+
+    /// Whether to count each k-mer as it is written, apart from its reverse complement.
+    pub fn forward_only(mut self, forward_only: bool) -> Self {
+        self.forward_only = forward_only;
+        self
+    }
+
+    /// Leaves out the symbols that occur less often.
+    pub fn min_count(mut self, count: u64) -> Self {
+        self.min_count = count;
+        self
+    }
+
+    /// Where integers and k-mers go when the engine's memory is full. The default is the system's
+    /// folder for temporary files.
+    pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.temp_dir = Some(folder.into());
         self
     }
 
@@ -85,42 +128,114 @@ impl Count {
         output.chosen_format(Format::ROWS).map(drop)
     }
 
-    /// Reads the inputs once.
+    /// Reads the inputs once, and holds the rows.
     ///
     /// # Errors
-    /// When an input is missing, damaged or of the wrong kind, a GPU that was asked for fails, or
+    /// When the options contradict each other, an input is missing, damaged or of the wrong kind,
+    /// the rows outgrow the engine's memory, a temporary file or a GPU that was asked for fails, or
     /// the job is cancelled.
     pub fn run(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
+        if self.is_wide(inputs)? {
+            return self.with_keys(engine, inputs, |keys| keys.counts(self.top, inputs));
+        }
+        let (unit, mut rows) = self.in_table(engine, inputs)?;
+        let total = rows.iter().map(|(_, count)| count).sum();
+        rows.retain(|&(_, count)| count >= self.min_count);
+        if let Some(top) = self.top {
+            rows.sort_by_key(|&(symbol, count)| (Reverse(count), symbol));
+            rows.truncate(top);
+        }
+        Ok(Counts { unit, rows, total, inputs: inputs.clone() })
+    }
+
+    /// Writes what [`Counts::write`] would, in bounded memory however many rows there are.
+    ///
+    /// # Errors
+    /// As [`Self::run`] and [`Counts::write`].
+    ///
+    /// ```
+    /// use lanework::files::{By, Count, Inputs, Output, Source};
+    ///
+    /// let (inputs, mut rows) = (Inputs::new([Source::bytes("id,age\n1,40\n2,7\n3,40\n")]), Vec::new());
+    /// let output = Output::writer(&mut rows).header(false);
+    /// Count::new().by(By::Int).write(&lanework::Engine::auto(), &inputs.column("age"), output)?;
+    /// assert_eq!(rows, b"7\t1\n40\t2\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn write(&self, engine: &Engine, inputs: &Inputs, output: Output<'_>) -> Result<()> {
+        self.check(inputs, &output)?;
+        match self.is_wide(inputs)? && self.top.is_none() {
+            true => self.with_keys(engine, inputs, |keys| keys.write(output)),
+            false => self.run(engine, inputs)?.write(output),
+        }
+    }
+
+    /// How many different k-mers occur how often.
+    ///
+    /// # Errors
+    /// When the job is not one of [`Self::kmers`] or has a [`Self::top`], and as [`Self::run`].
+    ///
+    /// ```
+    /// use lanework::files::{Count, Inputs, Source};
+    ///
+    /// let inputs = Inputs::new([Source::bytes(">one\nAAAAAC\n")]);
+    /// let spectrum = Count::new().kmers(3).spectrum(&lanework::Engine::auto(), &inputs)?;
+    /// assert_eq!(spectrum.rows(), [(1, 1), (3, 1)]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn spectrum(&self, engine: &Engine, inputs: &Inputs) -> Result<Spectrum> {
+        self.is_wide(inputs)?;
+        let Some(k) = self.kmers.filter(|_| self.top.is_none()) else {
+            return Err(Error::invalid("a spectrum is of k-mers, and of all of them"));
+        };
+        self.with_keys(engine, inputs, |keys| keys.spectrum(k, inputs))
+    }
+
+    /// Whether the symbols are integers or k-mers.
+    fn is_wide(&self, inputs: &Inputs) -> Result<bool> {
+        let reads_integers = inputs.column.is_some() || inputs.dtype.is_some();
+        match (self.kmers, self.by) {
+            (Some(_), None | Some(By::Base)) if !reads_integers => Ok(true),
+            (Some(_), _) => Err(Error::invalid(
+                "k-mers are made of bases, not of characters, bytes or integers",
+            )),
+            (None, _) if self.forward_only => {
+                Err(Error::invalid("only k-mers have a forward strand"))
+            }
+            (None, Some(By::Int)) => Ok(true),
+            (None, Some(_)) if reads_integers => {
+                Err(Error::invalid("--column and --dtype are for a count by int"))
+            }
+            (None, _) => Ok(reads_integers),
+        }
+    }
+
+    fn in_table(&self, engine: &Engine, inputs: &Inputs) -> Result<(Unit, Vec<(Symbol, u64)>)> {
         let reading = match self.by {
             Some(By::Byte) => Reading::Bytes,
             Some(By::Char) => Reading::Text,
             _ => Reading::Content,
         };
         let survey = inputs.survey(engine.level(), reading)?;
-        let by = self.by.unwrap_or(match survey.kind() {
-            Some(Kind::Fasta | Kind::Fastq) => By::Base,
-            Some(Kind::Raw) => By::Byte,
-            _ => By::Char,
-        });
-
-        let rows = match by {
-            By::Byte => rows(bytes(engine, survey)?, Symbol::Byte).collect(),
-            By::Base => {
+        Ok(match (self.by, survey.kind()) {
+            (Some(By::Byte), _) | (None, Some(Kind::Raw)) => {
+                (Unit::Bytes, rows(bytes(engine, survey)?, Symbol::Byte).collect())
+            }
+            (Some(By::Base), _) | (None, Some(Kind::Fasta | Kind::Fastq)) => {
                 survey.require_records(true, NEEDS_RECORDS)?;
                 let letters = bytes(engine, survey)?.without_space();
                 let letters = if inputs.case_sensitive { letters } else { letters.in_capitals() };
-                rows(letters, |letter| Symbol::Char(letter.into())).collect()
+                (Unit::Bases, rows(letters, |letter| Symbol::Char(letter.into())).collect())
             }
-            By::Char => {
+            _ => {
                 // A character is at most three bytes short of whole at the end of a chunk.
                 engine.monitor().algorithm(Chars::ALGORITHM);
                 let tallies = tally(engine, survey, 3, &Chars, whole_chars)?;
                 let (chars, invalid) = CharTally::sum(tallies).finish();
                 let chars = chars.into_iter().map(|(char, count)| (Symbol::Char(char), count));
-                chars.chain(rows(invalid, Symbol::Invalid)).collect()
+                (Unit::Characters, chars.chain(rows(invalid, Symbol::Invalid)).collect())
             }
-        };
-        Ok(Counts::new(by, rows, self.top, inputs.clone()))
+        })
     }
 }
 

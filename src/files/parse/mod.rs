@@ -201,7 +201,7 @@ fn line_end<S: Simd>(simd: S, block: &[u8], mut at: usize) -> usize {
 }
 
 /// A byte as a message names it.
-fn describe(byte: u8) -> String {
+pub(super) fn describe(byte: u8) -> String {
     match byte {
         b' ' => "a space".to_owned(),
         b'\t' => "a tab".to_owned(),

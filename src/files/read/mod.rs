@@ -188,6 +188,12 @@ impl Reader {
         &self.ahead[self.served..self.ahead.len().min(self.served + len)]
     }
 
+    /// Passes over bytes that have been peeked at.
+    pub(super) fn skip(&mut self, len: usize) {
+        assert!(self.served + len <= self.ahead.len(), "those bytes have not been peeked at");
+        self.served += len;
+    }
+
     /// Reports a failure that peeking has met, with the number of good bytes before it.
     pub(super) fn early_failure(
         &mut self,

@@ -29,7 +29,7 @@ pub enum Format {
     Tsv,
     /// A JSON object on each line, with the column names as keys.
     Jsonl,
-    /// The first six columns of hits, with no header.
+    /// The first six columns of hits, or the runs of letters, with no header.
     Bed,
     /// Alignments as minimap2 writes them, with a CIGAR.
     Paf,
@@ -37,11 +37,21 @@ pub enum Format {
     Maf,
     /// Alignments of DNA, for samtools.
     Sam,
+    /// Runs of integers on one line, as `10-12,15-16,19`.
+    Ranges,
 }
 
 impl Format {
-    const ALL: &[Self] =
-        &[Self::Table, Self::Tsv, Self::Jsonl, Self::Bed, Self::Paf, Self::Maf, Self::Sam];
+    const ALL: &[Self] = &[
+        Self::Table,
+        Self::Tsv,
+        Self::Jsonl,
+        Self::Bed,
+        Self::Paf,
+        Self::Maf,
+        Self::Sam,
+        Self::Ranges,
+    ];
     /// Those that hold any rows, the usual one first.
     pub(super) const ROWS: &[Self] = &[Self::Tsv, Self::Table, Self::Jsonl];
 
@@ -93,7 +103,15 @@ pub struct Output<'a> {
     format: Option<Format>,
     header: bool,
     is_terminal: bool,
-    table: Option<Table>,
+    layout: Layout,
+}
+
+/// What rows need between their encoder and the sink.
+enum Layout {
+    Plain,
+    Table(Table),
+    /// Whether there has been one. Each comes behind a comma.
+    Ranges(bool),
 }
 
 impl<'a> Output<'a> {
@@ -123,9 +141,20 @@ impl<'a> Output<'a> {
         });
         let (sink, extension, is_terminal) =
             opened.map_err(|cause| Error::Io { name: name.clone(), cause })?;
-        let format = extension.parse().ok().filter(|&format| format != Format::Table);
+        let format = extension
+            .parse()
+            .ok()
+            .filter(|&format| !matches!(format, Format::Table | Format::Ranges));
         let path = Some(path.to_owned());
-        Ok(Self { name, path, sink: Some(sink), format, header: true, is_terminal, table: None })
+        Ok(Self {
+            name,
+            path,
+            sink: Some(sink),
+            format,
+            header: true,
+            is_terminal,
+            layout: Layout::Plain,
+        })
     }
 
     /// Any writer, in the job's usual format.
@@ -137,7 +166,7 @@ impl<'a> Output<'a> {
             format: None,
             header: true,
             is_terminal: false,
-            table: None,
+            layout: Layout::Plain,
         }
     }
 
@@ -190,7 +219,11 @@ impl<'a> Output<'a> {
     /// Starts rows with these fields, and gives the encoder for them.
     pub(super) fn begin(&mut self, format: Format, fields: Vec<Field>) -> Result<Encoder> {
         let encoder = Encoder::new(format, fields, self.has_colour());
-        self.table = (format == Format::Table).then(|| Table::new(encoder.fields()));
+        self.layout = match format {
+            Format::Table => Layout::Table(Table::new(encoder.fields())),
+            Format::Ranges => Layout::Ranges(false),
+            _ => Layout::Plain,
+        };
         self.write_header(&encoder.header()).map(|()| encoder)
     }
 
@@ -210,22 +243,26 @@ impl<'a> Output<'a> {
     /// Writes whole rows, or any bytes if no rows have been begun.
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let Some(sink) = &mut self.sink else { return Ok(()) };
-        let written = match &mut self.table {
-            Some(table) => table.write(bytes, sink),
-            None => sink.write_all(bytes),
+        let written = match (&mut self.layout, bytes) {
+            (Layout::Table(table), _) => table.write(bytes, sink),
+            (Layout::Ranges(has_begun @ false), [b',', rest @ ..]) => {
+                *has_begun = true;
+                sink.write_all(rest)
+            }
+            _ => sink.write_all(bytes),
         };
         written.map_err(|cause| Error::Io { name: self.name.clone(), cause })
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
-        let finished =
-            self.flush_table().and_then(|()| self.sink.take().map_or(Ok(()), Sink::finish));
+        let finished = self.end_rows().and_then(|()| self.sink.take().map_or(Ok(()), Sink::finish));
         finished.map_err(|cause| Error::Io { name: self.name.clone(), cause })
     }
 
-    fn flush_table(&mut self) -> io::Result<()> {
-        match (self.table.take(), &mut self.sink) {
-            (Some(mut table), Some(sink)) => table.flush(sink),
+    fn end_rows(&mut self) -> io::Result<()> {
+        match (std::mem::replace(&mut self.layout, Layout::Plain), &mut self.sink) {
+            (Layout::Table(mut table), Some(sink)) => table.flush(sink),
+            (Layout::Ranges(true), Some(sink)) => sink.write_all(b"\n"),
             _ => Ok(()),
         }
     }
@@ -234,7 +271,7 @@ impl<'a> Output<'a> {
 impl Drop for Output<'_> {
     fn drop(&mut self) {
         // The job has failed, and says why. A stream still gets the rows from before that.
-        self.flush_table().ok();
+        self.end_rows().ok();
     }
 }
 

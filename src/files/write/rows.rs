@@ -22,12 +22,20 @@ impl Field {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(in crate::files) enum Cell<'a> {
     Text(&'a [u8]),
     Integer(u64),
+    Signed(i64),
     /// Written as it is: a decimal number, or a table's own drawing. Empty, it is a missing value.
     Ready(&'a [u8]),
+}
+
+impl Cell<'_> {
+    #[inline(always)]
+    pub(in crate::files) fn word(word: u64, is_signed: bool) -> Self {
+        if is_signed { Self::Signed(word as i64) } else { Self::Integer(word) }
+    }
 }
 
 /// A way to set text off in a table, as the parameters of a terminal's SGR command.
@@ -82,20 +90,22 @@ impl Encoder {
                 out.extend_from_slice(field.name.as_bytes());
                 out.extend_from_slice(b"\":");
             }
-            match cell {
-                Cell::Integer(number) => {
-                    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
-                }
-                Cell::Text(text) if is_json => json_string(out, text),
-                Cell::Text(text) => escape(out, text),
-                Cell::Ready([]) if is_json => out.extend_from_slice(b"null"),
-                Cell::Ready(text) => out.extend_from_slice(text),
-            }
+            put(out, cell, is_json);
             if !is_json {
                 out.push(b'\t');
             }
         }
         if is_json { out.extend_from_slice(b"}\n") } else { end_line(out) }
+    }
+
+    /// Appends a comma and a range, as one value if it starts and ends with that.
+    pub(in crate::files) fn range(&self, out: &mut Vec<u8>, [first, last]: [Cell<'_>; 2]) {
+        out.push(b',');
+        put(out, first, false);
+        if last != first {
+            out.push(b'-');
+            put(out, last, false);
+        }
     }
 
     /// Appends escaped text, in a style if there is colour.
@@ -112,6 +122,22 @@ impl Encoder {
         } else {
             out.extend(text);
         }
+    }
+}
+
+#[inline(always)]
+fn put(out: &mut Vec<u8>, cell: Cell<'_>, is_json: bool) {
+    match cell {
+        Cell::Integer(number) => {
+            out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
+        }
+        Cell::Signed(number) => {
+            out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
+        }
+        Cell::Text(text) if is_json => json_string(out, text),
+        Cell::Text(text) => escape(out, text),
+        Cell::Ready([]) if is_json => out.extend_from_slice(b"null"),
+        Cell::Ready(text) => out.extend_from_slice(text),
     }
 }
 

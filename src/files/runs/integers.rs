@@ -1,0 +1,99 @@
+//! The rows for runs of integers, and for the gaps between them.
+
+use super::{Runs, Stretch};
+use crate::files::inputs::Survey;
+use crate::files::numbers::{NEEDS, NumberInput, Numbers, Series, value};
+use crate::files::order::Turns;
+use crate::files::parse::chunk::Next;
+use crate::files::pipeline::Pipeline;
+use crate::files::write::rows::{Cell, Encoder, Field};
+use crate::files::{Format, Inputs, Output};
+use crate::runs::Rule;
+use crate::{Engine, Result};
+
+const FORMATS: &[Format] = &[Format::Tsv, Format::Table, Format::Jsonl, Format::Ranges];
+const RUN_FIELDS: &[&str] = &["first_index", "last_index", "first_value", "last_value", "length"];
+const GAP_FIELDS: &[&str] = &["first_missing", "last_missing"];
+
+pub(super) fn write(
+    job: &Runs,
+    engine: &Engine,
+    inputs: &Inputs,
+    survey: Survey<'_>,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let format = output.chosen_format(FORMATS)?;
+    let mut pipeline = Pipeline::<(_, (Vec<u64>, Vec<u8>))>::new(engine, survey.size, NEEDS)?;
+    let input = survey
+        .into_inputs()
+        .next()
+        .map(|input| NumberInput::open(engine, inputs, input?))
+        .transpose()?;
+    let fields = if job.gaps { GAP_FIELDS } else { RUN_FIELDS };
+    let encoder = &output.begin(format, fields.iter().copied().map(Field::number).collect())?;
+    let Some(input) = input else { return Ok(()) };
+
+    let (steps, least) = match job.gaps {
+        true => (0..=1, 1),
+        false => (job.steps.clone().unwrap_or_default().steps, job.min_length),
+    };
+    let (open, output) = (Turns::new((0, 0)), Turns::new(output));
+    input.read(&mut pipeline, &mut Series::new(job.gaps), |step, numbers, (marks, rows)| {
+        let Numbers { words, repeats, position, is_signed, next } = *numbers;
+        // No gap follows the last value.
+        let stretch = Stretch {
+            values: words,
+            repeats,
+            position,
+            next: if job.gaps { Next::More } else { next },
+        };
+        match is_signed {
+            true => {
+                step.compute(&Rule::<i64>::steps(steps.clone()), bytemuck::cast_slice(words), marks)
+            }
+            false => {
+                step.compute(&Rule::<u64>::steps(steps.clone()), bytemuck::cast_slice(words), marks)
+            }
+        }?;
+        let ((open_start, open_word), runs) = stretch.runs(step, least, &open, marks)?;
+
+        let word = |index: u64| words[(index - position) as usize];
+        let cell = |word: u64| Cell::word(word, is_signed);
+        step.write_some_rows(&output, rows, runs, |out, [start, end]| {
+            if job.gaps {
+                let (first, last) = (word(end - 1).wrapping_add(1), word(end).wrapping_sub(1));
+                if value(last, is_signed) - value(first, is_signed) + 1 >= job.min_length.into() {
+                    row(encoder, out, [first, last].map(cell), [first, last].map(cell));
+                }
+            } else {
+                let [first, last] =
+                    [if start == open_start { open_word } else { word(start) }, word(end - 1)]
+                        .map(cell);
+                let cells = [
+                    Cell::Integer(start),
+                    Cell::Integer(end - 1),
+                    first,
+                    last,
+                    Cell::Integer(end - start),
+                ];
+                row(encoder, out, [first, last], cells);
+            }
+        })?;
+        step.ticket.pass(&output);
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn row<const N: usize>(
+    encoder: &Encoder,
+    out: &mut Vec<u8>,
+    range: [Cell<'_>; 2],
+    cells: [Cell<'_>; N],
+) {
+    if encoder.format == Format::Ranges {
+        encoder.range(out, range)
+    } else {
+        encoder.row(out, cells)
+    }
+}

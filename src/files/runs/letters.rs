@@ -1,0 +1,60 @@
+//! The rows for runs of one letter.
+
+use super::{Runs, Stretch};
+use crate::files::inputs::Survey;
+use crate::files::order::Turns;
+use crate::files::parse::chunk::Needs;
+use crate::files::pipeline::Pipeline;
+use crate::files::write::rows::{Cell, Field};
+use crate::files::{Format, Inputs, Output};
+use crate::runs::Rule;
+use crate::{Engine, Result};
+
+const FORMATS: &[Format] = &[Format::Tsv, Format::Table, Format::Jsonl, Format::Bed];
+const FIELDS: [Field; 4] =
+    [Field::text("name"), Field::number("start"), Field::number("end"), Field::text("symbol")];
+
+pub(super) fn write(
+    job: &Runs,
+    engine: &Engine,
+    inputs: &Inputs,
+    survey: Survey<'_>,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let format = output.chosen_format(FORMATS)?;
+    let needs = Needs { overlap: 1, ..Needs::default() };
+    let mut pipeline = Pipeline::<(Vec<u64>, Vec<u8>)>::new(engine, survey.size, needs)?;
+    let encoder = output.begin(format, FIELDS.to_vec())?;
+    let Some(input) = survey.into_inputs().next().transpose()? else { return Ok(()) };
+
+    let (has_records, label) = (input.parser.is_some(), input.source.label());
+    let rule = Rule::letters(job.letter, inputs.case_sensitive || !has_records);
+    let (open, output) = (Turns::new((0, 0)), Turns::new(output));
+    pipeline.run(input, |step, chunk, (marks, rows)| {
+        let (letters, position) = (chunk.letters, chunk.position);
+        step.compute(&rule, letters, marks)?;
+        let stretch =
+            Stretch { values: letters, repeats: chunk.repeated > 0, position, next: chunk.next };
+        let (_, runs) = stretch.runs(step, job.min_length, &open, marks)?;
+
+        // The record of the last run: its name, its end, and what turns a position into its offset.
+        let (mut pieces, mut name, mut record_end, mut shift) = (chunk.pieces(), label, 0, 0);
+        step.write_some_rows(&output, rows, runs, |out, [start, end]| {
+            let letter = letters[(end - 1 - position) as usize];
+            if !rule.wants(letter) || (has_records && letter == b'\n') {
+                return;
+            }
+            if end > record_end
+                && let Some(piece) = pieces.find(|piece| end <= position + piece.letters.end as u64)
+            {
+                name = if has_records { piece.name() } else { label };
+                record_end = position + piece.letters.end as u64;
+                shift = position + piece.letters.start as u64 - piece.offset;
+            }
+            let [start, end] = [start - shift, end - shift].map(Cell::Integer);
+            encoder.row(out, [Cell::Text(name), start, end, Cell::Text(&[rule.symbol(letter)])]);
+        })?;
+        step.ticket.pass(&output);
+        Ok(())
+    })
+}
