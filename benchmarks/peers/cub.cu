@@ -1,15 +1,26 @@
 // The GPU's peers.
 //
-//     cub          prints the card's read bandwidth in bytes a second, timed by the card
-//     cub BYTES    reads that many bytes, and prints the answer and the seconds of each run of
-//                  CUB's histogram, timed like lanework's: on the host, until the result is ready
+//     cub               prints the card's read bandwidth in bytes a second, timed by the card
+//     cub JOB BYTES     reads that many bytes, and prints the answer and the seconds of each run of
+//                       a job, timed like lanework's: on the host, until the result is ready
+//
+// The outputs and the scratch memory are allocated beforehand, and the sort is told the keys' bits.
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_run_length_encode.cuh>
+#include <cub/device/device_select.cuh>
+#include <string>
 #include <vector>
+
+using u64 = unsigned long long;
 
 constexpr int RUNS = 128;
 
@@ -66,34 +77,103 @@ void print_bandwidth() {
     printf("%f\n", BYTES * 1e3 / milliseconds[RUNS / 2]);
 }
 
-void print_histograms(int size) {
-    std::vector<unsigned char> host(size);
-    if (fread(host.data(), 1, size, stdin) != host.size()) exit(1);
-    unsigned char* bytes = allocate<unsigned char>(size);
-    check(cudaMemcpy(bytes, host.data(), size, cudaMemcpyHostToDevice));
-    unsigned* counts = allocate<unsigned>(256);
-    size_t scratch_size = 0;
-    auto histogram = [&](void* scratch) {
-        check(cub::DeviceHistogram::HistogramEven(scratch, scratch_size, bytes, counts, 257, 0, 256,
-                                                  size));
-    };
-    histogram(nullptr);
-    char* scratch = allocate<char>(scratch_size);
+template <class T> T download(const T* value) {
+    T copy;
+    check(cudaMemcpy(&copy, value, sizeof copy, cudaMemcpyDeviceToHost));
+    return copy;
+}
 
+template <class T> __global__ void weigh(const T* column, size_t count, u64* sum) {
+    u64 own = 0;
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+        own += (i + 1) * column[i];
+    }
+    atomicAdd(sum, own);
+}
+
+// As in src/peers.rs.
+template <class T> u64 digest(const T* column, size_t count) {
+    static u64* sum = allocate<u64>(1);
+    check(cudaMemset(sum, 0, sizeof(u64)));
+    weigh<<<1024, 256>>>(column, count, sum);
+    return download(sum) & ~0ull >> 1;
+}
+
+// `job` takes scratch memory and its size, which it raises to its needs when there is none.
+template <class Job, class Answer> void print_runs(Job job, Answer answer) {
+    size_t size = 0;
+    job(nullptr, size);
+    char* scratch = allocate<char>(size);
     for (int run = 0; run < RUNS; run++) {
         auto began = std::chrono::steady_clock::now();
-        histogram(scratch);
+        job(scratch, size);
         check(cudaDeviceSynchronize());
         std::chrono::duration<double> time = std::chrono::steady_clock::now() - began;
-
-        unsigned result[256];
-        check(cudaMemcpy(result, counts, sizeof result, cudaMemcpyDeviceToHost));
-        unsigned long long answer = 0;
-        for (int byte = 0; byte < 256; byte++) answer += (byte + 1ull) * result[byte];
-        printf("%llu %.9f\n", answer, time.count());
+        printf("%llu %.9f\n", answer(), time.count());
     }
 }
 
+void histogram(const unsigned char* bytes, int count) {
+    unsigned* counts = allocate<unsigned>(256);
+    auto job = [&](void* scratch, size_t& size) {
+        check(
+            cub::DeviceHistogram::HistogramEven(scratch, size, bytes, counts, 257, 0, 256, count));
+    };
+    print_runs(job, [&] { return digest(counts, 256); });
+}
+
+struct IsStart {
+    const int* values;
+
+    __host__ __device__ bool operator()(int at) const {
+        return at == 0 || (long long)values[at] - values[at - 1] != 1;
+    }
+};
+
+void select_starts(const int* values, int count, bool by_flags) {
+    u64* starts = allocate<u64>(count);
+    int* found = allocate<int>(1);
+    const thrust::counting_iterator<int> indices(0);
+    const auto flags = thrust::make_transform_iterator(indices, IsStart{values});
+    auto job = [&](void* scratch, size_t& size) {
+        check(by_flags
+                  ? cub::DeviceSelect::Flagged(scratch, size, indices, flags, starts, found, count)
+                  : cub::DeviceSelect::If(scratch, size, indices, starts, found, count,
+                                          IsStart{values}));
+    };
+    print_runs(job, [&] { return digest(starts, download(found)); });
+}
+
+void sort_and_encode(const u64* keys, int count, int bits) {
+    u64 *sorted = allocate<u64>(count), *distinct = allocate<u64>(count),
+        *counts = allocate<u64>(count);
+    int* found = allocate<int>(1);
+    auto job = [&](void* scratch, size_t& size) {
+        size_t for_sort = size;
+        check(cub::DeviceRadixSort::SortKeys(scratch, for_sort, keys, sorted, count, 0, bits));
+        check(cub::DeviceRunLengthEncode::Encode(scratch, size, sorted, distinct, counts, found,
+                                                 count));
+        size = std::max(size, for_sort);
+    };
+    print_runs(job,
+               [&] { return digest(distinct, download(found)) ^ digest(counts, download(found)); });
+}
+
 int main(int count, char** arguments) {
-    count == 1 ? print_bandwidth() : print_histograms(atoi(arguments[1]));
+    if (count == 1) return print_bandwidth(), 0;
+    const std::string job = arguments[1];
+    const size_t size = atoll(arguments[2]);
+    std::vector<u64> host(size / 8 + 1);
+    if (fread(host.data(), 1, size, stdin) != size) return 1;
+    void* input = allocate<char>(size);
+    check(cudaMemcpy(input, host.data(), size, cudaMemcpyHostToDevice));
+
+    if (job == "Histogram") {
+        histogram(static_cast<unsigned char*>(input), size);
+    } else if (job == "RadixSort") {
+        const int bits = 64 - __builtin_clzll(*std::max_element(host.begin(), host.end()));
+        sort_and_encode(static_cast<u64*>(input), size / 8, bits);
+    } else {
+        select_starts(static_cast<int*>(input), size / 4, job == "Flagged");
+    }
 }

@@ -1,7 +1,7 @@
 //! Whole processes on a file in the page cache: lanework, then its peers.
 
 use std::io::Write;
-use std::process::{Command as Process, Stdio};
+use std::process::Command as Process;
 
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
@@ -25,35 +25,44 @@ pub fn race(
     };
     let patterns = file_of(&patterns.join(&b'\n'))?;
 
-    let contestant =
-        |Command { run, columns, header }: &Command| {
-            let mut words = run.split(' ');
-            let name = words.next().context("an empty command")?;
-            let own = std::env::var("LANEWORK").ok().filter(|_| name == "lanework");
-            let mut process = Process::new(own.as_deref().unwrap_or(name));
-            let words = words.map(|word| {
-                if word == "PATTERNS" { patterns.path().as_os_str() } else { word.as_ref() }
-            });
-            process.args(words).arg(file.path()).stderr(Stdio::inherit());
+    let folder = tempfile::tempdir()?;
 
-            let (run, columns, header) = (run.clone(), columns.clone(), *header);
-            let work = move || {
-                let output = process.output().with_context(|| format!("cannot start {run}"))?;
-                ensure!(output.status.success(), "{run} failed");
-                Ok(output.stdout)
-            };
-            let answer = move |output: Vec<u8>| {
-                let output = String::from_utf8_lossy(&output);
-                let cells = output.lines().skip(header.into()).flat_map(|row| {
-                    row.split(if row.contains('\t') { '\t' } else { ':' }).enumerate()
-                });
-                cells
-                    .filter(|(column, _)| columns.contains(column))
-                    .map(|(_, cell)| Ok(cell.parse::<u64>()?))
-                    .sum()
-            };
-            Ok(Contestant::new(name, work, answer))
+    let contestant = |Command { run, columns, header, rows }: &Command| {
+        let mut words = run.split(' ');
+        let name = words.next().context("an empty command")?;
+        let own =
+            std::env::var_os("LANEWORK").filter(|_| name == "lanework").map(std::path::absolute);
+        let mut process = Process::new(own.transpose()?.unwrap_or(name.into()));
+        let words = words.chain((!run.contains("FILE")).then_some("FILE")).map(|word| match word {
+            "FILE" => file.path().as_os_str(),
+            "PATTERNS" => patterns.path().as_os_str(),
+            _ => word.as_ref(),
+        });
+        process.args(words).current_dir(&folder);
+
+        let (run, columns, header, rows) = (run.clone(), columns.clone(), *header, rows.clone());
+        let work = move || {
+            let output = process.output().with_context(|| format!("cannot start {run}"))?;
+            ensure!(
+                output.status.success(),
+                "{run} failed: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
+            Ok(output.stdout)
         };
+        let answer = move |output: Vec<u8>| {
+            let output = String::from_utf8_lossy(&output);
+            let cells =
+                output.lines().skip(header.into()).filter(|row| row.contains(&rows)).flat_map(
+                    |row| row.split(if row.contains('\t') { '\t' } else { ':' }).enumerate(),
+                );
+            cells
+                .filter(|(column, _)| columns.contains(column))
+                .map(|(_, cell)| Ok(cell.trim().parse::<u64>()?))
+                .sum()
+        };
+        Ok(Contestant::new(name, work, answer))
+    };
     let contestants = workload.commands.iter().map(contestant).collect::<Result<_>>()?;
     Ok((bytes.len(), crate::race(&workload.name, workload.expected, contestants)?))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -33,6 +33,10 @@ impl Corpora {
     /// The workload's corpus, repeated to its size, and its patterns.
     pub fn text(&mut self, workload: &Workload) -> Result<Text> {
         let name = workload.corpus.as_str();
+        let size = (workload.mib * f64::from(1 << 20)) as usize;
+        if let Some(bytes) = integers(name, size) {
+            return Ok(Text { bytes, patterns: Vec::new() });
+        }
         let (unit, patterns) = match &workload.pattern {
             Some(Pattern::Length(len)) => {
                 adversary(name, *len).map(|(unit, pattern)| (unit, vec![pattern]))?
@@ -48,7 +52,6 @@ impl Corpora {
             }
             None => (self.unit(name)?, Vec::new()),
         };
-        let size = (workload.mib * f64::from(1 << 20)) as usize;
         let mut bytes = unit.repeat(size.div_ceil(unit.len()));
         // A cut record would be an error, and a cut character one for `chars()`.
         if !matches!(name, "fastq" | "russian" | "chinese") {
@@ -84,6 +87,36 @@ impl Corpora {
             _ => self.0.entry(name.to_owned()).or_insert(real(name)?).clone(),
         })
     }
+}
+
+/// `keys-N` has random `u64` of N bits. `runs-N` has ascending `i32` in runs of mean length N, and
+/// `lines-N` the same as text.
+fn integers(name: &str, size: usize) -> Option<Vec<u8>> {
+    let (kind, number) = name.split_once('-')?;
+    let (number, mut random) = (number.parse::<u32>().ok()?, fastrand::Rng::with_seed(1));
+    if kind == "keys" {
+        return Some(
+            bytemuck::cast_slice(&Vec::from_iter(
+                (0..size / 8).map(|_| random.u64(..) >> (64 - number)),
+            ))
+            .to_vec(),
+        );
+    }
+    let values = std::iter::successors(Some(10_000_000), |value: &i32| {
+        let (dice, jump) = (random.u32(..number), random.i32(1..10));
+        Some(value + 1 + jump * i32::from(dice == 0))
+    });
+    if kind == "runs" {
+        return Some(bytemuck::cast_slice(&Vec::from_iter(values.take(size / 4))).to_vec());
+    }
+    let mut text = Vec::new();
+    for value in values {
+        if text.len() >= size {
+            break;
+        }
+        writeln!(text, "{value}").ok()?;
+    }
+    Some(text)
 }
 
 fn with<T>(unit: Vec<u8>, draw: impl FnOnce(&[u8]) -> T) -> (Vec<u8>, T) {

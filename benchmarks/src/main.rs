@@ -116,7 +116,7 @@ fn main() -> Result<()> {
         for workload in workloads.iter().filter(|workload| workload.place != Place::Command) {
             let (text, engine) = (corpora.text(workload)?, Engine::cpu());
             let answer = match text.patterns.len() > 1 || workload.edits > 0 {
-                true => (in_memory::ours(workload, &text, &engine, (&text.bytes).into())?.run)()?.0,
+                true => (in_memory::ours(workload, &text, &engine)?.run)()?.0,
                 false => peers::plain_answer(workload, &text),
             };
             println!("{} {answer}", workload.name);

@@ -22,6 +22,12 @@ pub fn sum_of_starts(starts: &[u64]) -> u64 {
     starts.iter().fold(0, |sum, start| (sum * 31 + start + 1) % 1_000_000_007)
 }
 
+/// The answer to a column of runs or keys, which depends on their order.
+pub fn digest(column: &[u64]) -> u64 {
+    (1..).zip(column).fold(0u64, |sum, (row, value)| sum.wrapping_add(value.wrapping_mul(row)))
+        & (u64::MAX >> 1)
+}
+
 pub fn contestant<'a>(
     name: &str,
     workload: &Workload,
@@ -82,7 +88,14 @@ pub fn contestant<'a>(
             command.arg(workload.edits.to_string()).args(files.iter().map(NamedTempFile::path));
             process(name, command)?
         }
-        "CUB" => cub.context("CUB is a peer for resident data")?.histogram(bytes)?,
+        "numpy" => {
+            let (file, mut command) = (file_of(bytes)?, Command::new("python3"));
+            command.args(["-c", include_str!("../peers/runs.py")]).arg(file.path());
+            process(name, command)?
+        }
+        _ if name.starts_with("CUB ") => {
+            cub.context("CUB is a peer for resident data")?.run(name, bytes)?
+        }
         _ => bail!("unknown peer {name}"),
     })
 }
@@ -172,9 +185,33 @@ pub fn plain_answer(workload: &Workload, Text { bytes, patterns }: &Text) -> u64
         Some(Job::CountChars) => {
             String::from_utf8_lossy(bytes).chars().map(|char| u64::from(char) + 1).sum()
         }
+        Some(Job::ListRuns) => {
+            let values: &[i32] = bytemuck::cast_slice(bytes);
+            let is_start =
+                |&at: &usize| at == 0 || values[at - 1].checked_add(1) != Some(values[at]);
+            digest(&Vec::from_iter((0..values.len()).filter(is_start).map(|at| at as u64)))
+        }
+        Some(Job::CountKeys) => digest_of_counts(bytemuck::cast_slice(bytes).to_vec()),
+        Some(Job::Count21Mers) => {
+            let code = |code: u64, base: u8| {
+                Some(code << 2 | b"ACGT".iter().position(|&known| known == base)? as u64)
+            };
+            let smaller = |kmer: &[u8]| {
+                let forward = kmer.iter().copied().try_fold(0, code)?;
+                Some(kmer.iter().rev().map(complement).try_fold(0, code)?.min(forward))
+            };
+            digest_of_counts(bytes.windows(21).filter_map(smaller).collect())
+        }
         Some(Job::ListHits) => sum_of_starts(&starts().collect::<Vec<_>>()),
         _ => starts().count() as u64,
     }
+}
+
+fn digest_of_counts(mut keys: Vec<u64>) -> u64 {
+    keys.sort_unstable();
+    let (keys, counts): (Vec<u64>, Vec<u64>) =
+        keys.chunk_by(u64::eq).map(|equal| (equal[0], equal.len() as u64)).unzip();
+    digest(&keys) ^ digest(&counts)
 }
 
 /// The program `peers/cub.cu`, built by the `nvcc` on the path.
@@ -200,9 +237,13 @@ impl Cub {
         Ok(String::from_utf8(output.stdout)?.trim().parse()?)
     }
 
-    fn histogram<'a>(&self, bytes: &[u8]) -> Result<Contestant<'a>> {
+    fn run<'a>(&self, name: &str, bytes: &[u8]) -> Result<Contestant<'a>> {
         let mut command = Command::new(self.0.path().join("cub"));
-        command.arg(bytes.len().to_string()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .arg(name.trim_start_matches("CUB "))
+            .arg(bytes.len().to_string())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut child = command.spawn()?;
         child.stdin.take().context("no pipe")?.write_all(bytes)?;
         // It makes all its runs first, since two processes that take turns on a GPU slow each other.
@@ -216,6 +257,6 @@ impl Cub {
             let (answer, seconds) = line.split_once(' ').context("no time from CUB")?;
             Ok((answer.parse()?, seconds.parse()?))
         };
-        Ok(Contestant { name: "CUB".to_owned(), run: Box::new(run) })
+        Ok(Contestant { name: name.to_owned(), run: Box::new(run) })
     }
 }

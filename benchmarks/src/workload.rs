@@ -54,6 +54,10 @@ pub enum Job {
     CountHits,
     ListHits,
     ListEnds,
+    ListRuns,
+    CountKeys,
+    #[serde(rename = "count-21-mers")]
+    Count21Mers,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +84,8 @@ pub struct Command {
     pub columns: Vec<usize>,
     #[serde(default)]
     pub header: bool,
+    #[serde(default)]
+    pub rows: String,
 }
 
 #[derive(Default, Deserialize)]

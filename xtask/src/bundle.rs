@@ -62,7 +62,7 @@ pub fn pack() -> Result<()> {
         }
     }
     build_benchmarks()?;
-    let peers = output(Command::new("which").args(["rg", "seqkit"]))?;
+    let peers = output(Command::new("which").args(["kmc", "rg", "seqkit", "seqtk"]))?;
     for program in [PROGRAM, BENCH, WFA2].into_iter().chain(peers.lines()) {
         let name = Path::new(program).file_name().context("a program without a name")?;
         fs::copy(program, staged.join("bin").join(name))?;
