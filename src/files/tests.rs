@@ -12,10 +12,13 @@ use crate::find::{Finder, FinderBuilder};
 use crate::testing::{config, engines, jumble};
 use crate::{Alphabet, Engine, Result, count};
 
-type Outcome = (String, Result<u64, String>);
+pub(super) type Outcome = (String, Result<u64, String>);
 
 /// What a job writes and returns, which must be the same on every engine.
-fn outcome(chunk_size: usize, job: impl Fn(&Engine, Output<'_>) -> Result<u64>) -> Outcome {
+pub(super) fn outcome(
+    chunk_size: usize,
+    job: impl Fn(&Engine, Output<'_>) -> Result<u64>,
+) -> Outcome {
     let run = |engine: &Engine| {
         let mut written = Vec::new();
         let result = job(engine, Output::writer(&mut written).header(false));
@@ -32,14 +35,14 @@ fn composition_of(inputs: &Inputs, chunk_size: usize) -> Outcome {
     outcome(chunk_size, |engine, output| composition(engine, inputs, output).map(|()| 0))
 }
 
-fn escaped(text: &[u8]) -> String {
+pub(super) fn escaped(text: &[u8]) -> String {
     let mut out = Vec::new();
     write::escape(&mut out, text);
     String::from_utf8(out).unwrap()
 }
 
 /// A file of random records in a random layout, and each record as it stands there.
-fn sequence_file(kind: Kind, seed: u64) -> (Vec<u8>, Vec<String>) {
+pub(super) fn sequence_file(kind: Kind, seed: u64) -> (Vec<u8>, Vec<String>) {
     let mut random = fastrand::Rng::with_seed(seed);
     let width = *random.choice(&[1, 7, 60, 1000, 1000]).unwrap();
     let wrap = |bytes: Vec<u8>| -> String {
@@ -68,11 +71,11 @@ fn sequence_file(kind: Kind, seed: u64) -> (Vec<u8>, Vec<String>) {
     (file.replace('\n', random.choice(["\n", "\n", "\r\n", "\r"]).unwrap()).into_bytes(), records)
 }
 
-fn parse(kind: Kind, file: &[u8]) -> Option<Vec<Record>> {
+pub(super) fn parse(kind: Kind, file: &[u8]) -> Option<Vec<Record>> {
     if kind == Kind::Fasta { reference::fasta(file) } else { reference::fastq(file) }
 }
 
-fn kinds() -> impl Strategy<Value = Kind> {
+pub(super) fn kinds() -> impl Strategy<Value = Kind> {
     prop::sample::select(&[Kind::Fasta, Kind::Fastq])
 }
 
@@ -83,7 +86,7 @@ fn patterns(regex: &'static str) -> impl Strategy<Value = Vec<String>> {
     prop_oneof![some(1), some(5)]
 }
 
-fn chunk_sizes() -> impl Strategy<Value = usize> {
+pub(super) fn chunk_sizes() -> impl Strategy<Value = usize> {
     prop_oneof![1 => 1..10usize, 4 => 10..400usize]
 }
 

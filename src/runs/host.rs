@@ -8,33 +8,38 @@ use super::rule::Rule;
 use crate::engine::memory::zeroed;
 use crate::{Element, Engine, Result, Stage};
 
-/// The marks of the values from `first` on, a multiple of 64.
-struct Marked {
-    first: u64,
-    marks: Vec<u64>,
-    count: usize,
-}
-
-fn mark<T: Element>(engine: &Engine, rule: &Rule<T>, values: &[T]) -> Result<Vec<Marked>> {
+/// Marks the values, and gives what `keep` makes of each chunk's marks, in order and behind the
+/// index of the chunk's first value.
+fn mark<T: Element, K: Send>(
+    engine: &Engine,
+    rule: &Rule<T>,
+    values: &[T],
+    keep: impl Fn(u64, &mut Vec<u64>) -> K + Sync,
+) -> Result<Vec<(u64, K)>> {
     let cut = |byte: usize| byte.div_ceil(size_of::<T>()).next_multiple_of(64).min(values.len());
-    let parts =
-        engine.for_chunks(size_of_val(values), 0, |schedule, chunk, part: &mut Vec<_>| {
-            let (first, end, mut marks) = (cut(chunk.start), cut(chunk.end), Vec::new());
+    let parts = engine.for_chunks(
+        size_of_val(values),
+        0,
+        |schedule, chunk, (marks, kept): &mut (_, Vec<_>)| {
+            let (first, end) = (cut(chunk.start), cut(chunk.end));
             if first < end {
                 let with_next = &values[first..values.len().min(end + 1)];
-                schedule.run(rule, bytemuck::cast_slice(with_next), &mut marks)?;
+                schedule.run(rule, bytemuck::cast_slice(with_next), marks)?;
                 marks.truncate((end - first).div_ceil(64));
-                part.push(Marked {
-                    first: first as u64,
-                    count: count_marks(engine.level(), &marks),
-                    marks,
-                });
+                kept.push((first as u64, keep(first as u64, marks)));
             }
             Ok(())
-        })?;
-    let mut chunks: Vec<Marked> = parts.into_iter().flatten().collect();
-    chunks.sort_unstable_by_key(|chunk| chunk.first);
+        },
+    )?;
+    let mut chunks: Vec<(u64, K)> = parts.into_iter().flat_map(|(_, kept)| kept).collect();
+    chunks.sort_unstable_by_key(|&(first, _)| first);
     Ok(chunks)
+}
+
+/// A chunk's ends in whichever form is smaller.
+enum Ends {
+    Marked(Vec<u64>),
+    Listed(Vec<u64>),
 }
 
 /// A zero, and then the end of each run.
@@ -43,14 +48,26 @@ pub(super) fn bounds<T: Element>(
     rule: &Rule<T>,
     values: &[T],
 ) -> Result<Vec<u64>> {
-    let chunks = mark(engine, rule, values)?;
-    let mut bounds = zeroed(1 + chunks.iter().map(|chunk| chunk.count).sum::<usize>());
+    let level = engine.level();
+    let chunks = mark(engine, rule, values, |first, marks| {
+        let count = count_marks(level, marks);
+        if count > marks.len() {
+            return (count, Ends::Marked(std::mem::take(marks)));
+        }
+        let mut ends = vec![0; count];
+        list_ends(level, marks, first, &mut ends);
+        (count, Ends::Listed(ends))
+    })?;
+    let mut bounds = zeroed(1 + chunks.iter().map(|(_, (count, _))| count).sum::<usize>());
     let mut rest = &mut bounds[1..];
-    let shares =
-        chunks.iter().filter_map(|chunk| Some((chunk, rest.split_off_mut(..chunk.count)?)));
-    engine.share_out(engine.threads(), shares, |(chunk, ends), (): &mut ()| {
-        let list = || list_ends(engine.level(), &chunk.marks, chunk.first, ends);
-        engine.monitor().time(Stage::Kernel, list);
+    let shares = chunks
+        .iter()
+        .filter_map(|(first, (count, ends))| Some((*first, ends, rest.split_off_mut(..*count)?)));
+    engine.share_out(engine.threads(), shares, |(first, ends, rows), (): &mut ()| {
+        engine.monitor().time(Stage::Kernel, || match ends {
+            Ends::Marked(marks) => list_ends(level, marks, first, rows),
+            Ends::Listed(ends) => rows.copy_from_slice(ends),
+        });
         Ok(())
     })?;
     Ok(bounds)
@@ -63,11 +80,11 @@ pub(super) fn kept<T: Element>(
     values: &[T],
     least: u64,
 ) -> Result<[Vec<u64>; 2]> {
-    let (chunks, mut start) = (mark(engine, rule, values)?, 0);
+    let (chunks, mut start) = (mark(engine, rule, values, |_, marks| std::mem::take(marks))?, 0);
     let mut found = vec![Vec::new(); chunks.len()];
-    let shares = chunks.iter().zip(&mut found).map(|(chunk, found)| {
-        let next = last_end(&chunk.marks, chunk.first).unwrap_or(start);
-        (long_runs(&chunk.marks, chunk.first, std::mem::replace(&mut start, next), least), found)
+    let shares = chunks.iter().zip(&mut found).map(|((first, marks), found)| {
+        let next = last_end(marks, *first).unwrap_or(start);
+        (long_runs(marks, *first, std::mem::replace(&mut start, next), least), found)
     });
     engine.share_out(engine.threads(), shares, |(runs, found), (): &mut ()| {
         let wanted = runs.filter(|&[start, _]| rule.wants(values[start as usize]));

@@ -63,3 +63,56 @@ fn flags_that_do_not_fit_are_refused() {
     sandbox.fails("lanework count -s a --format bed", "only as table, tsv or jsonl");
     sandbox.fails("lanework count -s a --plot chart.png", "must end in .svg");
 }
+
+#[test]
+fn integers_are_counted_in_numerical_order() {
+    let sandbox = Sandbox::new().with("ages.csv", "name,age\na,10\nb,9\nc,10\n");
+    sandbox.prints("lanework count --by int -s '10 -2 9 10'", "symbol→count\n-2→1\n9→1\n10→2\n");
+    sandbox.prints(
+        "lanework count ages.csv ages.csv --column age --min-count 3 --format jsonl",
+        "{\"symbol\":10,\"count\":4}\n",
+    );
+    sandbox.prints(
+        "lanework count --by int -s '18446744073709551615 1' --no-header",
+        "1→1\n18446744073709551615→1\n",
+    );
+    sandbox.fails("lanework count ages.csv --by char --column age", "for a count by int");
+    sandbox
+        .fails("seq 1001 | lanework count --by int --plot all.svg", "keep up to 1000 with --top");
+}
+
+#[test]
+fn kmers_and_their_spectrum() {
+    let sandbox = Sandbox::new().with("reads.fa", ">one\nAAa\nUT\n>two\nTTNCC\n");
+    sandbox.prints("lanework count reads.fa --kmers 2", "symbol→count\nAA→4\nAT→1\nCC→1\n");
+    sandbox.prints(
+        "lanework count reads.fa --kmers 2 --forward-only --top 2 --no-header",
+        "AA→2\nTT→2\n",
+    );
+    sandbox.prints(
+        "lanework count reads.fa --kmers 2 --spectrum --plot chart.svg",
+        "count→kmers\n1→2\n4→1\n",
+    );
+    assert_eq!(sandbox.read("chart.svg").matches("<circle").count(), 2);
+    assert!(sandbox.run("lanework count --kmers 2 -s 'the cat'").err.contains("is not DNA"));
+    sandbox.fails("lanework count reads.fa --kmers 33", "33 is not in 1..=32");
+    sandbox.fails("lanework count reads.fa --kmers 2 --temp-dir missing", "missing is no folder");
+}
+
+#[test]
+fn kmers_from_a_pipe_spill_and_give_the_same_rows() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let bases: Vec<u8> = (0..700_000).map(|_| b"ACGT"[random.usize(..4)]).collect();
+    let sandbox =
+        Sandbox::new().with("genome.fa", [b">x\n", &bases[..], &bases[..300_000]].concat());
+    let whole = sandbox.run("lanework count genome.fa --kmers 21").out;
+    assert!(whole.lines().filter(|row| row.ends_with("→2")).count().abs_diff(300_000) < 30);
+    let spilled =
+        sandbox.run("cat genome.fa | lanework count --kmers 21 --memory 8M --temp-dir . --stats");
+    assert!(spilled.out == whole && spilled.err.contains("merge"), "{}", spilled.err);
+    assert_eq!(sandbox.files(), ["genome.fa"]);
+    sandbox.fails(
+        "TMPDIR=missing lanework count genome.fa --kmers 21 --memory 8M",
+        "a temporary file in missing",
+    );
+}

@@ -32,6 +32,14 @@ fn a_record_of_5_gb_on_one_line_streams() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_run_of_5_gb_is_one_row() {
+    let (rows, peak) = stream_5_gb("runs --of N", [">big\nAC", "Nn", "GT\n"]);
+    assert_eq!(rows, "big\t2\t5000000002\tN\n");
+    assert!(peak < 256, "{peak} MB");
+}
+
+#[test]
 fn memory_caps_what_is_held_whole() {
     let sandbox = Sandbox::new().with("long.txt", "a".repeat(6 << 20) + "b\n");
     sandbox.fails(

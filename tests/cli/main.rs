@@ -8,6 +8,7 @@ mod limits;
 mod manual;
 mod output;
 mod program;
+mod runs;
 
 use std::io::Write;
 use std::path::PathBuf;

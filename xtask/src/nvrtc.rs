@@ -60,7 +60,8 @@ impl Nvrtc {
         let log = self.text(program, "nvrtcGetProgramLog")?;
         ensure!(status == 0 && log.trim().is_empty(), "{log}");
         // These comments count the calls of all the modules so far, whose order is the folder's.
-        let uncounted = |line: &str| line.split(" // callseq").next().unwrap_or(line).to_owned() + "\n";
+        let uncounted =
+            |line: &str| line.split(" // callseq").next().unwrap_or(line).to_owned() + "\n";
         Ok(self.text(program, "nvrtcGetPTX")?.lines().map(uncounted).collect())
     }
 

@@ -43,7 +43,7 @@ impl Symbol {
                 Cell::Text(&room[..1])
             }
             Self::Byte(byte) => Cell::Integer(byte.into()),
-            Self::Integer(number) => Cell::word(number as u64, number < 0),
+            Self::Integer(number) => Cell::number(number),
             Self::Kmer { code, k } => Cell::Text(spell(code, k, room)),
         }
     }
@@ -103,7 +103,13 @@ impl CountRows {
     #[inline(always)]
     pub(super) fn row(&self, out: &mut Vec<u8>, symbol: Symbol, count: u64) {
         let mut room = [0; 32];
-        let cells = [symbol.cell(&mut room), Cell::Integer(count)];
+        let symbol = match (symbol, symbol.cell(&mut room)) {
+            (Symbol::Kmer { .. }, Cell::Text(bases)) if self.encoder.format == Format::Tsv => {
+                Cell::Ready(bases)
+            }
+            (_, cell) => cell,
+        };
+        let cells = [symbol, Cell::Integer(count)];
         if self.encoder.format != Format::Table {
             return self.encoder.row(out, cells);
         }

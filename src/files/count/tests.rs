@@ -1,1 +1,111 @@
+//! Counts of integers and k-mers over files against the reference, in memory and spilled.
 
+use proptest::prelude::*;
+
+use super::counter::{Collector, Counter, Means};
+use super::*;
+use crate::count::reference;
+use crate::files::Source;
+use crate::files::tests::{chunk_sizes, kinds, outcome, parse, sequence_file};
+use crate::testing::{config, engines};
+
+fn check<T: Ord + Clone + std::fmt::Display>(
+    job: Count,
+    inputs: &Inputs,
+    mut expected: Vec<(T, u64)>,
+    top: Option<usize>,
+    chunk_size: usize,
+) {
+    if let Some(top) = top {
+        expected.sort_by_key(|(symbol, count)| (Reverse(*count), symbol.clone()));
+        expected.truncate(top);
+    }
+    let job = top.into_iter().fold(job, Count::top);
+    let expected =
+        (expected.iter().map(|(symbol, count)| format!("{symbol}\t{count}\n")).collect(), Ok(0));
+    assert_eq!(
+        outcome(chunk_size, |engine, output| job.write(engine, inputs, output).map(|()| 0)),
+        expected
+    );
+
+    let (mut held, mut streamed, engine) = (Vec::new(), Vec::new(), Engine::cpu());
+    job.run(&engine, inputs)
+        .unwrap()
+        .write(Output::writer(&mut held).format(Format::Table))
+        .unwrap();
+    job.write(&engine, inputs, Output::writer(&mut streamed).format(Format::Table)).unwrap();
+    assert_eq!(held, streamed);
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn kmers_match_the_reference(
+        kind in kinds(), seed: u64, k in 1..9u32, forward_only: bool, least in 0..3u64, top in prop::option::of(0..9usize), chunk_size in chunk_sizes(),
+    ) {
+        let files = [seed, seed / 2].map(|seed| sequence_file(kind, seed).0);
+        let records = files.iter().flat_map(|file| parse(kind, file).unwrap());
+        let kmers = records.flat_map(|record| reference::kmers(&record.letters, k, forward_only, false));
+        let expected = reference::values(kmers, least);
+        let inputs = Inputs::new(files.map(Source::bytes)).kind(kind);
+        let job = Count::new().kmers(k).forward_only(forward_only).min_count(least);
+        let spectrum = reference::values(expected.iter().map(|&(_, count)| count), 1);
+        assert_eq!(job.spectrum(&Engine::cpu(), &inputs).unwrap().rows(), spectrum);
+        check(job, &inputs, expected, top, chunk_size + 20);
+    }
+
+    #[test]
+    fn integers_match_the_reference(
+        offsets in prop::collection::vec((0..20i128, 0..40u32), 0..300),
+        lowest in prop::sample::select(&[-10, i64::MIN as i128, i64::MAX as i128 - 10]),
+        far in prop::sample::select(&[0, 1, 39]),
+        top in prop::option::of(0..9usize),
+        chunk_size in chunk_sizes(),
+    ) {
+        let values: Vec<i128> = offsets.iter().map(|&(offset, dice)| lowest + (offset << if dice < far { 50 } else { 0 })).collect();
+        let text = |values: &[i128]| Source::bytes(values.iter().map(|value| format!("{value}\n")).collect::<String>());
+        let inputs = Inputs::new(values.chunks(200).map(text));
+        check(Count::new().by(By::Int), &inputs, reference::values(values, 1), top, chunk_size + 20);
+    }
+}
+
+/// With so little memory, lists are merged over several generations.
+#[test]
+fn spilled_keys_come_back_whole() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let next = |index: u64| match index / 1000 % 5 {
+        0 => random.u64(..),
+        1 => random.u64(..5000) << 30,
+        2 => random.u64(..50),
+        3 => index * 9,
+        _ => u64::MAX - index % 2,
+    };
+    let keys: Vec<u64> = (0..150_000).map(next).collect();
+    let expected = reference::values(keys.iter().copied(), 1);
+    for (engine, batch_bytes) in engines(1000).iter().rev().zip([4000, 1 << 30, 0]) {
+        let means =
+            Means { threads: 2, thread_keys: 100, batch_bytes, folder: folder.path().to_owned() };
+        let counter = Counter::new(engine, means).unwrap();
+        let add = |part: &[u64], own: &mut Collector| {
+            counter.add(own, part.len(), |range, keys| keys.extend(&part[range]))
+        };
+        let mut collectors = [Collector::default(), Collector::default()];
+        std::thread::scope(|scope| {
+            for (half, own) in keys.chunks(keys.len() / 2).zip(&mut collectors) {
+                scope.spawn(|| add(half, own).unwrap());
+            }
+        });
+        let (mut batch, mut found) = (Vec::new(), Vec::new());
+        let mut sorted = counter.finish(collectors.into_iter(), &mut batch).unwrap();
+        for keys in [0..=1 << 40, (1 << 40) + 1..=u64::MAX] {
+            let take = |counted: &crate::count::wide::Counted, (): &mut ()| {
+                found.extend(counted.keys.iter().copied().zip(counted.counts.iter().copied()));
+                Ok(())
+            };
+            sorted.read(keys, |_, ()| {}, take).unwrap();
+        }
+        assert!(found == expected, "{engine:?}");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}

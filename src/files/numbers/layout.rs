@@ -43,6 +43,12 @@ impl Row {
         self.cells.get(column).map_or("", String::as_str)
     }
 
+    /// Whether it is the header that pandas gives columns without names.
+    fn is_numbered(&self) -> bool {
+        self.cells[0].is_empty()
+            && (0..).zip(&self.cells[1..]).all(|(number, cell)| cell.parse() == Ok(number))
+    }
+
     fn used(&self) -> impl Iterator<Item = usize> {
         (0..self.cells.len()).filter(|&column| !self.cells[column].is_empty())
     }
@@ -147,7 +153,7 @@ impl Sample {
             .iter()
             .filter(|row| row.cells.len() <= self.width)
             .flat_map(Row::used);
-        row.used().count() > 1
+        (row.used().count() > 1 || row.is_numbered())
             && (used.max().unwrap_or(0) + 1..=self.width).contains(&row.cells.len())
     }
 
@@ -158,10 +164,7 @@ impl Sample {
                 .iter()
                 .all(|other| other.start == row.start || is_value(other.cell(column)))
         };
-        // pandas numbers the columns that have no name.
-        let is_numbered = row.cells[0].is_empty()
-            && (0..).zip(&row.cells[1..]).all(|(number, cell)| cell.parse() == Ok(number));
-        is_numbered
+        row.is_numbered()
             || row
                 .used()
                 .any(|own| !is_value(row.cell(own)) && (Some(own) == column || has_numbers(own)))

@@ -6,7 +6,7 @@ use crate::files::numbers::{NEEDS, NumberInput, Numbers, Series, value};
 use crate::files::order::Turns;
 use crate::files::parse::chunk::Next;
 use crate::files::pipeline::Pipeline;
-use crate::files::write::rows::{Cell, Encoder, Field};
+use crate::files::write::rows::{Encoder, Field};
 use crate::files::{Format, Inputs, Output};
 use crate::runs::Rule;
 use crate::{Engine, Result};
@@ -57,26 +57,23 @@ pub(super) fn write(
         }?;
         let ((open_start, open_word), runs) = stretch.runs(step, least, &open, marks)?;
 
-        let word = |index: u64| words[(index - position) as usize];
-        let cell = |word: u64| Cell::word(word, is_signed);
-        step.write_some_rows(&output, rows, runs, |out, [start, end]| {
+        let value_at = move |index: u64| value(words[(index - position) as usize], is_signed);
+        step.write_some_rows(&output, rows, runs, move |out, [start, end]| {
+            let last = value_at(end - 1);
             if job.gaps {
-                let (first, last) = (word(end - 1).wrapping_add(1), word(end).wrapping_sub(1));
-                if value(last, is_signed) - value(first, is_signed) + 1 >= job.min_length.into() {
-                    row(encoder, out, [first, last].map(cell), [first, last].map(cell));
+                let missing = [last + 1, value_at(end) - 1];
+                if missing[1] - last >= job.min_length.into() {
+                    row(encoder, out, missing, missing);
                 }
             } else {
-                let [first, last] =
-                    [if start == open_start { open_word } else { word(start) }, word(end - 1)]
-                        .map(cell);
-                let cells = [
-                    Cell::Integer(start),
-                    Cell::Integer(end - 1),
-                    first,
-                    last,
-                    Cell::Integer(end - start),
-                ];
-                row(encoder, out, [first, last], cells);
+                let first =
+                    if start == open_start { value(open_word, is_signed) } else { value_at(start) };
+                row(
+                    encoder,
+                    out,
+                    [first, last],
+                    [start.into(), (end - 1).into(), first, last, (end - start).into()],
+                );
             }
         })?;
         step.ticket.pass(&output);
@@ -85,15 +82,10 @@ pub(super) fn write(
 }
 
 #[inline(always)]
-fn row<const N: usize>(
-    encoder: &Encoder,
-    out: &mut Vec<u8>,
-    range: [Cell<'_>; 2],
-    cells: [Cell<'_>; N],
-) {
+fn row<const N: usize>(encoder: &Encoder, out: &mut Vec<u8>, range: [i128; 2], numbers: [i128; N]) {
     if encoder.format == Format::Ranges {
         encoder.range(out, range)
     } else {
-        encoder.row(out, cells)
+        encoder.numbers(out, numbers)
     }
 }

@@ -2,6 +2,8 @@
 
 mod integers;
 mod letters;
+#[cfg(test)]
+mod tests;
 
 use std::ops::RangeBounds;
 

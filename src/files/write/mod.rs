@@ -1,5 +1,6 @@
 //! Where results go, and in what format.
 
+mod decimal;
 mod destination;
 mod escape;
 pub(super) mod plot;

@@ -3,6 +3,7 @@
 //! A table's rows come out tab-separated too, and `table` aligns them.
 
 use super::Format;
+use super::decimal::{self, Digits};
 use super::escape::{escape, valid_utf8};
 
 /// A column of results.
@@ -22,7 +23,7 @@ impl Field {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(in crate::files) enum Cell<'a> {
     Text(&'a [u8]),
     Integer(u64),
@@ -32,9 +33,10 @@ pub(in crate::files) enum Cell<'a> {
 }
 
 impl Cell<'_> {
+    /// Any `i64` or `u64`.
     #[inline(always)]
-    pub(in crate::files) fn word(word: u64, is_signed: bool) -> Self {
-        if is_signed { Self::Signed(word as i64) } else { Self::Integer(word) }
+    pub(in crate::files) fn number(number: i128) -> Self {
+        if number < 0 { Self::Signed(number as i64) } else { Self::Integer(number as u64) }
     }
 }
 
@@ -76,7 +78,7 @@ impl Encoder {
     }
 
     /// Appends a row. Cells past the last field are left out.
-    #[inline]
+    #[inline(always)]
     pub(in crate::files) fn row<'a>(
         &self,
         out: &mut Vec<u8>,
@@ -98,13 +100,38 @@ impl Encoder {
         if is_json { out.extend_from_slice(b"}\n") } else { end_line(out) }
     }
 
+    /// Likewise, and faster, for a row with a number in each field.
+    #[inline(always)]
+    pub(in crate::files) fn numbers<const N: usize>(&self, out: &mut Vec<u8>, numbers: [i128; N]) {
+        if self.format == Format::Jsonl {
+            return self.row(out, numbers.map(Cell::number));
+        }
+        let mut all = [Digits::new(0); N];
+        for (digits, number) in all.iter_mut().zip(numbers) {
+            *digits = Digits::new(number.unsigned_abs() as u64);
+        }
+        let mut len = out.len();
+        out.resize(len + N * decimal::ROOM + 1, 0);
+        // A slice keeps its length in a register, where a vector's is reloaded after each store.
+        let room = &mut out[..];
+        for (digits, number) in all.into_iter().zip(numbers) {
+            room[len] = b'-';
+            len += usize::from(number < 0);
+            len += digits.write(&mut room[len..]);
+            room[len] = b'\t';
+            len += 1;
+        }
+        room[len - 1] = b'\n';
+        out.truncate(len);
+    }
+
     /// Appends a comma and a range, as one value if it starts and ends with that.
-    pub(in crate::files) fn range(&self, out: &mut Vec<u8>, [first, last]: [Cell<'_>; 2]) {
+    pub(in crate::files) fn range(&self, out: &mut Vec<u8>, [first, last]: [i128; 2]) {
         out.push(b',');
-        put(out, first, false);
+        put(out, Cell::number(first), false);
         if last != first {
             out.push(b'-');
-            put(out, last, false);
+            put(out, Cell::number(last), false);
         }
     }
 
@@ -128,11 +155,12 @@ impl Encoder {
 #[inline(always)]
 fn put(out: &mut Vec<u8>, cell: Cell<'_>, is_json: bool) {
     match cell {
-        Cell::Integer(number) => {
-            out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
-        }
+        Cell::Integer(number) => decimal::append(out, number),
         Cell::Signed(number) => {
-            out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes())
+            if number < 0 {
+                out.push(b'-');
+            }
+            decimal::append(out, number.unsigned_abs());
         }
         Cell::Text(text) if is_json => json_string(out, text),
         Cell::Text(text) => escape(out, text),

@@ -1,0 +1,81 @@
+//! `lanework runs`.
+
+use crate::Sandbox;
+
+const IDS: &str = "-s '[ 10 11 12 15 16 19 ]'";
+
+#[test]
+fn integers_in_each_format() {
+    let sandbox = Sandbox::new();
+    let header = "first_index→last_index→first_value→last_value→length\n";
+    sandbox.prints(
+        &format!("lanework runs {IDS}"),
+        &format!("{header}0→2→10→12→3\n3→4→15→16→2\n5→5→19→19→1\n"),
+    );
+    sandbox.prints("lanework runs </dev/null", header);
+    sandbox.prints(&format!("lanework runs {IDS} --format ranges"), "10-12,15-16,19\n");
+    sandbox.prints("lanework runs -s '-3 -2 0' --format ranges", "-3--2,0\n");
+    sandbox.prints(
+        "lanework runs -s '-3 -2' --format jsonl",
+        "{\"first_index\":0,\"last_index\":1,\"first_value\":-3,\"last_value\":-2,\"length\":2}\n",
+    );
+    sandbox.prints(
+        &format!("lanework runs {IDS} --gaps"),
+        "first_missing→last_missing\n13→14\n17→18\n",
+    );
+    sandbox.prints("lanework runs -s '1 3 9' --gaps --format ranges", "2,4-8\n");
+    sandbox.prints("lanework runs -s '1 2' --gaps --format ranges", "");
+    sandbox
+        .fails(&format!("lanework runs {IDS} --format bed"), "only as table, tsv, jsonl or ranges");
+}
+
+#[test]
+fn steps_and_lengths() {
+    let sandbox = Sandbox::new().with("values", "5 5 5 4 3 6 20");
+    let cases = [
+        ("0", "5,4,3,6,20"),
+        ("-1", "5,5,5-3,6,20"),
+        ("1..", "5,5,5,4,3-20"),
+        ("..0", "5-3,6,20"),
+        ("-1..3 --min-length 2", "5-6"),
+    ];
+    for (step, ranges) in cases {
+        sandbox.prints(
+            &format!("lanework runs values --format ranges --step {step}"),
+            &format!("{ranges}\n"),
+        );
+    }
+    sandbox.fails("lanework runs values --step 3..1", "no step lies from 3 up to 1");
+    sandbox.fails("lanework runs values --step 1.5", "expected a whole number");
+    sandbox.fails("lanework runs values --gaps", "line 1: 4 is less than 5 before it; sort");
+}
+
+#[test]
+fn tables_and_arrays() {
+    let sandbox = Sandbox::new()
+        .with("orders.csv", "\u{feff}May;\r\nid;who\r\n\"10.0\";a\r\n;\r\n11;b\r\n")
+        .with("bytes", [254, 255, 0]);
+    sandbox.prints("gzip <orders.csv | lanework runs --column id --format ranges", "10-11\n");
+    sandbox.fails("lanework runs orders.csv", "the columns are: 1 'id', 2 'who'");
+    sandbox.prints("lanework runs bytes --dtype u8 --format ranges", "254-255,0\n");
+    sandbox.prints("lanework runs bytes --dtype i8 --format ranges", "-2-0\n");
+    sandbox.fails("lanework runs bytes --dtype u16 -o out.tsv", "3 bytes is no multiple of 2");
+    assert_eq!(sandbox.files(), ["bytes", "orders.csv"]);
+}
+
+#[test]
+fn letters() {
+    let sandbox = Sandbox::new().with("genome.fa", ">one x\nACNN\nnnAAA\n>two\nAN\n");
+    sandbox
+        .prints("lanework runs genome.fa --of N", "name→start→end→symbol\none→2→6→N\ntwo→1→2→N\n");
+    sandbox.prints("lanework runs genome.fa --min-length 3 -o out.bed", "");
+    assert_eq!(sandbox.read("out.bed"), "one→2→6→N\none→6→9→A\n");
+    sandbox.prints("lanework runs genome.fa --of n --case-sensitive --format bed", "one→4→6→n\n");
+    sandbox.prints(
+        "printf 'aA\\t\\t' | lanework runs --as text --no-header",
+        "-→0→1→a\n-→1→2→A\n-→2→4→\\t\n",
+    );
+    sandbox.fails("lanework runs genome.fa --gaps", "--of N finds the gaps of an assembly");
+    sandbox.fails("lanework runs -s aab --of a", "--as text finds runs of bytes");
+    sandbox.fails("lanework runs genome.fa --of NN", "one ASCII character");
+}
