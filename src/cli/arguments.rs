@@ -44,6 +44,7 @@ pub(crate) enum Command {
     )]
     Find(FindArguments),
     /// Find runs of consecutive integers, the gaps between them, or runs of one letter
+    #[command(override_usage = "lanework runs [OPTIONS] [FILE]")]
     Runs(RunsArguments),
     /// Give the edit distances of records or lines
     #[command(override_usage = "lanework distance [OPTIONS] [TARGET [QUERY]]")]

@@ -219,7 +219,8 @@ impl Inputs {
         self
     }
 
-    /// The column of a table that holds the integers, by its name or its number from 1.
+    /// The column of a table that holds the integers, by its name or its number from 1. Like
+    /// [`Self::dtype`], it bears only on the jobs that read integers: `Count` and `Runs`.
     pub fn column(mut self, column: impl Into<String>) -> Self {
         self.column = Some(column.into());
         self

@@ -131,12 +131,13 @@ impl<'a, T: Element> Found<'a, T> {
     pub(super) fn bounds(&self, queue: &mut Queue) -> Result<Buffer<u64>> {
         let bounds = if self.rows > 0 { queue.alloc(self.rows + 1) } else { queue.zeroed(1) }?;
         let ends = bounds.span().slice(1..self.rows + 1).address();
-        self.list(queue, c"list_runs", [0, ends], 0).map(|()| bounds)
+        self.list(queue, c"list_bounds", [0, ends], 0).map(|()| bounds)
     }
 
     pub(super) fn starts_and_ends(&self, queue: &mut Queue) -> Result<[Buffer<u64>; 2]> {
         let columns = [queue.alloc(self.rows)?, queue.alloc(self.rows)?];
-        self.list(queue, c"list_runs", columns.each_ref().map(Buffer::address), 0).map(|()| columns)
+        self.list(queue, c"list_ranges", columns.each_ref().map(Buffer::address), 0)
+            .map(|()| columns)
     }
 
     pub(crate) fn values_and_lengths(&self, queue: &mut Queue) -> Result<(Buffer<T>, Buffer<u64>)> {
@@ -162,9 +163,10 @@ impl<'a, T: Element> Found<'a, T> {
     ) -> Result<()> {
         let (all, kept) = (self.all.job(), self.kept.as_ref().unwrap_or(&self.all).job());
         let job = List { values: self.values.into(), all, kept, columns, first_fall };
+        let grid = tiles(self.values.len().div_ceil(WARPS as usize));
         // SAFETY: each caller gives its kernel columns of the right types, with room for the rows
         // that were counted. The marks are freed behind the kernel.
-        unsafe { queue.launch(&MODULE, kernel, tiles(self.values.len()), &job) }
+        unsafe { queue.launch(&MODULE, kernel, grid, &job) }
     }
 }
 

@@ -1,8 +1,8 @@
 // Runs in two passes: one compares neighbours, and the other compacts in order.
 //
 // The first pass reads the values once, and leaves a mark, one bit, for each value that ends a run.
-// The last value always does. The host then knows how many runs there are. The second pass reads
-// the marks, lists each tile's in shared memory, and writes its rows side by side.
+// The last value always does. The host then knows how many runs there are. In the second pass a
+// warp reads a tile's marks, lists them in shared memory, and writes their rows side by side.
 
 #include "block.cuh"
 #include "compact.cuh"
@@ -67,32 +67,60 @@ struct Mark {
     Marks marks;
 };
 
-// A warp takes 32 rows of 32 values, and each lane keeps the marks of one row.
-template <class T> DEVICE u32 mark_rows(const Mark& job, const T* values) {
-    const u64 first = thread_index() / WARP * WARP * 32;
-    const T *own = values + first + lane(), sign = job.values.sign;
-    u32 word = 0;
-    if (first + WARP * 32 < job.values.len) {
-#pragma unroll 16
-        for (u32 row = 0; row < 32; row++, own += WARP) {
-            const u32 marks = warp_ballot(!job.rule.joins(__ldg(own), __ldg(own + 1), sign));
-            if (row == lane()) word = marks;
-        }
-        return word;
+// The marks of the vector at `at`. Unless it `IS_PLAIN`, it may be unaligned or reach past the end.
+template <class T, bool IS_PLAIN> DEVICE u32 mark_vector(const Mark& job, u64 at) {
+    constexpr u32 LEN = sizeof(uint4) / sizeof(T);
+    const T* values = job.values.as<T>();
+    alignas(uint4) T own[LEN + 1];
+    if (IS_PLAIN)
+        *reinterpret_cast<uint4*>(own) = __ldg(reinterpret_cast<const uint4*>(values + at));
+#pragma unroll
+    for (u32 i = IS_PLAIN ? LEN : 0; i <= LEN; i++) {
+        own[i] = __ldg(values + (IS_PLAIN ? at + i : min(at + i, job.values.len - 1)));
     }
-    const T* last = values + job.values.len - 1;
+    u32 marks = 0;
+#pragma unroll
+    for (u32 i = 0; i < LEN; i++) {
+        marks |= u32(!job.rule.joins(own[i], own[i + 1], T(job.values.sign))) << i;
+    }
+    return marks;
+}
+
+// A warp reads its values in rows of a vector a lane. The lanes then trade marks, so that each has
+// those of 32 values that are neighbours.
+template <class T> DEVICE u32 mark_rows(const Mark& job) {
+    constexpr u32 LEN = sizeof(uint4) / sizeof(T), ROWS = 32 / LEN;
+    const u64 first = thread_index() / WARP * WARP * 32, own = first + lane() * LEN;
+    u32 column = 0, word = 0;
+    if (first + WARP * 32 < job.values.len && u64(job.values.address) % sizeof(uint4) == 0) {
+#pragma unroll 8
+        for (u32 row = 0; row < ROWS; row++) {
+            column |= mark_vector<T, true>(job, own + row * WARP * LEN) << row * LEN;
+        }
+    } else {
 #pragma unroll 1
-    for (u32 row = 0; row < 32; row++, own += WARP) {
-        const u32 marks =
-            warp_ballot(own < last ? !job.rule.joins(own[0], own[1], sign) : own == last);
-        if (row == lane()) word = marks;
+        for (u32 row = 0; row < ROWS; row++) {
+            column |= mark_vector<T, false>(job, own + row * WARP * LEN) << row * LEN;
+        }
+    }
+#pragma unroll
+    for (u32 part = 0; part < ROWS; part++) {
+        const u32 marks = from_lane(lane() % LEN * ROWS + part, column) >> lane() / LEN * LEN;
+        word |= marks % (1 << LEN) << part * LEN;
     }
     return word;
 }
 
 KERNEL(THREADS, 4) mark_ends(const __grid_constant__ Mark job) {
     u32 word;
-    WITH_TYPE(job.values, word = mark_rows(job, job.values.as<T>()));
+    WITH_TYPE(job.values, word = mark_rows<T>(job));
+    const u64 first = thread_index() * 32, last = job.values.len - 1;
+    if (first > last) {
+        word = 0;
+    } else if (last - first < 32) {
+        const u32 final_mark = 1u << (last - first);
+        word = (word & (final_mark - 1)) | final_mark;
+    }
     job.marks.set(word);
 }
 
@@ -117,42 +145,6 @@ KERNEL(THREADS, 4) keep_ends(const __grid_constant__ Keep job) {
     job.kept.set(kept);
 }
 
-// The marks of a block's tile, in order.
-struct Listed {
-    const u16* places;
-    u32 count;
-    u64 first_row;
-
-    // The gaps keep threads that each list 32 marks in different banks.
-    static DEVICE u32 slot(u32 index) { return index + index / 32 * 2; }
-
-    DEVICE u64 end(u32 index) const { return blockIdx.x * u64(TILE) + places[slot(index)] + 1; }
-
-    // Calls `write` with each mark's row among all, and its index here.
-    template <class Write> DEVICE void for_each(Write write) const {
-#pragma unroll 4
-        for (u32 index = threadIdx.x; index < count; index += THREADS) {
-            write(first_row + index, index);
-        }
-    }
-};
-
-DEVICE Listed list(const Marks& marks) {
-    __shared__ u16 places[TILE + 2 * THREADS];
-    __shared__ u64 first_row;
-    u32 word = marks.words[thread_index()];
-    if (threadIdx.x < WARP) {
-        const u64 before = marks.counts.before(blockIdx.x);
-        if (lane() == 0) first_row = before;
-    }
-    const Sums<u32> sums = block_scan<THREADS>(u32(__popc(word)));
-    for (u32 index = sums.before; word != 0; word &= word - 1) {
-        places[Listed::slot(index++)] = threadIdx.x * 32 + __ffs(word) - 1;
-    }
-    __syncthreads();
-    return {places, sums.all, first_row};
-}
-
 struct List {
     Values values;
     Marks all;
@@ -163,47 +155,82 @@ struct List {
     template <class T> DEVICE T* column(u32 index) const { return static_cast<T*>(columns[index]); }
 };
 
-// Without a column for the starts, they are the ends behind a zero.
-KERNEL(THREADS, 8) list_runs(const __grid_constant__ List job) {
-    u64 *starts = job.column<u64>(0), *ends = job.column<u64>(1);
-    if (!starts && thread_index() == 0) ends[-1] = 0;
-    const Listed listed = list(job.kept);
-    listed.for_each([&](u64 row, u32 index) { ends[row] = listed.end(index); });
-    if (!starts) return;
-    listed.for_each(
-        [&](u64 row, u32 index) { starts[row] = job.all.start_of(listed.end(index) - 1); });
+// The gaps keep lanes that each list 32 marks in different banks.
+DEVICE constexpr u32 slot(u32 index) { return index + index / 32 * 2; }
+
+// Calls `write` for each run that is kept in the warp's tile, with its row, its end, and the end of
+// the one before it in the tile, or 0. A round takes a word of marks from each lane.
+template <class Write> DEVICE void for_each_run(const List& job, Write write) {
+    constexpr u32 ROUNDS = TILE_WORDS / WARP;
+    __shared__ u16 of_warps[THREADS / WARP][slot(WARP * 32)];
+    u16* places = of_warps[threadIdx.x / WARP];
+    const u64 tile = thread_index() / WARP;
+    if (tile * TILE >= job.values.len) return;
+    u32 words[ROUNDS];
+#pragma unroll
+    for (u32 round = 0; round < ROUNDS; round++) {
+        words[round] = job.kept.words[tile * TILE_WORDS + round * WARP + lane()];
+    }
+    u64 first_row = job.kept.counts.before(tile), last_end = 0;
+#pragma unroll 1
+    for (u32 round = 0; round < ROUNDS; round++) {
+        // Registers have no index, so the words move up.
+        u32 word = words[0];
+#pragma unroll
+        for (u32 later = 1; later < ROUNDS; later++) words[later - 1] = words[later];
+        if (!warp_any(word != 0)) continue;
+        const u32 through = warp_scan(u32(__popc(word))), count = from_lane(WARP - 1, through);
+        for (u32 index = through - __popc(word); word != 0; word &= word - 1) {
+            places[slot(index++)] = round * WARP * 32 + lane() * 32 + __ffs(word);
+        }
+        __syncwarp();
+        const auto end = [&](u32 index) { return tile * TILE + places[slot(index)]; };
+        // Stores that start on a line of the cache are an eighth faster.
+        const int skew = u64(job.column<u64>(1) + first_row) / sizeof(u64) % WARP;
+#pragma unroll 1
+        for (int index = lane() - skew; index < int(count); index += WARP) {
+            if (index >= 0)
+                write(first_row + index, end(index), index > 0 ? end(index - 1) : last_end);
+        }
+        first_row += count;
+        last_end = end(count - 1);
+        __syncwarp();
+    }
 }
 
-template <class T>
-DEVICE void write_values(const List& job, const Listed& listed, const T* values) {
-    T* __restrict__ column = job.column<T>(0);
-    listed.for_each(
-        [&](u64 row, u32 index) { column[row] = __ldg(values + listed.end(index) - 1); });
+// The starts of the runs are these ends behind a zero.
+KERNEL(THREADS, 8) list_bounds(const __grid_constant__ List job) {
+    u64* ends = job.column<u64>(1);
+    if (thread_index() == 0) ends[-1] = 0;
+    for_each_run(job, [&](u64 row, u64 end, u64) { ends[row] = end; });
 }
 
-KERNEL(THREADS, 8) list_lengths(const __grid_constant__ List job) {
-    const Listed listed = list(job.kept);
-    WITH_TYPE(job.values, write_values(job, listed, job.values.as<T>()));
+KERNEL(THREADS, 4) list_ranges(const __grid_constant__ List job) {
+    for_each_run(job, [&](u64 row, u64 end, u64) {
+        job.column<u64>(0)[row] = job.all.start_of(end - 1);
+        job.column<u64>(1)[row] = end;
+    });
+}
+
+KERNEL(THREADS, 6) list_lengths(const __grid_constant__ List job) {
     const bool are_adjacent = job.all.words == job.kept.words;
-    listed.for_each([&](u64 row, u32 index) {
-        const u64 end = listed.end(index);
-        job.column<u64>(1)[row] =
-            end - (are_adjacent && index > 0 ? listed.end(index - 1) : job.all.start_of(end - 1));
+    for_each_run(job, [&](u64 row, u64 end, u64 last_end) {
+        WITH_TYPE(job.values, job.column<T>(0)[row] = __ldg(job.values.as<T>() + end - 1));
+        const u64 start = are_adjacent && last_end != 0 ? last_end : job.all.start_of(end - 1);
+        job.column<u64>(1)[row] = end - start;
     });
 }
 
-template <class T> DEVICE void write_gaps(const List& job, const Listed& listed, const T* values) {
-    listed.for_each([&](u64 row, u32 index) {
-        const u64 end = listed.end(index);
-        if (end == job.values.len) return;
-        const T value = values[end - 1], next = values[end], sign = job.values.sign;
-        if (T(next ^ sign) < T(value ^ sign)) atomicMin(job.first_fall, end);
-        job.column<T>(0)[row] = value + 1;
-        job.column<T>(1)[row] = next;
-    });
+template <class T> DEVICE void write_gap(const List& job, u64 row, u64 end) {
+    const T value = job.values.as<T>()[end - 1], next = job.values.as<T>()[end];
+    if (T(next ^ job.values.sign) < T(value ^ job.values.sign)) atomicMin(job.first_fall, end);
+    job.column<T>(0)[row] = value + 1;
+    job.column<T>(1)[row] = next;
 }
 
 KERNEL(THREADS, 4) list_gaps(const __grid_constant__ List job) {
-    const Listed listed = list(job.kept);
-    WITH_TYPE(job.values, write_gaps(job, listed, job.values.as<T>()));
+    for_each_run(job, [&](u64 row, u64 end, u64) {
+        if (end == job.values.len) return;
+        WITH_TYPE(job.values, write_gap<T>(job, row, end));
+    });
 }

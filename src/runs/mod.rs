@@ -87,7 +87,7 @@ impl Steps {
         &self,
         engine: &Engine,
         values: impl Into<Input<'a, T>>,
-    ) -> Result<Runs> {
+    ) -> Result<Ranges> {
         self.check()?;
         find(engine, &Rule::steps(self.steps.clone()), values.into(), self.min_length)
     }
@@ -148,7 +148,7 @@ impl Letters {
     ///
     /// # Errors
     /// When the GPU fails, the input is on another device than the engine, or the job is cancelled.
-    pub fn find<'a>(&self, engine: &Engine, sequence: impl Into<Input<'a>>) -> Result<Runs> {
+    pub fn find<'a>(&self, engine: &Engine, sequence: impl Into<Input<'a>>) -> Result<Ranges> {
         find(
             engine,
             &Rule::letters(self.only, self.case_sensitive),
@@ -163,12 +163,12 @@ impl Letters {
 ///
 /// Where each range starts at the end of the one before, the two columns share their memory.
 #[derive(Debug)]
-pub struct Runs<T: Element = u64> {
+pub struct Ranges<T: Element = u64> {
     starts: Column<T>,
     ends: Column<T>,
 }
 
-impl<T: Element> Runs<T> {
+impl<T: Element> Ranges<T> {
     fn new([starts, ends]: [Column<T>; 2]) -> Self {
         Self { starts, ends }
     }
@@ -203,21 +203,21 @@ fn find<T: Element>(
     rule: &Rule<T>,
     values: Input<'_, T>,
     least: u64,
-) -> Result<Runs> {
+) -> Result<Ranges> {
     engine.monitor().algorithm(ALGORITHM);
     let keeps_all = least <= 1 && rule.letter().is_none();
     match values.0 {
         Place::Host(values) if keeps_all => {
-            Ok(Runs::between(&host::bounds(engine, rule, values)?.into()))
+            Ok(Ranges::between(&host::bounds(engine, rule, values)?.into()))
         }
         Place::Host(values) => {
-            Ok(Runs::new(host::kept(engine, rule, values, least)?.map(Column::from)))
+            Ok(Ranges::new(host::kept(engine, rule, values, least)?.map(Column::from)))
         }
         Place::Device(values) => engine.on_resident(values, |queue| {
             let found = Found::new(queue, rule, values.span, least)?;
             Ok(match keeps_all {
-                true => Runs::between(&Column::resident(found.bounds(queue)?)),
-                false => Runs::new(found.starts_and_ends(queue)?.map(Column::resident)),
+                true => Ranges::between(&Column::resident(found.bounds(queue)?)),
+                false => Ranges::new(found.starts_and_ends(queue)?.map(Column::resident)),
             })
         }),
     }
@@ -233,7 +233,7 @@ fn find<T: Element>(
 /// assert_eq!((gaps.starts().to_host()?, gaps.ends().to_host()?), (vec![-1, 2], vec![0, 5]));
 /// # Ok::<(), lanework::Error>(())
 /// ```
-pub fn gaps<'a, T: Element>(engine: &Engine, values: impl Into<Input<'a, T>>) -> Result<Runs<T>> {
+pub fn gaps<'a, T: Element>(engine: &Engine, values: impl Into<Input<'a, T>>) -> Result<Ranges<T>> {
     engine.monitor().algorithm(ALGORITHM);
     let rule = Rule::steps(0..=1);
     let (columns, fall) = match values.into().0 {
@@ -253,7 +253,7 @@ pub fn gaps<'a, T: Element>(engine: &Engine, values: impl Into<Input<'a, T>>) ->
         }
     };
     match fall {
-        None => Ok(Runs::new(columns)),
+        None => Ok(Ranges::new(columns)),
         Some(index) => Err(Error::invalid(format!(
             "the value at index {index} is less than the one before; sort the values to find their gaps"
         ))),

@@ -10,13 +10,13 @@ use crate::testing::{
     PAST_32_BITS, config, everywhere, jumble, lengths, on_each_device, with_type,
 };
 
-fn ranges<T: Element, R>(runs: &Runs<T>, convert: impl Fn(T) -> R) -> Vec<Range<R>> {
+fn ranges<T: Element, R>(runs: &Ranges<T>, convert: impl Fn(T) -> R) -> Vec<Range<R>> {
     let [starts, ends] = [runs.starts(), runs.ends()].map(|column| column.to_host().unwrap());
     assert_eq!((starts.len(), ends.len()), (runs.len(), runs.len()));
     starts.into_iter().zip(ends).map(|(start, end)| convert(start)..convert(end)).collect()
 }
 
-fn indices(runs: Result<Runs>) -> Vec<Range<usize>> {
+fn indices(runs: Result<Ranges>) -> Vec<Range<usize>> {
     ranges(&runs.unwrap(), |index| index as usize)
 }
 

@@ -76,7 +76,8 @@ pub fn pack() -> Result<()> {
     }
 
     let mut tar = Command::new("tar");
-    tar.arg("-czf").arg(bundle.join("programs.tar.gz")).arg("-C").arg(staged).arg(".");
+    tar.env("XZ_OPT", "-2 -T0");
+    tar.arg("-cJf").arg(bundle.join("programs.tar.xz")).arg("-C").arg(staged).arg(".");
     output(&mut tar)?;
     output(Command::new(BENCH).arg("--export").arg(bundle.join("corpora")))?;
     fs::copy("xtask/run-bundle", bundle.join("run"))?;

@@ -1,5 +1,7 @@
 //! The result of a count, and its forms as rows, bars and a chart.
 
+use std::fmt;
+
 use crate::count::wide::spell;
 use crate::files::write::escape;
 use crate::files::write::plot::{Bar, bar_chart};
@@ -13,6 +15,7 @@ const BAR_COLUMNS: f64 = 40.0;
 const MOST_BARS: usize = 1000;
 
 /// One thing that is counted. Symbols ascend in the order of their variants, then of their values.
+/// They print as in TSV.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Symbol {
@@ -48,19 +51,28 @@ impl Symbol {
         }
     }
 
+    /// What stands for it in a chart, where it must be seen.
     fn label(self) -> String {
-        let mut label = Vec::new();
-        match self.cell(&mut [0; 32]) {
-            Cell::Text(b" ") => return "space".to_owned(),
-            Cell::Text(text) | Cell::Ready(text) => escape(&mut label, text),
-            Cell::Integer(number) => return number.to_string(),
-            Cell::Signed(number) => return number.to_string(),
-        }
-        match (self, String::from_utf8_lossy(&label)) {
-            (Self::Char(char), label) if console::measure_text_width(&label) == 0 => {
+        match (self, self.to_string()) {
+            (Self::Char(' '), _) => "space".to_owned(),
+            (Self::Char(char), text) if console::measure_text_width(&text) == 0 => {
                 format!("U+{:04X}", u32::from(char))
             }
-            (_, label) => label.into_owned(),
+            (_, text) => text,
+        }
+    }
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.cell(&mut [0; 32]) {
+            Cell::Integer(number) => number.fmt(f),
+            Cell::Signed(number) => number.fmt(f),
+            Cell::Text(text) | Cell::Ready(text) => {
+                let mut escaped = Vec::new();
+                escape(&mut escaped, text);
+                String::from_utf8_lossy(&escaped).fmt(f)
+            }
         }
     }
 }
@@ -98,6 +110,22 @@ impl CountRows {
             fields.extend([Field::number("share"), Field::text("")]);
         }
         Ok(Self { encoder: output.begin(format, fields)?, total, largest })
+    }
+
+    pub(super) fn write(
+        &self,
+        output: &mut Output<'_>,
+        rows: impl Iterator<Item = (Symbol, u64)>,
+    ) -> Result<()> {
+        let mut encoded = Vec::new();
+        for (symbol, count) in rows {
+            self.row(&mut encoded, symbol, count);
+            if encoded.len() >= 64 << 10 {
+                output.write(&encoded)?;
+                encoded.clear();
+            }
+        }
+        output.write(&encoded)
     }
 
     #[inline(always)]
@@ -147,13 +175,8 @@ impl Counts {
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
         output.check_apart_from(&self.inputs)?;
         let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);
-        let (encoder, mut encoded) =
-            (CountRows::begin(&mut output, self.unit, self.total, largest)?, Vec::new());
-        for rows in self.rows.chunks(1024) {
-            encoded.clear();
-            rows.iter().for_each(|&(symbol, count)| encoder.row(&mut encoded, symbol, count));
-            output.write(&encoded)?;
-        }
+        CountRows::begin(&mut output, self.unit, self.total, largest)?
+            .write(&mut output, self.rows.iter().copied())?;
         output.finish()
     }
 

@@ -132,7 +132,11 @@ impl Stretch {
 }
 
 /// The stretches of some lists.
-pub(super) struct Merge<'a>(Vec<Cursor<'a>>, u64);
+pub(super) struct Merge<'a> {
+    cursors: Vec<Cursor<'a>>,
+    /// The lowest key that no stretch has covered.
+    low: u64,
+}
 
 impl<'a> Merge<'a> {
     pub(super) fn new(spills: &'a mut [Spill]) -> io::Result<Self> {
@@ -146,12 +150,12 @@ impl<'a> Merge<'a> {
             };
             cursor.advance().map(|()| cursor)
         });
-        Ok(Self(cursors.collect::<io::Result<_>>()?, 0))
+        Ok(Self { cursors: cursors.collect::<io::Result<_>>()?, low: 0 })
     }
 
     /// The list whose next block starts lowest, and that block's first key.
     fn lowest(&self) -> Option<(u64, usize)> {
-        self.0
+        self.cursors
             .iter()
             .zip(0..)
             .filter_map(|(cursor, index)| Some((cursor.next.as_ref()?.extent.low, index)))
@@ -161,13 +165,15 @@ impl<'a> Merge<'a> {
     fn stretch(&mut self) -> io::Result<Stretch> {
         for _ in 0..STRETCH_BLOCKS {
             let Some((_, index)) = self.lowest() else { break };
-            self.0[index].advance()?;
+            self.cursors[index].advance()?;
         }
         // More blocks were taken than there are lists, so the next ones start higher than any did.
         let high = self.lowest().map_or(u64::MAX, |(key, _)| key - 1);
-        let blocks = self.0.iter().flat_map(|cursor| cursor.blocks.iter().cloned()).collect();
-        self.0.iter_mut().for_each(|cursor| cursor.blocks.retain(|block| block.extent.high > high));
-        let low = std::mem::replace(&mut self.1, high.wrapping_add(1));
+        let blocks = self.cursors.iter().flat_map(|cursor| cursor.blocks.iter().cloned()).collect();
+        self.cursors
+            .iter_mut()
+            .for_each(|cursor| cursor.blocks.retain(|block| block.extent.high > high));
+        let low = std::mem::replace(&mut self.low, high.wrapping_add(1));
         Ok(Stretch { extent: Extent { low, high }, blocks })
     }
 }

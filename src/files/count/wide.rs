@@ -8,7 +8,7 @@ use super::counts::{CountRows, Unit};
 use super::{Count, Counts, Spectrum, Symbol};
 use crate::count::Kmers;
 use crate::count::wide::Counted;
-use crate::files::inputs::Reading;
+use crate::files::inputs::{OpenInput, Reading, Survey};
 use crate::files::numbers::{self, NumberInput, Series};
 use crate::files::parse::chunk::Needs;
 use crate::files::pipeline::Pipeline;
@@ -43,6 +43,15 @@ impl Meaning {
             Self::Kmer(k) => Symbol::Kmer { code: key, k },
             Self::Integer { is_signed } => Symbol::Integer(numbers::value(key ^ SIGN, is_signed)),
         }
+    }
+
+    #[inline(always)]
+    fn rows(self, counted: &Counted) -> impl Iterator<Item = (Symbol, u64)> {
+        counted
+            .keys
+            .iter()
+            .zip(&counted.counts)
+            .map(move |(&key, &count)| (self.symbol(key), count))
     }
 
     fn unit(self) -> Unit {
@@ -91,56 +100,57 @@ impl Count {
                     kmers.forward_only(self.forward_only).case_sensitive(inputs.case_sensitive);
                 for input in survey.into_inputs() {
                     let mut input = input?;
-                    let is_text = input.parser.is_none() && inputs.alphabet.is_none();
-                    if Alphabet::Dna
-                        != if is_text {
-                            sniff::alphabet_of_lines(&mut input.reader)
-                        } else {
-                            input.alphabet
-                        }
-                    {
-                        let name = input.source.name();
-                        engine.monitor().note(&format!(
-                            "{name} is not DNA; only k-mers of A, C, G, T and U are counted"
-                        ));
-                    }
+                    note_unless_dna(engine, inputs, &mut input);
                     pipeline.run(input, |_, chunk, (_, own)| {
                         let (letters, tail) = (chunk.letters, needs.overlap);
                         counter.add(own, letters.len().saturating_sub(tail), |starts, codes| {
-                            kmers.append_codes(
-                                engine.level(),
-                                &letters[starts.start..starts.end + tail],
-                                codes,
-                            );
+                            let letters = &letters[starts.start..starts.end + tail];
+                            kmers.append_codes(engine.level(), letters, codes);
                         })
                     })?;
                 }
                 Meaning::Kmer(kmers.k)
             }
-            None => {
-                survey
-                    .require_records(false, "integers are counted in lists, tables and arrays")?;
-                let mut series = Series::default();
-                for input in survey.into_inputs() {
-                    NumberInput::open(engine, inputs, input?)?.read(
-                        &mut pipeline,
-                        &mut series,
-                        |_, numbers, own| {
-                            let words = &numbers.words[numbers.repeats.into()..];
-                            counter.add(own, words.len(), |range, keys| {
-                                keys.extend(words[range].iter().map(|word| word ^ SIGN))
-                            })
-                        },
-                    )?;
-                }
-                Meaning::Integer { is_signed: series.is_signed() }
-            }
+            None => add_integers(engine, inputs, survey, &mut pipeline, &counter)?,
         };
         let (collectors, mut batch) =
             (pipeline.into_states().into_iter().map(|(_, own)| own), Vec::new());
         let sorted = counter.finish(collectors, &mut batch)?;
         finish(Keys { sorted, meaning, min_count: self.min_count, memory: memory / 4 })
     }
+}
+
+fn note_unless_dna(engine: &Engine, inputs: &Inputs, input: &mut OpenInput<'_>) {
+    let is_text = input.parser.is_none() && inputs.alphabet.is_none();
+    let alphabet =
+        if is_text { sniff::alphabet_of_lines(&mut input.reader) } else { input.alphabet };
+    if alphabet != Alphabet::Dna {
+        let name = input.source.name();
+        engine
+            .monitor()
+            .note(&format!("{name} is not DNA; only k-mers of A, C, G, T and U are counted"));
+    }
+}
+
+fn add_integers(
+    engine: &Engine,
+    inputs: &Inputs,
+    survey: Survey<'_>,
+    pipeline: &mut Pipeline<'_, (Vec<u64>, Collector)>,
+    counter: &Counter<'_>,
+) -> Result<Meaning> {
+    survey.require_records(false, "integers are counted in lists, tables and arrays")?;
+    let mut series = Series::default();
+    for input in survey.into_inputs() {
+        let input = NumberInput::open(engine, inputs, input?)?;
+        input.read(pipeline, &mut series, |_, numbers, own| {
+            let words = &numbers.words[numbers.repeats.into()..];
+            counter.add(own, words.len(), |range, keys| {
+                keys.extend(words[range].iter().map(|word| word ^ SIGN))
+            })
+        })?;
+    }
+    Ok(Meaning::Integer { is_signed: series.is_signed() })
 }
 
 impl Keys<'_> {
@@ -177,21 +187,25 @@ impl Keys<'_> {
     pub(super) fn counts(mut self, top: Option<usize>, inputs: &Inputs) -> Result<Counts> {
         let (meaning, most) = (self.meaning, self.memory / size_of::<(Symbol, u64)>());
         let (mut all, mut best) = (Vec::new(), BinaryHeap::new());
-        let (_, total) = self.read(|_, (): &mut ()| {}, |counted, ()| {
-            let rows = counted.keys.iter().zip(&counted.counts).map(|(&key, &count)| (Reverse(count), meaning.symbol(key)));
-            for row in rows {
+        let hold = |counted: &Counted, (): &mut ()| {
+            for row in meaning.rows(counted).map(|(symbol, count)| (Reverse(count), symbol)) {
                 match top {
                     None => all.push(row),
                     Some(top) if best.len() < top => best.push(row),
-                    Some(_) => _ = best.peek_mut().filter(|worst| row.0 < worst.0).map(|mut worst| *worst = row),
+                    Some(_) => {
+                        if let Some(mut worst) = best.peek_mut().filter(|worst| row.0 < worst.0) {
+                            *worst = row;
+                        }
+                    }
                 }
                 if all.len() + best.len() > most {
-                    let reason = format!("more than {most} rows must be held, which needs more --memory or a lower --top");
+                    let reason = format!("over {most} rows must be held; keep fewer with --top");
                     return Err(Error::Memory { reason });
                 }
             }
             Ok(())
-        })?;
+        };
+        let (_, total) = self.read(|_, _| {}, hold)?;
         let rows = if top.is_some() { best.into_sorted_vec() } else { all };
         let rows = rows.into_iter().map(|(Reverse(count), symbol)| (symbol, count)).collect();
         Ok(Counts { unit: meaning.unit(), rows, total, inputs: inputs.clone() })
@@ -199,22 +213,32 @@ impl Keys<'_> {
 
     /// Writes the rows without holding them.
     pub(super) fn write(mut self, mut output: Output<'_>) -> Result<()> {
-        let (mut largest, mut total) = (1, 1);
         if output.chosen_format(Format::ROWS)? == Format::Table {
-            let note_largest = |counted: &Counted, largest: &mut u64| {
-                *largest = counted.counts.iter().copied().fold(*largest, u64::max)
-            };
-            let (of_threads, sum) = self.read(note_largest, |_, _| Ok(()))?;
-            (largest, total) = (of_threads.into_iter().fold(1, u64::max), sum);
+            return self.write_table(output);
         }
         let (meaning, encoder) =
-            (self.meaning, CountRows::begin(&mut output, self.meaning.unit(), total, largest)?);
+            (self.meaning, CountRows::begin(&mut output, self.meaning.unit(), 1, 1)?);
         let encode = |counted: &Counted, rows: &mut Vec<u8>| {
-            for (&key, &count) in counted.keys.iter().zip(&counted.counts) {
-                encoder.row(rows, meaning.symbol(key), count);
+            for (symbol, count) in meaning.rows(counted) {
+                encoder.row(rows, symbol, count);
             }
         };
         self.read(encode, |_, rows| output.write(rows).map(|()| rows.clear()))?;
+        output.finish()
+    }
+
+    /// Bars need the largest count first, and are too long for each thread to hold a part's worth.
+    fn write_table(mut self, mut output: Output<'_>) -> Result<()> {
+        let note_largest = |counted: &Counted, largest: &mut u64| {
+            *largest = counted.counts.iter().copied().fold(*largest, u64::max)
+        };
+        let (of_threads, total) = self.read(note_largest, |_, _| Ok(()))?;
+        let (meaning, largest) = (self.meaning, of_threads.into_iter().fold(1, u64::max));
+        let encoder = CountRows::begin(&mut output, meaning.unit(), total, largest)?;
+        self.read(
+            |_, _| {},
+            |counted, (): &mut ()| encoder.write(&mut output, meaning.rows(counted)),
+        )?;
         output.finish()
     }
 

@@ -20,15 +20,22 @@ const MOST_HEADER: usize = 64 << 10;
 /// lower case, such as `i32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Dtype {
+    /// 8 bits, signed.
     I8,
+    /// 8 bits, unsigned.
     U8,
+    /// 16 bits, signed.
     I16,
+    /// 16 bits, unsigned.
     U16,
+    /// 32 bits, signed.
     I32,
+    /// 32 bits, unsigned.
     U32,
+    /// 64 bits, signed.
     I64,
+    /// 64 bits, unsigned.
     U64,
 }
 
@@ -37,11 +44,16 @@ impl Dtype {
         [Self::I8, Self::U8, Self::I16, Self::U16, Self::I32, Self::U32, Self::I64, Self::U64];
 
     fn width(self) -> usize {
-        1 << (self as usize / 2)
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 => 4,
+            Self::I64 | Self::U64 => 8,
+        }
     }
 
     fn is_signed(self) -> bool {
-        (self as usize).is_multiple_of(2)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 }
 

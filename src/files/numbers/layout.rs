@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::cell::{GROUPED, bare, is_grouped, is_value, quoted};
 use super::list::List;
-use super::table::{Cells, Shape, Table, is_blank};
+use super::table::{Cell, Cells, Shape, Table, columns, is_blank};
 use super::text::Parser;
 use crate::files::parse::Fault;
 
@@ -54,6 +54,15 @@ impl Row {
     }
 }
 
+/// The length of the lines that start with `##`, of which a VCF file may have thousands. The last is
+/// left out, since it may be a header.
+pub(super) fn preamble(sample: &[u8]) -> usize {
+    let lines = sample.split_inclusive(|&byte| byte == b'\n');
+    let lengths: Vec<usize> =
+        lines.take_while(|line| line.starts_with(b"##")).map(<[u8]>::len).collect();
+    lengths.iter().rev().skip(1).sum()
+}
+
 /// `sample` is the start of the text, and `column` a name or a number from 1.
 pub(super) fn layout(
     sample: &[u8],
@@ -62,6 +71,12 @@ pub(super) fn layout(
 ) -> Result<Layout, Refusal> {
     let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
     let first = sample.len() - sample.trim_ascii_start().len();
+    if sample.iter().take(2 * size_of::<u64>()).any(|&byte| byte == 0) {
+        return Err((
+            0,
+            "this is not UTF-8; give a raw array's --dtype, or a text's --encoding".to_owned(),
+        ));
+    }
     let list = |list, start| Ok(Layout { parser: Parser::List(list), start, note: None });
     if let Some(bracketed) = sample.get(first).and_then(|&opener| List::behind(opener))
         && !sample[first + 1..].trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic)
@@ -75,9 +90,6 @@ pub(super) fn layout(
     let mut lines = sample.split(is_break).filter(|line| !line.trim_ascii().is_empty());
     if let (Some(line), None, None) = (lines.next(), lines.next(), column) {
         let line = String::from_utf8_lossy(line.trim_ascii());
-        if is_grouped(&line, ',') && line.contains(",0") {
-            return Err((first, format!("{} {GROUPED}", quoted(&line))));
-        }
         let is_word = bare(&line).chars().all(|char| char.is_alphanumeric() || char == '_');
         if !is_word || !sample.last().is_some_and(is_break) {
             return list(List::default(), 0);
@@ -112,7 +124,7 @@ impl Sample {
         let (mut rest, mut rows) = (&ended[..], Vec::new());
         let (mut start, mut cells) = (0, Vec::new());
         while rows.len() < SAMPLE_ROWS
-            && let Some((cell, ends_row)) = splitter.next(&mut rest)
+            && let Some(Cell { text: cell, ends_row, .. }) = splitter.next(&mut rest)
         {
             let cell = String::from_utf8_lossy(if is_blank(cell) { &[] } else { cell });
             if delimiter != Some(b' ') || !cell.is_empty() {
@@ -129,7 +141,8 @@ impl Sample {
             }
         }
         let widths = || rows[rows.len() / 2..].iter().map(|row| row.cells.len());
-        let width = widths().max_by_key(|&width| widths().filter(|&other| other == width).count());
+        let width =
+            widths().rev().max_by_key(|&width| widths().filter(|&other| other == width).count());
         Self { delimiter, width: width.unwrap_or(1), rows }
     }
 
@@ -157,17 +170,18 @@ impl Sample {
             && (used.max().unwrap_or(0) + 1..=self.width).contains(&row.cells.len())
     }
 
+    fn first_full_row(&self) -> Option<&Row> {
+        self.rows.iter().find(|row| self.is_full(row))
+    }
+
     /// Whether the first full row has a word in a column of numbers.
-    fn is_header(&self, row: &Row, column: Option<usize>) -> bool {
+    fn is_header(&self, row: &Row) -> bool {
         let has_numbers = |column| {
             self.later_rows()
                 .iter()
                 .all(|other| other.start == row.start || is_value(other.cell(column)))
         };
-        row.is_numbered()
-            || row
-                .used()
-                .any(|own| !is_value(row.cell(own)) && (Some(own) == column || has_numbers(own)))
+        row.is_numbered() || row.used().any(|own| !is_value(row.cell(own)) && has_numbers(own))
     }
 
     fn layout(mut self, wanted: Option<&str>) -> Result<Layout, Refusal> {
@@ -176,15 +190,21 @@ impl Sample {
         {
             row.cells.remove(0);
         }
-        let header =
-            self.rows.iter().find(|row| self.is_full(row)).filter(|row| self.is_header(row, None));
-        if header.is_none() {
-            self.refuse_grouped()?;
-        }
+        let header = self.first_full_row().filter(|row| self.is_header(row));
         let lone = self.lone_column();
         let number = wanted
             .and_then(|name| name.parse::<usize>().ok())
             .filter(|number| (1..=self.width).contains(number));
+        if number.is_none_or(|number| number == 1) {
+            self.refuse_grouped(header)?;
+            // Cut numbers make the rows wider than their header, which then looks like a title.
+            if let (None, Some(first)) = (header, self.rows.first())
+                && first.cells.len() > 1
+                && !is_value(first.cell(0))
+            {
+                self.refuse_grouped(Some(first))?;
+            }
+        }
         let (column, above) = match (wanted, number.map(|number| number - 1).or(lone)) {
             (Some(name), _) if number.is_none() && !self.rows.is_empty() => {
                 self.named(name).ok_or_else(|| {
@@ -207,18 +227,7 @@ impl Sample {
                 .map_or(0, |header| header.cells.len()),
         );
         let shape = Shape { delimiter: self.delimiter, width, column, is_alone: wanted.is_none() };
-        let note = match above {
-            [header] if self.rows.len() == 1 && wanted.is_none() => Some(format!(
-                "{} is read as a header, and has no values",
-                quoted(header.cell(column))
-            )),
-            [.., _, header] if wanted.is_none() || number.is_some() => Some(format!(
-                "the {} rows up to {} are read as titles and a header",
-                above.len(),
-                quoted(header.cell(column))
-            )),
-            _ => None,
-        };
+        let note = self.doubt(above, column, wanted.is_some() && number.is_none(), header);
         Ok(Layout {
             parser: Parser::Table(Table::new(shape)),
             start: above.last().map_or(0, |row| row.end),
@@ -226,20 +235,59 @@ impl Sample {
         })
     }
 
-    /// Refuses rows that may each be one number, cut at its thousands.
-    fn refuse_grouped(&self) -> Result<(), Refusal> {
-        let Some(mark @ (',' | ' ')) = self.delimiter.map(char::from) else { return Ok(()) };
-        let joined = |row: &Row| row.cells.join(&mark.to_string());
-        let is_one = |row: &Row| is_grouped(&joined(row), mark);
-        match self.rows.iter().find(|row| is_one(row)) {
-            Some(row)
-                if self.later_rows().iter().all(|row| is_one(row) || row.cells.len() == 1) =>
-            {
-                Err((
-                    row.end - 1,
-                    format!("{} {GROUPED}, or give the columns a header", quoted(&joined(row))),
-                ))
+    /// What a user who is in doubt should know about the rows `above` the values.
+    fn doubt(
+        &self,
+        above: &[Row],
+        column: usize,
+        is_named: bool,
+        header: Option<&Row>,
+    ) -> Option<String> {
+        let Some(last) = above.last() else {
+            let cell = quoted(header?.cell(column));
+            return Some(format!(
+                "{cell} is read as a value; if it is the column's name, give that with --column"
+            ));
+        };
+        let (cell, rows) = (last.cell(column), above.len());
+        match (is_named, quoted(cell)) {
+            (true, name) if cell.parse::<usize>().is_ok() => {
+                Some(format!("{name} is read as the name of column {}", column + 1))
             }
+            (true, _) => None,
+            (_, name) if rows > 1 => {
+                Some(format!("the {rows} rows up to {name} are read as titles and a header"))
+            }
+            _ if cell.is_empty() => Some(format!(
+                "the first row has nothing in column {}, and is read as a header",
+                column + 1
+            )),
+            (_, name) => (self.rows.len() == 1)
+                .then(|| format!("{name} is read as a header, and has no values")),
+        }
+    }
+
+    /// Refuses rows that may each start with one number, cut at its thousands.
+    fn refuse_grouped(&self, header: Option<&Row>) -> Result<(), Refusal> {
+        let Some(mark @ (',' | ' ')) = self.delimiter.map(char::from) else { return Ok(()) };
+        let grouped = |row: &Row| {
+            let cells = if header.is_some() { row.cells.get(..2)? } else { &row.cells };
+            let joined = cells.join(&mark.to_string());
+            is_grouped(joined.split('.').next()?, mark).then_some(joined)
+        };
+        // A header vouches for its columns, unless it has too few or may be one name of two words.
+        let is_suspect = |row: &&Row| {
+            header.is_none_or(|header| {
+                (mark == ' ' || header.cells.len() < self.width) && row.cell(1).starts_with('0')
+            })
+        };
+        let all_fit =
+            self.later_rows().iter().all(|row| grouped(row).is_some() || row.cells.len() == 1);
+        match self.rows.iter().filter(is_suspect).find_map(|row| Some((row, grouped(row)?))) {
+            Some((row, text)) if all_fit => Err((
+                row.end - 1,
+                format!("{} {GROUPED}, or give the columns a header", quoted(&text)),
+            )),
             _ => Ok(()),
         }
     }
@@ -252,10 +300,17 @@ impl Sample {
                     self.rows.iter().take(MOST_TITLE_ROWS).enumerate().flat_map(|(index, row)| {
                         row.used().map(move |column| (index, row, column))
                     });
-                cells.filter(move |(_, row, column)| {
-                    let cell = row.cell(*column);
-                    is_same(cell, name.trim())
-                        || is_same(cell.trim_start_matches(['#', ' ']), name.trim())
+                cells.filter(move |&(_, row, column)| {
+                    let cell = row.cell(column);
+                    // A number further down is a value.
+                    let may_name = || {
+                        !is_value(cell)
+                            || self.first_full_row().unwrap_or(&self.rows[0]).start == row.start
+                    };
+                    [cell, cell.trim_start_matches(['#', ' '])]
+                        .iter()
+                        .any(|cell| is_same(cell, name.trim()))
+                        && may_name()
                 })
             };
         let rules: [fn(&str, &str) -> bool; 2] =
@@ -268,17 +323,19 @@ impl Sample {
             row.used().any(|column| column >= names)
                 || self.delimiter == Some(b' ') && row.cells.len() != names
         };
+        let sampled = &below[..below.len().min(if self.width > names { SAMPLE_ROWS } else { 1 })];
         Some(if places(rule).filter(|&(other, ..)| other == index).count() > 1 {
             Err((
                 header.end - 1,
                 format!("several columns are called {}; give its number", quoted(name)),
             ))
-        } else if below.first().is_some_and(is_shifted) {
+        } else if let Some(row) = sampled.iter().find(|row| is_shifted(row)) {
             Err((
                 header.end - 1,
                 format!(
-                    "the header has {names} columns, but the next row has {}; give the column's number",
-                    below[0].cells.len()
+                    "the header has {}, but a row has {}; give the column's number",
+                    columns(names),
+                    row.cells.len()
                 ),
             ))
         } else {
@@ -286,11 +343,19 @@ impl Sample {
         })
     }
 
+    /// Whether the first full row is a header, going by one column.
+    fn names(&self, row: &Row, column: usize) -> bool {
+        match row.cell(column) {
+            "" => self.is_header(row),
+            cell => !is_value(cell) || row.is_numbered(),
+        }
+    }
+
     /// How many rows are titles or the header.
     fn rows_above_values(&self, column: usize, is_lone: bool) -> usize {
         for (index, row) in self.rows.iter().enumerate().take(MOST_TITLE_ROWS) {
             if !is_lone && self.is_full(row) {
-                return index + usize::from(self.is_header(row, Some(column)));
+                return index + usize::from(self.names(row, column));
             }
             if is_value(row.cell(column)) {
                 return index;

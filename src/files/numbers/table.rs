@@ -10,11 +10,24 @@ use crate::files::parse::chunk::count_lines;
 /// Splits text into cells, of which it keeps only the start.
 pub(super) struct Cells {
     reader: Box<Reader>,
+    is_tabbed: bool,
     /// The cell so far, and behind that the room for what is dropped of it.
     buffer: Vec<u8>,
     len: usize,
     /// The line feeds that have been dropped.
     dropped_lines: u64,
+    /// The last two bytes that were taken.
+    tail: [u8; 2],
+    /// The bytes that were taken for the cell, and are not of it.
+    marks: usize,
+}
+
+pub(super) struct Cell<'a> {
+    /// One that is too long comes with one byte more than [`MOST_CELL`].
+    pub(super) text: &'a [u8],
+    pub(super) ends_row: bool,
+    /// Whether it spans lines only because a quote was taken to open it.
+    has_stray_quote: bool,
 }
 
 impl Cells {
@@ -24,25 +37,43 @@ impl Cells {
             Box::new(ReaderBuilder::new().delimiter(delimiter.unwrap_or(0xff)).build());
         // Or it would look for a byte-order mark, in the first block alone.
         reader.read_field(b"\n", &mut [0]);
-        Self { reader, buffer: vec![0; 16 * MOST_CELL], len: 0, dropped_lines: 0 }
+        Self {
+            reader,
+            is_tabbed: delimiter == Some(b'\t'),
+            buffer: vec![0; 16 * MOST_CELL],
+            len: 0,
+            dropped_lines: 0,
+            tail: [0; 2],
+            marks: 0,
+        }
     }
 
-    /// Takes bytes off `text` until a cell ends, and says whether its row does too. A cell that is
-    /// too long comes with one byte more than [`MOST_CELL`].
+    /// Takes bytes off `text` until a cell ends.
     #[inline]
-    pub(super) fn next(&mut self, text: &mut &[u8]) -> Option<(&[u8], bool)> {
+    pub(super) fn next(&mut self, text: &mut &[u8]) -> Option<Cell<'_>> {
         while !text.is_empty() {
             let (result, taken, written) =
                 self.reader.read_field(text, &mut self.buffer[self.len..]);
+            self.tail = match text[..taken] {
+                [.., before, last] => [before, last],
+                [last] => [self.tail[1], last],
+                [] => self.tail,
+            };
             *text = &text[taken..];
+            self.marks += taken - written;
             self.len += written;
             if self.len > MOST_CELL + 1 {
                 self.dropped_lines += count_lines(&self.buffer[MOST_CELL + 1..self.len]);
                 self.len = MOST_CELL + 1;
             }
             if let ReadFieldResult::Field { record_end } = result {
-                self.dropped_lines = 0;
-                return Some((&self.buffer[..std::mem::take(&mut self.len)], record_end));
+                let text = &self.buffer[..std::mem::take(&mut self.len)];
+                let has_dropped_lines = std::mem::take(&mut self.dropped_lines) > 0;
+                let spans_lines = std::mem::take(&mut self.marks) > 2
+                    && (has_dropped_lines || memchr::memchr2(b'\n', b'\r', text).is_some());
+                let has_stray_quote = spans_lines
+                    && (self.tail[0] != b'"' || self.is_tabbed && text.contains(&b'\t'));
+                return Some(Cell { text, ends_row: record_end, has_stray_quote });
             }
         }
         None
@@ -78,6 +109,10 @@ pub(super) fn is_blank(text: &[u8]) -> bool {
     text.iter().all(|byte| byte.is_ascii_whitespace() || b",;".contains(byte))
 }
 
+pub(super) fn columns(count: usize) -> String {
+    format!("{count} column{}", if count == 1 { "" } else { "s" })
+}
+
 impl Table {
     pub(super) fn new(shape: Shape) -> Self {
         Self { cells: Cells::new(shape.delimiter), shape, row: Row::default() }
@@ -96,7 +131,12 @@ impl Table {
     /// Takes bytes off `text`, up to the end of a row with a fault.
     pub(super) fn feed(&mut self, text: &mut &[u8], sink: &mut Sink<'_>) -> Result<(), Fault> {
         let Shape { delimiter, column, .. } = self.shape;
-        while let Some((cell, ends_row)) = self.cells.next(text) {
+        while let Some(Cell { text: cell, ends_row, has_stray_quote }) = self.cells.next(text) {
+            if has_stray_quote {
+                return Err(
+                    "a stray quote on an earlier line takes in the rows up to here".to_owned()
+                );
+            }
             let is_empty = is_blank(cell) && (cell.len() <= MOST_CELL || self.row.cells != column);
             match (is_empty, self.row.cells == column) {
                 (true, _) => {}
@@ -129,8 +169,8 @@ impl Row {
         let Self { cells, value, last_other } = self;
         match value {
             None if last_other == 0 => Ok(None),
-            _ if last_other > width || (delimiter == Some(b' ') && cells != width) => {
-                Err(format!("the table has {width} columns, but this row has {cells}"))
+            _ if cells > width || (delimiter == Some(b' ') && cells != width) => {
+                Err(format!("this row has {}, but the table has {width}", columns(cells)))
             }
             _ if is_alone && last_other > 0 => {
                 Err(format!("column {last_other} is in use too; choose one with --column"))

@@ -108,6 +108,7 @@ proptest! {
 
 #[test]
 fn lists_and_tables_as_programs_write_them() {
+    let vcf = "##contig=<ID=chr1,length=5>\n".repeat(5000) + "#CHROM\tPOS\n1\t10\n1\t11\n2\t19\n";
     let cases = [
         ("10 11 19", ""),
         ("10,11;19\n", ""),
@@ -125,10 +126,21 @@ fn lists_and_tables_as_programs_write_them() {
         ("name,2023,2024\na,10,1\nb,11,2\nc,19,3\n", "2023"),
         ("##made by a tool\n#CHROM\tPOS\tINFO\n1\t10\ta;b,c\n1\t11\td;e,f\nX\t19\tg;h,i\n", "POS"),
         ("# x y\n1 10\n2 11\n3 19\n", "y"),
+        ("X\t10\n1\t11\n2\t19\n", "2"),
+        ("a\t\"two\nlines\"\t10\nb\t5\" wide\t11\nc\t\t19\n", "3"),
+        (&vcf, "POS"),
         ("a|b\n10|x\n11|y\n19|z\n", "1"),
     ];
     for (text, column) in cases {
         assert_eq!(read(&inputs(text, column), 3), (vec![10, 11, 19], None), "{text}");
+    }
+    for (text, column) in [
+        ("100,200,300", ""),
+        ("100 200 300", ""),
+        ("[100,200,\n 300]", ""),
+        ("3 100\n4 200\n5 300\n", "2"),
+    ] {
+        assert_eq!(read(&inputs(text, column), 3), (vec![100, 200, 300], None), "{text}");
     }
     for (text, column) in
         [("", ""), ("", "id"), ("\n \n", ""), ("[]", ""), ("id\n", ""), ("a,b\n", "b")]
@@ -146,6 +158,19 @@ fn what_is_ambiguous_or_out_of_range_is_refused() {
         ("id\n\"1,000\"\n\"1,001\"\n", "", "line 2: '1,000' is ambiguous"),
         ("id\n1 000\n1 001\n", "", "line 2: '1 000' is ambiguous"),
         ("1,000", "", "line 1: '1,000' is ambiguous"),
+        ("998 999 1,200", "", "line 1: '1,200' is ambiguous"),
+        ("[1,200, 1,300]", "", "line 1: '1,200' is ambiguous"),
+        ("999 1 000", "", "line 1: '1 000' is ambiguous"),
+        ("Order ID\n1 000\n1 001\n", "1", "line 2: '1 000' is ambiguous"),
+        ("1,000.0\n1,001.0\n", "1", "line 1: '1,000.0' is ambiguous"),
+        ("id,name\n1,000,a\n1,001,b\n", "1", "line 2: '1,000' is ambiguous"),
+        ("1\n2\n# end\n", "", "line 3: '# end' is not"),
+        ("1\0\0\0", "", "--dtype"),
+        ("1,2\n3,4\n5,6\n", "3", "there is no column '3'"),
+        ("id,x\n1,a\n1,000,\n3,c\n4,d\n", "id", "line 3: this row has 3 columns"),
+        ("id\tx\nr1\t1\t\nr2\t2\t5\n", "id", "the header has 2 columns"),
+        ("id,x\n1,a\n2,\"b\n3,c\n4,\"d\n5,e\n", "id", "line 5: a stray quote"),
+        ("id\tx\n1\t\"\n2\t\"\n3\tc\n", "id", "line 3: a stray quote"),
         ("7\n1.000\n", "", "line 2: '1.000' is ambiguous"),
         ("7\n1.23457E+11\n", "", "line 2: '1.23457E+11' may have been rounded"),
         ("10.5\n11\n", "", "line 1: '10.5' is not a whole number"),
@@ -176,22 +201,18 @@ fn what_is_ambiguous_or_out_of_range_is_refused() {
         ),
         ("id,name\n1,a\n", "3", "there is no column '3'"),
         ("id,id\n1,2\n", "id", "several columns are called 'id'"),
-        (
-            "id\tage\nr1\t1\t40\nr2\t2\t50\n",
-            "age",
-            "the header has 2 columns, but the next row has 3",
-        ),
+        ("id\tage\nr1\t1\t40\nr2\t2\t50\n", "age", "the header has 2 columns, but a row has 3"),
         ("id,name\n1,a\n,b\n3,c\n", "id", "line 3: the cell in column 1 is empty"),
         ("name,id\na,x\nb,2\n", "2", "line 2: 'x' is not"),
         (
             "id,name\n1,a\n1,000,b\n3,c\n4,d\n",
             "id",
-            "line 3: the table has 2 columns, but this row has 3",
+            "line 3: this row has 3 columns, but the table has 2",
         ),
         (
             "a b c\n1 2 3\n4 6\n7 8 9\n1 2 3\n",
             "b",
-            "line 3: the table has 3 columns, but this row has 2",
+            "line 3: this row has 2 columns, but the table has 3",
         ),
         ("id,name\n1,a\n2,\"b\n3,c\n", "id", "line 3: a quote is never closed"),
     ];
@@ -226,10 +247,19 @@ fn bad_arrays_are_refused() {
 }
 
 #[test]
-fn titles_that_are_passed_over_get_a_note() {
-    for (text, notes) in [("id\n1\n", 0), ("id\nunknown\n1\n", 1), ("id\n", 1)] {
+fn a_doubtful_start_gets_a_note() {
+    let cases = [
+        ("id\n1\n", "", 0),
+        ("id,x\n1,2\n", "2", 0),
+        ("id\nunknown\n1\n", "", 1),
+        ("id\n", "", 1),
+        ("X,10\n1,11\n2,12\n", "2", 1),
+        (",a\n2,b\n3,c\n", "1", 1),
+        ("a,5\nb,6\n", "5", 1),
+    ];
+    for (text, column, notes) in cases {
         let engine = Engine::cpu();
-        Runs::new().run(&engine, &inputs(text, ""), Output::writer(Vec::new())).unwrap();
+        Runs::new().run(&engine, &inputs(text, column), Output::writer(Vec::new())).unwrap();
         assert_eq!(engine.monitor().notes().len(), notes, "{text}");
     }
 }

@@ -5,7 +5,7 @@
 
 use fearless_simd::Level;
 
-use super::layout::{LOOKS, layout};
+use super::layout::{LOOKS, layout, preamble};
 use super::lines::{self, Plain};
 use super::list::List;
 use super::table::Table;
@@ -70,6 +70,13 @@ impl Text {
         column: Option<&str>,
     ) -> Result<Self> {
         let (level, source) = (engine.level(), input.source);
+        let mut skipped_lines = 0;
+        while let sample = input.reader.peek(LOOKS[0])
+            && let len @ 1.. = preamble(sample)
+        {
+            skipped_lines += lines::count(level, None, &sample[..len]);
+            input.reader.skip(len);
+        }
         let has_rows = lines::count(level, None, input.reader.peek(LOOKS[0])) >= 20;
         let look = LOOKS[usize::from(!has_rows)];
         let sample = input.reader.peek(look);
@@ -82,12 +89,15 @@ impl Text {
                     .iter()
                     .for_each(|note| engine.monitor().note(&format!("{}: {note}", source.name())));
                 let start = whole(layout.start);
-                let lines = lines::count(level, None, &sample[..start]);
+                let lines = skipped_lines + lines::count(level, None, &sample[..start]);
                 input.reader.skip(start);
                 Ok(Self { parser: layout.parser, lines })
             }
             Err((at, cause)) => {
-                let place = format!("line {}", lines::count(level, None, &sample[..at]) + 1);
+                let place = format!(
+                    "line {}",
+                    skipped_lines + lines::count(level, None, &sample[..at]) + 1
+                );
                 input.early_failure()?;
                 Err(Error::Damaged { name: source.name(), place, cause })
             }
