@@ -10,12 +10,13 @@ use anyhow::{Context, Result, bail};
 use crate::workload::{Pattern, Workload};
 
 /// Each real corpus, its package and its place.
-const REAL: [(&str, &str, &str); 5] = [
+const REAL: [(&str, &str, &str); 6] = [
     ("english", "dict-gcide", "/usr/share/dictd/gcide.dict.dz"),
     ("russian", "fortunes-ru", "/usr/share/games/fortunes/ru"),
     ("chinese", "fortunes-zh", "/usr/share/games/fortunes/chinese"),
     ("fasta", "smalt-examples", "/usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz"),
     ("fastq", "gasic-examples", "/usr/share/doc/gasic/examples/reads/SRR059298_subset.fastq.gz"),
+    ("photo", "lomiri-wallpapers-16.04", "/usr/share/backgrounds/sunset_by_Aitzol_Berasategi.jpg"),
 ];
 
 /// A generated corpus repeats after this many bytes, far more than a branch predictor learns.
@@ -140,7 +141,7 @@ fn words(text: &[u8], count: usize) -> Vec<Vec<u8>> {
 }
 
 /// A real corpus: from the folder that `LANEWORK_BENCH_DATA` names, or else from its package.
-fn real(name: &str) -> Result<Vec<u8>> {
+pub fn real(name: &str) -> Result<Vec<u8>> {
     if let Some(folder) = std::env::var_os("LANEWORK_BENCH_DATA") {
         return Ok(liblzma::decode_all(File::open(
             Path::new(&folder).join(name).with_extension("xz"),
@@ -159,7 +160,7 @@ fn real(name: &str) -> Result<Vec<u8>> {
         for file in files {
             bytes.extend(fs::read(file)?);
         }
-    } else if path.extension().is_some() {
+    } else if path.extension().is_some_and(|extension| extension != "jpg") {
         flate2::read::MultiGzDecoder::new(File::open(path)?).read_to_end(&mut bytes)?;
     } else {
         bytes = fs::read(path)?;

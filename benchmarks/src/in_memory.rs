@@ -58,11 +58,14 @@ pub fn ours<'a>(workload: &Workload, text: &'a Text, engine: &'a Engine) -> Resu
         Job::ListRuns => {
             let values = Placed::<i32>::new(workload, text, engine)?;
             let find = move || Ok(Steps::default().find(engine, values.input())?);
-            Contestant::new("lanework", find, |runs| Ok(digest(&runs.starts().to_host()?)))
+            Contestant::at(workload.place, "lanework", find, |runs| {
+                Ok(digest(&runs.starts().to_host()?))
+            })
         }
         Job::CountKeys => {
             let keys = Placed::<u64>::new(workload, text, engine)?;
-            Contestant::new(
+            Contestant::at(
+                workload.place,
                 "lanework",
                 move || Ok(count::Values::new().count(engine, keys.input())?),
                 of_counts,
@@ -70,7 +73,12 @@ pub fn ours<'a>(workload: &Workload, text: &'a Text, engine: &'a Engine) -> Resu
         }
         Job::Count21Mers => {
             let (kmers, bytes) = (count::Kmers::new(21)?, bytes()?);
-            Contestant::new("lanework", move || Ok(kmers.count(engine, bytes.input())?), of_counts)
+            Contestant::at(
+                workload.place,
+                "lanework",
+                move || Ok(kmers.count(engine, bytes.input())?),
+                of_counts,
+            )
         }
         Job::CountBytes => {
             let bytes = bytes()?;

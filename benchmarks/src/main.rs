@@ -1,11 +1,11 @@
-//! Times the workloads of `workloads.toml` and `edits.toml` beside their peers, and prints tables.
+//! Times the workloads of the `.toml` files beside their peers, and prints tables.
 //!
 //! ```text
 //! bench [FILTER...]              the workloads whose names hold a filter, or all
 //! bench --alone [FILTER...]      likewise without the peers, for profiling
 //! bench --answers [FILTER...]    their expected answers: by plain scalar code, or for edit
-//!                                distances and sets of patterns by lanework on the CPU, which
-//!                                the peers check
+//!                                distances, sets of patterns and paintings by lanework on the
+//!                                CPU, which the peers check
 //! bench --export FOLDER          the real corpora, for a machine without their packages
 //! ```
 
@@ -13,6 +13,7 @@ mod commands;
 mod corpus;
 mod edits;
 mod in_memory;
+mod paint;
 mod peers;
 mod report;
 mod workload;
@@ -42,10 +43,24 @@ impl<'a> Contestant<'a> {
     /// Times `work`, and leaves `answer` off the clock.
     fn new<T>(
         name: &str,
+        work: impl FnMut() -> Result<T> + 'a,
+        answer: impl Fn(T) -> Result<u64> + 'a,
+    ) -> Self {
+        Self::at(Place::Cpu, name, work, answer)
+    }
+
+    /// Likewise for large results. Checking resident ones leaves the GPU idle and the driver out
+    /// of the host's caches, so a call off the clock comes first: CUB's calls follow each other too.
+    fn at<T>(
+        place: Place,
+        name: &str,
         mut work: impl FnMut() -> Result<T> + 'a,
         answer: impl Fn(T) -> Result<u64> + 'a,
     ) -> Self {
         let run = move || {
+            if place == Place::Resident {
+                work()?;
+            }
             let began = Instant::now();
             let result = work()?;
             let seconds = began.elapsed().as_secs_f64();
@@ -103,12 +118,17 @@ fn main() -> Result<()> {
         |name: &str| arguments.is_empty() || arguments.iter().any(|filter| name.contains(filter));
     workloads.retain(|workload| is_wanted(&workload.name));
     let mut comparisons = edits::workloads(is_wanted)?;
-    ensure!(!workloads.is_empty() || !comparisons.is_empty(), "no workload has such a name");
+    let mut paintings = paint::workloads(is_wanted)?;
+    ensure!(
+        workloads.len() + comparisons.len() + paintings.len() > 0,
+        "no workload has such a name"
+    );
 
     if is_alone {
         workloads.iter_mut().for_each(|workload| workload.peers.clear());
         workloads.iter_mut().for_each(|workload| workload.commands.truncate(1));
         comparisons.iter_mut().for_each(|(_, workload)| workload.peers.clear());
+        paintings.iter_mut().for_each(|(_, workload)| workload.opencv = false);
     }
 
     let mut corpora = Corpora::default();
@@ -121,6 +141,7 @@ fn main() -> Result<()> {
             };
             println!("{} {answer}", workload.name);
         }
+        paintings.iter().try_for_each(|(_, workload)| paint::print_answer(workload))?;
         return comparisons.iter().try_for_each(|(_, workload)| edits::print_answer(workload));
     }
 
@@ -128,6 +149,7 @@ fn main() -> Result<()> {
         Engine::cuda(0).inspect_err(|why| eprintln!("skipping the GPU's workloads: {why}")).ok();
     workloads.retain(|workload| gpu.is_some() || !workload.needs_gpu());
     comparisons.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
+    paintings.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
     let is_resident = |workload: &Workload| workload.place == Place::Resident;
     let cub = workloads.iter().any(is_resident).then(peers::Cub::build).transpose()?;
     let bandwidth = cub.as_ref().map(peers::Cub::read_bandwidth).transpose()?;
@@ -143,6 +165,10 @@ fn main() -> Result<()> {
         };
         report::rate_row(workload, bytes, &times, bandwidth);
     }
+    if !paintings.is_empty() {
+        report::header("MP/s");
+    }
+    paintings.iter().try_for_each(|(place, workload)| paint::run(*place, workload))?;
     if !comparisons.is_empty() {
         report::header("ms");
     }

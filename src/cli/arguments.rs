@@ -11,7 +11,10 @@ use clap::builder::{
 use clap::{Args, Parser, Subcommand, value_parser};
 use lanework::align::{Algorithm, Mode};
 use lanework::files::{By, Dtype, Format, Inputs, Kind, Output, Patterns, Source};
-use lanework::{Alphabet, Device, Engine, EngineBuilder, Strands};
+use lanework::{Alphabet, Strands};
+
+use crate::engine::EngineFlags;
+use crate::paint::PaintArguments;
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]
@@ -30,6 +33,7 @@ Examples:
   lanework runs --gaps --column id orders.csv
   lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
   lanework distance --all-pairs --max-distance 1 names.txt
+  lanework paint photo.jpg painting.png --radius 8
 
 The exit code is 0 for success, 1 when find finds nothing, and 2 for an error.
 LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR turns colour off.";
@@ -52,6 +56,11 @@ pub(crate) enum Command {
     /// Align records or lines with the fewest edits
     #[command(override_usage = "lanework align [OPTIONS] [TARGET [QUERY]]")]
     Align(AlignArguments),
+    /// Turn photos into oil paintings
+    #[command(
+        override_usage = "lanework paint [OPTIONS] <INPUT> <OUTPUT>\n       lanework paint [OPTIONS] --out-dir <DIR> <INPUT>..."
+    )]
+    Paint(PaintArguments),
     /// Show the CPU's vector level and the GPUs, or why there is none
     Info,
     /// Print the completion script for a shell
@@ -303,7 +312,7 @@ pub(crate) struct AlignArguments {
     pub(crate) compare: CompareArguments,
 }
 
-/// The flags of every command.
+/// The flags of every command that reads text and writes rows.
 #[derive(Args)]
 pub(crate) struct Common {
     /// Take this text as an input, in place of files
@@ -346,33 +355,11 @@ pub(crate) struct Common {
     #[arg(long, help_heading = "Output")]
     no_header: bool,
 
-    /// Where to compute: auto, cpu, cuda or cuda:N
-    #[arg(long, env = "LANEWORK_DEVICE", default_value = "auto", help_heading = "Engine")]
-    device: Device,
-
-    /// The number of threads [default: one for each core]
-    #[arg(short = 'j', long, value_parser = value_parser!(u16).range(1..), help_heading = "Engine")]
-    threads: Option<u16>,
-
-    /// Cap host working memory, such as 512M [default: half of what is allowed]
-    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Engine")]
-    memory: Option<u64>,
-
-    /// Print the device, the algorithm and where the time went to standard error
-    #[arg(long, help_heading = "Engine")]
-    pub(crate) stats: bool,
+    #[command(flatten)]
+    pub(crate) engine: EngineFlags,
 }
 
 impl Common {
-    pub(crate) fn engine(&self) -> Result<Engine> {
-        let mut engine =
-            capped_engine()?.device(self.device).threads(self.threads.unwrap_or(0).into());
-        if let Some(memory) = self.memory {
-            engine = engine.memory(memory);
-        }
-        Ok(engine.build()?)
-    }
-
     pub(crate) fn inputs(&self, files: &[PathBuf]) -> Result<Inputs> {
         self.inputs_with(files, |text| Source::bytes(text))
     }
@@ -415,26 +402,12 @@ impl Common {
     }
 }
 
-fn source(path: &PathBuf) -> Source {
+pub(crate) fn source(path: &PathBuf) -> Source {
     if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
 }
 
-/// An engine's options, with the vector level that the environment allows.
-pub(crate) fn capped_engine() -> Result<EngineBuilder> {
-    match std::env::var_os("LANEWORK_SIMD").filter(|cap| !cap.is_empty()) {
-        Some(cap) => {
-            let cap = cap
-                .to_string_lossy()
-                .parse()
-                .map_err(|error| anyhow::anyhow!("LANEWORK_SIMD: {error}"))?;
-            Ok(Engine::builder().simd(cap))
-        }
-        None => Ok(Engine::builder()),
-    }
-}
-
 /// Parses one of these names, which help and completion then list.
-fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
+pub(crate) fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
 where
     T: std::str::FromStr<Err = lanework::Error> + Clone + Send + Sync + 'static,
 {
@@ -469,12 +442,4 @@ fn steps(text: &str) -> Result<(Bound<i128>, Bound<i128>)> {
 
 fn letter(text: &str) -> Result<u8> {
     text.bytes().next().filter(|_| text.len() == 1).context("expected one ASCII character")
-}
-
-fn size(text: &str) -> Result<u64> {
-    parse_size::Config::new()
-        .with_binary()
-        .parse_size(text)
-        .ok()
-        .context("expected a size such as 512M or 4G")
 }

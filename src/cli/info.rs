@@ -8,7 +8,8 @@ use clap_mangen::Man;
 use indicatif::HumanBytes;
 use lanework::GpuInfo;
 
-use crate::arguments::{Arguments, capped_engine};
+use crate::arguments::Arguments;
+use crate::engine::capped_engine;
 
 pub(crate) fn write(out: &mut impl Write) -> Result<()> {
     let engine = capped_engine()?.build()?;

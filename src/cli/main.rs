@@ -1,7 +1,9 @@
 //! The `lanework` program: flags in, a job out.
 
 mod arguments;
+mod engine;
 mod info;
+mod paint;
 mod watch;
 
 use std::io::{self, Write};
@@ -52,6 +54,7 @@ fn run(command: Command) -> Result<ExitCode> {
             let job = Compare::new().extended_cigar(arguments.eqx);
             compare(&arguments.compare, job, Compare::alignments)?;
         }
+        Command::Paint(arguments) => paint::run(&arguments)?,
         Command::Info => info::write(&mut text)?,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "lanework", &mut text)

@@ -9,6 +9,7 @@ use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use lanework::{Device, Engine, Monitor};
 
 use crate::arguments::Common;
+use crate::engine::EngineFlags;
 
 /// Shorter jobs show no bar.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -20,12 +21,20 @@ pub(crate) fn watched<T>(
     streams: bool,
     job: impl FnOnce(&Engine) -> lanework::Result<T>,
 ) -> Result<T> {
-    let began = Instant::now();
-    let engine = flags.engine()?;
-    let started = began.elapsed();
-
     // A bar would be torn by rows that come to the same terminal.
     let shares_terminal = streams && flags.output_file().is_none() && io::stdout().is_terminal();
+    watched_on(&flags.engine, shares_terminal, job)
+}
+
+pub(crate) fn watched_on<T>(
+    flags: &EngineFlags,
+    shares_terminal: bool,
+    job: impl FnOnce(&Engine) -> lanework::Result<T>,
+) -> Result<T> {
+    let began = Instant::now();
+    let engine = flags.build()?;
+    let started = began.elapsed();
+
     let result = std::thread::scope(|scope| {
         let (_running, ended) = mpsc::channel();
         if io::stderr().is_terminal() && !shares_terminal {

@@ -95,7 +95,7 @@ impl Source {
         }
     }
 
-    fn reader(&self) -> Result<Reader> {
+    pub(super) fn reader(&self) -> Result<Reader> {
         match &self.0 {
             Origin::Path(path) => File::open(path)
                 .and_then(Reader::file)

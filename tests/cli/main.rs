@@ -7,6 +7,7 @@ mod input;
 mod limits;
 mod manual;
 mod output;
+mod paint;
 mod program;
 mod runs;
 

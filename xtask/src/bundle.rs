@@ -71,7 +71,7 @@ pub fn pack() -> Result<()> {
         fs::create_dir(staged.join("data"))?;
         let mut copy = Command::new("cp");
         copy.args(["-r", "--no-preserve=mode"])
-            .args(["align", "fastx"].map(|folder| Path::new(&data).join(folder)));
+            .args(["align", "fastx", "images"].map(|folder| Path::new(&data).join(folder)));
         output(copy.arg(staged.join("data")))?;
     }
 

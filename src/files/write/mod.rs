@@ -183,6 +183,15 @@ impl<'a> Output<'a> {
         self
     }
 
+    /// Its name in messages.
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(super) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
     pub(super) fn is_terminal(&self) -> bool {
         self.is_terminal
     }
@@ -253,6 +262,15 @@ impl<'a> Output<'a> {
             _ => sink.write_all(bytes),
         };
         written.map_err(|cause| Error::Io { name: self.name.clone(), cause })
+    }
+
+    /// Hands the sink to an encoder that makes no rows.
+    pub(super) fn write_with(
+        &mut self,
+        encode: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let Some(sink) = &mut self.sink else { return Ok(()) };
+        encode(sink).map_err(|cause| Error::Io { name: self.name.clone(), cause })
     }
 
     pub(super) fn finish(mut self) -> Result<()> {

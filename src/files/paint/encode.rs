@@ -1,0 +1,173 @@
+//! The formats that a picture is written in, and what each can hold.
+
+use std::io::{self, BufWriter, Cursor, Write};
+use std::path::Path;
+use std::{fmt, str};
+
+use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, tiff::TiffEncoder, webp::WebPEncoder};
+use image::{ColorType, ImageEncoder, ImageError, ImageResult};
+
+use super::picture::Picture;
+use crate::files::Output;
+use crate::paint::Channels;
+use crate::{Error, Monitor, Result};
+
+/// A format that paintings are written in. It parses from its name or an extension of its files in
+/// any case, and prints as its name in lower case.
+///
+/// ```
+/// use lanework::files::ImageFormat;
+///
+/// assert_eq!("JPG".parse::<ImageFormat>()?.to_string(), "jpeg");
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ImageFormat {
+    /// PNG.
+    Png,
+    /// JPEG, which has no transparency, and sides of up to 65,500 pixels.
+    Jpeg,
+    /// Lossless WebP, which stores grey as colour, and has sides of up to 16,383 pixels.
+    Webp,
+    /// Uncompressed TIFF. Grey with alpha is stored as colour.
+    Tiff,
+}
+
+impl fmt::Display for ImageFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl str::FromStr for ImageFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "png" => Ok(Self::Png),
+            "jpeg" | "jpg" | "jfif" => Ok(Self::Jpeg),
+            "webp" => Ok(Self::Webp),
+            "tiff" | "tif" => Ok(Self::Tiff),
+            _ => Err(Error::invalid("the image format must be png, jpeg, webp or tiff")),
+        }
+    }
+}
+
+impl ImageFormat {
+    pub(super) fn by_extension(path: &Path) -> Option<Self> {
+        path.extension()?.to_str()?.parse().ok()
+    }
+
+    pub(super) fn for_output(output: &Output<'_>) -> Result<Self> {
+        output.path().map_or(Some(Self::Png), Self::by_extension).ok_or_else(|| {
+            let name = output.name();
+            Error::invalid(format!(
+                "{name}: the name must end in .png, .jpg, .webp or .tiff, or give --format"
+            ))
+        })
+    }
+
+    pub(super) fn extension(self) -> String {
+        if self == Self::Jpeg { "jpg".to_owned() } else { self.to_string() }
+    }
+
+    pub(super) fn check_transparency(self, picture: &Picture, output: &str) -> Result<()> {
+        if self == Self::Jpeg && picture.is_transparent() {
+            return Err(Error::invalid(format!(
+                "{} has transparency, which the JPEG {output} cannot hold; use PNG, WebP or TIFF",
+                picture.name
+            )));
+        }
+        Ok(())
+    }
+
+    /// Refuses what cannot hold so many copies of the picture side by side.
+    pub(super) fn check(self, picture: &Picture, copies: usize, output: &str) -> Result<()> {
+        let (width, height) = (copies * picture.width, picture.height);
+        let fits = match self {
+            Self::Png => width <= i32::MAX as usize,
+            Self::Jpeg => width.max(height) <= 65_500,
+            Self::Webp => width.max(height) <= 16_383,
+            // Its offsets have 32 bits, and the tags need room too.
+            Self::Tiff => {
+                width * height * self.stored_channels(picture.channels).count() <= 4_200_000_000
+            }
+        };
+        if !fits {
+            return Err(Error::invalid(format!(
+                "{output}: {width} x {height} pixels are too many for {self}"
+            )));
+        }
+        self.check_transparency(picture, output)
+    }
+
+    fn stored_channels(self, channels: Channels) -> Channels {
+        match (self, channels) {
+            (Self::Webp, Channels::Grey) => Channels::Rgb,
+            (Self::Webp | Self::Tiff, Channels::GreyAlpha) => Channels::Rgba,
+            _ => channels,
+        }
+    }
+
+    /// Writes a picture that has passed [`Self::check`].
+    pub(super) fn write(
+        self,
+        mut picture: Picture,
+        quality: u8,
+        monitor: &Monitor,
+        output: &mut Output<'_>,
+    ) -> Result<()> {
+        monitor.check()?;
+        // A profile names its colour space at this place of its header.
+        let space =
+            if self.stored_channels(picture.channels).colours() == 1 { b"GRAY" } else { b"RGB " };
+        if picture.profile.take_if(|profile| profile.get(16..20) != Some(space)).is_some() {
+            let name = &picture.name;
+            monitor.note(&format!("the ICC profile of {name} is for another colour space than the output's, and is left out"));
+        }
+        output.write_with(|sink| {
+            let mut sink = BufWriter::new(sink);
+            self.encode(picture, quality, &mut sink).map_err(|error| match error {
+                ImageError::IoError(cause) => cause,
+                _ => io::Error::other(error),
+            })?;
+            sink.flush()
+        })
+    }
+
+    fn encode(self, mut picture: Picture, quality: u8, sink: &mut impl Write) -> ImageResult<()> {
+        match self {
+            Self::Png => encode(picture, PngEncoder::new(sink)),
+            Self::Jpeg => {
+                encode(picture.without_alpha(), JpegEncoder::new_with_quality(sink, quality))
+            }
+            Self::Webp => encode(picture, WebPEncoder::new_lossless(sink)),
+            Self::Tiff => {
+                if picture.channels == Channels::GreyAlpha {
+                    let pixels = picture.pixels.as_chunks().0.iter();
+                    picture.pixels =
+                        pixels.flat_map(|&[grey, alpha]| [grey, grey, grey, alpha]).collect();
+                    picture.channels = Channels::Rgba;
+                }
+                // The encoder goes back to fill in offsets, which a pipe would not allow.
+                let mut file = Cursor::new(Vec::new());
+                encode(picture, TiffEncoder::new(&mut file))?;
+                Ok(sink.write_all(file.get_ref())?)
+            }
+        }
+    }
+}
+
+fn encode(picture: Picture, mut encoder: impl ImageEncoder) -> ImageResult<()> {
+    if let Some(profile) = picture.profile {
+        encoder.set_icc_profile(profile).map_err(ImageError::Unsupported)?;
+    }
+    let colour = match picture.channels {
+        Channels::Grey => ColorType::L8,
+        Channels::GreyAlpha => ColorType::La8,
+        Channels::Rgb => ColorType::Rgb8,
+        Channels::Rgba => ColorType::Rgba8,
+    };
+    encoder.write_image(&picture.pixels, picture.width as u32, picture.height as u32, colour.into())
+}

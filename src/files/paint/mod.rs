@@ -1,0 +1,196 @@
+//! `paint` over image files: decode, turn upright, paint, encode.
+
+mod batch;
+mod decode;
+mod encode;
+mod picture;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+pub use encode::ImageFormat;
+
+use super::{Inputs, Output, Source};
+use crate::paint::Brush;
+use crate::{Engine, Error, Result, Stage};
+use decode::Stored;
+
+/// Paints image files.
+///
+/// It reads PNG, JPEG, WebP, TIFF, GIF and BMP of up to 2^30 pixels, recognised by content. EXIF
+/// orientation is applied, samples of more than 8 bits are reduced, and of several frames the first
+/// is taken. The ICC profile is kept where it still describes the pixels, and no other metadata.
+/// The engine's monitor gets a note for each such loss of samples, frames or profile.
+///
+/// ```
+/// use lanework::files::{Output, Paint, Source};
+/// use lanework::{Engine, paint::Brush};
+///
+/// let dot = b"GIF87a\x01\0\x01\0\x80\0\0\xff\0\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+/// let mut png = Vec::new();
+/// Paint::new(Brush::new()).run(&Engine::auto(), &Source::bytes(*dot), Output::writer(&mut png))?;
+/// assert!(png.starts_with(b"\x89PNG"));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Paint {
+    brush: Brush,
+    format: Option<ImageFormat>,
+    quality: u8,
+}
+
+impl Paint {
+    /// A job with this brush.
+    pub fn new(brush: Brush) -> Self {
+        Self { brush, format: None, quality: 90 }
+    }
+
+    /// The format of the painting. By default a file's extension picks it, and a stream gets PNG.
+    pub fn format(mut self, format: ImageFormat) -> Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// The quality of JPEG output, from 1 to 100. The default is 90. The other formats are lossless.
+    pub fn quality(mut self, quality: u8) -> Self {
+        self.quality = quality;
+        self
+    }
+
+    /// Paints one image, in up to four times the memory of its pixels.
+    ///
+    /// # Errors
+    /// When an option is out of range, the input is no image, damaged, or too large for the limit
+    /// or the engine's memory, the output is the input or cannot hold its size or transparency,
+    /// reading, writing or the GPU fails, or the job is cancelled.
+    pub fn run(&self, engine: &Engine, input: &Source, output: Output<'_>) -> Result<()> {
+        self.one(engine, input, output, None)
+    }
+
+    /// Like [`Self::run`], and also writes the original and the painting side by side to
+    /// `comparison`. Its own extension picks its format, or else it has the painting's. In WebP it
+    /// takes a fifth copy of the pixels.
+    ///
+    /// # Errors
+    /// As [`Self::run`], and when both outputs are one file.
+    pub fn run_and_compare(
+        &self,
+        engine: &Engine,
+        input: &Source,
+        output: Output<'_>,
+        comparison: Output<'_>,
+    ) -> Result<()> {
+        self.one(engine, input, output, Some(comparison))
+    }
+
+    /// Paints many files side by side into a folder, which is made if need be. For each it gives
+    /// the painting's path, or why there is none, as [`Self::run`] would.
+    ///
+    /// A painting has its original's name. The extension changes where [`Self::format`] asks for
+    /// another, and to `.png` where it names no format that can be written.
+    ///
+    /// # Errors
+    /// Before any painting is written: when an option is out of range, two inputs would get one
+    /// name, an output is also an input, transparency would go into a JPEG, or the folder cannot be
+    /// made. Later, only when the job is cancelled.
+    ///
+    /// ```
+    /// use lanework::{Engine, files::Paint, paint::Brush};
+    ///
+    /// let job = Paint::new(Brush::new());
+    /// let error = job.batch(&Engine::auto(), ["a/cat.png", "b/cat.gif"], "out").unwrap_err();
+    /// assert_eq!(error.to_string(), "a/cat.png and b/cat.gif would both become out/cat.png");
+    /// ```
+    pub fn batch(
+        &self,
+        engine: &Engine,
+        inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
+        folder: impl AsRef<Path>,
+    ) -> Result<Vec<Result<PathBuf>>> {
+        self.check()?;
+        batch::run(self, engine, inputs.into_iter().map(Into::into).collect(), folder.as_ref())
+    }
+
+    fn check(&self) -> Result<()> {
+        if !(1..=100).contains(&self.quality) {
+            let reason = format!("the quality must be from 1 to 100, not {}", self.quality);
+            return Err(Error::invalid(reason));
+        }
+        self.brush.check()
+    }
+
+    fn one(
+        &self,
+        engine: &Engine,
+        input: &Source,
+        output: Output<'_>,
+        comparison: Option<Output<'_>>,
+    ) -> Result<()> {
+        self.check()?;
+        for output in [&output].into_iter().chain(&comparison) {
+            output.check_apart_from(&Inputs::new([input.clone()]))?;
+            if output.is_terminal() {
+                return Err(Error::invalid("an image cannot be written to a terminal"));
+            }
+        }
+        if let (Some(own), Some(other)) =
+            (output.path(), comparison.as_ref().and_then(Output::path))
+            && resolved(own) == resolved(other)
+        {
+            let reason = format!("{} is both the painting and the comparison", output.name());
+            return Err(Error::invalid(reason));
+        }
+        let format = self.format.map_or_else(|| ImageFormat::for_output(&output), Ok)?;
+        let stored = engine.monitor().time(Stage::Reading, || Stored::read(engine, input))?;
+        engine.monitor().expect(Some(stored.decoded_bytes()));
+        self.convert(engine, stored, format, output, comparison)
+    }
+
+    /// Reports the pixels' bytes as progress, a third after each step.
+    fn convert(
+        &self,
+        engine: &Engine,
+        stored: Stored,
+        format: ImageFormat,
+        mut output: Output<'_>,
+        comparison: Option<Output<'_>>,
+    ) -> Result<()> {
+        let (monitor, bytes) = (engine.monitor(), stored.decoded_bytes());
+        let original = monitor.time(Stage::Reading, || stored.decode(monitor))?;
+        format.check(&original, 1, output.name())?;
+        let comparison = comparison.map(|output| {
+            (output.path().and_then(ImageFormat::by_extension).unwrap_or(format), output)
+        });
+        comparison
+            .iter()
+            .try_for_each(|(format, output)| format.check(&original, 2, output.name()))?;
+        monitor.advance(bytes / 3);
+
+        let painting =
+            original.with_pixels(self.brush.on_host(engine, original.image()?, |_| ())?);
+        monitor.advance(bytes / 3);
+
+        let comparison = comparison.map(|to| (to, original.beside(&painting)));
+        monitor.time(Stage::Writing, || {
+            format.write(painting, self.quality, monitor, &mut output)?;
+            if let Some(((format, mut output), both)) = comparison {
+                format.write(both, self.quality, monitor, &mut output)?;
+                output.finish()?;
+            }
+            output.finish()
+        })?;
+        monitor.advance(bytes - bytes / 3 * 2);
+        Ok(())
+    }
+}
+
+/// The one name of a file that need not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+}

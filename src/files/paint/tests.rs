@@ -1,0 +1,235 @@
+use std::io::{Cursor, Write};
+
+use image::{DynamicImage, ImageDecoder, ImageFormat as Codec, ImageReader, RgbImage};
+use sha2::{Digest, Sha256};
+
+use super::picture::Picture;
+use super::*;
+use crate::paint::{Channels, Image};
+use crate::testing::everywhere;
+
+fn specimens() -> Option<PathBuf> {
+    let folder = std::env::var_os("LANEWORK_TEST_DATA").map(|data| Path::new(&data).join("images"));
+    if folder.is_none() {
+        _ = writeln!(
+            std::io::stderr(),
+            "skipping the specimen images: LANEWORK_TEST_DATA is not set"
+        );
+    }
+    folder
+}
+
+fn decode(source: &Source) -> Result<Picture> {
+    let engine = Engine::cpu();
+    Stored::read(&engine, source)?.decode(engine.monitor())
+}
+
+fn painted(source: &Source, format: ImageFormat) -> Result<(Vec<u8>, Vec<String>)> {
+    let (engine, mut file) = (Engine::cpu(), Vec::new());
+    Paint::new(Brush::new().radius(2)).format(format).run(
+        &engine,
+        source,
+        Output::writer(&mut file),
+    )?;
+    Ok((file, engine.monitor().notes()))
+}
+
+fn saved(image: &DynamicImage, codec: Codec) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    image.write_to(&mut file, codec).unwrap();
+    file.into_inner()
+}
+
+fn gradient() -> DynamicImage {
+    RgbImage::from_fn(40, 24, |x, y| [(6 * x) as u8, (10 * y) as u8, (x * y) as u8].into()).into()
+}
+
+/// The mean difference of the samples.
+fn distance(one: &[u8], other: &[u8]) -> f64 {
+    assert_eq!(one.len(), other.len());
+    one.iter().zip(other).map(|(one, other)| f64::from(one.abs_diff(*other))).sum::<f64>()
+        / one.len() as f64
+}
+
+#[test]
+fn every_engine_gives_the_hashes_of_opencv() {
+    let Some(folder) = specimens() else { return };
+    let expected = std::fs::read_to_string(folder.join("opencv_oil_sha256.tsv")).unwrap();
+    assert_eq!(expected.lines().skip(1).count(), 33);
+    for row in expected.lines().skip(1) {
+        let [file, radius, ratio, hash] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let Picture { width, height, channels, pixels, .. } =
+            decode(&Source::path(folder.join(file))).unwrap();
+        let brush =
+            Brush::new().radius(radius.parse().unwrap()).opencv_ratio(ratio.parse().unwrap());
+        everywhere(&pixels, 1, |engine, input, place| {
+            let painted = brush.paint(engine, Image::new(input, width, height, channels).unwrap());
+            let digest = Sha256::digest(painted.unwrap().to_host().unwrap());
+            assert_eq!(format!("{digest:x}"), hash, "{row} on {place}");
+        });
+    }
+}
+
+#[test]
+fn awkward_files_come_out_upright_with_their_colours_and_transparency() {
+    let Some(folder) = specimens().map(|folder| folder.join("awkward")) else { return };
+    let painting = |name: &str| {
+        let (file, _) = painted(&Source::path(folder.join(name)), ImageFormat::Png).unwrap();
+        image::load_from_memory(&file).unwrap()
+    };
+    let (base, mut checked) = (painting("base.png"), 0);
+    for entry in std::fs::read_dir(&folder).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let own = painting(&name);
+        checked += 1;
+        if name == "one_pixel.png" {
+            assert_eq!(own, image::open(folder.join(name)).unwrap());
+            continue;
+        }
+        assert_eq!((own.width(), own.height()), (201, 133), "{name}");
+        let is_grey = name.starts_with("grey") || name == "bilevel.png";
+        assert_eq!(own.color().has_color(), !is_grey, "{name}");
+        // Any flip or turn, or an inverted colour, is further off than 25.
+        let off = match is_grey {
+            true => distance(&own.to_luma8(), &base.to_luma8()),
+            false => distance(&own.to_rgb8(), &base.to_rgb8()),
+        };
+        assert!(off < 12.0 || name == "bilevel.png", "{name} is off by {off}");
+        if ["rgba.png", "grey_alpha.png", "palette_trns.png"].contains(&&*name) {
+            let alpha = |image: DynamicImage| {
+                Vec::from_iter(image.into_rgba8().pixels().map(|pixel| pixel[3]))
+            };
+            let original = alpha(image::open(folder.join(&name)).unwrap());
+            assert!(original.iter().any(|&alpha| alpha < 255) && alpha(own) == original, "{name}");
+        }
+    }
+    assert_eq!(checked, 28);
+}
+
+#[test]
+fn a_profile_is_kept_where_it_describes_the_pixels() {
+    for (space, channels) in
+        [(b"RGB ", Channels::Rgb), (b"GRAY", Channels::Grey), (b"CMYK", Channels::Rgb)]
+    {
+        let profile = [&[7; 16][..], space, &[9; 200]].concat();
+        for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Webp, ImageFormat::Tiff] {
+            let (pixels, monitor, mut file) =
+                (vec![1; channels.count()], crate::Monitor::default(), Vec::new());
+            let picture = Picture {
+                name: "in".into(),
+                width: 1,
+                height: 1,
+                channels,
+                pixels,
+                profile: Some(profile.clone()),
+            };
+            format.write(picture, 90, &monitor, &mut Output::writer(&mut file)).unwrap();
+            let is_kept = space == b"RGB " || space == b"GRAY" && format != ImageFormat::Webp;
+            let found = decode(&Source::bytes(file)).unwrap().profile;
+            assert_eq!(
+                (found, monitor.notes().is_empty()),
+                (is_kept.then(|| profile.clone()), is_kept),
+                "{format}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_layout_goes_into_every_format() {
+    let mut see_through = gradient().into_rgba8();
+    see_through[(3, 4)][3] = 9;
+    let see_through = DynamicImage::from(see_through);
+    let layouts = [
+        gradient().into_luma8().into(),
+        see_through.to_luma_alpha8().into(),
+        gradient(),
+        gradient().into_rgba8().into(),
+        see_through,
+    ];
+    for image in layouts {
+        let source = Source::bytes(saved(&image, Codec::Png));
+        let load = |format| {
+            painted(&source, format).map(|(file, _)| image::load_from_memory(&file).unwrap())
+        };
+        let png = load(ImageFormat::Png).unwrap();
+        assert_eq!(png.color(), image.color());
+        for format in [ImageFormat::Webp, ImageFormat::Tiff] {
+            assert_eq!(load(format).unwrap().to_rgba8(), png.to_rgba8(), "{format}");
+        }
+        match load(ImageFormat::Jpeg) {
+            Ok(jpeg) => {
+                assert!(
+                    distance(&jpeg.to_rgba8(), &png.to_rgba8()) < 4.0
+                        && image.to_rgba8()[(3, 4)][3] == 255
+                );
+                assert_eq!(jpeg.color().has_color(), image.color().has_color());
+            }
+            Err(error) => assert!(
+                error.to_string().contains("has transparency") && image.to_rgba8()[(3, 4)][3] == 9
+            ),
+        }
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_is_an_error_unless_its_pixels_are_whole() {
+    let codecs = [Codec::Png, Codec::Jpeg, Codec::WebP, Codec::Tiff, Codec::Gif, Codec::Bmp];
+    let mut files = Vec::from(codecs.map(|codec| saved(&gradient(), codec)));
+    for name in ["progressive.jpg", "exif6.webp", "interlaced.png"] {
+        files.extend(
+            specimens().map(|folder| std::fs::read(folder.join("awkward").join(name)).unwrap()),
+        );
+    }
+    for file in files {
+        let whole = decode(&Source::bytes(&*file)).unwrap();
+        for len in (0..file.len()).rev().step_by(1 + file.len() / 400) {
+            if let Ok(cut) = decode(&Source::bytes(&file[..len])) {
+                let is_same = (cut.width, &cut.pixels) == (whole.width, &whole.pixels);
+                assert!(is_same, "{:?} cut at {len} of {}", image::guess_format(&file), file.len());
+            }
+        }
+    }
+}
+
+#[test]
+fn deep_samples_and_further_frames_get_a_note() {
+    let (file, notes) = painted(
+        &Source::bytes(saved(&gradient().into_rgb16().into(), Codec::Png)),
+        ImageFormat::Png,
+    )
+    .unwrap();
+    assert_eq!(notes, ["inline text has 16-bit samples, which are reduced to 8 bits"]);
+    assert_eq!(
+        (file, vec![]),
+        painted(&Source::bytes(saved(&gradient(), Codec::Png)), ImageFormat::Png).unwrap()
+    );
+
+    let mut gif = Vec::new();
+    let frames =
+        [gradient(), gradient().fliph()].map(|frame| image::Frame::new(frame.into_rgba8()));
+    image::codecs::gif::GifEncoder::new(&mut gif).encode_frames(frames).unwrap();
+    let (_, notes) = painted(&Source::bytes(gif), ImageFormat::Png).unwrap();
+    assert_eq!(notes, ["inline text has several frames or pages; only the first is painted"]);
+}
+
+#[test]
+fn too_many_pixels_are_refused_from_the_header() {
+    let mut jpeg = saved(&gradient(), Codec::Jpeg);
+    let frame = jpeg.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
+    let mut refusal = |side: u16, engine: Engine| {
+        jpeg[frame + 5..frame + 9].copy_from_slice(&side.to_be_bytes().repeat(2));
+        let header =
+            ImageReader::with_format(Cursor::new(&jpeg), Codec::Jpeg).into_decoder().unwrap();
+        assert_eq!(header.dimensions(), (side.into(), side.into()));
+        Stored::read(&engine, &Source::bytes(&*jpeg)).err().unwrap().to_string()
+    };
+    assert!(
+        refusal(32769, Engine::cpu())
+            .ends_with("32769 x 32769 pixels are outside the limits of 1 and 1073741824")
+    );
+    let small = Engine::builder().memory(10 << 20).build().unwrap();
+    assert!(refusal(1024, small).ends_with("1024 x 1024 pixels need a --memory of 12M"));
+}
