@@ -16,7 +16,8 @@ use crate::{Contestant, corpus, peers, report};
 pub struct Workload {
     name: String,
     radius: u32,
-    ratio: u32,
+    levels: Option<u32>,
+    ratio: Option<u32>,
     #[serde(default)]
     pub opencv: bool,
     #[serde(default)]
@@ -44,12 +45,10 @@ pub fn run(place: Place, workload: &Workload) -> Result<()> {
     let resident = (place == Place::Resident).then(|| engine.upload(photo.as_raw())).transpose()?;
     let pixels = resident.as_ref().map_or(photo.as_raw().into(), Input::from);
     let mut contestants = vec![ours(place, workload, &engine, &photo, pixels)?];
-    if workload.opencv {
+    if let (true, Some(ratio)) = (workload.opencv, workload.ratio) {
         let (file, mut command) = (peers::file_of(&photo)?, Command::new("python3"));
         command.args(["-c", include_str!("../peers/paint.py")]).arg(file.path());
-        command.args(
-            [photo.width(), workload.radius, workload.ratio].map(|number| number.to_string()),
-        );
+        command.args([photo.width(), workload.radius, ratio].map(|number| number.to_string()));
         contestants.push(peers::process("OpenCV", command)?);
     }
     let times = crate::race(&workload.name, workload.expected, contestants)?;
@@ -69,7 +68,9 @@ fn ours<'a>(
     pixels: Input<'a>,
 ) -> Result<Contestant<'a>> {
     let image = Image::new(pixels, photo.width() as usize, photo.height() as usize, Channels::Rgb)?;
-    let brush = Brush::new().radius(workload.radius).opencv_ratio(workload.ratio);
+    let brush =
+        workload.levels.into_iter().fold(Brush::new().radius(workload.radius), Brush::levels);
+    let brush = workload.ratio.into_iter().fold(brush, Brush::opencv_ratio);
     let digest = |painted: Column<u8>| {
         Ok((1..)
             .zip(painted.to_host()?)
