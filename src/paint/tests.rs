@@ -76,7 +76,7 @@ proptest! {
 }
 
 #[test]
-fn windows_on_both_sides_of_65535_pixels_are_counted_in_full() {
+fn windows_on_both_sides_of_16_bits_are_counted_in_full() {
     let shape = tight(300, 270, Channels::Rgb);
     for (radius, levels, noise) in
         [(127, 1, 255), (128, 1, 255), (130, 20, 255), (140, 64, 15), (1000, 256, 1)]

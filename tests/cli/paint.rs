@@ -92,6 +92,7 @@ fn what_would_lose_something_is_refused_before_anything_is_written() {
         ("glass.png a.png --compare b.jpg", "which the JPEG b.jpg cannot hold"),
         ("wide.png a.png --compare b.webp", "b.webp: 18000 x 1 pixels are too many for webp"),
         ("row.png a.gif", "a.gif: the name must end in .png, .jpg, .webp or .tiff"),
+        ("row.png a.png --compare b.gif", "b.gif: the name must end in"),
         ("row.gif a.png", "row.gif is not a PNG"),
         ("row.png", "paint takes an INPUT and an OUTPUT"),
         ("row.png glass.png old.bmp", "paint takes an INPUT and an OUTPUT"),

@@ -4,8 +4,11 @@ use std::io::{self, BufWriter, Cursor, Write};
 use std::path::Path;
 use std::{fmt, str};
 
-use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, tiff::TiffEncoder, webp::WebPEncoder};
+use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, webp::WebPEncoder};
 use image::{ColorType, ImageEncoder, ImageError, ImageResult};
+use tiff::encoder::colortype::{self, Gray8, RGB8, RGBA8};
+use tiff::encoder::{Compression, DeflateLevel, TiffEncoder};
+use tiff::tags::{ExtraSamples, Predictor, Tag};
 
 use super::picture::Picture;
 use crate::files::Output;
@@ -30,7 +33,7 @@ pub enum ImageFormat {
     Jpeg,
     /// Lossless WebP, which stores grey as colour, and has sides of up to 16,383 pixels.
     Webp,
-    /// Uncompressed TIFF. Grey with alpha is stored as colour.
+    /// TIFF with Deflate. Grey with alpha is stored as colour.
     Tiff,
 }
 
@@ -60,12 +63,16 @@ impl ImageFormat {
     }
 
     pub(super) fn for_output(output: &Output<'_>) -> Result<Self> {
-        output.path().map_or(Some(Self::Png), Self::by_extension).ok_or_else(|| {
-            let name = output.name();
-            Error::invalid(format!(
-                "{name}: the name must end in .png, .jpg, .webp or .tiff, or give --format"
-            ))
-        })
+        output
+            .path()
+            .filter(|path| path.extension().is_some())
+            .map_or(Some(Self::Png), Self::by_extension)
+            .ok_or_else(|| {
+                let name = output.name();
+                Error::invalid(format!(
+                    "{name}: the name must end in .png, .jpg, .webp or .tiff, or give --format"
+                ))
+            })
     }
 
     pub(super) fn extension(self) -> String {
@@ -152,7 +159,12 @@ impl ImageFormat {
                 }
                 // The encoder goes back to fill in offsets, which a pipe would not allow.
                 let mut file = Cursor::new(Vec::new());
-                encode(picture, TiffEncoder::new(&mut file))?;
+                match picture.channels {
+                    Channels::Grey => encode_tiff::<Gray8>(picture, &mut file),
+                    Channels::Rgb => encode_tiff::<RGB8>(picture, &mut file),
+                    _ => encode_tiff::<RGBA8>(picture, &mut file),
+                }
+                .map_err(io::Error::other)?;
                 Ok(sink.write_all(file.get_ref())?)
             }
         }
@@ -170,4 +182,22 @@ fn encode(picture: Picture, mut encoder: impl ImageEncoder) -> ImageResult<()> {
         Channels::Rgba => ColorType::Rgba8,
     };
     encoder.write_image(&picture.pixels, picture.width as u32, picture.height as u32, colour.into())
+}
+
+/// Not through `image`, which neither compresses nor says that a fourth channel is alpha.
+fn encode_tiff<C: colortype::ColorType<Inner = u8>>(
+    picture: Picture,
+    file: &mut Cursor<Vec<u8>>,
+) -> tiff::TiffResult<()> {
+    let mut encoder = TiffEncoder::new(file)?
+        .with_compression(Compression::Deflate(DeflateLevel::Fast))
+        .with_predictor(Predictor::Horizontal);
+    let mut image = encoder.new_image::<C>(picture.width as u32, picture.height as u32)?;
+    if picture.channels.has_alpha() {
+        image.encoder().write_tag(Tag::ExtraSamples, ExtraSamples::UnassociatedAlpha.to_u16())?;
+    }
+    if let Some(profile) = &picture.profile {
+        image.encoder().write_tag(Tag::IccProfile, &profile[..])?;
+    }
+    image.write_data(&picture.pixels)
 }

@@ -3,7 +3,9 @@
 mod batch;
 mod decode;
 mod encode;
+mod file;
 mod picture;
+mod quirks;
 #[cfg(test)]
 mod tests;
 
@@ -47,7 +49,7 @@ impl Paint {
         Self { brush, format: None, quality: 90 }
     }
 
-    /// The format of the painting. By default a file's extension picks it, and a stream gets PNG.
+    /// The format of the painting. By default a file's extension picks it, and without one it is PNG.
     pub fn format(mut self, format: ImageFormat) -> Self {
         self.format = Some(format);
         self
@@ -59,7 +61,8 @@ impl Paint {
         self
     }
 
-    /// Paints one image, in up to four times the memory of its pixels.
+    /// Paints one image, in up to four times the memory of its pixels. The encoder of WebP
+    /// adds up to 8 bytes for each pixel that it writes.
     ///
     /// # Errors
     /// When an option is out of range, the input is no image, damaged, or too large for the limit
@@ -70,8 +73,7 @@ impl Paint {
     }
 
     /// Like [`Self::run`], and also writes the original and the painting side by side to
-    /// `comparison`. Its own extension picks its format, or else it has the painting's. In WebP it
-    /// takes a fifth copy of the pixels.
+    /// `comparison`. Its own extension picks its format, if it names one.
     ///
     /// # Errors
     /// As [`Self::run`], and when both outputs are one file.
@@ -143,6 +145,11 @@ impl Paint {
             return Err(Error::invalid(reason));
         }
         let format = self.format.map_or_else(|| ImageFormat::for_output(&output), Ok)?;
+        let with_format = |output| {
+            let own = ImageFormat::for_output(&output).or_else(|error| self.format.ok_or(error))?;
+            Ok((own, output))
+        };
+        let comparison = comparison.map(with_format).transpose()?;
         let stored = engine.monitor().time(Stage::Reading, || Stored::read(engine, input))?;
         engine.monitor().expect(Some(stored.decoded_bytes()));
         self.convert(engine, stored, format, output, comparison)
@@ -155,14 +162,11 @@ impl Paint {
         stored: Stored,
         format: ImageFormat,
         mut output: Output<'_>,
-        comparison: Option<Output<'_>>,
+        comparison: Option<(ImageFormat, Output<'_>)>,
     ) -> Result<()> {
         let (monitor, bytes) = (engine.monitor(), stored.decoded_bytes());
         let original = monitor.time(Stage::Reading, || stored.decode(monitor))?;
         format.check(&original, 1, output.name())?;
-        let comparison = comparison.map(|output| {
-            (output.path().and_then(ImageFormat::by_extension).unwrap_or(format), output)
-        });
         comparison
             .iter()
             .try_for_each(|(format, output)| format.check(&original, 2, output.name()))?;

@@ -233,3 +233,39 @@ fn too_many_pixels_are_refused_from_the_header() {
     let small = Engine::builder().memory(10 << 20).build().unwrap();
     assert!(refusal(1024, small).ends_with("1024 x 1024 pixels need a --memory of 12M"));
 }
+
+#[test]
+fn quirks_of_ordinary_files_change_nothing() {
+    let read = |file: &[u8]| {
+        decode(&Source::bytes(file)).map(|own| (own.width, own.channels, own.pixels)).unwrap()
+    };
+    let grey = DynamicImage::from(gradient().into_luma8());
+    for (image, codec) in [(grey.clone(), Codec::Bmp), (grey.to_rgb8().into(), Codec::Gif)] {
+        assert_eq!(
+            read(&saved(&image, codec)),
+            (40, Channels::Grey, grey.as_bytes().to_vec()),
+            "{codec:?}"
+        );
+    }
+
+    let jpeg = saved(&gradient(), Codec::Jpeg);
+    let tables = jpeg.windows(2).position(|marker| marker == [0xff, 0xdb]).unwrap();
+    assert_eq!(read(&[&jpeg[..tables], &[1; 9], &jpeg[tables..]].concat()), read(&jpeg));
+
+    let turned_right = b"eXIfMM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let (mut png, mut checksum) = (saved(&gradient(), Codec::Png), flate2::Crc::new());
+    checksum.update(turned_right);
+    let before_end = png.len() - 12;
+    png.splice(
+        before_end..before_end,
+        [&26u32.to_be_bytes()[..], turned_right, &checksum.sum().to_be_bytes()].concat(),
+    );
+    assert_eq!(read(&png), (24, Channels::Rgb, gradient().rotate90().into_bytes()));
+
+    let mut file = Cursor::new(Vec::new());
+    let mut tiff = tiff::encoder::TiffEncoder::new_big(&mut file).unwrap();
+    let mut premultiplied = tiff.new_image::<tiff::encoder::colortype::RGBA8>(1, 1).unwrap();
+    premultiplied.encoder().write_tag(tiff::tags::Tag::ExtraSamples, 1u16).unwrap();
+    premultiplied.write_data(&[10, 20, 51, 51]).unwrap();
+    assert_eq!(read(file.get_ref()), (1, Channels::Rgba, vec![50, 100, 255, 51]));
+}
