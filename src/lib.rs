@@ -1,8 +1,9 @@
 //! Count, search and compare large texts and DNA on an NVIDIA GPU or on the CPU's vector units,
 //! with the same exact answer from both.
 //!
-//! An [`Engine`] says where work runs. The operations, [`count`], [`find`], [`runs`], [`align`]
-//! and [`paint`], take data in host or device memory and leave their results in the same place.
+//! An [`Engine`] says where work runs. The operations, [`count`], [`find`], [`runs`], [`align`],
+//! [`paint`] and [`sudoku`], take data in host or device memory and leave their results in the same
+//! place.
 //!
 //! ```
 //! use lanework::{Alphabet, Engine, count, find::Finder};
@@ -36,6 +37,7 @@ pub mod files;
 pub mod find;
 pub mod paint;
 pub mod runs;
+pub mod sudoku;
 #[cfg(test)]
 mod testing;
 

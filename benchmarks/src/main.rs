@@ -4,8 +4,8 @@
 //! bench [FILTER...]              the workloads whose names hold a filter, or all
 //! bench --alone [FILTER...]      likewise without the peers, for profiling
 //! bench --answers [FILTER...]    their expected answers: by plain scalar code, or for edit
-//!                                distances, sets of patterns and paintings by lanework on the
-//!                                CPU, which the peers check
+//!                                distances, sets of patterns, paintings and puzzles by lanework
+//!                                on the CPU, which the peers check
 //! bench --export FOLDER          the real corpora, for a machine without their packages
 //! ```
 
@@ -16,6 +16,7 @@ mod in_memory;
 mod paint;
 mod peers;
 mod report;
+mod sudoku;
 mod workload;
 
 use std::time::Instant;
@@ -119,8 +120,9 @@ fn main() -> Result<()> {
     workloads.retain(|workload| is_wanted(&workload.name));
     let mut comparisons = edits::workloads(is_wanted)?;
     let mut paintings = paint::workloads(is_wanted)?;
+    let mut puzzles = sudoku::workloads(is_wanted)?;
     ensure!(
-        workloads.len() + comparisons.len() + paintings.len() > 0,
+        workloads.len() + comparisons.len() + paintings.len() + puzzles.len() > 0,
         "no workload has such a name"
     );
 
@@ -129,6 +131,7 @@ fn main() -> Result<()> {
         workloads.iter_mut().for_each(|workload| workload.commands.truncate(1));
         comparisons.iter_mut().for_each(|(_, workload)| workload.peers.clear());
         paintings.iter_mut().for_each(|(_, workload)| workload.opencv = false);
+        puzzles.iter_mut().for_each(|(_, workload)| workload.peer = false);
     }
 
     let mut corpora = Corpora::default();
@@ -142,6 +145,7 @@ fn main() -> Result<()> {
             println!("{} {answer}", workload.name);
         }
         paintings.iter().try_for_each(|(_, workload)| paint::print_answer(workload))?;
+        puzzles.iter().try_for_each(|(_, workload)| sudoku::print_answer(workload))?;
         return comparisons.iter().try_for_each(|(_, workload)| edits::print_answer(workload));
     }
 
@@ -150,6 +154,7 @@ fn main() -> Result<()> {
     workloads.retain(|workload| gpu.is_some() || !workload.needs_gpu());
     comparisons.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
     paintings.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
+    puzzles.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
     let is_resident = |workload: &Workload| workload.place == Place::Resident;
     let cub = workloads.iter().any(is_resident).then(peers::Cub::build).transpose()?;
     let bandwidth = cub.as_ref().map(peers::Cub::read_bandwidth).transpose()?;
@@ -169,6 +174,10 @@ fn main() -> Result<()> {
         report::header("MP/s");
     }
     paintings.iter().try_for_each(|(place, workload)| paint::run(*place, workload))?;
+    if !puzzles.is_empty() {
+        report::header("thousand puzzles/s");
+    }
+    puzzles.iter().try_for_each(|(place, workload)| sudoku::run(*place, workload))?;
     if !comparisons.is_empty() {
         report::header("ms");
     }

@@ -52,7 +52,13 @@ pub fn run(place: Place, workload: &Workload) -> Result<()> {
         contestants.push(peers::process("OpenCV", command)?);
     }
     let times = crate::race(&workload.name, workload.expected, contestants)?;
-    report::megapixels_row(&workload.name, &workload.target, photo.pixels().len(), &times);
+    report::items_row(
+        &workload.name,
+        &workload.target,
+        photo.pixels().len() as f64 / 1e6,
+        " MP/s",
+        &times,
+    );
     Ok(())
 }
 

@@ -47,14 +47,21 @@ pub fn milliseconds_row(name: &str, target: &Target, cells: f64, times: &[(Strin
     row(name, target, times, |seconds| seconds * 1e3, &[rate]);
 }
 
-pub fn megapixels_row(name: &str, target: &Target, pixels: usize, times: &[(String, f64)]) {
-    let rate = |seconds: f64| pixels as f64 / seconds / 1e6;
+/// For work on so many `items`, whose rate has this unit.
+pub fn items_row(
+    name: &str,
+    target: &Target,
+    items: f64,
+    unit: &'static str,
+    times: &[(String, f64)],
+) {
+    let rate = |seconds: f64| items / seconds;
     row(
         name,
         target,
         times,
         rate,
-        &[(target.rate.map(|_| rate(times[0].1)), target.rate, " MP/s", true)],
+        &[(target.rate.map(|_| rate(times[0].1)), target.rate, unit, true)],
     );
 }
 

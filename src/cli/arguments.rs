@@ -15,6 +15,7 @@ use lanework::{Alphabet, Strands};
 
 use crate::engine::EngineFlags;
 use crate::paint::PaintArguments;
+use crate::sudoku::SudokuArguments;
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]
@@ -34,8 +35,10 @@ Examples:
   lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
   lanework distance --all-pairs --max-distance 1 names.txt
   lanework paint photo.jpg painting.png --radius 8
+  lanework sudoku puzzles.txt
 
-The exit code is 0 for success, 1 when find finds nothing, and 2 for an error.
+The exit code is 0 for success, 1 when find finds nothing or a sudoku has no solution, and 2 for
+an error.
 LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR turns colour off.";
 
 #[derive(Subcommand)]
@@ -61,6 +64,8 @@ pub(crate) enum Command {
         override_usage = "lanework paint [OPTIONS] <INPUT> <OUTPUT>\n       lanework paint [OPTIONS] --out-dir <DIR> <INPUT>..."
     )]
     Paint(PaintArguments),
+    /// Solve Sudoku puzzles and prove each solution unique, or count their solutions
+    Sudoku(SudokuArguments),
     /// Show the CPU's vector level and the GPUs, or why there is none
     Info,
     /// Print the completion script for a shell
@@ -346,9 +351,9 @@ pub(crate) struct Common {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
-    /// The output format; bed is for find and runs, ranges for runs, and paf, maf and sam for align
-    /// [default: table on a terminal, else tsv, or paf for align]
-    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam", "ranges"]), help_heading = "Output")]
+    /// The output format; bed is for find and runs, ranges for runs, line for sudoku, and paf, maf and
+    /// sam for align [default: table on a terminal, else tsv, or paf for align]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam", "ranges", "line"]), help_heading = "Output")]
     format: Option<Format>,
 
     /// Leave out the header
@@ -362,6 +367,10 @@ pub(crate) struct Common {
 impl Common {
     pub(crate) fn inputs(&self, files: &[PathBuf]) -> Result<Inputs> {
         self.inputs_with(files, |text| Source::bytes(text))
+    }
+
+    pub(crate) fn has_inline_input(&self) -> bool {
+        !self.strings.is_empty()
     }
 
     /// For commands that take lines, to which an empty `-s` is one empty line.

@@ -4,6 +4,7 @@ mod arguments;
 mod engine;
 mod info;
 mod paint;
+mod sudoku;
 mod watch;
 
 use std::io::{self, Write};
@@ -55,6 +56,11 @@ fn run(command: Command) -> Result<ExitCode> {
             compare(&arguments.compare, job, Compare::alignments)?;
         }
         Command::Paint(arguments) => paint::run(&arguments)?,
+        Command::Sudoku(arguments) => {
+            if sudoku::run(&arguments)?.unsolvable > 0 {
+                return Ok(ExitCode::from(NOTHING_FOUND));
+            }
+        }
         Command::Info => info::write(&mut text)?,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "lanework", &mut text)

@@ -26,6 +26,7 @@ mod parse;
 mod pipeline;
 mod read;
 mod runs;
+mod sudoku;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -37,4 +38,5 @@ pub use inputs::{Inputs, Kind, Source};
 pub use numbers::Dtype;
 pub use paint::{ImageFormat, Paint};
 pub use runs::Runs;
+pub use sudoku::{Sudoku, SudokuTally};
 pub use write::{Format, Output};

@@ -10,6 +10,7 @@ mod output;
 mod paint;
 mod program;
 mod runs;
+mod sudoku;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -13,6 +13,7 @@ pub const BENCH: &str = "benchmarks/target/release/bench";
 
 const WFA2: &str = "benchmarks/target/release/wfa2";
 const SASSY: &str = "benchmarks/peers/sassy";
+const SUDOKU: &str = "benchmarks/peers/sudoku";
 const BUNDLE: &str = "gpu-bundle";
 
 pub fn build_benchmarks() -> Result<()> {
@@ -39,6 +40,14 @@ pub fn build_native_peers() -> Result<()> {
         output(cargo.env("RUSTFLAGS", "-Ctarget-cpu=native").current_dir(SASSY))?;
         fs::copy(Path::new(SASSY).join("target/release/sassy-peer"), beside_bench(name))?;
     }
+    let mut cargo = Command::new(env!("CARGO"));
+    output(
+        cargo
+            .args(["build", "--release"])
+            .env("RUSTFLAGS", "-Ctarget-cpu=native")
+            .current_dir(SUDOKU),
+    )?;
+    fs::copy(Path::new(SUDOKU).join("target/release/sudoku-peer"), beside_bench("sudoku"))?;
     Ok(())
 }
 
@@ -70,8 +79,9 @@ pub fn pack() -> Result<()> {
     if let Some(data) = std::env::var_os("LANEWORK_TEST_DATA") {
         fs::create_dir(staged.join("data"))?;
         let mut copy = Command::new("cp");
-        copy.args(["-r", "--no-preserve=mode"])
-            .args(["align", "fastx", "images"].map(|folder| Path::new(&data).join(folder)));
+        copy.args(["-r", "--no-preserve=mode"]).args(
+            ["align", "fastx", "images", "sudoku"].map(|folder| Path::new(&data).join(folder)),
+        );
         output(copy.arg(staged.join("data")))?;
     }
 

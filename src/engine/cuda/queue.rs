@@ -145,6 +145,21 @@ impl Queue {
         values: &mut Vec<T>,
     ) -> Result<()> {
         values.reserve(source.len());
+        self.receive(source, |_, piece| values.extend(piece))
+    }
+
+    /// Waits for the queue's work, and copies `source` over `values`.
+    pub(crate) fn read<T: Pod>(&mut self, source: Span<'_, T>, values: &mut [T]) -> Result<()> {
+        assert_eq!(source.len(), values.len());
+        self.receive(source, |start, piece| values[start..][..piece.len()].copy_from_slice(piece))
+    }
+
+    /// Hands `take` each piece of `source` in turn, with its index.
+    fn receive<T: Pod>(
+        &mut self,
+        source: Span<'_, T>,
+        mut take: impl FnMut(usize, &[T]),
+    ) -> Result<()> {
         let Stream { handle, slots: [slot, _], .. } = self.stream;
         // The slots are adjacent, and serve here as one.
         let most = 2 * SLOT_BYTES / size_of::<T>();
@@ -161,7 +176,7 @@ impl Queue {
             .doing(self.gpu.number, "copying from it")?;
             self.finish()?;
             // SAFETY: the copy has ended, and put that many values at the start of a page.
-            values.extend(unsafe {
+            take(start, unsafe {
                 std::slice::from_raw_parts(slot.memory.cast::<T>(), piece.len())
             });
         }
@@ -200,6 +215,12 @@ impl Queue {
         };
         let action = format_args!("launching {kernel:?}");
         self.gpu.function(module, kernel).and_then(launch).doing(self.gpu.number, action)
+    }
+
+    /// Whether some queued work has yet to end.
+    pub(crate) fn is_busy(&self) -> bool {
+        // SAFETY: the stream is never destroyed.
+        unsafe { sys::cuStreamQuery(self.stream.handle) == sys::CUresult::CUDA_ERROR_NOT_READY }
     }
 
     /// Waits for all queued work, and reports any of it that failed.

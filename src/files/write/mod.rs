@@ -40,6 +40,8 @@ pub enum Format {
     Sam,
     /// Runs of integers on one line, as `10-12,15-16,19`.
     Ranges,
+    /// The first column alone of Sudoku's results, with no header.
+    Line,
 }
 
 impl Format {
@@ -52,6 +54,7 @@ impl Format {
         Self::Maf,
         Self::Sam,
         Self::Ranges,
+        Self::Line,
     ];
     /// Those that hold any rows, the usual one first.
     pub(super) const ROWS: &[Self] = &[Self::Tsv, Self::Table, Self::Jsonl];
@@ -145,7 +148,7 @@ impl<'a> Output<'a> {
         let format = extension
             .parse()
             .ok()
-            .filter(|&format| !matches!(format, Format::Table | Format::Ranges));
+            .filter(|&format| !matches!(format, Format::Table | Format::Ranges | Format::Line));
         let path = Some(path.to_owned());
         Ok(Self {
             name,

@@ -47,6 +47,7 @@ pub(in crate::files) struct Style(&'static str);
 impl Style {
     pub(in crate::files) const HEADER: Self = Self("1");
     pub(in crate::files) const HIT: Self = Self("1;31");
+    pub(in crate::files) const CLUE: Self = Self("1;36");
     pub(in crate::files) const BAR: Self = Self("36");
 }
 

@@ -1,0 +1,203 @@
+//! Sudoku over files of puzzles. Threads take batches from one reader in turn, answer and encode
+//! them side by side, and write them in order.
+
+mod layout;
+mod line;
+mod read;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use super::inputs::Reading;
+use super::order::in_order;
+use super::write::rows::{Cell, Encoder, Field};
+use super::{Format, Inputs, Output};
+use crate::engine::Schedule;
+use crate::sudoku::grid::CELLS;
+use crate::sudoku::host::{self, Answers};
+use crate::sudoku::{ALGORITHM, Question, Solver, Status};
+use crate::{Engine, Result, Stage};
+use read::PuzzleReader;
+
+/// For the batches of all the threads together.
+const MOST_MEMORY: usize = 64 << 20;
+/// A puzzle, its answer, and the longest row for it.
+const PUZZLE_BYTES: usize = 2 * CELLS + 120;
+/// With the end of the input in sight this many puzzles ahead, batches shrink in time for the
+/// threads to finish together.
+const READ_AHEAD: usize = 1 << 16;
+
+/// The job that solves puzzles or counts their solutions, in bounded memory.
+///
+/// It reads a puzzle on a line, alone or among other fields, or in nine rows with or without rules.
+/// It writes a row for each, in their order.
+///
+/// ```
+/// use lanework::files::{Inputs, Output, Source, Sudoku};
+/// use lanework::sudoku::Solver;
+///
+/// let inputs = Inputs::new([Source::bytes(format!("Grid 01\n{}", ".........\n".repeat(9)))]);
+/// let (job, mut rows) = (Sudoku::new(Solver::new()).count(100), Vec::new());
+/// let tally = job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut rows))?;
+/// assert_eq!(rows, b"solutions\texact\n100\tno\n");
+/// assert_eq!((tally.puzzles, tally.unsolvable), (1, 0));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sudoku(Question);
+
+/// What a [`Sudoku`] job has met. Its example shows one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SudokuTally {
+    /// All the puzzles.
+    pub puzzles: u64,
+    /// Those without a solution, the invalid ones included.
+    pub unsolvable: u64,
+}
+
+impl Sudoku {
+    /// Gives `solution status`, or as a [table](Format::Table) each puzzle's grid beside its solution.
+    pub fn new(solver: Solver) -> Self {
+        Self(solver.question())
+    }
+
+    /// Gives `solutions exact` instead, where `exact` is `no` if counting has stopped at `limit`.
+    pub fn count(mut self, limit: u64) -> Self {
+        self.0 = Question::Count(limit);
+        self
+    }
+
+    /// Answers the puzzles of all the inputs.
+    ///
+    /// # Errors
+    /// When the limit is 0, a puzzle has too few or too many cells, an input has text but no puzzle
+    /// or is damaged, the output or the GPU fails, or the job is cancelled.
+    pub fn run(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        mut output: Output<'_>,
+    ) -> Result<SudokuTally> {
+        let (question, monitor) = (self.0.checked()?, engine.monitor());
+        output.check_apart_from(inputs)?;
+        let format = output.chosen_format(&[Format::ROWS, &[Format::Line]].concat())?;
+        let survey = inputs.survey(engine.level(), Reading::Text)?;
+        let (schedule, size) = (Schedule::new(engine, engine.threads())?, survey.size);
+        monitor.algorithm(ALGORITHM);
+        monitor.expect(size);
+
+        let shows_grids = format == Format::Table && !matches!(question, Question::Count(_));
+        let room = engine.memory().min(MOST_MEMORY)
+            / engine.threads()
+            / if shows_grids { view::BYTES } else { PUZZLE_BYTES };
+        let (mut reader, mut puzzles, mut bytes) = (PuzzleReader::new(survey.into_inputs()), 0, 0);
+        // Most damage is then found before there is any output.
+        let ready = monitor.time(Stage::Reading, || reader.prepare(READ_AHEAD));
+        let threads = engine.threads().min(ready.div_ceil(host::least_batch(question))).max(1);
+        let batches = std::iter::from_fn(|| {
+            let batch_size =
+                |shared| host::batch_size(&schedule, question, shared).min(room.max(1));
+            let batch = monitor.time(Stage::Reading, || {
+                let ready = reader.prepare(batch_size(READ_AHEAD).max(READ_AHEAD));
+                reader.take(batch_size(ready / 2))
+            })?;
+            Some(batch.map(|(cells, own_bytes)| {
+                (puzzles, bytes) = (puzzles + cells.len() as u64, bytes + own_bytes);
+                size.inspect(|&size| schedule.reached(bytes, size));
+                (puzzles - cells.len() as u64, cells, own_bytes)
+            }))
+        });
+
+        let encoder = match shows_grids {
+            true => output.begin_blocks(format, &[])?,
+            false => output.begin(format, self.fields(format))?,
+        };
+        let mut unsolvable = 0;
+        let answer = |batch: Result<(u64, Vec<[u8; CELLS]>, u64)>, worker: &mut Worker| {
+            let (before, puzzles, bytes) = batch?;
+            host::answer_batch(
+                &schedule,
+                question,
+                puzzles.as_flattened(),
+                &mut worker.answers(question, puzzles.len()),
+            )?;
+            monitor.time(Stage::Writing, || worker.encode(&encoder, question, before, &puzzles));
+            monitor.advance(bytes);
+            Ok(())
+        };
+        in_order(engine, threads, batches, answer, |worker| {
+            unsolvable += worker.unsolvable();
+            monitor.time(Stage::Writing, || output.write(&worker.rows))
+        })?;
+        output.finish().map(|()| SudokuTally { puzzles, unsolvable })
+    }
+
+    fn fields(&self, format: Format) -> Vec<Field> {
+        let fields = match self.0 {
+            Question::Count(_) => [Field::number("solutions"), Field::text("exact")],
+            _ => [Field::text("solution"), Field::text("status")],
+        };
+        fields[..if format == Format::Line { 1 } else { 2 }].to_vec()
+    }
+}
+
+/// A thread's last batch, as answers and as rows.
+#[derive(Default)]
+struct Worker {
+    cells: Vec<u8>,
+    statuses: Vec<u8>,
+    counts: Vec<u64>,
+    rows: Vec<u8>,
+}
+
+impl Worker {
+    fn answers(&mut self, question: Question, puzzles: usize) -> Answers<'_> {
+        let [cells, statuses, counts] = question.lengths(puzzles);
+        self.cells.resize(cells, 0);
+        self.statuses.resize(statuses, 0);
+        self.counts.resize(counts, 0);
+        Answers { cells: &mut self.cells, statuses: &mut self.statuses, counts: &mut self.counts }
+    }
+
+    fn unsolvable(&self) -> u64 {
+        let verdicts =
+            self.statuses.iter().filter(|&&code| !Status::from_code(code).has_solution());
+        (verdicts.count() + self.counts.iter().filter(|&&count| count == 0).count()) as u64
+    }
+
+    /// `before` is the number of puzzles in earlier batches.
+    fn encode(
+        &mut self,
+        encoder: &Encoder,
+        question: Question,
+        before: u64,
+        puzzles: &[[u8; CELLS]],
+    ) {
+        self.rows.clear();
+        for &count in &self.counts {
+            let exact = if count < question.limit() { "yes" } else { "no" };
+            encoder.row(&mut self.rows, [Cell::Integer(count), Cell::Text(exact.as_bytes())]);
+        }
+        for (index, (solution, &code)) in
+            self.cells.as_chunks::<CELLS>().0.iter().zip(&self.statuses).enumerate()
+        {
+            let status = Status::from_code(code);
+            if encoder.format == Format::Table {
+                view::grids(
+                    encoder,
+                    &mut self.rows,
+                    before + index as u64 + 1,
+                    [&puzzles[index], solution],
+                    status,
+                );
+            } else {
+                let digits = solution.map(|value| b'0' + value);
+                let solution =
+                    if status.has_solution() { Cell::Text(&digits) } else { Cell::Ready(&[]) };
+                encoder.row(&mut self.rows, [solution, Cell::Text(status.name().as_bytes())]);
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Launches the kernels of `kernel.cu`, whose parameter the structure here mirrors.
+
+use super::grid::CELLS;
+use super::layout::*;
+use super::{Question, out_of_range};
+use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, module};
+use crate::{Monitor, Result};
+
+static MODULE: Module = module!("sudoku");
+
+/// The puzzles of one launch, which bounds the memory for their boards. Its last puzzles leave the
+/// GPU part idle for about 2% of the time.
+pub(super) const SLICE: usize = 1 << 21;
+/// Launches of several threads overlap, so each fills only a part of the GPU, but at least this one.
+const MOST_PARTS: usize = 4;
+const WARP: usize = 32;
+
+type Line = [u32; LINE_WORDS as usize];
+type Planes = [[u32; 4]; 3];
+
+#[repr(C)]
+struct Job {
+    puzzles: u64,
+    cells: u64,
+    statuses: u64,
+    counts: u64,
+    boards: u64,
+    solutions: u64,
+    scratch: u64,
+    next_puzzle: u64,
+    has_bad_cell: u64,
+    is_cancelled: u64,
+    limit: u64,
+    len: u32,
+    takers: u32,
+}
+
+/// The cells, the statuses and the counts, where so many threads are using the GPU at once.
+pub(super) fn answer(
+    queue: &mut Queue,
+    monitor: &Monitor,
+    question: Question,
+    puzzles: Span<'_, u8>,
+    sharers: usize,
+) -> Result<(Buffer<u8>, Buffer<u8>, Buffer<u64>)> {
+    let total = puzzles.len() / CELLS;
+    let [cells, statuses, _] = question.lengths(total);
+    let (solves, slice) = (statuses > 0, total.min(SLICE));
+    let (cells, statuses) = (queue.alloc::<u8>(cells)?, queue.alloc::<u8>(statuses)?);
+    let (counts, has_bad_cell) = (queue.zeroed::<u64>(total)?, queue.zeroed::<u32>(1)?);
+
+    // A count may take for ever, so a second queue stands by to end it.
+    let mut brake =
+        if solves { None } else { Some((queue.gpu().queue()?, queue.zeroed::<u32>(1)?)) };
+    if brake.is_some() {
+        queue.finish()?;
+    }
+
+    // A few puzzles get a warp each.
+    let (threads, full) = (THREADS as usize, queue.gpu().multiprocessors() * BLOCKS as usize);
+    let blocks = full.div_ceil(sharers.min(MOST_PARTS)).min((slice * WARP).div_ceil(threads));
+    let boards = queue.alloc::<Line>(slice)?;
+    let solutions = queue.alloc::<Planes>(if solves { slice } else { 0 })?;
+    let scratch = queue.alloc::<Line>(blocks * threads * (WEIGHT_LINES + STACK) as usize)?;
+    for start in (0..total).step_by(SLICE) {
+        let (len, next_puzzle) = (SLICE.min(total - start), queue.zeroed::<u32>(1)?);
+        let job = Job {
+            puzzles: puzzles.slice(start * CELLS..puzzles.len()).address(),
+            cells: if solves { cells.address() + (start * CELLS) as u64 } else { 0 },
+            statuses: if solves { statuses.address() + start as u64 } else { 0 },
+            counts: counts.span().slice(start..total).address(),
+            boards: boards.address(),
+            solutions: solutions.address(),
+            scratch: scratch.address(),
+            next_puzzle: next_puzzle.address(),
+            has_bad_cell: has_bad_cell.address(),
+            is_cancelled: brake.as_ref().map_or(0, |(_, flag)| flag.address()),
+            limit: question.limit(),
+            len: len as u32,
+            takers: (len * WARP).div_ceil(blocks * threads) as u32,
+        };
+        let launches = [
+            (c"pack", len.div_ceil(threads)),
+            (c"search", blocks),
+            (c"conclude", len.div_ceil(threads)),
+            (c"unpack", question.lengths(len)[0].div_ceil(threads)),
+        ];
+        for (kernel, blocks) in launches {
+            // SAFETY: each column that is not null has room for the slice's puzzles, and the scratch
+            // for the deepest stack of every thread of the search.
+            unsafe { queue.launch(&MODULE, kernel, Grid::new(blocks, THREADS), &job) }?;
+        }
+    }
+    while let Some((other, flag)) = brake.as_mut().filter(|_| queue.is_busy()) {
+        if let Err(cancelled) = monitor.check() {
+            other.write(flag.span(), &[1])?;
+            return other.finish().and(queue.finish()).and(Err(cancelled));
+        }
+        std::thread::yield_now();
+    }
+    if queue.download(has_bad_cell.span())? != [0] {
+        return Err(out_of_range());
+    }
+    Ok((cells, statuses, counts))
+}

@@ -1,0 +1,247 @@
+//! Solves Sudoku puzzles, proves their solutions unique, and counts them.
+//!
+//! Puzzles lie end to end as 81 bytes each, row by row: 1 to 9 for a clue, and 0 for a blank. Results
+//! come in the same order. The search is complete, so every verdict is proven, and none comes from a
+//! budget that ran out.
+
+mod cpu;
+mod cuda;
+pub(crate) mod grid;
+pub(crate) mod host;
+mod layout;
+#[cfg(test)]
+mod reference;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+pub use grid::Grid;
+
+use crate::engine::Place;
+use crate::{Column, Engine, Error, Input, Result};
+use grid::CELLS;
+
+pub(crate) const ALGORITHM: &str = "singles and locked candidates on bands, with backtracking";
+
+/// The verdict on a puzzle. It prints as its name in lower case, and a column holds it `as u8`.
+///
+/// ```
+/// use lanework::sudoku::Status;
+///
+/// assert_eq!((Status::Unique as u8, Status::Unique.to_string()), (1, "unique".to_owned()));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum Status {
+    /// No solution, though no two clues conflict.
+    None = layout::NONE as u8,
+    /// Exactly one solution.
+    Unique = layout::UNIQUE as u8,
+    /// Several, of which the smallest as a number of 81 digits is given.
+    Multiple = layout::MULTIPLE as u8,
+    /// Two clues conflict.
+    Invalid = layout::INVALID as u8,
+    /// At least one solution, under [`Solver::first`].
+    Solved = layout::SOLVED as u8,
+}
+
+impl Status {
+    pub(crate) fn from_code(code: u8) -> Self {
+        [Self::None, Self::Unique, Self::Multiple, Self::Invalid, Self::Solved][usize::from(code)]
+    }
+
+    pub(crate) fn has_solution(self) -> bool {
+        !matches!(self, Self::None | Self::Invalid)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        ["none", "unique", "multiple", "invalid", "solved"][self as usize]
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Solves puzzles. By default it also proves whether each solution is the only one.
+///
+/// ```
+/// use lanework::Engine;
+/// use lanework::sudoku::{Grid, Solver, Status};
+///
+/// let puzzle: Grid = "060000972 050002003 070390500 200005408 000000000
+///                     301800006 004023080 700900020 925000040".parse()?;
+/// let solutions = Solver::new().solve(&Engine::auto(), puzzle.cells())?;
+/// let (status, solution) = solutions.to_host()?.remove(0);
+/// assert_eq!(status, Status::Unique);
+/// assert!(solution.unwrap().to_string().starts_with("163458972"));
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Solver {
+    first: bool,
+}
+
+impl Solver {
+    /// The default solver.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether to stop at the first solution, which halves the time for hard puzzles. This is the one
+    /// option under which engines may differ: a puzzle with several solutions may get any of them.
+    pub fn first(mut self, first: bool) -> Self {
+        self.first = first;
+        self
+    }
+
+    /// A verdict and a solution for each puzzle.
+    ///
+    /// A puzzle takes from one to some hundred microseconds on a thread, and a sparse grid without a
+    /// solution some milliseconds. A GPU works in up to 6 MB for each of its multiprocessors.
+    ///
+    /// # Errors
+    /// When the input is not whole puzzles of values up to 9, the GPU fails, the input is on another
+    /// device than the engine, or the job is cancelled.
+    pub fn solve<'a>(&self, engine: &Engine, puzzles: impl Into<Input<'a>>) -> Result<Solutions> {
+        let (cells, statuses, _) = answer(engine, self.question(), puzzles.into())?;
+        Ok(Solutions { cells, statuses })
+    }
+
+    /// The number of each puzzle's solutions, or `limit` if it has that many or more. They are found
+    /// one by one, at some millions a second on a thread. [`Self::first`] has no bearing on this.
+    ///
+    /// # Errors
+    /// When `limit` is 0, and as [`Self::solve`].
+    ///
+    /// ```
+    /// use lanework::{Engine, sudoku::Solver};
+    ///
+    /// assert_eq!(Solver::new().count(&Engine::auto(), &[0; 81], 1000)?.to_host()?, [1000]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn count<'a>(
+        &self,
+        engine: &Engine,
+        puzzles: impl Into<Input<'a>>,
+        limit: u64,
+    ) -> Result<Column<u64>> {
+        answer(engine, Question::Count(limit).checked()?, puzzles.into())
+            .map(|(_, _, counts)| counts)
+    }
+
+    pub(crate) fn question(&self) -> Question {
+        if self.first { Question::First } else { Question::Verdict }
+    }
+}
+
+/// The verdicts and the solutions of some puzzles, where those were.
+///
+/// ```
+/// use lanework::{Engine, sudoku::Solver};
+///
+/// let solutions = Solver::new().solve(&Engine::auto(), &[0; 81])?;
+/// assert_eq!(solutions.cells().to_host()?[..12], [1, 2, 3, 4, 5, 6, 7, 8, 9, 4, 5, 6]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Solutions {
+    cells: Column<u8>,
+    statuses: Column<u8>,
+}
+
+impl Solutions {
+    /// The number of puzzles.
+    pub fn len(&self) -> usize {
+        self.statuses.len()
+    }
+
+    /// Whether there were no puzzles.
+    pub fn is_empty(&self) -> bool {
+        self.statuses.is_empty()
+    }
+
+    /// The 81 cells of each solution, or zeros for a puzzle without one.
+    pub fn cells(&self) -> &Column<u8> {
+        &self.cells
+    }
+
+    /// Each puzzle's [`Status`] `as u8`.
+    pub fn statuses(&self) -> &Column<u8> {
+        &self.statuses
+    }
+
+    /// Each puzzle's status and solution, in host memory.
+    ///
+    /// # Errors
+    /// When the copy from a GPU fails.
+    pub fn to_host(&self) -> Result<Vec<(Status, Option<Grid>)>> {
+        let (cells, statuses) = (self.cells.to_host()?, self.statuses.to_host()?);
+        let rows = statuses.into_iter().map(Status::from_code).zip(cells.as_chunks().0);
+        Ok(rows
+            .map(|(status, cells)| (status, status.has_solution().then_some(Grid(*cells))))
+            .collect())
+    }
+}
+
+/// What is asked about each puzzle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Question {
+    Verdict,
+    First,
+    Count(u64),
+}
+
+impl Question {
+    pub(crate) fn checked(self) -> Result<Self> {
+        (self.limit() > 0)
+            .then_some(self)
+            .ok_or_else(|| Error::invalid("the limit must be at least 1"))
+    }
+
+    /// The solutions after which a search stops.
+    pub(crate) fn limit(self) -> u64 {
+        match self {
+            Self::Verdict => 2,
+            Self::First => 1,
+            Self::Count(limit) => limit,
+        }
+    }
+
+    /// The lengths of the cells, the statuses and the counts that answer it for so many puzzles.
+    pub(crate) fn lengths(self, puzzles: usize) -> [usize; 3] {
+        if let Self::Count(_) = self { [0, 0, puzzles] } else { [CELLS * puzzles, puzzles, 0] }
+    }
+}
+
+fn answer(
+    engine: &Engine,
+    question: Question,
+    puzzles: Input<'_>,
+) -> Result<(Column<u8>, Column<u8>, Column<u64>)> {
+    if !puzzles.len().is_multiple_of(CELLS) {
+        return Err(Error::invalid(format!("{} cells are not whole puzzles of 81", puzzles.len())));
+    }
+    engine.monitor().algorithm(ALGORITHM);
+    Ok(match puzzles.0 {
+        Place::Host(cells) => {
+            let (cells, statuses, counts) = host::answer(engine, question, cells)?;
+            (cells.into(), statuses.into(), counts.into())
+        }
+        Place::Device(cells) => {
+            let (cells, statuses, counts) = engine.on_resident(cells, |queue| {
+                cuda::answer(queue, engine.monitor(), question, cells.span, 1)
+            })?;
+            (Column::resident(cells), Column::resident(statuses), Column::resident(counts))
+        }
+    })
+}
+
+fn out_of_range() -> Error {
+    Error::invalid("a cell's value must be from 0 to 9; text is parsed by `Grid`")
+}
