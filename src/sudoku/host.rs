@@ -6,7 +6,7 @@ use crate::engine::Schedule;
 use crate::engine::memory::zeroed;
 use crate::{Engine, Result, Stage};
 
-/// Lanes idle while a batch's last puzzles finish. Over this many that is about 2% of the time.
+/// Lanes idle while a batch's last puzzles finish, so each lane should get a hundred or more.
 const CPU_BATCH: usize = 2048;
 
 /// A few verdicts are not worth waking a thread for, but one count may be.

@@ -14,12 +14,13 @@ pub(super) const PATIENCE: u32 = 1000;
 pub(super) const WIDEST_CONFLICT: u32 = 8;
 
 pub(super) const THREADS: u32 = 128;
-/// A thread needs about 128 registers, so this many blocks fit a multiprocessor.
+/// For each multiprocessor. Three, four or five keep its integer units equally busy.
 pub(super) const BLOCKS: u32 = 4;
 /// A board in a GPU's memory fills one line of its cache, and so do a band's weights.
 pub(super) const LINE_WORDS: u32 = 32;
 pub(super) const WEIGHT_LINES: u32 = 3;
-/// A guess fixes one of the first eight cells to be filled in a row, and a probe keeps two boards more.
+/// A guess fixes one of the first eight cells to be filled in a row, and a probe keeps two boards
+/// more.
 pub(super) const STACK: u32 = 9 * 8 + 2;
 
 /// The values of `Status`.

@@ -1,8 +1,8 @@
 //! Solves Sudoku puzzles, proves their solutions unique, and counts them.
 //!
-//! Puzzles lie end to end as 81 bytes each, row by row: 1 to 9 for a clue, and 0 for a blank. Results
-//! come in the same order. The search is complete, so every verdict is proven, and none comes from a
-//! budget that ran out.
+//! Puzzles lie end to end as 81 bytes each, row by row: 1 to 9 for a clue, and 0 for a blank.
+//! Results come in the same order. The search is complete, so every verdict is proven, and none
+//! comes from a budget that ran out.
 
 mod cpu;
 mod cuda;
@@ -93,8 +93,9 @@ impl Solver {
         Self::default()
     }
 
-    /// Whether to stop at the first solution, which halves the time for hard puzzles. This is the one
-    /// option under which engines may differ: a puzzle with several solutions may get any of them.
+    /// Whether to stop at the first solution, which halves the time for hard puzzles. This is the
+    /// one option under which engines may differ: a puzzle with several solutions may get any of
+    /// them.
     pub fn first(mut self, first: bool) -> Self {
         self.first = first;
         self
@@ -102,19 +103,20 @@ impl Solver {
 
     /// A verdict and a solution for each puzzle.
     ///
-    /// A puzzle takes from one to some hundred microseconds on a thread, and a sparse grid without a
-    /// solution some milliseconds. A GPU works in up to 6 MB for each of its multiprocessors.
+    /// A puzzle takes from one to some hundred microseconds on a thread, and a sparse grid without
+    /// a solution some milliseconds. A GPU works in up to 6 MB for each of its multiprocessors.
     ///
     /// # Errors
-    /// When the input is not whole puzzles of values up to 9, the GPU fails, the input is on another
-    /// device than the engine, or the job is cancelled.
+    /// When the input is not whole puzzles of values up to 9, the GPU fails, the input is on
+    /// another device than the engine, or the job is cancelled.
     pub fn solve<'a>(&self, engine: &Engine, puzzles: impl Into<Input<'a>>) -> Result<Solutions> {
         let (cells, statuses, _) = answer(engine, self.question(), puzzles.into())?;
         Ok(Solutions { cells, statuses })
     }
 
-    /// The number of each puzzle's solutions, or `limit` if it has that many or more. They are found
-    /// one by one, at some millions a second on a thread. [`Self::first`] has no bearing on this.
+    /// The number of each puzzle's solutions, or `limit` if it has that many or more. They are
+    /// found one by one, at some millions a second on a thread. [`Self::first`] has no bearing on
+    /// this.
     ///
     /// # Errors
     /// When `limit` is 0, and as [`Self::solve`].

@@ -29,7 +29,8 @@ fn cells(text: &str) -> Cells {
     text.parse::<Grid>().unwrap().0
 }
 
-/// The same puzzle under other digits, and with its bands, rows, stacks and columns in another order.
+/// The same puzzle under other digits, and with its bands, rows, stacks and columns in another
+/// order.
 fn disguised(puzzle: &Cells, random: &mut fastrand::Rng) -> Cells {
     let mut shuffled = |len: usize| {
         let mut order = Vec::from_iter(0..len);
@@ -88,11 +89,12 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: config().cases.div_ceil(4), ..config() })]
 
     #[test]
-    fn every_engine_gives_the_verdicts(len in prop_oneof![0..5usize, 0..150usize], seed: u64, shift in 0..20usize) {
+    fn every_engine_gives_the_verdicts(len in prop_oneof![0..5usize, 0..150usize], seed: u64) {
         let puzzles = puzzles(len, seed);
         let expected = Vec::from_iter(puzzles.iter().map(verdict));
-        let flat = Vec::from_iter(expected.iter().flat_map(|(_, grid)| grid.as_ref().map_or([0; CELLS], |grid| grid.0)));
-        everywhere(puzzles.as_flattened(), shift, |engine, input, name| {
+        let cells = |(_, grid): &(_, Option<Grid>)| grid.as_ref().map_or([0; CELLS], |grid| grid.0);
+        let flat = Vec::from_iter(expected.iter().flat_map(cells));
+        everywhere(puzzles.as_flattened(), seed as usize % 20, |engine, input, name| {
             let solutions = Solver::new().solve(engine, input).unwrap();
             assert_eq!(solutions.to_host().unwrap(), expected, "{name}");
             assert_eq!(solutions.cells().to_host().unwrap(), flat, "{name}");
@@ -110,9 +112,11 @@ proptest! {
     #[test]
     fn every_engine_counts(len in 0..80usize, seed: u64, limit in prop_oneof![1..4u64, 1..200u64]) {
         let puzzles = puzzles(len, seed);
-        let expected = Vec::from_iter(puzzles.iter().map(|puzzle| reference::solutions(puzzle, limit as usize).len() as u64));
+        let count = |puzzle| reference::solutions(puzzle, limit as usize).len() as u64;
+        let expected = Vec::from_iter(puzzles.iter().map(count));
         everywhere(puzzles.as_flattened(), len, |engine, input, name| {
-            assert_eq!(Solver::new().count(engine, input, limit).unwrap().to_host().unwrap(), expected, "{name}");
+            let counts = Solver::new().count(engine, input, limit).unwrap();
+            assert_eq!(counts.to_host().unwrap(), expected, "{name}");
         });
     }
 
@@ -122,7 +126,8 @@ proptest! {
             let conflict = Grid(puzzle).conflict();
             assert_eq!(conflict.is_none(), reference::is_valid(&puzzle));
             if let Some(pair) = conflict {
-                let only_those = std::array::from_fn(|cell| if pair.contains(&cell) { puzzle[cell] } else { 0 });
+                let mut only_those = [0; CELLS];
+                pair.into_iter().for_each(|cell| only_those[cell] = puzzle[cell]);
                 assert!(pair[0] < pair[1] && !reference::is_valid(&only_those));
             }
         }

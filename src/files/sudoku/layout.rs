@@ -1,8 +1,8 @@
 //! Puts the lines of one input together into puzzles.
 //!
-//! A grid that lacks a row would take one from the next, and shift all that follow. So rows are held
-//! back until something shows that they are whole grids: a title, the input's end, or a gap behind
-//! nine rows that had none between them.
+//! A grid that lacks a row would take one from the next, and shift all that follow. So rows are
+//! held back until something shows that they are whole grids: a title, the input's end, or a gap
+//! behind nine rows that had none between them.
 
 use std::collections::VecDeque;
 

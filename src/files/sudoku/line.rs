@@ -45,7 +45,10 @@ pub(super) fn numbers_columns(line: &str) -> bool {
 
 /// Ctrl-Z ends the files of DOS.
 fn is_separator(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r' | 0x1a) || b",;:|\"'[](){}=+!/".contains(&byte)
+    matches!(
+        byte,
+        b' ' | b'\t'..=b'\r' | 0x1a | b',' | b';' | b':' | b'|' | b'!' | b'/' | b'=' | b'+'
+    ) || matches!(byte, b'"' | b'\'' | b'`' | b'[' | b']' | b'(' | b')' | b'{' | b'}')
 }
 
 fn is_wide_separator(char: char) -> bool {
@@ -62,8 +65,9 @@ fn is_cell(byte: u8) -> bool {
 
 #[inline(always)]
 fn grid(field: &[u8]) -> Option<[u8; CELLS]> {
-    let cells = <[u8; CELLS]>::try_from(field).ok()?.map(cell_value);
-    (cells.into_iter().fold(0, u8::max) <= 9).then_some(cells)
+    let mut cells = <[u8; CELLS]>::try_from(field).ok()?;
+    cells.iter_mut().for_each(|cell| *cell = cell_value(*cell));
+    (cells.iter().fold(0, |most, &cell| cell.max(most)) <= 9).then_some(cells)
 }
 
 /// Whether a field looks like a puzzle, whole or not.
@@ -81,7 +85,9 @@ fn first_puzzle(mut rest: &[u8]) -> Option<[u8; CELLS]> {
     loop {
         let (head, tail) = rest.split_at_checked(CELLS)?;
         let len = match grid(head).filter(|_| tail.first().is_none_or(|&byte| is_separator(byte))) {
-            Some(cells) if cells.into_iter().fold(9, u8::min) == 0 => return Some(cells),
+            Some(cells) if cells.iter().fold(false, |any, &cell| any | (cell == 0)) => {
+                return Some(cells);
+            }
             Some(_) => CELLS,
             None => (rest.iter().position(|&byte| is_separator(byte)))
                 .filter(|&len| !resembles_grid(&rest[..len], LEAST_DAMAGED_BEFORE_PUZZLE))?,
@@ -118,7 +124,14 @@ fn classify_text(line: &str) -> Result<Line, String> {
     {
         return Ok(Line::Title);
     }
-    cells_of(&fields)
+    // Tables of numbers are often saved with a decimal point.
+    let whole: Option<Vec<&str>> = fields
+        .iter()
+        .map(|field| field.strip_suffix(".0").filter(|digit| digit.len() == 1))
+        .collect();
+    let advice =
+        if line.contains(",,") || line.contains(";;") { "; write an empty cell as 0" } else { "" };
+    cells_of(&whole.unwrap_or(fields)).map_err(|cause| cause + advice)
 }
 
 /// Stars and underscores are blanks too, where there are as many as in a row or a grid.

@@ -58,7 +58,8 @@ pub struct SudokuTally {
 }
 
 impl Sudoku {
-    /// Gives `solution status`, or as a [table](Format::Table) each puzzle's grid beside its solution.
+    /// Gives `solution status`, or as a [table](Format::Table) each puzzle's grid beside its
+    /// solution.
     pub fn new(solver: Solver) -> Self {
         Self(solver.question())
     }
@@ -193,7 +194,8 @@ impl Worker {
                     status,
                 );
             } else {
-                let digits = solution.map(|value| b'0' + value);
+                let mut digits = *solution;
+                digits.iter_mut().for_each(|value| *value += b'0');
                 let solution =
                     if status.has_solution() { Cell::Text(&digits) } else { Cell::Ready(&[]) };
                 encoder.row(&mut self.rows, [solution, Cell::Text(status.name().as_bytes())]);

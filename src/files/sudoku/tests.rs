@@ -15,8 +15,8 @@ const PUZZLE: &str =
 const SOLUTION: &str =
     "163458972459712863872396514297165438586234197341879256614523789738941625925687341";
 
-/// Spells out a file, in which `P` is the puzzle and `S` its solution, `<` and `>` are the puzzle with
-/// a cell less and more, `A` to `I` are its rows, and `R` is all of those.
+/// Spells out a file, in which `P` is the puzzle and `S` its solution, `<` and `>` are the puzzle
+/// with a cell less and more, `A` to `I` are its rows, and `R` is all of those.
 fn spelled(sketch: &str) -> String {
     let piece = |char: char| match char {
         'P' => PUZZLE.to_owned(),
@@ -80,6 +80,7 @@ fn every_layout_gives_its_puzzles() {
             [" ", ",", "\t", " │ ", "\u{a0}", "\",\""].map(|gap| (separated(&text, gap), 2)),
         );
     }
+    files.push((separated(&spelled("R"), ".0,").replace('\n', ".0\n"), 1));
     let numbers = Vec::from_iter((0..CELLS).map(|column| column.to_string())).join(",");
     files.push((format!("{numbers}\n{}", separated(PUZZLE, ",")), 1));
     for (text, puzzles) in files {
@@ -98,6 +99,7 @@ fn damage_is_an_error_at_its_line_and_shifts_nothing() {
         ("P\n<q easy\nP\n", 1, 2, "'q' is neither"),
         ("P\nq<\nP\n", 1, 2, "'q' is neither"),
         ("P\n06000\nP\n", 1, 2, "here are 5"),
+        (",6,,,,,9,7,2\n", 0, 1, "write an empty cell as 0"),
         ("<,P\n", 0, 1, "here are 80"),
         ("quizzes,solutions\n<,S\n", 0, 2, "here are 80"),
         ("quizzes,solutions\n,S\n", 0, 2, "no puzzle"),

@@ -127,8 +127,8 @@ impl Search {
         }
     }
 
-    /// The cell with the most weight for each candidate. On the way to the smallest solution, a free
-    /// choice starts a probe.
+    /// The cell with the most weight for each candidate. On the way to the smallest solution, a
+    /// free choice starts a probe.
     #[cold]
     fn heaviest(&mut self, board: &Board, open: Cells) -> Cell {
         if self.goal == Goal::Smallest {
@@ -147,8 +147,8 @@ impl Search {
     }
 }
 
-/// A cell with two candidates if there is one, in the band with the most open cells. Of eight rules,
-/// none saved enough guesses to pay for its cost over this one.
+/// A cell with two candidates if there is one, in the band with the most open cells. Of eight
+/// rules, none saved enough guesses to pay for its cost over this one.
 #[inline(always)]
 fn likeliest(open: Cells, pairs: Cells) -> Cell {
     let cells = if pairs == [0; 3] { open } else { pairs };

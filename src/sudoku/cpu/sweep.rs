@@ -2,9 +2,10 @@
 //!
 //! In a band, a digit takes one cell in each of three rows and three boxes, so the places where
 //! rows and boxes meet must form a permutation. So must the places where bands and columns meet in
-//! a stack. Striking out what lies on no permutation covers locked candidates, and turns each hidden
-//! single of a box or column into one of a row. After that only rows matter: a digit with one cell
-//! left in a row takes that cell, and a cell with one digit left takes it from the rest of its row.
+//! a stack. Striking out what lies on no permutation covers locked candidates, and turns each
+//! hidden single of a box or column into one of a row. After that only rows matter: a digit with
+//! one cell left in a row takes that cell, and a cell with one digit left takes it from the rest of
+//! its row.
 //!
 //! The words of a digit and a band follow the solver by zhouyundong_2012 of the enjoysudoku forum.
 
@@ -119,8 +120,8 @@ fn whole_triads<S: Simd, V: SimdInt<S, Element = u32>>(marks: V) -> V {
     (firsts << 3) - firsts
 }
 
-/// A word holds three matrices of 3 by 3 bits, whose columns are `STEP` apart. This gives each place
-/// the bit of the next column, round and round, and clears all else.
+/// A word holds three matrices of 3 by 3 bits, whose columns are `STEP` apart. This gives each
+/// place the bit of the next column, round and round, and clears all else.
 #[inline(always)]
 fn next_column<S: Simd, V: SimdInt<S, Element = u32>, const STEP: u32>(matrices: V) -> V {
     let last = if STEP == 1 { 0o444 } else { 0o700 } * ROWS;
