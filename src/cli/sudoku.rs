@@ -46,7 +46,11 @@ pub(crate) fn run(arguments: &SudokuArguments) -> Result<SudokuTally> {
     let job = if *count { job.count(*limit) } else { job };
     let output = common.output()?;
     let inputs = match files.is_empty() && !common.has_inline_input() && io::stdin().is_terminal() {
-        true => Inputs::new([Source::bytes(ask()?.to_string())]),
+        true => {
+            // Nobody should type nine rows to learn that there is no GPU.
+            common.engine.build()?;
+            Inputs::new([Source::bytes(ask()?.to_string())])
+        }
         false => common.inputs(files)?,
     };
     watched(common, true, |engine| job.run(engine, &inputs, output))
@@ -54,28 +58,35 @@ pub(crate) fn run(arguments: &SudokuArguments) -> Result<SudokuTally> {
 
 /// Asks on standard error, so that standard output has only the answer.
 fn ask() -> Result<Grid> {
-    let (mut terminal, mut rows) = (io::stderr(), Vec::new());
+    let (mut terminal, mut rows) = (io::stderr(), String::new());
     writeln!(terminal, "{INSTRUCTIONS}")?;
-    while rows.len() < 9 {
-        write!(terminal, "Row {}: ", rows.len() + 1)?;
+    while rows.len() < 81 {
+        write!(terminal, "Row {}: ", rows.len() / 9 + 1)?;
         let mut line = Vec::new();
         if io::stdin().lock().read_until(b'\n', &mut line)? == 0 {
             writeln!(terminal)?;
         }
-        ensure!(!line.is_empty(), "the puzzle ends after {} of its 9 rows", rows.len());
+        ensure!(!line.is_empty(), "the puzzle ends after {} of its 9 rows", rows.len() / 9);
 
-        let is_drawing = |char: char| char.is_whitespace() || ",|│+".contains(char);
+        let is_drawing = |char: char| char.is_whitespace() || ",|│".contains(char);
         let row = String::from_utf8_lossy(&line).replace(is_drawing, "");
-        match row.chars().count() {
-            // The rule or the empty line of a grid that is pasted in.
-            _ if row.chars().all(|char| char == '-') => {}
-            81 if rows.is_empty() && row.parse::<Grid>().is_ok() => return Ok(row.parse()?),
-            9 => match row.repeat(9).parse::<Grid>() {
-                Ok(_) => rows.push(row),
-                Err(error) => writeln!(terminal, "{error}. Type that row again.")?,
-            },
-            cells => writeln!(terminal, "A row has 9 cells, not {cells}. Type that row again.")?,
+        let is_rule = !row.contains(char::is_alphanumeric) && row.contains(['-', '─']);
+        let parsed = match row.chars().count() {
+            cells if cells == 0 || is_rule => continue,
+            81 if rows.is_empty() => row.parse::<Grid>(),
+            9 => row.repeat(9).parse(),
+            cells => {
+                writeln!(terminal, "A row has 9 cells, not {cells}. Type that row again.")?;
+                continue;
+            }
+        };
+        match parsed {
+            Ok(_) => rows += &row,
+            Err(error) => writeln!(terminal, "{error}. Type that row again.")?,
         }
     }
-    Ok(rows.concat().parse()?)
+    // What else was pasted, such as a grid's last rule, must not reach the shell.
+    // SAFETY: the call takes no memory.
+    unsafe { libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH) };
+    Ok(rows.parse()?)
 }

@@ -20,6 +20,15 @@ pub(crate) fn parse_cell(char: char) -> Result<u8, String> {
     value.ok_or_else(|| format!("{char:?} is neither a digit nor a blank (0 . _ * x)"))
 }
 
+pub(super) fn check_range(cells: &[u8]) -> Result<()> {
+    let most = cells.iter().fold(0, |most, &cell| cell.max(most));
+    (most <= 9).then_some(()).ok_or_else(out_of_range)
+}
+
+pub(super) fn out_of_range() -> Error {
+    Error::invalid("a cell's value must be from 0 to 9; text is parsed by `Grid`")
+}
+
 /// A grid of 9 by 9 cells.
 ///
 /// It parses from 81 digits, row by row, where a blank is `0`, `.`, `_`, `*` or `x` and white space
@@ -39,8 +48,8 @@ impl Grid {
         &self.0
     }
 
-    /// The first cell that repeats a digit of its row, column or box, behind the first cell that it
-    /// repeats. Both are indices of [`Self::cells`].
+    /// Two cells of one row, column or box that hold the same digit, as ascending indices of
+    /// [`Self::cells`]. Of several such pairs, it is the one that ends first.
     pub fn conflict(&self) -> Option<[usize; 2]> {
         let units = |cell: usize| [cell / 9, 9 + cell % 9, 18 + cell / 27 * 3 + cell % 9 / 3];
         let mut holders = [[None; 27]; 9];
@@ -52,6 +61,16 @@ impl Grid {
     }
 }
 
+impl TryFrom<&[u8]> for Grid {
+    type Error = Error;
+
+    /// Takes 81 values from 0 to 9.
+    fn try_from(cells: &[u8]) -> Result<Self> {
+        let wrong_size = |_| Error::invalid(format!("a puzzle has 81 cells, not {}", cells.len()));
+        check_range(cells).and_then(|()| cells.try_into().map(Self).map_err(wrong_size))
+    }
+}
+
 impl str::FromStr for Grid {
     type Err = Error;
 
@@ -59,9 +78,7 @@ impl str::FromStr for Grid {
         let chars = text.chars().filter(|char| !char.is_whitespace());
         let cells: Vec<u8> =
             chars.map(parse_cell).collect::<Result<_, _>>().map_err(Error::invalid)?;
-        let wrong_size =
-            |cells: Vec<u8>| Error::invalid(format!("a puzzle has 81 cells, not {}", cells.len()));
-        cells.try_into().map(Self).map_err(wrong_size)
+        Self::try_from(&cells[..])
     }
 }
 

@@ -1,7 +1,7 @@
 //! Puzzles in host memory, answered a batch at a time by either device.
 
-use super::grid::CELLS;
-use super::{Question, cpu, cuda, out_of_range};
+use super::grid::{CELLS, check_range};
+use super::{Question, cpu, cuda};
 use crate::engine::Schedule;
 use crate::engine::memory::zeroed;
 use crate::{Engine, Result, Stage};
@@ -77,9 +77,7 @@ pub(crate) fn answer_batch(
     let (engine, monitor) = (schedule.engine(), schedule.engine().monitor());
     schedule.either(puzzles.len() as u64, |queue| {
         let Some(queue) = queue else {
-            if puzzles.iter().fold(0, |most, &cell| most.max(cell)) > 9 {
-                return Err(out_of_range());
-            }
+            check_range(puzzles)?;
             return cpu::answer(engine, question, puzzles.as_chunks().0, answers);
         };
         let copy = monitor.time(Stage::Transfer, || queue.upload(puzzles))?;

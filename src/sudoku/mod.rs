@@ -104,7 +104,8 @@ impl Solver {
     /// A verdict and a solution for each puzzle.
     ///
     /// A puzzle takes from one to some hundred microseconds on a thread, and a sparse grid without
-    /// a solution some milliseconds. A GPU works in up to 6 MB for each of its multiprocessors.
+    /// a solution some milliseconds. An H100 works in up to 1 GB beside the puzzles and results, or
+    /// for puzzles in host memory in 0.2 GB for each thread.
     ///
     /// # Errors
     /// When the input is not whole puzzles of values up to 9, the GPU fails, the input is on
@@ -142,7 +143,7 @@ impl Solver {
     }
 }
 
-/// The verdicts and the solutions of some puzzles, where those were.
+/// The verdicts and the solutions of some puzzles, in the same memory as those: host or GPU.
 ///
 /// ```
 /// use lanework::{Engine, sudoku::Solver};
@@ -242,8 +243,4 @@ fn answer(
             (Column::resident(cells), Column::resident(statuses), Column::resident(counts))
         }
     })
-}
-
-fn out_of_range() -> Error {
-    Error::invalid("a cell's value must be from 0 to 9; text is parsed by `Grid`")
 }

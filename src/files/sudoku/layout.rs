@@ -1,22 +1,14 @@
-//! Puts the lines of one input together into puzzles.
-//!
-//! A grid that lacks a row would take one from the next, and shift all that follow. So rows are
-//! held back until something shows that they are whole grids: a title, the input's end, or a gap
-//! behind nine rows that had none between them.
+//! Judges each line of an input by those before it, so that no missing puzzle goes unnoticed.
 
 use std::collections::VecDeque;
 
 use super::line::{self, Line};
+use super::rows::Rows;
 use crate::sudoku::grid::CELLS;
 
-/// Beyond these 20 MB, rows are taken to be whole grids until the input shows otherwise.
-const MOST_HELD_ROWS: usize = 9 << 18;
-/// Gaps, as a bit for each row of a grid that has one above it.
-const BETWEEN_BANDS: u16 = 1 << 3 | 1 << 6;
-const BETWEEN_ALL_ROWS: u16 = 0b1_1111_1110;
-
-const PUZZLE_HEADINGS: [&str; 3] = ["puzzle", "quiz", "question"];
+const PUZZLE_HEADINGS: [&str; 6] = ["puzzle", "quiz", "question", "grid", "board", "sudoku"];
 const SOLUTION_HEADINGS: [&str; 2] = ["solution", "answer"];
+const MISSING_VALUES: [&str; 4] = ["na", "n/a", "nan", "null"];
 
 pub(super) type Puzzles = VecDeque<[u8; CELLS]>;
 /// A line's number, and what is wrong there.
@@ -27,11 +19,22 @@ pub(super) struct Layout {
     /// The lines so far.
     pub(super) lines: u64,
     rows: Rows,
-    has_content: bool,
+    table: Table,
     has_puzzle: bool,
     first_title: Option<u64>,
-    /// What the header or the first puzzle says of a table.
+    /// The title above the first puzzle without its number, if it has one.
+    label: Option<String>,
+    /// The line of such a title whose puzzle has yet to come.
+    open_label: Option<u64>,
+    /// The last title that was only a number.
+    number: Option<u32>,
+}
+
+/// What the header or the first puzzle says of the lines that follow.
+#[derive(Default)]
+struct Table {
     delimiters: usize,
+    has_header: bool,
     has_solutions: bool,
 }
 
@@ -40,68 +43,117 @@ impl Layout {
     pub(super) fn read(&mut self, text: &[u8], puzzles: &mut Puzzles) -> Result<(), Fault> {
         self.lines += 1;
         let line = line::classify(text).or_else(|cause| {
-            if self.is_numeric_title(text) { Ok(Line::Title) } else { Err((self.lines, cause)) }
+            if self.is_numeric_title(text) { Ok(Line::Title) } else { self.fail(&cause) }
         })?;
         match line {
-            Line::Gap => {
+            Line::Comment if self.may_be_row(text) => {
+                self.fail("this may be a row or a comment; remove the #, or put a space after it")
+            }
+            Line::Gap | Line::Comment => {
                 self.rows.add_gap(puzzles);
-                return Ok(());
+                Ok(())
             }
-            Line::Title => {
-                self.rows.end(puzzles)?;
-                self.note_title(text)?;
-            }
+            Line::Title => self.rows.end(puzzles).and_then(|()| self.note_title(text)),
             Line::Row(row) => {
-                self.rows.add(row, self.lines, puzzles)?;
-                self.has_puzzle = true;
+                (self.has_puzzle, self.open_label, self.table) = (true, None, Table::default());
+                self.rows.add(row, self.lines, puzzles)
             }
-            Line::LateSolution(_) if self.has_solutions => {
-                return Err((self.lines, "this row has a solution, but no puzzle".to_owned()));
+            Line::Full(_) if self.lacks_puzzle(text) => {
+                self.fail("this row has a solution, but no puzzle")
             }
-            Line::Puzzle(cells) | Line::LateSolution(cells) => {
+            Line::Puzzle(cells) | Line::Full(cells) => {
                 self.rows.end(puzzles)?;
-                if !std::mem::replace(&mut self.has_puzzle, true) {
-                    (self.delimiters, self.has_solutions) =
-                        (delimiters(text), self.has_solutions || line::grids(text) > 1);
+                if !self.has_puzzle {
+                    self.note_first_puzzle(text)?;
                 }
+                self.open_label = None;
                 puzzles.push_back(cells);
+                Ok(())
             }
         }
-        self.has_content = true;
-        Ok(())
     }
 
     pub(super) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), Fault> {
-        match self.first_title.filter(|_| !self.has_puzzle) {
+        match self.first_title.filter(|_| !self.has_puzzle).or(self.open_label) {
             Some(line) => Err((line, "there is no puzzle from here to the end".to_owned())),
             None => self.rows.end(puzzles),
         }
     }
 
-    /// Some collections open with their number of puzzles.
-    fn is_numeric_title(&self, text: &[u8]) -> bool {
-        let text = String::from_utf8_lossy(text.trim_ascii());
-        let is_count = text.len() < 8 && !text.starts_with('0') && text.parse::<u32>().is_ok();
-        is_count && !self.has_content || line::numbers_columns(&text)
+    fn fail<T>(&self, cause: &str) -> Result<T, Fault> {
+        Err((self.lines, cause.to_owned()))
     }
 
-    /// Among a table's rows, what looks like a title is a row without its puzzle.
+    /// A collection may open with its size, or number its puzzles or its columns.
+    fn is_numeric_title(&mut self, text: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(text.trim_ascii());
+        let digits = text.trim_end_matches(['.', ')', ':']);
+        let Some(number) =
+            digits.parse().ok().filter(|_| digits.len() < 8 && !digits.starts_with('0'))
+        else {
+            return line::numbers_columns(&text);
+        };
+        self.number
+            .replace(number)
+            .map_or(!self.has_puzzle && !self.table.has_header, |last| number == last + 1)
+    }
+
+    /// An ID may start with `#`, and so do a spreadsheet's errors.
+    fn may_be_row(&self, text: &[u8]) -> bool {
+        let is_in_table = self.table.delimiters > 0 && delimiters(text) == self.table.delimiters;
+        text.starts_with(b"#N/A")
+            || is_in_table && matches!(text, [b'#', next, ..] if *next != b' ')
+    }
+
+    fn lacks_puzzle(&self, text: &[u8]) -> bool {
+        let has_more_fields = self.has_puzzle && delimiters(text) > self.table.delimiters;
+        (self.table.has_solutions || has_more_fields) && line::grids(text).count() < 2
+    }
+
+    fn note_first_puzzle(&mut self, text: &[u8]) -> Result<(), Fault> {
+        if text.starts_with(b"[") && line::grids(text).filter(|grid| grid.contains(&0)).count() > 1
+        {
+            return self.fail("each puzzle of this list needs a line of its own");
+        }
+        (self.has_puzzle, self.table.delimiters) = (true, delimiters(text));
+        self.table.has_solutions |= line::grids(text).count() > 1;
+        Ok(())
+    }
+
     fn note_title(&mut self, text: &[u8]) -> Result<(), Fault> {
         let title = String::from_utf8_lossy(text).to_lowercase();
-        let names = |headings: &[&str]| {
-            let mut fields = title
-                .split([',', ';', '\t'])
-                .map(|field| field.trim_matches([' ', '"', '\u{feff}']));
-            fields.any(|field| {
-                !field.contains(' ') && headings.iter().any(|&heading| field.starts_with(heading))
-            })
+        let fields = || {
+            title
+                .split([',', ';', ':', '\t'])
+                .map(|field| field.trim_matches([' ', '"', '}', '\u{feff}']))
         };
-        if names(&PUZZLE_HEADINGS) {
-            (self.delimiters, self.has_solutions) = (delimiters(text), names(&SOLUTION_HEADINGS));
-        } else if self.delimiters > 0 && delimiters(text) == self.delimiters {
-            return Err((self.lines, "this row of the table has no puzzle".to_owned()));
-        } else {
-            self.first_title.get_or_insert(self.lines);
+        let names = |headings: &[&str]| {
+            let mut words = fields()
+                .filter(|field| !field.contains(|char: char| char == ' ' || char.is_numeric()));
+            words.any(|word| headings.iter().any(|&heading| word.starts_with(heading)))
+        };
+        let is_in_table = self.table.delimiters > 0
+            && (delimiters(text) > 0 || self.table.has_header && self.has_puzzle);
+        if names(&PUZZLE_HEADINGS)
+            && !(is_in_table && self.table.has_header && title.contains(char::is_numeric))
+        {
+            let (delimiters, has_solutions) = (delimiters(text), names(&SOLUTION_HEADINGS));
+            self.table = Table { delimiters, has_header: true, has_solutions };
+            return Ok(());
+        }
+        if is_in_table || fields().next_back().is_some_and(|field| MISSING_VALUES.contains(&field))
+        {
+            return self.fail("this row of the table has no puzzle");
+        }
+
+        self.first_title.get_or_insert(self.lines);
+        let label = title.contains(char::is_numeric).then(|| title.replace(char::is_numeric, ""));
+        if label.is_some() && label == self.label {
+            let open = self.open_label.replace(self.lines);
+            return open.map_or(Ok(()), |line| Err((line, "this title has no puzzle".to_owned())));
+        }
+        if !self.has_puzzle {
+            (self.label, self.open_label) = (label, Some(self.lines));
         }
         Ok(())
     }
@@ -109,75 +161,4 @@ impl Layout {
 
 fn delimiters(text: &[u8]) -> usize {
     text.iter().filter(|byte| b",;\t".contains(byte)).count()
-}
-
-/// The rows that are held back.
-#[derive(Default)]
-struct Rows {
-    cells: Vec<[u8; 9]>,
-    /// Those of the last grid, where bit 0 is a gap behind it.
-    gaps: u16,
-    /// The line of the first row, of the last one, and of the last that began a grid after a gap.
-    first: u64,
-    last: u64,
-    last_start: u64,
-}
-
-impl Rows {
-    fn add(&mut self, row: [u8; 9], line: u64, puzzles: &mut Puzzles) -> Result<(), Fault> {
-        if self.cells.len().is_multiple_of(9) {
-            if !self.is_regular() {
-                return Err(self.fault());
-            }
-            if self.cells.len() == MOST_HELD_ROWS {
-                self.release(puzzles);
-            }
-            if self.cells.is_empty() {
-                self.first = line;
-            }
-            if self.cells.is_empty() || self.gaps & 1 == 1 {
-                self.last_start = line;
-            }
-            self.gaps = 0;
-        }
-        self.cells.push(row);
-        self.last = line;
-        Ok(())
-    }
-
-    fn add_gap(&mut self, puzzles: &mut Puzzles) {
-        self.gaps |= 1 << (self.cells.len() % 9);
-        if self.gaps == 1 {
-            self.release(puzzles);
-        }
-    }
-
-    /// A grid that stands alone may have its gaps anywhere.
-    #[inline]
-    fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), Fault> {
-        match self.cells.len() {
-            0 => {}
-            rows if rows == 9 || rows % 9 == 0 && self.is_regular() => self.release(puzzles),
-            _ => return Err(self.fault()),
-        }
-        Ok(())
-    }
-
-    fn is_regular(&self) -> bool {
-        [0, BETWEEN_BANDS, BETWEEN_ALL_ROWS].contains(&(self.gaps & !1))
-    }
-
-    fn release(&mut self, puzzles: &mut Puzzles) {
-        puzzles.extend(self.cells.as_flattened().as_chunks::<CELLS>().0);
-        self.cells.clear();
-        self.gaps = 0;
-    }
-
-    fn fault(&self) -> Fault {
-        // A missing band, or a missing row where all stand apart, shows only at the end.
-        let shows_late = !self.cells.len().is_multiple_of(9)
-            && (self.cells.len().is_multiple_of(3) || self.gaps & 0b110 == 0b110);
-        let start = if shows_late { self.first } else { self.last_start };
-        (start, format!("the rows from here to line {} are not whole grids of 9 rows", self.last))
-    }
 }

@@ -6,25 +6,26 @@
 use crate::sudoku::grid::{CELLS, cell_value, parse_cell};
 
 /// A field of this many cells is a damaged puzzle, and no date, rating or other part of a title.
-const LEAST_DAMAGED: usize = 20;
+const LEAST_DAMAGED: usize = 15;
 /// Before a sound puzzle it takes more, as that may be a hash of up to 64 digits.
 const LEAST_DAMAGED_BEFORE_PUZZLE: usize = 65;
 
 pub(super) enum Line {
-    /// An empty line, a comment or a rule.
+    /// An empty line or a rule.
     Gap,
+    Comment,
     Title,
     Row([u8; 9]),
     Puzzle([u8; CELLS]),
-    /// A full grid behind other fields, which is a solution if its puzzle is missing.
-    LateSolution([u8; CELLS]),
+    /// A grid without a blank, which in a table may be the solution of a missing puzzle.
+    Full([u8; CELLS]),
 }
 
 /// The error says what is wrong with the line.
 #[inline]
 pub(super) fn classify(line: &[u8]) -> Result<Line, String> {
-    if let [] | [b'#', ..] | [b'/', b'/', ..] = line.trim_ascii_start() {
-        return Ok(Line::Gap);
+    if let [b'#', ..] | [b'/', b'/', ..] = line.trim_ascii_start() {
+        return Ok(Line::Comment);
     }
     match first_puzzle(line) {
         Some(cells) => Ok(Line::Puzzle(cells)),
@@ -33,8 +34,8 @@ pub(super) fn classify(line: &[u8]) -> Result<Line, String> {
 }
 
 /// The fields that are whole grids.
-pub(super) fn grids(line: &[u8]) -> usize {
-    line.split(|&byte| is_separator(byte)).filter_map(grid).count()
+pub(super) fn grids(line: &[u8]) -> impl Iterator<Item = [u8; CELLS]> {
+    line.split(|&byte| is_separator(byte)).filter_map(grid)
 }
 
 /// Whether the fields are 0, 1, 2 and so on, as over a table with a column for each cell.
@@ -72,11 +73,13 @@ fn grid(field: &[u8]) -> Option<[u8; CELLS]> {
 
 /// Whether a field looks like a puzzle, whole or not.
 fn resembles_grid(field: &[u8], least: usize) -> bool {
-    let is_mostly_cells = || {
-        let cells = field.iter().filter(|&&byte| is_cell(byte)).count();
-        10 * cells >= 9 * field.len() && field.iter().any(u8::is_ascii_digit)
-    };
-    field.len() == CELLS || field.len() >= least && is_mostly_cells()
+    let count = |is_counted: fn(u8) -> bool| field.iter().filter(|&&byte| is_counted(byte)).count();
+    let digits = || count(|byte| byte.is_ascii_digit());
+    match field.len() {
+        CELLS => true,
+        70..=90 if digits() >= 10 => true,
+        len => len >= least && 10 * count(is_cell) >= 9 * len && digits() > 0,
+    }
 }
 
 /// The first field that is a grid with a blank, unless a damaged one comes before it.
@@ -101,52 +104,59 @@ fn classify_text(line: &str) -> Result<Line, String> {
         return classify(line.replace(is_wide_separator, " ").as_bytes());
     }
     let fields: Vec<&str> = fields(line).collect();
-    if fields.first().is_none_or(|field| field.starts_with('#')) || is_rule(line) {
+    if fields.iter().any(|field| field.contains(|char: char| char.is_ascii_control())) {
+        return Err("a control character shows that this is no text".to_owned());
+    }
+    if fields.is_empty() || is_rule(line) {
         return Ok(Line::Gap);
     }
-    if let Some(at) =
-        fields.iter().position(|field| resembles_grid(field.as_bytes(), LEAST_DAMAGED))
+    let grids = fields.iter().filter(|field| resembles_grid(field.as_bytes(), LEAST_DAMAGED));
+    if let Some(Line::Puzzle(cells)) =
+        grids.rev().try_fold(None, |_, &field| cells_of(&[field]).map(Some))?
     {
-        let is_late = !line.trim_start_matches([' ', '"']).starts_with(fields[at]);
-        return match cells_of(&fields[at..=at])? {
-            Line::Puzzle(cells) if is_late => Ok(Line::LateSolution(cells)),
-            whole => Ok(whole),
-        };
+        return Ok(Line::Full(cells));
     }
-    let lone_cells =
-        fields.iter().filter(|field| matches!(field.as_bytes(), &[byte] if is_cell(byte)));
-    let cells =
-        fields.iter().filter(|field| field.bytes().all(is_cell)).flat_map(|field| field.bytes());
-    let is_titled = fields.iter().any(|field| is_word(field)) || !line.bytes().any(is_cell);
-    if is_titled
-        && lone_cells.count() < 9
-        && cells.filter(|byte| !b"*_".contains(byte)).count() < 3 * 9
-    {
+    if is_title(&fields) {
         return Ok(Line::Title);
     }
+
     // Tables of numbers are often saved with a decimal point.
-    let whole: Option<Vec<&str>> = fields
-        .iter()
-        .map(|field| field.strip_suffix(".0").filter(|digit| digit.len() == 1))
-        .collect();
-    let advice =
-        if line.contains(",,") || line.contains(";;") { "; write an empty cell as 0" } else { "" };
-    cells_of(&whole.unwrap_or(fields)).map_err(|cause| cause + advice)
+    let whole =
+        fields.iter().map(|field| field.strip_suffix(".0").filter(|digit| digit.len() == 1));
+    let has_empty_cell = [",,", ";;", "\t\t"].iter().any(|pair| line.contains(pair));
+    let advice = if has_empty_cell { "; write an empty cell as 0" } else { "" };
+    cells_of(whole.collect::<Option<Vec<_>>>().as_ref().unwrap_or(&fields))
+        .map_err(|cause| cause + advice)
 }
 
-/// Stars and underscores are blanks too, where there are as many as in a row or a grid.
+/// A title has a word, and beside it less than a row of lone cells, or than a band of any.
+fn is_title(fields: &[&str]) -> bool {
+    let is_cells =
+        |field: &&&str| field.bytes().all(|byte| is_cell(byte) && !b"*_".contains(&byte));
+    let lengths = || fields.iter().filter(is_cells).map(|field| field.len());
+    let is_letters =
+        |field: &&str| !field.contains(char::is_numeric) && !field.bytes().any(is_cell);
+    (fields.iter().any(|field| is_word(field)) || fields.iter().all(is_letters))
+        && lengths().filter(|&len| len == 1).count() < 9
+        && lengths().sum::<usize>() < 3 * 9
+}
+
+/// Stars and underscores make a rule too, unless there are as many as in a row or a grid.
 fn is_rule(line: &str) -> bool {
     let blanks = line.bytes().filter(|&byte| is_cell(byte)).count();
     let is_banner = || !line.contains('.') && blanks != 9 && blanks != CELLS;
     !line.contains(char::is_alphanumeric) && (line.contains(['-', '=']) || is_banner())
 }
 
+/// Digits may start or end a word. Among its letters, they make it a row with the wrong blanks.
 fn is_word(field: &str) -> bool {
     let is_letter = |char: char| {
         (char.is_alphabetic() || char == char::REPLACEMENT_CHARACTER) && !"xX".contains(char)
     };
-    let mut pairs = field.chars().zip(field.chars().skip(1)).enumerate();
-    pairs.any(|(at, (first, second))| is_letter(first) && (at == 0 || is_letter(second)))
+    let stem = field.trim_matches(char::is_numeric);
+    let letters = stem.matches(is_letter).count();
+    !stem.contains(char::is_numeric)
+        && (letters > 1 || field.len() > 1 && field.starts_with(is_letter))
 }
 
 fn cells_of(fields: &[&str]) -> Result<Line, String> {

@@ -4,6 +4,7 @@
 mod layout;
 mod line;
 mod read;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod view;

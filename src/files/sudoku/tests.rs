@@ -60,12 +60,16 @@ fn every_layout_gives_its_puzzles() {
         ("P", 1),
         ("  P  \n\n// two\nP\x1a", 2),
         ("2\nP\nP\n", 2),
-        ("P:1:S\nP 11.9/1.2/1.2 tarek\nP#3\n", 3),
+        ("P:1:S\nP 11.9/1.2/1.2 tarek\nP #3\n", 3),
         ("my puzzles of 2024-01-05;;\nid;solution;puzzle\n1;S;\"P\"\n;;\n2;S;P\n", 2),
         ("puzzle,rating\nP,1\n\u{feff}puzzle,rating\n\u{feff}P,2\n", 2),
         ("0123456789012345678901234567890a,P\n", 1),
         ("{\"puzzle\": \"P\", \"solution\": \"S\"}\n", 1),
         ("grid 01\nRgrid 02\nR数独 3\nRP\n", 4),
+        ("1.\nR2.\nR3.\nR", 3),
+        ("[puzzle]\nRgivens: 30\n\nRgivens: 30\n", 2),
+        ("puzzles\n17clue\nP\nhard ones\nP\n", 2),
+        ("id,puzzle\n# easy, really\n1,P\n", 1),
         ("RRR", 3),
         ("R\nR\n\n\nR", 3),
         ("ABC---+---\nDEF\nGHIABC===\nDEF────┼────\nGHI\nR", 3),
@@ -86,7 +90,7 @@ fn every_layout_gives_its_puzzles() {
     for (text, puzzles) in files {
         assert_eq!(parsed(&text), (vec![PUZZLE.to_owned(); puzzles], Ok(())), "{text}");
     }
-    assert_eq!(parsed(&spelled("S\n7,S\nS,S")), (vec![SOLUTION.to_owned(); 3], Ok(())));
+    assert_eq!(parsed(&spelled("7,S\nS\nS,S")), (vec![SOLUTION.to_owned(); 3], Ok(())));
 }
 
 #[test]
@@ -100,6 +104,23 @@ fn damage_is_an_error_at_its_line_and_shifts_nothing() {
         ("P\nq<\nP\n", 1, 2, "'q' is neither"),
         ("P\n06000\nP\n", 1, 2, "here are 5"),
         (",6,,,,,9,7,2\n", 0, 1, "write an empty cell as 0"),
+        ("P\n\0\0\0\0", 1, 2, "control character"),
+        ("R\no6oooo972\n", 1, 11, "'o' is neither"),
+        ("P\npuz2 060000972050002\n", 1, 2, "here are 15"),
+        ("P\noo<\nP", 1, 2, "'o' is neither"),
+        ("P\n１２３\nP", 1, 2, "is neither"),
+        ("P\nnull\nP", 1, 2, "no puzzle"),
+        ("P\n6.0e+79,S\n", 1, 2, "no puzzle"),
+        ("S,<\n", 0, 1, "here are 80"),
+        ("solution,puzzle\nS,\n", 0, 2, "no puzzle"),
+        ("id,puzzle\n#1,P\n", 0, 2, "a row or a comment"),
+        ("name,grid\npuzzle1,\npuzzle2,P\n", 0, 2, "no puzzle"),
+        ("id,puzzle,level\na1,P,easy\na2,0600\n", 1, 3, "no puzzle"),
+        ("{\"puzzle\": null}\n{\"puzzle\": \"P\"}", 0, 1, "no puzzle"),
+        ("[\"P\", \"P\"]", 0, 1, "a line of its own"),
+        ("grid 1\ngrid 2\nR", 0, 1, "no puzzle"),
+        ("grid 1\nRgrid 2\ngrid 3\nR", 1, 11, "no puzzle"),
+        ("grid 1\nRgrid 2\n", 1, 11, "no puzzle"),
         ("<,P\n", 0, 1, "here are 80"),
         ("quizzes,solutions\n<,S\n", 0, 2, "here are 80"),
         ("quizzes,solutions\n,S\n", 0, 2, "no puzzle"),
