@@ -24,7 +24,7 @@ pub(crate) const LANES: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SimdLevel {
-    /// No vector instructions beyond those that the compiler picks.
+    /// No optional instructions. On x86-64 that leaves SSE2, which every program there uses.
     Scalar,
     /// x86 SSE4.2.
     Sse4,
@@ -97,7 +97,11 @@ pub(super) fn detect(cap: Option<SimdLevel>) -> Level {
     ];
     let width = |level: SimdLevel| level.name_and_width().1;
     let allowed = |level: &Level| cap.is_none_or(|cap| width(SimdLevel::of(*level)) <= width(cap));
-    widest_first.iter().flatten().copied().find(allowed).unwrap_or(Level::fallback())
+    #[cfg(target_arch = "aarch64")]
+    let least = Level::fallback();
+    #[cfg(not(target_arch = "aarch64"))]
+    let least = Level::baseline();
+    widest_first.iter().flatten().copied().find(allowed).unwrap_or(least)
 }
 
 /// The vector that starts at `bytes[at]`, with zeros past the end of `bytes`.
