@@ -29,6 +29,9 @@ struct Readme;
 
 pub mod align;
 mod alphabet;
+// Its tests run the program, so the unit tests need not compile it.
+#[cfg(all(feature = "cli", not(test)))]
+pub mod cli;
 pub mod count;
 mod engine;
 mod error;

@@ -41,7 +41,9 @@ const MOST_ROWS: usize = 4 << 20;
 pub(crate) struct Batches<'a> {
     aligner: &'a Aligner,
     pairs: Pairs<'a>,
+    /// The queries that are left.
     next_query: usize,
+    end: usize,
     /// The most queries in a batch of panels. It follows how many results a query has.
     height: usize,
     /// Pairs that were kept and are yet to be traced.
@@ -120,7 +122,22 @@ impl<'a> Batches<'a> {
         }
         let next_query = if pairs.top == Some(0) { queries } else { 0 };
         let (untraced, pairs_done) = Default::default();
-        Ok(Self { aligner, pairs, next_query, height: usize::MAX, untraced, pairs_done })
+        Ok(Self {
+            aligner,
+            pairs,
+            next_query,
+            end: queries,
+            height: usize::MAX,
+            untraced,
+            pairs_done,
+        })
+    }
+
+    /// Leaves the other queries to other shards.
+    #[cfg(feature = "files")]
+    pub(crate) fn only(self, queries: Range<usize>) -> Self {
+        let end = queries.end.min(self.end);
+        Self { next_query: queries.start.max(self.next_query).min(end), end, ..self }
     }
 
     /// The next results, in parts that follow one another, or `None` after the last.
@@ -131,7 +148,7 @@ impl<'a> Batches<'a> {
     ) -> Result<Option<Vec<Vec<Found>>>> {
         let job = Job::new(self.aligner, schedule, &self.pairs, false);
         match self.pairs.shape {
-            _ if self.next_query == self.pairs.queries.len() => Ok(None),
+            _ if self.next_query == self.end => Ok(None),
             Shape::Zip => self.zipped(&job, false, report, |found, _, _| found).map(Some),
             Shape::All | Shape::Among => self.crossed(&job, report).map(Some),
         }
@@ -145,7 +162,7 @@ impl<'a> Batches<'a> {
     ) -> Result<Option<Vec<Vec<Alignment>>>> {
         let job = Job::new(self.aligner, schedule, &self.pairs, true);
         if self.untraced.is_empty() {
-            if self.next_query == self.pairs.queries.len() {
+            if self.next_query == self.end {
                 return Ok(None);
             }
             if self.pairs.shape == Shape::Zip {
@@ -192,7 +209,7 @@ impl<'a> Batches<'a> {
         let bytes = |query: usize| {
             targets.bytes(target_of(query)..target_of(query) + 1) + queries.bytes(query..query + 1)
         };
-        let blocks = runs_of_pairs(job, &self.pairs, self.next_query..queries.len(), bytes);
+        let blocks = runs_of_pairs(job, &self.pairs, self.next_query..self.end, bytes);
         self.next_query += blocks.iter().map(Range::len).sum::<usize>();
         job.each(blocks, |job, own| {
             let shelf = target_of(own.start)..target_of(own.end - 1) + 1;
@@ -244,13 +261,13 @@ impl<'a> Batches<'a> {
     }
 
     fn panels(&mut self, job: &Job<'_>, report: Report<'_>) -> Result<Vec<Vec<Found>>> {
-        let Pairs { targets, queries, top, .. } = self.pairs;
+        let Pairs { targets, top, .. } = self.pairs;
         let most_rows = MOST_ROWS.min(job.engine().memory() / (16 * size_of::<Found>())).max(1);
         if self.aligner.limit == usize::MAX && top.is_none() {
             self.height = most_rows / targets.len().max(1);
         }
         loop {
-            let end = queries.len().min(self.next_query.saturating_add(self.height.max(1)));
+            let end = self.end.min(self.next_query.saturating_add(self.height.max(1)));
             let (shelves, panels) = grid(job, &self.pairs, self.next_query..end);
             let count = (job.workers * BLOCKS_A_WORKER).div_ceil(shelves.len().max(1));
             let panels: Vec<_> = panels.take(count).collect();

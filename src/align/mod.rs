@@ -40,6 +40,7 @@ mod planes;
 pub(crate) mod reference;
 mod results;
 mod sequences;
+mod short;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -85,13 +86,19 @@ impl Aligner {
     }
 
     /// The distance of one pair, or `None` if it is above the greatest allowed. Many pairs are
-    /// far faster in one call of [`Self::distances`].
+    /// faster in one call of [`Self::distances`], and far faster unless one side of each has at most
+    /// 64 letters.
     pub fn distance<'a>(
         &self,
         engine: &Engine,
         target: impl Into<Input<'a>>,
         query: impl Into<Input<'a>>,
     ) -> Result<Option<u64>> {
+        let (target, query) = (target.into(), query.into());
+        if let Some(distance) = short::distance(self, engine, [target, query]) {
+            engine.monitor().check()?;
+            return Ok((distance <= self.limit).then_some(distance as u64));
+        }
         let (target, query) = (Sequences::one(target), Sequences::one(query));
         let parts = self.all_parts(engine, Pairs::zip(&target, &query), Batches::distances)?;
         Ok(parts.iter().flatten().next().map(|found| found.distance as u64))

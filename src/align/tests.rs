@@ -275,6 +275,22 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
+    fn one_short_pair_matches_the_reference((options, letters, seed) in cases()) {
+        let options = Options { mode: Mode::Global, strands: Strands::Forward, ..options };
+        let aligner = options.builder().build().unwrap();
+        let mut breeder = Breeder { letters: LETTERS[letters].1, random: fastrand::Rng::with_seed(seed) };
+        if options.alphabet == Alphabet::Text && seed % 4 > 0 {
+            breeder.letters = &breeder.letters[..breeder.letters.len().min(4)];
+        }
+        for len in [0, 1, 7, 63, 64, 65] {
+            let target = breeder.fresh(len);
+            let sides = [[breeder.relative(&target, 90)], [target]];
+            let expected = options.expect([0, 0], [&sides[0], &sides[1]]).map(|row| row.2);
+            prop_assert_eq!(aligner.distance(&Engine::cpu(), &sides[0][0], &sides[1][0]).unwrap(), expected);
+        }
+    }
+
+    #[test]
     fn batches_match_the_reference((options, letters, seed) in cases(), count in 1..40usize, longest in 0..400usize, is_shared: bool) {
         let mut breeder = Breeder { letters: LETTERS[letters].1, ..Breeder::dna(seed) };
         let [targets, queries] = breeder.sides(if is_shared { 1 } else { count }, count, longest);

@@ -4,25 +4,25 @@ use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::PathBuf;
 
+use crate::align::{Algorithm, Mode};
+use crate::files::{By, Dtype, Format, Inputs, Kind, Output, Patterns, Shard, Source};
+use crate::{Alphabet, Strands};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{
     NonEmptyStringValueParser, PossibleValuesParser, RangedU64ValueParser, TypedValueParser,
 };
 use clap::{Args, Parser, Subcommand, value_parser};
-use lanework::align::{Algorithm, Mode};
-use lanework::files::{By, Dtype, Format, Inputs, Kind, Output, Patterns, Source};
-use lanework::{Alphabet, Strands};
 
-use crate::engine::EngineFlags;
-use crate::paint::PaintArguments;
-use crate::sudoku::SudokuArguments;
+use super::engine::EngineFlags;
+use super::paint::PaintArguments;
+use super::sudoku::SudokuArguments;
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]
 #[command(name = "lanework", version, max_term_width = 100, after_help = AFTER_HELP)]
-pub(crate) struct Arguments {
+pub(super) struct Arguments {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(super) command: Command,
 }
 
 const AFTER_HELP: &str = "\
@@ -42,7 +42,7 @@ an error.
 LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR turns colour off.";
 
 #[derive(Subcommand)]
-pub(crate) enum Command {
+pub(super) enum Command {
     /// Count characters, bytes, bases, integers or k-mers
     Count(CountArguments),
     /// Find every occurrence of patterns in text, FASTA or FASTQ
@@ -78,86 +78,86 @@ pub(crate) enum Command {
 }
 
 #[derive(Args)]
-pub(crate) struct CountArguments {
+pub(super) struct CountArguments {
     /// Input files, compressed or not; none or - for standard input
     #[arg(value_name = "FILE")]
-    pub(crate) files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
 
     /// What to count [default: base for FASTA and FASTQ, char for text, byte for raw]
     #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base", "int"]))]
-    pub(crate) by: Option<By>,
+    pub(super) by: Option<By>,
 
     /// Count the k-mers of DNA, each as the smaller of itself and its reverse complement
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..=32))]
-    pub(crate) kmers: Option<u32>,
+    pub(super) kmers: Option<u32>,
 
     /// Count each k-mer as it is written
     #[arg(long, requires = "kmers")]
-    pub(crate) forward_only: bool,
+    pub(super) forward_only: bool,
 
     /// Give the number of different k-mers for each count
     #[arg(long, requires = "kmers", conflicts_with = "top")]
-    pub(crate) spectrum: bool,
+    pub(super) spectrum: bool,
 
     /// Give each record's length, base composition and GC content
     #[arg(long, conflicts_with_all = ["top", "plot", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"])]
-    pub(crate) per_record: bool,
+    pub(super) per_record: bool,
 
     /// Keep only the N most frequent symbols
     #[arg(long, value_name = "N")]
-    pub(crate) top: Option<usize>,
+    pub(super) top: Option<usize>,
 
     /// Leave out the symbols that occur fewer than N times
     #[arg(long, value_name = "N")]
-    pub(crate) min_count: Option<u64>,
+    pub(super) min_count: Option<u64>,
 
     /// Also draw the counts or the spectrum as a chart
     #[arg(long, value_name = "FILE.svg")]
-    pub(crate) plot: Option<PathBuf>,
+    pub(super) plot: Option<PathBuf>,
 
     /// Where k-mers and integers go when --memory is full [default: $TMPDIR, or /tmp]
     #[arg(long, value_name = "DIR")]
-    pub(crate) temp_dir: Option<PathBuf>,
+    pub(super) temp_dir: Option<PathBuf>,
 
     #[command(flatten)]
-    pub(crate) integers: Integers,
+    pub(super) integers: Integers,
 
     #[command(flatten)]
-    pub(crate) common: Common,
+    pub(super) common: Common,
 }
 
 #[derive(Args)]
-pub(crate) struct RunsArguments {
+pub(super) struct RunsArguments {
     /// A list, table or array of integers, or FASTA or FASTQ; none or - for standard input
     #[arg(value_name = "FILE", num_args = 0..=1)]
-    pub(crate) files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
 
     /// The difference between neighbours: N, or A..B inclusive, where A or B may be left out [default: 1]
     #[arg(long, value_name = "N|A..B", allow_hyphen_values = true, value_parser = steps)]
-    pub(crate) step: Option<(Bound<i128>, Bound<i128>)>,
+    pub(super) step: Option<(Bound<i128>, Bound<i128>)>,
 
     /// Give the integers that are missing between sorted values
     #[arg(long, conflicts_with = "step")]
-    pub(crate) gaps: bool,
+    pub(super) gaps: bool,
 
     /// Keep only the runs of this letter, such as N for the gaps of an assembly
     #[arg(long, value_name = "LETTER", allow_hyphen_values = true, value_parser = letter, conflicts_with_all = ["step", "gaps", "column", "dtype"])]
-    pub(crate) of: Option<u8>,
+    pub(super) of: Option<u8>,
 
     /// Leave out shorter runs or gaps
     #[arg(long, value_name = "N", default_value = "1")]
-    pub(crate) min_length: u64,
+    pub(super) min_length: u64,
 
     #[command(flatten)]
-    pub(crate) integers: Integers,
+    pub(super) integers: Integers,
 
     #[command(flatten)]
-    pub(crate) common: Common,
+    pub(super) common: Common,
 }
 
 /// The flags of the commands that read integers.
 #[derive(Args)]
-pub(crate) struct Integers {
+pub(super) struct Integers {
     /// The column of a table that holds the integers, by its name or its number from 1
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     column: Option<String>,
@@ -168,17 +168,17 @@ pub(crate) struct Integers {
 }
 
 impl Integers {
-    pub(crate) fn are_given(&self) -> bool {
+    pub(super) fn are_given(&self) -> bool {
         self.column.is_some() || self.dtype.is_some()
     }
 
-    pub(crate) fn apply(&self, inputs: Inputs) -> Inputs {
+    pub(super) fn apply(&self, inputs: Inputs) -> Inputs {
         self.column.iter().fold(self.dtype.into_iter().fold(inputs, Inputs::dtype), Inputs::column)
     }
 }
 
 #[derive(Args)]
-pub(crate) struct FindArguments {
+pub(super) struct FindArguments {
     /// The literal text or the sequence to find, unless -e or -f is given; DNA may have IUPAC codes
     #[arg(value_name = "PATTERN", required_unless_present_any = ["patterns", "pattern_files"])]
     first: Option<OsString>,
@@ -197,63 +197,67 @@ pub(crate) struct FindArguments {
 
     /// Allow K substitutions
     #[arg(long, value_name = "K", conflicts_with = "max_edits")]
-    pub(crate) mismatches: Option<u32>,
+    pub(super) mismatches: Option<u32>,
 
     /// With --mismatches, append these IUPAC codes to each pattern, and allow no mismatch in them
     #[arg(long, value_name = "CODES", requires = "mismatches", conflicts_with = "max_edits", value_parser = NonEmptyStringValueParser::new())]
-    pub(crate) pam: Option<String>,
+    pub(super) pam: Option<String>,
 
     /// Allow K substitutions, insertions and deletions
     #[arg(short = 'k', long, value_name = "K")]
-    pub(crate) max_edits: Option<u32>,
+    pub(super) max_edits: Option<u32>,
 
     /// With -k, report every end that is within K edits, and not only the best of its neighbours
     #[arg(long, requires = "max_edits", conflicts_with = "mismatches")]
-    pub(crate) all_ends: bool,
+    pub(super) all_ends: bool,
 
     /// Ignore case in text, as it is in sequences
     #[arg(short, long, conflicts_with = "case_sensitive")]
-    pub(crate) ignore_case: bool,
+    pub(super) ignore_case: bool,
 
     /// The strands of DNA to search
     #[arg(long, default_value = "both", value_parser = PossibleValuesParser::new(["both", "+", "-"]).map(strands))]
-    pub(crate) strand: Strands,
+    pub(super) strand: Strands,
 
     /// Drop each hit that starts before the end of the last one kept
     #[arg(long)]
-    pub(crate) no_overlap: bool,
+    pub(super) no_overlap: bool,
 
     /// Give only each pattern's number of hits
     #[arg(short, long, conflicts_with = "whole")]
-    pub(crate) count: bool,
+    pub(super) count: bool,
 
     /// Stop after N hits in all; with -v, after N lines or records
     #[arg(short, long, value_name = "N")]
-    pub(crate) max_count: Option<u64>,
+    pub(super) max_count: Option<u64>,
 
     /// Print nothing and stop at the first hit: the exit code tells
     #[arg(short, long, conflicts_with = "output")]
-    pub(crate) quiet: bool,
+    pub(super) quiet: bool,
 
     /// Print each line of text with a hit, as NUMBER:LINE
     #[arg(long, group = "whole", conflicts_with = "format")]
-    pub(crate) lines: bool,
+    pub(super) lines: bool,
 
     /// Print each FASTA or FASTQ record with a hit
     #[arg(long, group = "whole", conflicts_with = "format")]
-    pub(crate) records: bool,
+    pub(super) records: bool,
 
     /// With --lines or --records, print those without a hit
     #[arg(short = 'v', long, requires = "whole")]
-    pub(crate) invert: bool,
+    pub(super) invert: bool,
+
+    /// Take only part I of N of the input; the parts' outputs, joined in order, are the whole
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["count", "max_count", "quiet"], help_heading = "Input")]
+    pub(super) shard: Option<Shard>,
 
     #[command(flatten)]
-    pub(crate) common: Common,
+    pub(super) common: Common,
 }
 
 impl FindArguments {
     /// With `-e` or `-f`, the first argument is an input like the others.
-    pub(crate) fn patterns_and_inputs(&self) -> Result<(Patterns, Inputs)> {
+    pub(super) fn patterns_and_inputs(&self) -> Result<(Patterns, Inputs)> {
         let is_listed = !self.patterns.is_empty() || !self.pattern_files.is_empty();
         let (lone, first_file) =
             if is_listed { (None, self.first.as_ref()) } else { (self.first.as_ref(), None) };
@@ -265,61 +269,65 @@ impl FindArguments {
         let files: Vec<PathBuf> =
             first_file.map(PathBuf::from).into_iter().chain(self.files.clone()).collect();
         ensure!(files.is_empty() || self.common.strings.is_empty(), "-s cannot be used with files");
-        Ok((patterns, self.common.inputs(&files)?))
+        Ok((patterns, self.shard.into_iter().fold(self.common.inputs(&files)?, Inputs::shard)))
     }
 }
 
 #[derive(Args)]
-pub(crate) struct CompareArguments {
+pub(super) struct CompareArguments {
     /// The targets and the queries, or one input that holds both; none or - for standard input
     #[arg(value_names = ["TARGET", "QUERY"], num_args = 0..=2)]
-    pub(crate) files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
 
     /// Take pair after pair from one input, the target first
     #[arg(long, conflicts_with = "all_pairs")]
-    pub(crate) interleaved: bool,
+    pub(super) interleaved: bool,
 
     /// Compare each query with every target; of one input, each sequence with every earlier one
     #[arg(long)]
-    pub(crate) all_pairs: bool,
+    pub(super) all_pairs: bool,
 
     /// How much of the target to align: all, some start, or some stretch [default: global]
     #[arg(long, value_parser = one_of::<Mode>(["global", "prefix", "infix"]))]
-    pub(crate) mode: Option<Mode>,
+    pub(super) mode: Option<Mode>,
 
     /// Leave out pairs that are more than K edits apart, which is faster
     #[arg(long, value_name = "K")]
-    pub(crate) max_distance: Option<u64>,
+    pub(super) max_distance: Option<u64>,
 
     /// Keep each query's N nearest targets
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
-    pub(crate) top: Option<usize>,
+    pub(super) top: Option<usize>,
 
     /// The strands of a DNA query to try; of both, the better is kept
     #[arg(long, default_value = "+", value_parser = PossibleValuesParser::new(["both", "+", "-"]).map(strands))]
-    pub(crate) strand: Strands,
+    pub(super) strand: Strands,
 
     /// The method; the classic ones run on the CPU in global mode, and give the same output
     #[arg(long, default_value = "auto", value_parser = one_of::<Algorithm>(["auto", "needleman-wunsch", "masek-paterson"]))]
-    pub(crate) algorithm: Algorithm,
+    pub(super) algorithm: Algorithm,
+
+    /// Take only part I of N of the pairs; the parts' outputs, joined in order, are the whole
+    #[arg(long, value_name = "I/N", help_heading = "Input")]
+    pub(super) shard: Option<Shard>,
 
     #[command(flatten)]
-    pub(crate) common: Common,
+    pub(super) common: Common,
 }
 
 #[derive(Args)]
-pub(crate) struct AlignArguments {
+pub(super) struct AlignArguments {
     /// Write = and X in CIGARs, in place of M
     #[arg(long)]
-    pub(crate) eqx: bool,
+    pub(super) eqx: bool,
 
     #[command(flatten)]
-    pub(crate) compare: CompareArguments,
+    pub(super) compare: CompareArguments,
 }
 
 /// The flags of every command that reads text and writes rows.
 #[derive(Args)]
-pub(crate) struct Common {
+pub(super) struct Common {
     /// Take this text as an input, in place of files
     #[arg(
         short = 's',
@@ -361,20 +369,20 @@ pub(crate) struct Common {
     no_header: bool,
 
     #[command(flatten)]
-    pub(crate) engine: EngineFlags,
+    pub(super) engine: EngineFlags,
 }
 
 impl Common {
-    pub(crate) fn inputs(&self, files: &[PathBuf]) -> Result<Inputs> {
+    pub(super) fn inputs(&self, files: &[PathBuf]) -> Result<Inputs> {
         self.inputs_with(files, |text| Source::bytes(text))
     }
 
-    pub(crate) fn has_inline_input(&self) -> bool {
+    pub(super) fn has_inline_input(&self) -> bool {
         !self.strings.is_empty()
     }
 
     /// For commands that take lines, to which an empty `-s` is one empty line.
-    pub(crate) fn lines(&self, files: &[PathBuf]) -> Result<Inputs> {
+    pub(super) fn lines(&self, files: &[PathBuf]) -> Result<Inputs> {
         self.inputs_with(files, |text| Source::bytes(if text.is_empty() { b"\n" } else { text }))
     }
 
@@ -398,27 +406,27 @@ impl Common {
         Ok(inputs)
     }
 
-    pub(crate) fn output(&self) -> Result<Output<'static>> {
+    pub(super) fn output(&self) -> Result<Output<'static>> {
         let mut output = self.output_file().map_or_else(|| Ok(Output::stdout()), Output::file)?;
         if let Some(format) = self.format {
             output = output.format(format);
         }
-        Ok(output.header(!self.no_header))
+        Ok(if self.no_header { output.header(false) } else { output })
     }
 
-    pub(crate) fn output_file(&self) -> Option<&PathBuf> {
+    pub(super) fn output_file(&self) -> Option<&PathBuf> {
         self.output.as_ref().filter(|path| path.as_os_str() != "-")
     }
 }
 
-pub(crate) fn source(path: &PathBuf) -> Source {
+pub(super) fn source(path: &PathBuf) -> Source {
     if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
 }
 
 /// Parses one of these names, which help and completion then list.
-pub(crate) fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
+pub(super) fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
 where
-    T: std::str::FromStr<Err = lanework::Error> + Clone + Send + Sync + 'static,
+    T: std::str::FromStr<Err = crate::Error> + Clone + Send + Sync + 'static,
 {
     names.into().try_map(|name| name.parse())
 }

@@ -1,11 +1,11 @@
 //! The flags that choose an engine, which every job has.
 
+use crate::{Device, Engine, EngineBuilder};
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
-use lanework::{Device, Engine, EngineBuilder};
 
 #[derive(Args)]
-pub(crate) struct EngineFlags {
+pub(super) struct EngineFlags {
     /// Where to compute: auto, cpu, cuda or cuda:N
     #[arg(long, env = "LANEWORK_DEVICE", default_value = "auto", help_heading = "Engine")]
     device: Device,
@@ -20,11 +20,11 @@ pub(crate) struct EngineFlags {
 
     /// Print the device, the algorithm and where the time went to standard error
     #[arg(long, help_heading = "Engine")]
-    pub(crate) stats: bool,
+    pub(super) stats: bool,
 }
 
 impl EngineFlags {
-    pub(crate) fn build(&self) -> Result<Engine> {
+    pub(super) fn build(&self) -> Result<Engine> {
         let mut engine =
             capped_engine()?.device(self.device).threads(self.threads.unwrap_or(0).into());
         if let Some(memory) = self.memory {
@@ -35,7 +35,7 @@ impl EngineFlags {
 }
 
 /// An engine's options, with the vector level that the environment allows.
-pub(crate) fn capped_engine() -> Result<EngineBuilder> {
+pub(super) fn capped_engine() -> Result<EngineBuilder> {
     match std::env::var_os("LANEWORK_SIMD").filter(|cap| !cap.is_empty()) {
         Some(cap) => {
             let cap = cap

@@ -2,16 +2,16 @@
 
 use std::io::Write;
 
+use crate::GpuInfo;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_mangen::Man;
 use indicatif::HumanBytes;
-use lanework::GpuInfo;
 
-use crate::arguments::Arguments;
-use crate::engine::capped_engine;
+use super::arguments::Arguments;
+use super::engine::capped_engine;
 
-pub(crate) fn write(out: &mut impl Write) -> Result<()> {
+pub(super) fn write(out: &mut impl Write) -> Result<()> {
     let engine = capped_engine()?.build()?;
     writeln!(out, "lanework {}", env!("CARGO_PKG_VERSION"))?;
     writeln!(out, "cpu: {}, {} threads", engine.simd(), engine.threads())?;
@@ -33,7 +33,7 @@ pub(crate) fn write(out: &mut impl Write) -> Result<()> {
 }
 
 /// One page for the program, with the flags of each command that has any.
-pub(crate) fn write_manual(out: &mut impl Write) -> Result<()> {
+pub(super) fn write_manual(out: &mut impl Write) -> Result<()> {
     let mut program = Arguments::command().disable_help_subcommand(true);
     program.build();
     Man::new(program.clone()).render(out)?;

@@ -3,18 +3,18 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::files::{ImageFormat, Output, Paint};
+use crate::paint::Brush;
 use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValue;
 use clap::{Args, value_parser};
-use lanework::files::{ImageFormat, Output, Paint};
-use lanework::paint::Brush;
 
-use crate::arguments::{one_of, source};
-use crate::engine::EngineFlags;
-use crate::watch::watched_on;
+use super::arguments::{one_of, source};
+use super::engine::EngineFlags;
+use super::watch::watched_on;
 
 #[derive(Args)]
-pub(crate) struct PaintArguments {
+pub(super) struct PaintArguments {
     /// A PNG, JPEG, WebP, TIFF, GIF or BMP image and then the painting, either of which may be -;
     /// with --out-dir, any number of images
     #[arg(value_name = "FILE", required = true)]
@@ -56,7 +56,7 @@ pub(crate) struct PaintArguments {
     engine: EngineFlags,
 }
 
-pub(crate) fn run(arguments: &PaintArguments) -> Result<()> {
+pub(super) fn run(arguments: &PaintArguments) -> Result<()> {
     let PaintArguments { files, output, compare, engine: flags, .. } = arguments;
     let brush = Brush::new().radius(arguments.radius).levels(arguments.levels);
     let brush = arguments.opencv_ratio.into_iter().fold(brush, Brush::opencv_ratio);

@@ -3,13 +3,13 @@
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::PathBuf;
 
+use crate::files::{Inputs, Source, Sudoku, SudokuTally};
+use crate::sudoku::{Grid, Solver};
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use lanework::files::{Inputs, Source, Sudoku, SudokuTally};
-use lanework::sudoku::{Grid, Solver};
 
-use crate::arguments::Common;
-use crate::watch::watched;
+use super::arguments::Common;
+use super::watch::watched;
 
 const INSTRUCTIONS: &str = "Type the puzzle row by row, with 0 or . for a blank.";
 
@@ -19,7 +19,7 @@ const INSTRUCTIONS: &str = "Type the puzzle row by row, with 0 or . for a blank.
     mut_arg("case_sensitive", |flag| flag.hide(true)),
     mut_arg("kind", |flag| flag.hide(true))
 )]
-pub(crate) struct SudokuArguments {
+pub(super) struct SudokuArguments {
     /// Files of puzzles, as lines, CSV or grids; - for standard input; none to type one in
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -40,7 +40,7 @@ pub(crate) struct SudokuArguments {
     common: Common,
 }
 
-pub(crate) fn run(arguments: &SudokuArguments) -> Result<SudokuTally> {
+pub(super) fn run(arguments: &SudokuArguments) -> Result<SudokuTally> {
     let SudokuArguments { files, first, count, limit, common } = arguments;
     let job = Sudoku::new(Solver::new().first(*first));
     let job = if *count { job.count(*limit) } else { job };

@@ -4,32 +4,32 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use crate::{Device, Engine, Monitor};
 use anyhow::Result;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
-use lanework::{Device, Engine, Monitor};
 
-use crate::arguments::Common;
-use crate::engine::EngineFlags;
+use super::arguments::Common;
+use super::engine::EngineFlags;
 
 /// Shorter jobs show no bar.
 const PATIENCE: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(100);
 
 /// Runs a job on the engine that the flags ask for. `streams` says that it writes as it goes.
-pub(crate) fn watched<T>(
+pub(super) fn watched<T>(
     flags: &Common,
     streams: bool,
-    job: impl FnOnce(&Engine) -> lanework::Result<T>,
+    job: impl FnOnce(&Engine) -> crate::Result<T>,
 ) -> Result<T> {
     // A bar would be torn by rows that come to the same terminal.
     let shares_terminal = streams && flags.output_file().is_none() && io::stdout().is_terminal();
     watched_on(&flags.engine, shares_terminal, job)
 }
 
-pub(crate) fn watched_on<T>(
+pub(super) fn watched_on<T>(
     flags: &EngineFlags,
     shares_terminal: bool,
-    job: impl FnOnce(&Engine) -> lanework::Result<T>,
+    job: impl FnOnce(&Engine) -> crate::Result<T>,
 ) -> Result<T> {
     let began = Instant::now();
     let engine = flags.build()?;

@@ -112,12 +112,12 @@ impl<T: Element> Column<T> {
     }
 
     /// The CUDA address of the values, if they are on a GPU. They are complete, so any stream
-    /// may read them, and that reading must end before the column is dropped.
+    /// may use them. Once the address has been given out, the memory is freed only after all the
+    /// work that is then queued on the GPU, so dropping the column waits for that.
     pub fn device_pointer(&self) -> Option<u64> {
-        match self.place() {
-            Place::Host(_) => None,
-            Place::Device(values) => Some(values.span.address()),
-        }
+        let Storage::Device(buffer) = &*self.storage else { return None };
+        buffer.lend();
+        Some(buffer.span().slice(self.range.clone()).address())
     }
 
     /// A copy of the values in host memory.

@@ -33,7 +33,7 @@ use cuda::{Gpu, Queue, Resident};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Device {
-    /// The CPU, handing over to the first GPU only once that is projected to finish sooner.
+    /// The CPU, handing over to [a GPU](EngineBuilder::auto_gpu) only once that is projected to finish sooner.
     #[default]
     Auto,
     /// The CPU alone. The GPU driver is never loaded.
@@ -82,6 +82,7 @@ impl fmt::Display for Device {
 #[must_use]
 pub struct EngineBuilder {
     device: Device,
+    auto_gpu: usize,
     threads: Option<NonZeroUsize>,
     simd: Option<SimdLevel>,
     memory: Option<u64>,
@@ -92,6 +93,12 @@ impl EngineBuilder {
     /// The device for host data. The default is [`Device::Auto`].
     pub fn device(mut self, device: Device) -> Self {
         self.device = device;
+        self
+    }
+
+    /// The number of the GPU that [`Device::Auto`] may call on. The default is 0.
+    pub fn auto_gpu(mut self, number: usize) -> Self {
+        self.auto_gpu = number;
         self
     }
 
@@ -136,6 +143,7 @@ impl EngineBuilder {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
         Engine {
             device: self.device,
+            auto_gpu: self.auto_gpu,
             threads: threads.map_or(1, NonZeroUsize::get),
             level: simd::detect(self.simd),
             memory: self.memory,
@@ -161,6 +169,7 @@ impl EngineBuilder {
 #[derive(Clone, Debug)]
 pub struct Engine {
     device: Device,
+    auto_gpu: usize,
     threads: usize,
     level: fearless_simd::Level,
     memory: Option<u64>,
@@ -231,7 +240,7 @@ impl Engine {
         match self.device {
             Device::Cpu => Ok(values.to_vec().into()),
             Device::Cuda(number) => to_gpu(number),
-            Device::Auto => to_gpu(0).or_else(|error| {
+            Device::Auto => to_gpu(self.auto_gpu).or_else(|error| {
                 self.monitor.note_fallback(&error);
                 Ok(values.to_vec().into())
             }),
@@ -278,14 +287,24 @@ impl Engine {
         count: usize,
         task: impl Fn(usize) -> T + Sync,
     ) -> Vec<T> {
+        if count == 1 {
+            return vec![task(0)];
+        }
+        let results: Vec<_> = (0..count).map(|_| Mutex::new(None)).collect();
+        self.on_pool(count, &|index| *lock(&results[index]) = Some(task(index)));
+        results.iter().filter_map(|result| lock(result).take()).collect()
+    }
+
+    /// Not generic, since the pool's code takes long to compile for each task.
+    fn on_pool(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         use rayon::prelude::*;
 
         let build = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().ok();
         match (count > 1).then(|| self.pool.get_or_init(build)) {
             Some(Some(pool)) => {
-                pool.install(|| (0..count).into_par_iter().with_max_len(1).map(&task).collect())
+                pool.install(|| (0..count).into_par_iter().with_max_len(1).for_each(task));
             }
-            _ => (0..count).map(task).collect(),
+            _ => (0..count).for_each(task),
         }
     }
 

@@ -15,7 +15,7 @@ use fearless_simd::Level;
 
 use super::cuda::{Gpu, Queue, Span};
 use super::monitor::add_time;
-use super::{Device, Engine, Monitor, Stage, lock};
+use super::{Device, Engine, Stage, lock};
 use crate::{Error, Result};
 
 /// A chunk and its parsed copy stay in a 1 MiB second-level cache from reading to writing.
@@ -152,7 +152,7 @@ impl<'a> Schedule<'a> {
         let result = monitor.time(Stage::Kernel, || add_time(&self.cpu_nanos, || work(None)))?;
         monitor.computed(Device::Cpu, bytes);
         self.cpu_bytes.fetch_add(bytes, Relaxed);
-        if self.gpu.get().is_none() && self.measurement().favours_gpu(Gpu::is_started(0)) {
+        if self.gpu.get().is_none() && self.measurement().favours_gpu(self.is_gpu_started()) {
             self.start_gpu();
         }
         Ok(result)
@@ -166,10 +166,10 @@ impl<'a> Schedule<'a> {
         bytes: u64,
         work: impl FnOnce(&mut Queue) -> Result<T>,
     ) -> Option<Result<T>> {
-        if seconds < least_saving(Gpu::is_started(0)) {
+        if seconds < least_saving(self.is_gpu_started()) {
             return None;
         }
-        self.gpu.get_or_init(|| start_first_gpu(&self.engine.monitor));
+        self.gpu.get_or_init(|| self.engine.start_auto_gpu());
         self.on_gpu(bytes, work)
     }
 
@@ -205,11 +205,15 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    fn is_gpu_started(&self) -> bool {
+        Gpu::is_started(self.engine.auto_gpu)
+    }
+
     fn start_gpu(&self) {
         let mut starter = lock(&self.starter);
         if starter.is_none() {
-            let (slot, monitor) = (Arc::clone(&self.gpu), self.engine.monitor.clone());
-            let start = move || _ = slot.get_or_init(|| start_first_gpu(&monitor));
+            let (slot, engine) = (Arc::clone(&self.gpu), self.engine.clone());
+            let start = move || _ = slot.get_or_init(|| engine.start_auto_gpu());
             *starter = std::thread::Builder::new().spawn(start).ok();
         }
     }
@@ -223,10 +227,6 @@ impl<'a> Schedule<'a> {
             share_done: f64::from_bits(self.share_done.load(Relaxed)),
         }
     }
-}
-
-fn start_first_gpu(monitor: &Monitor) -> Option<&'static Gpu> {
-    Gpu::start(0).inspect_err(|cause| monitor.note_fallback(cause)).ok()
 }
 
 /// The seconds that a GPU must promise to save: twice its cost, as promises rest on projections.
@@ -268,6 +268,10 @@ impl Measurement {
 }
 
 impl Engine {
+    fn start_auto_gpu(&self) -> Option<&'static Gpu> {
+        Gpu::start(self.auto_gpu).inspect_err(|cause| self.monitor.note_fallback(cause)).ok()
+    }
+
     /// Cuts `0..len` into chunks, runs `work` on each across the threads, and returns each
     /// thread's state. A thread meets its chunks in ascending order.
     pub(crate) fn for_chunks<S: Default + Send>(

@@ -10,10 +10,11 @@ use encoding_rs::Encoding;
 use fearless_simd::Level;
 use same_file::Handle;
 
-use super::Dtype;
 use super::parse::Parser;
-use super::read::{Reader, sniff};
+use super::read::{Packing, Reader, sniff};
+use super::shard::{Origin, Part};
 use super::write::printable;
+use super::{Dtype, Shard};
 use crate::{Alphabet, Error, Result};
 
 /// One input of a job.
@@ -24,10 +25,10 @@ use crate::{Alphabet, Error, Result};
 /// let inputs = Inputs::new([Source::path("genome.fa.gz"), Source::stdin()]);
 /// ```
 #[derive(Clone, Debug)]
-pub struct Source(Origin);
+pub struct Source(Location);
 
 #[derive(Clone, Debug)]
-enum Origin {
+enum Location {
     Path(PathBuf),
     Stdin,
     Bytes(Arc<[u8]>),
@@ -36,22 +37,22 @@ enum Origin {
 impl Source {
     /// A file, a named pipe or a device.
     pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self(Origin::Path(path.into()))
+        Self(Location::Path(path.into()))
     }
 
     /// Standard input, which is called `-` in results.
     pub fn stdin() -> Self {
-        Self(Origin::Stdin)
+        Self(Location::Stdin)
     }
 
     /// The contents of a file, given directly. It is called `-` in results.
     pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
-        Self(Origin::Bytes(bytes.into().into()))
+        Self(Location::Bytes(bytes.into().into()))
     }
 
     pub(super) fn as_path(&self) -> Option<&Path> {
         match &self.0 {
-            Origin::Path(path) => Some(path),
+            Location::Path(path) => Some(path),
             _ => None,
         }
     }
@@ -59,8 +60,8 @@ impl Source {
     /// Whether it reads the regular file at `path`.
     pub(super) fn is_file_at(&self, path: &Path) -> bool {
         let own = match &self.0 {
-            Origin::Path(own) if own.is_file() => Handle::from_path(own),
-            Origin::Stdin => Handle::stdin(),
+            Location::Path(own) if own.is_file() => Handle::from_path(own),
+            Location::Stdin => Handle::stdin(),
             _ => return false,
         };
         own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|other| other == own))
@@ -74,34 +75,34 @@ impl Source {
     /// Its name in messages.
     pub(super) fn name(&self) -> String {
         match &self.0 {
-            Origin::Path(_) => printable(self.label()),
-            Origin::Stdin => "standard input".to_owned(),
-            Origin::Bytes(_) => "inline text".to_owned(),
+            Location::Path(_) => printable(self.label()),
+            Location::Stdin => "standard input".to_owned(),
+            Location::Bytes(_) => "inline text".to_owned(),
         }
     }
 
     /// Its size as stored. A stream has none, and can be opened only once.
-    fn size(&self) -> Result<Option<u64>> {
+    pub(super) fn size(&self) -> Result<Option<u64>> {
         let size = |path| match fs::metadata(path)? {
             about if about.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             about => Ok(about.is_file().then_some(about.len())),
         };
         match &self.0 {
-            Origin::Path(path) => {
+            Location::Path(path) => {
                 size(path).map_err(|cause| Error::Io { name: self.name(), cause })
             }
-            Origin::Stdin => Ok(None),
-            Origin::Bytes(bytes) => Ok(Some(bytes.len() as u64)),
+            Location::Stdin => Ok(None),
+            Location::Bytes(bytes) => Ok(Some(bytes.len() as u64)),
         }
     }
 
     pub(super) fn reader(&self) -> Result<Reader> {
         match &self.0 {
-            Origin::Path(path) => File::open(path)
+            Location::Path(path) => File::open(path)
                 .and_then(Reader::file)
                 .map_err(|cause| Error::Io { name: self.name(), cause }),
-            Origin::Stdin => Ok(Reader::stream(io::stdin())),
-            Origin::Bytes(bytes) => Ok(Reader::stream(Cursor::new(Arc::clone(bytes)))),
+            Location::Stdin => Ok(Reader::stream(io::stdin())),
+            Location::Bytes(bytes) => Ok(Reader::stream(Cursor::new(Arc::clone(bytes)))),
         }
     }
 }
@@ -172,6 +173,7 @@ pub struct Inputs {
     pub(super) case_sensitive: bool,
     pub(super) column: Option<String>,
     pub(super) dtype: Option<Dtype>,
+    pub(super) shard: Option<Shard>,
 }
 
 impl Inputs {
@@ -186,6 +188,7 @@ impl Inputs {
             case_sensitive: false,
             column: None,
             dtype: None,
+            shard: None,
         }
     }
 
@@ -232,6 +235,21 @@ impl Inputs {
         self
     }
 
+    /// Reads only this part of the sources. A job refuses the options under which the results of
+    /// its shards could not be merged.
+    pub fn shard(mut self, shard: Shard) -> Self {
+        self.shard = Some(shard);
+        self
+    }
+
+    /// Refuses a shard, if `what` applies.
+    pub(super) fn refuse_shard(&self, applies: bool, what: &str) -> Result<()> {
+        if applies && self.shard.is_some() {
+            return Err(Error::invalid(format!("{what} cannot be split into shards")));
+        }
+        Ok(())
+    }
+
     /// Other sources in the same encoding.
     pub(super) fn alike(&self, sources: impl IntoIterator<Item = Source>) -> Self {
         Self { encoding: self.encoding, ..Self::new(sources) }
@@ -239,7 +257,7 @@ impl Inputs {
 
     /// Refuses to read standard input twice, among these sources and the `others`.
     pub(super) fn check_stdin(&self, others: &[Source]) -> Result<()> {
-        let is_stdin = |source: &&Source| matches!(source.0, Origin::Stdin);
+        let is_stdin = |source: &&Source| matches!(source.0, Location::Stdin);
         match self.sources.iter().chain(others).filter(is_stdin).count() {
             0 | 1 => Ok(()),
             _ => Err(Error::invalid("standard input can be read only once")),
@@ -252,7 +270,9 @@ impl Inputs {
         self.check_stdin(&[])?;
         let sizes: Vec<Option<u64>> =
             self.sources.iter().map(Source::size).collect::<Result<_>>()?;
-        let size = sizes.iter().copied().sum();
+        let (total, mut start) = (sizes.iter().flatten().sum(), 0);
+        let size = self.shard.map_or(total, |shard| shard.size(total));
+        let size = sizes.iter().all(Option::is_some).then_some(size);
         let mut survey =
             Survey { inputs: self, level, reading, size, first: None, opened: Vec::new() };
         for (source, size) in self.sources.iter().zip(sizes) {
@@ -260,7 +280,13 @@ impl Inputs {
             let needed = survey.first.is_none();
             let input = (needed || size.is_some()).then(|| survey.open(source)).transpose()?;
             let keep = size.is_none() || self.sources.len() == 1;
-            survey.opened.push(input.filter(|_| keep));
+            let part = self.shard.map_or(Part::WHOLE, |shard| shard.part(start, size, total));
+            let is_split = |input: &OpenInput<'_>| input.reader.start().packing != Packing::Other;
+            if !part.is_whole() && !part.is_empty() && !input.as_ref().is_some_and(is_split) {
+                survey.size = None;
+            }
+            start += size.unwrap_or(0);
+            survey.opened.push((input.filter(|_| keep), part));
         }
         Ok(survey)
     }
@@ -287,6 +313,9 @@ pub(super) struct OpenInput<'a> {
     pub(super) parser: Option<Parser>,
     pub(super) alphabet: Alphabet,
     pub(super) is_empty: bool,
+    /// The job's part of it, until it has been [`narrowed`](Self::narrowed) to that.
+    pub(super) part: Part,
+    pub(super) origin: Origin,
 }
 
 impl OpenInput<'_> {
@@ -305,12 +334,12 @@ pub(super) struct Survey<'a> {
     inputs: &'a Inputs,
     level: Level,
     reading: Reading,
-    /// The bytes of all sources as stored, unless one is a stream.
+    /// The bytes that the job takes of the sources as stored, if that is known.
     pub(super) size: Option<u64>,
     /// The first source that is not empty.
     pub(super) first: Option<(&'a Source, Kind, Alphabet)>,
-    /// For each source, its input if that has been kept open.
-    opened: Vec<Option<OpenInput<'a>>>,
+    /// For each source, its input if that has been kept open, and the job's part of it.
+    opened: Vec<(Option<OpenInput<'a>>, Part)>,
 }
 
 impl<'a> Survey<'a> {
@@ -330,14 +359,24 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Opens each source when it is asked for, and leaves the empty ones out.
+    /// Opens each source when it is asked for. Those that are empty, or none of a shard's, are left out.
     pub(super) fn into_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        self.into_all_inputs().filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
+        let inputs = self.open_where(|part| !part.is_empty());
+        inputs.filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
     }
 
-    pub(super) fn into_all_inputs(mut self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        (self.inputs.sources.iter().zip(std::mem::take(&mut self.opened)))
-            .map(move |(source, kept)| kept.map_or_else(|| self.open(source), Ok))
+    pub(super) fn into_all_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
+        self.open_where(|_| true)
+    }
+
+    fn open_where(
+        mut self,
+        is_wanted: fn(&Part) -> bool,
+    ) -> impl Iterator<Item = Result<OpenInput<'a>>> {
+        let sources = self.inputs.sources.iter().zip(std::mem::take(&mut self.opened));
+        sources.filter(move |(_, (_, part))| is_wanted(part)).map(move |(source, (kept, part))| {
+            Ok(OpenInput { part, ..kept.map_or_else(|| self.open(source), Ok)? })
+        })
     }
 
     fn open(&mut self, source: &'a Source) -> Result<OpenInput<'a>> {
@@ -387,6 +426,14 @@ impl<'a> Survey<'a> {
                 )));
             }
         }
-        Ok(OpenInput { source, reader, parser, alphabet, is_empty })
+        Ok(OpenInput {
+            source,
+            reader,
+            parser,
+            alphabet,
+            is_empty,
+            part: Part::WHOLE,
+            origin: Origin::default(),
+        })
     }
 }

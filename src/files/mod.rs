@@ -26,6 +26,7 @@ mod parse;
 mod pipeline;
 mod read;
 mod runs;
+mod shard;
 mod sudoku;
 #[cfg(test)]
 mod tests;
@@ -38,5 +39,6 @@ pub use inputs::{Inputs, Kind, Source};
 pub use numbers::Dtype;
 pub use paint::{ImageFormat, Paint};
 pub use runs::Runs;
+pub use shard::Shard;
 pub use sudoku::{Sudoku, SudokuTally};
 pub use write::{Format, Output};

@@ -86,6 +86,7 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         input: OpenInput<'_>,
         job: impl Fn(&Step<'_>, &Chunk<'_>, &mut W) -> Result<()> + Sync,
     ) -> Result<()> {
+        assert!(input.part.is_whole(), "the input has yet to be narrowed to its shard");
         let mut threads = lock(&self.threads);
         let chunks = input
             .reader
@@ -94,7 +95,8 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         let busy = chunks.clamp(1, threads.len() as u64) as usize;
         let order = Order::new(busy);
         let head = Mutex::new(Head { reader: input.reader, next_ticket: Some(0), reported: 0 });
-        let seam = Turns::new(Seam::new(input.source, input.parser.clone(), self.needs));
+        let seam = Seam::new(input.source, input.parser.clone(), self.needs);
+        let seam = Turns::new(seam.starting_at(input.origin));
         let (engine, schedule, needs, most_chunk) =
             (self.engine, &self.schedule, self.needs, self.most_chunk);
         let (monitor, level) = (engine.monitor(), engine.level());
@@ -132,7 +134,7 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         });
 
         self.finished += lock(&head).reported;
-        order.outcome()
+        order.outcome().map_err(|error| input.origin.locate(error))
     }
 
     pub(super) fn threads(&self) -> usize {

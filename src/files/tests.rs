@@ -288,13 +288,13 @@ proptest! {
     }
 }
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
 
-fn bgzf_block(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn bgzf_block(bytes: &[u8]) -> Vec<u8> {
     let builder = flate2::GzBuilder::new().extra(*b"BC\x02\0\0\0");
     let mut encoder = builder.write(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();

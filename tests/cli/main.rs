@@ -10,6 +10,7 @@ mod output;
 mod paint;
 mod program;
 mod runs;
+mod shards;
 mod sudoku;
 
 use std::io::Write;

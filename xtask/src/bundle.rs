@@ -60,7 +60,7 @@ pub fn pack() -> Result<()> {
     fs::create_dir_all(staged.join("bin"))?;
     fs::create_dir_all(bundle)?;
 
-    let build = ["test", "--no-run", "--message-format=json-render-diagnostics"];
+    let build = ["test", "-p", "lanework", "--no-run", "--message-format=json-render-diagnostics"];
     for line in output(Command::new(env!("CARGO")).args(build))?.lines() {
         let message: serde_json::Value = serde_json::from_str(line)?;
         if let (Some(path), true) =

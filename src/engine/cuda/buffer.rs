@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cudarc::driver::{result as driver, sys};
 
@@ -14,6 +15,8 @@ pub(crate) struct Buffer<T> {
     stream: sys::CUstream,
     address: u64,
     len: usize,
+    /// Whether another library may have work on it.
+    is_lent: AtomicBool,
     element: PhantomData<T>,
 }
 
@@ -30,7 +33,8 @@ impl<T> Buffer<T> {
         // SAFETY: the pool and the stream live as long as the process.
         let address = unsafe { driver::mem_pool::alloc_async(gpu.pool, bytes, stream) }
             .doing(gpu.number, format_args!("allocating {} MiB", bytes.div_ceil(1 << 20)))?;
-        let buffer = Self { gpu, stream, address, len, element: PhantomData };
+        let buffer =
+            Self { gpu, stream, address, len, is_lent: false.into(), element: PhantomData };
         if let Some(bytes) = buffer.large_size() {
             gpu.note_use(bytes).doing(gpu.number, "allocating")?;
         }
@@ -46,6 +50,11 @@ impl<T> Buffer<T> {
         self.address
     }
 
+    /// Makes its release wait for the work on every stream.
+    pub(crate) fn lend(&self) {
+        self.is_lent.store(true, Relaxed);
+    }
+
     pub(crate) fn span(&self) -> Span<'_, T> {
         Span { address: self.address, len: self.len, owner: PhantomData }
     }
@@ -59,6 +68,9 @@ impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         // Only a GPU that has already failed, and said so, refuses these.
         if let Ok(_current) = self.gpu.enter() {
+            if *self.is_lent.get_mut() {
+                driver::ctx::synchronize().ok();
+            }
             // SAFETY: the address is this buffer's alone. Work on its own stream is ordered before
             // the release, and work on others is waited for before their queues let go of it.
             unsafe { driver::free_async(self.address, self.stream) }.ok();

@@ -7,7 +7,8 @@ mod buffer;
 mod queue;
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Once};
 
 use cudarc::driver::result::{self as driver, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
@@ -27,6 +28,28 @@ const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
 const KEPT_SHARE: usize = 8;
 
 static STARTED: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
+
+/// Whether this process was forked from one that had loaded the driver, and so cannot use it.
+static FORKED: AtomicBool = AtomicBool::new(false);
+const AFTER_FORK: &str = "CUDA cannot run in a process that was forked after it had started; spawn \
+                          the process instead";
+
+fn watch_for_forks() {
+    static WATCH: Once = Once::new();
+    extern "C" fn in_child() {
+        FORKED.store(true, Relaxed);
+    }
+    // SAFETY: the handler only stores a flag, which is allowed after a fork.
+    WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+}
+
+fn check_not_forked(device: usize) -> Result<()> {
+    if FORKED.load(Relaxed) { Err(forked(device)) } else { Ok(()) }
+}
+
+fn forked(device: usize) -> Error {
+    Error::Gpu { device, reason: AFTER_FORK.to_owned() }
+}
 
 /// An NVIDIA GPU of this machine.
 #[derive(Clone, Debug)]
@@ -93,11 +116,15 @@ fn gpu_count() -> Result<usize> {
     if !unsafe { sys::is_culib_present() } {
         return Err(no_gpu("the NVIDIA driver (libcuda) is not installed".to_owned()));
     }
+    check_not_forked(0)?;
+    watch_for_forks();
     match driver::init().and_then(|()| driver::device::get_count()) {
         Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
             Err(no_gpu("the NVIDIA driver finds no GPU".to_owned()))
         }
         Ok(count) => Ok(count as usize),
+        // Another library had started it.
+        Err(DriverError(CUresult::CUDA_ERROR_NOT_INITIALIZED)) => Err(forked(0)),
         Err(error) => Err(error).doing(0, "starting the driver"),
     }
 }
@@ -168,6 +195,7 @@ unsafe impl Sync for Gpu {}
 impl Gpu {
     /// The GPU with this number, started if it was not.
     pub(crate) fn start(number: usize) -> Result<&'static Self> {
+        check_not_forked(number)?;
         let mut started = lock(&STARTED);
         if let Some(gpu) = started.iter().find(|gpu| gpu.number == number) {
             return Ok(gpu);
@@ -258,6 +286,7 @@ impl Gpu {
 
     /// Makes this GPU the calling thread's, until the guard is dropped.
     fn enter(&self) -> Result<Current> {
+        check_not_forked(self.number)?;
         // SAFETY: the context is never released.
         unsafe { Current::enter(self.context) }.doing(self.number, "selecting it")
     }

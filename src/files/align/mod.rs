@@ -40,6 +40,9 @@ const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a
 /// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
 /// are named by their numbers from 1. See [`align`](crate::align) for what is computed.
 ///
+/// [`Shard`](super::Shard)s divide the queries, or the targets where those are paired off or have a
+/// lone query. They cannot write SAM.
+///
 /// ```
 /// use lanework::files::{Compare, Format, Inputs, Output, Source};
 ///
@@ -136,7 +139,7 @@ impl Compare {
         inputs: &Inputs,
         mut output: Output<'_>,
     ) -> Result<()> {
-        output.check_apart_from(inputs)?;
+        output.prepare(inputs)?;
         let format = output.chosen_format(Format::ROWS)?;
         let mut encoder = None;
         self.run(engine, inputs, None, |run, batch, done| {
@@ -171,8 +174,9 @@ impl Compare {
     ) -> Result<()> {
         use Format::*;
 
-        output.check_apart_from(inputs)?;
+        output.prepare(inputs)?;
         let format = output.chosen_format(&[Paf, Maf, Sam, Tsv, Jsonl, Table])?;
+        inputs.refuse_shard(format == Sam, "SAM, whose header lists every target,")?;
         let mut encoder = None;
         self.run(engine, inputs, Some(format), |run, batch, done| {
             let encoder: &Encoder = match &encoder {
@@ -238,9 +242,9 @@ impl Compare {
     ) -> Result<()> {
         let survey = inputs.survey(engine.level(), Reading::Sequences)?;
         let schedule = &self.algorithm.schedule(engine)?;
-        let meter = Meter::new(schedule, survey.size);
+        let meter = Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
         let is_sam = format == Some(Format::Sam);
-        let open = |input| Ok(RecordReader::new(schedule, inputs, input?, is_sam));
+        let open = |input| RecordReader::new(schedule, inputs, input?, is_sam);
         let mut readers: Vec<RecordReader<'_>> =
             survey.into_all_inputs().map::<Result<_>, _>(open).collect::<Result<_>>()?;
 
@@ -344,8 +348,8 @@ impl Run<'_> {
             monitor.note(LOPSIDED);
         }
         let pairs = batch.pairs(&sides);
-        let mut batches =
-            Batches::new(&self.aligner, self.job.top.map_or(pairs, |top| pairs.top(top)))?;
+        let pairs = self.job.top.map_or(pairs, |top| pairs.top(top));
+        let mut batches = Batches::new(&self.aligner, pairs)?.only(batch.own.clone());
         let report = |share: f64| self.meter.reach(self.schedule, done..batch.taken, share);
         while let Some(parts) = next(&mut batches, self.schedule, &report)? {
             let pieces: Vec<&[R]> =

@@ -3,6 +3,7 @@
 //! A side is held whole only when every batch needs it: as a side of one sequence, as the targets
 //! of all pairs, or for an output that must know all the targets. Everything else streams.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::records::{Layout, RecordReader, Records};
@@ -24,10 +25,13 @@ pub enum Pairing {
     All,
 }
 
+#[derive(Default)]
 pub(super) struct Batch {
     pub(super) targets: Arc<Records>,
     pub(super) queries: Arc<Records>,
     pub(super) pairing: Pairing,
+    /// The queries that fall to the job's shard.
+    pub(super) own: Range<usize>,
     /// The bytes of input that have been read up to its end, as they are stored.
     pub(super) taken: u64,
 }
@@ -94,12 +98,26 @@ impl Plan {
 
     fn read_one(self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
         let Self { pairing, .. } = self;
-        if pairing == Pairing::All {
-            let mut all = Records::default();
-            reader.fill(&mut all, ALL, ALL)?;
-            let all = Arc::new(all);
-            take(Batch { targets: Arc::clone(&all), queries: all, pairing, taken: reader.taken() });
+        let own = reader.cutter.offsets()?;
+        if own.is_empty() {
+            take(Batch::default());
             return Ok(());
+        }
+        if pairing == Pairing::All {
+            let (mut all, mut counts) = (Records::default(), [0; 3]);
+            for (count, limit) in counts.iter_mut().zip([own.start, own.end, u64::MAX]) {
+                reader.limit = limit;
+                reader.fill(&mut all, ALL, ALL)?;
+                *count = all.len();
+            }
+            let (all, own, taken) = (Arc::new(all), counts[0]..counts[1], reader.taken());
+            take(Batch { targets: Arc::clone(&all), queries: all, pairing, own, taken });
+            return Ok(());
+        }
+        let mut skipped = Records::default();
+        while reader.position < own.start && reader.read(&mut skipped)? {
+            reader.read(&mut skipped)?;
+            skipped.clear();
         }
         let holds_many = pairing == Pairing::Interleaved || reader.layout == Layout::Pairs;
         loop {
@@ -109,7 +127,9 @@ impl Plan {
                 && (targets.len() == 0
                     || holds_many && targets.size() + queries.size() < self.paired_size())
             {
-                has_more = reader.read(&mut targets)? && reader.read(&mut queries)?;
+                has_more = reader.position < own.end
+                    && reader.read(&mut targets)?
+                    && reader.read(&mut queries)?;
             }
             let name = reader.source.name();
             if !holds_many && reader.count_all()? != 2 {
@@ -129,6 +149,7 @@ impl Plan {
                 targets: targets.into(),
                 queries: queries.into(),
                 pairing,
+                own: 0..ALL,
                 taken: reader.taken(),
             };
             if !(take(batch) && has_more && holds_many) {
@@ -137,17 +158,19 @@ impl Plan {
         }
     }
 
-    fn read_two(self, mut readers: [&mut RecordReader<'_>; 2], take: Take<'_>) -> Result<()> {
+    fn read_two(self, readers: [&mut RecordReader<'_>; 2], take: Take<'_>) -> Result<()> {
         let mut sides = [Records::default(), Records::default()];
-        for (reader, side) in readers.iter_mut().zip(&mut sides) {
-            reader.fill(side, 2, ALL)?;
+        let mut is_lone = [false; 2];
+        for side in 0..2 {
+            is_lone[side] = readers[side].read(&mut sides[side])? && !readers[side].has_more();
         }
-        let held = match [sides[0].len(), sides[1].len()] {
-            [1, _] => 0,
-            [_, 1] if !self.ranks_targets && !self.lists_targets => 1,
-            [_, queries] if queries == 1 || self.pairing == Pairing::All => 0,
+        let held = match is_lone {
+            [true, _] => 0,
+            [_, true] if !self.ranks_targets && !self.lists_targets => 1,
+            [_, is_lone] if is_lone || self.pairing == Pairing::All => 0,
             _ => return self.read_in_step(readers, sides, take),
         };
+        readers[1 - held].narrow(&mut sides[1 - held])?;
         readers[held].fill(&mut sides[held], ALL, ALL)?;
         let whole = Arc::new(std::mem::take(&mut sides[held]));
         loop {
@@ -157,7 +180,9 @@ impl Plan {
             let mut sides = [Arc::clone(&whole), Arc::new(part)];
             sides.rotate_left(held);
             let ([targets, queries], taken) = (sides, readers[0].taken() + readers[1].taken());
-            if !(take(Batch { targets, queries, pairing: Pairing::All, taken }) && has_more) {
+            if !(take(Batch { targets, queries, pairing: Pairing::All, own: 0..ALL, taken })
+                && has_more)
+            {
                 return Ok(());
             }
         }
@@ -169,13 +194,27 @@ impl Plan {
         mut sides: [Records; 2],
         take: Take<'_>,
     ) -> Result<()> {
+        let own = readers[0].cutter.offsets()?;
+        if own.is_empty() {
+            take(Batch::default());
+            return Ok(());
+        }
+        // Where one side ends early, what is left of the other shows below.
+        while own.start > 0 && sides[0].len() == 1 && sides[1].len() == 1 {
+            sides.iter_mut().for_each(Records::clear);
+            if readers[0].position < own.start {
+                readers[0].read(&mut sides[0])?;
+                readers[1].read(&mut sides[1])?;
+            }
+        }
         loop {
             let [mut targets, mut queries] = std::mem::take(&mut sides);
             let mut has_more = true;
             while has_more
                 && (targets.len() == 0 || targets.size() + queries.size() < self.paired_size())
             {
-                has_more = readers[0].read(&mut targets)? & readers[1].read(&mut queries)?;
+                has_more = readers[0].position < own.end
+                    && readers[0].read(&mut targets)? & readers[1].read(&mut queries)?;
             }
             if targets.len() != queries.len() {
                 return Err(Error::invalid(format!(
@@ -192,6 +231,7 @@ impl Plan {
                 targets: targets.into(),
                 queries: queries.into(),
                 pairing: self.pairing,
+                own: 0..ALL,
                 taken,
             };
             if !(take(batch) && has_more) {

@@ -11,6 +11,7 @@ use crate::files::inputs::OpenInput;
 use crate::files::parse::chunk::{Needs, Next, Scratch, Seam};
 use crate::files::parse::{Parser, is_space};
 use crate::files::read::{Reader, sniff};
+use crate::files::shard::{Cut, Cutter, Numbering, Origin, Part, Unit};
 use crate::files::{Inputs, Kind, Source};
 use crate::{Alphabet, Engine, Error, Result, Stage};
 
@@ -40,6 +41,11 @@ impl Strings {
         self.offsets.push(self.bytes.len() as u64);
     }
 
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.offsets.truncate(1);
+    }
+
     fn size(&self) -> usize {
         self.bytes.len() + size_of_val(&self.offsets[1..])
     }
@@ -63,6 +69,12 @@ pub(super) struct Record<'a> {
 impl Records {
     pub(super) fn len(&self) -> usize {
         self.letters.offsets.len() - 1
+    }
+
+    pub(super) fn clear(&mut self) {
+        [&mut self.letters, &mut self.names, &mut self.qualities]
+            .into_iter()
+            .for_each(Strings::clear);
     }
 
     /// The bytes that they take.
@@ -108,7 +120,8 @@ struct Piece {
     name: Range<usize>,
     letters: Range<usize>,
     source: Range<usize>,
-    is_end: bool,
+    /// If the sequence ends here, the offset in the content at which it does.
+    end: Option<u64>,
 }
 
 /// Reads one input sequence by sequence.
@@ -120,6 +133,14 @@ pub(super) struct RecordReader<'a> {
     pub(super) alphabet: Option<Alphabet>,
     /// The sequences that have been read.
     pub(super) count: u64,
+    /// The offset in the content at which the last of them ended, and the one to stop at.
+    pub(super) position: u64,
+    pub(super) limit: u64,
+    /// Divides this input alone, as if the other were not there.
+    pub(super) cutter: Cutter<'a>,
+    origin: Origin,
+    /// The offset of the next block.
+    block_start: u64,
     keeps_qualities: bool,
     block_size: usize,
     reader: Reader,
@@ -141,8 +162,10 @@ impl<'a> RecordReader<'a> {
         inputs: &Inputs,
         input: OpenInput<'a>,
         wants_qualities: bool,
-    ) -> Self {
-        let OpenInput { source, mut reader, parser, alphabet, is_empty } = input;
+    ) -> Result<Self> {
+        let OpenInput { source, mut reader, parser, alphabet, is_empty, .. } = input;
+        let size = source.size()?;
+        let part = inputs.shard.map_or(Part::WHOLE, |shard| shard.part(0, size, size.unwrap_or(0)));
         // Each byte of a block may be a line, and both sides have a block.
         let most_block = schedule.engine().memory() / 16 / size_of::<Piece>();
         let (layout, alphabet) = match (&parser, inputs.kind) {
@@ -154,12 +177,17 @@ impl<'a> RecordReader<'a> {
             ),
             (None, _) => (Layout::Lines, alphabet),
         };
-        Self {
+        Ok(Self {
             engine: schedule.engine(),
             source,
             layout,
             alphabet: (!is_empty).then_some(alphabet),
             count: 0,
+            position: 0,
+            limit: u64::MAX,
+            cutter: Cutter { engine: schedule.engine(), source, start: reader.start(), part },
+            origin: Origin::default(),
+            block_start: 0,
             keeps_qualities: wants_qualities && matches!(parser, Some(Parser::Fastq(_))),
             block_size: schedule.chunk_size_on(false).min(most_block.max(1)),
             reader,
@@ -171,7 +199,43 @@ impl<'a> RecordReader<'a> {
             lines: 0,
             last_byte: b'\n',
             end: None,
+        })
+    }
+
+    /// Leaves only the shard's sequences, in the input and in those that have been `read`.
+    pub(super) fn narrow(&mut self, read: &mut Records) -> Result<()> {
+        // Lines are named by their numbers, so all those before the shard are read.
+        let Some(parser) = self.parser.clone() else {
+            let own = self.cutter.offsets()?;
+            self.limit = own.start;
+            if own.start > 0 || own.is_empty() {
+                read.clear();
+                while !own.is_empty() && self.read(read)? {
+                    read.clear();
+                }
+            }
+            self.limit = if own.is_empty() { 0 } else { own.end };
+            return Ok(());
+        };
+        match self.cutter.cut(Some(Unit::Record(parser.clone())), Numbering::None)? {
+            Cut::Whole => return Ok(()),
+            Cut::Nothing => self.limit = 0,
+            Cut::Piece(reader, origin) => {
+                self.pieces.clear();
+                self.seam = Seam::new(self.source, Some(parser), Needs::default());
+                (self.reader, self.origin, self.end) = (reader, origin, None);
+            }
         }
+        read.clear();
+        Ok(())
+    }
+
+    /// Whether anything follows what has been read: another sequence, or damage.
+    pub(super) fn has_more(&mut self) -> bool {
+        while self.pieces.is_empty() && self.end.is_none() {
+            self.read_block();
+        }
+        !self.pieces.is_empty() || matches!(self.end, Some(Err(_)))
     }
 
     /// The bytes that have been read, as they are stored.
@@ -187,13 +251,14 @@ impl<'a> RecordReader<'a> {
 
     /// Reads to the end, and says how many sequences the input holds in all.
     pub(super) fn count_all(&mut self) -> Result<u64> {
+        self.limit = u64::MAX;
         while self.read(&mut Records::default())? {}
         Ok(self.count)
     }
 
     /// Adds the next sequence, if there is one.
     pub(super) fn read(&mut self, records: &mut Records) -> Result<bool> {
-        loop {
+        while self.position < self.limit {
             let Some(piece) = self.pieces.pop_front() else {
                 if let Some(end) = &mut self.end {
                     return std::mem::replace(end, Ok(())).map(|()| false);
@@ -207,11 +272,14 @@ impl<'a> RecordReader<'a> {
                 .qualities
                 .bytes
                 .extend(self.copy[piece.source].iter().filter(|&&byte| !is_space(byte)));
-            if piece.is_end && self.complete(records, piece.name)? {
-                self.count += 1;
+            if let Some(end) = piece.end
+                && self.complete(records, piece.name)?
+            {
+                (self.count, self.position) = (self.count + 1, end);
                 return Ok(true);
             }
         }
+        Ok(false)
     }
 
     fn check_size(&self, records: &Records) -> Result<()> {
@@ -270,17 +338,17 @@ impl<'a> RecordReader<'a> {
     }
 
     fn read_block(&mut self) {
-        let level = self.engine.level();
-        self.reader.claim(self.block_size, &mut self.scratch.block);
-        self.scratch.block.fetch();
-        self.scratch.prepare(level, self.parser.as_ref(), Needs::default());
-        let (chunk, damage) = self.seam.join(level, &mut self.scratch);
+        let (chunk, damage) =
+            self.seam.read(self.engine, &mut self.reader, self.block_size, &mut self.scratch);
+        let damage = damage.map(|damage| self.origin.locate(damage));
         self.end = damage.map(Err).or((chunk.next == Next::End).then_some(Ok(())));
+        let start = self.block_start;
+        self.block_start += chunk.block.len() as u64;
         chunk.letters.clone_into(&mut self.copy);
 
         if self.layout != Layout::Headers {
             let is_end = chunk.next == Next::End;
-            return self.split_lines(is_end);
+            return self.split_lines(start, is_end);
         }
         for piece in chunk.pieces() {
             let mut keep = |bytes: &[u8]| {
@@ -288,20 +356,17 @@ impl<'a> RecordReader<'a> {
                 self.copy.len() - bytes.len()..self.copy.len()
             };
             let name = keep(piece.name());
+            let end = piece.is_end.then_some(start + piece.source.end as u64);
             let source = keep(if self.keeps_qualities { &chunk.block[piece.source] } else { &[] });
-            self.pieces.push_back(Piece {
-                name,
-                letters: piece.letters,
-                source,
-                is_end: piece.is_end,
-            });
+            self.pieces.push_back(Piece { name, letters: piece.letters, source, end });
         }
     }
 
     /// A line ends at a line feed, a carriage return or both.
-    fn split_lines(&mut self, is_end: bool) {
-        let mut add = |letters, is_end| {
-            self.pieces.push_back(Piece { name: 0..0, letters, source: 0..0, is_end })
+    fn split_lines(&mut self, block_start: u64, is_end: bool) {
+        let mut add = |letters: Range<usize>, is_end: bool| {
+            let end = is_end.then_some(block_start + letters.end as u64 + 1);
+            self.pieces.push_back(Piece { name: 0..0, letters, source: 0..0, end })
         };
         let mut start = 0;
         while let Some(len) = memchr2(b'\n', b'\r', &self.copy[start..]) {

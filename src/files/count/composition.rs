@@ -7,6 +7,7 @@ use crate::files::inputs::Reading;
 use crate::files::order::Turns;
 use crate::files::parse::chunk::{Needs, Next};
 use crate::files::pipeline::Pipeline;
+use crate::files::shard::Numbering;
 use crate::files::write::rows::{Cell, Encoder, Field};
 use crate::files::{Format, Inputs, Output};
 use crate::{Engine, Result};
@@ -36,7 +37,7 @@ struct Buffers {
 /// # Ok::<(), lanework::Error>(())
 /// ```
 pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
-    output.check_apart_from(inputs)?;
+    output.prepare(inputs)?;
     let format = output.chosen_format(Format::ROWS)?;
     let survey = inputs.survey(engine.level(), Reading::Content)?;
     survey.require_records(true, super::NEEDS_RECORDS)?;
@@ -47,8 +48,9 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
     let encoder =
         output.begin(format, [Field::text("name")].into_iter().chain(numbers).collect())?;
     for input in survey.into_inputs() {
+        let Some(input) = input?.narrowed(engine, None, Numbering::None)? else { continue };
         let (open_record, output) = (Turns::new([0; CLASSES]), Turns::new(&mut output));
-        pipeline.run(input?, |step, chunk, Buffers { offsets, counts, rows }| {
+        pipeline.run(input, |step, chunk, Buffers { offsets, counts, rows }| {
             offsets.clear();
             offsets.extend(chunk.pieces().map(|piece| piece.letters.start as u64));
             offsets.push(chunk.letters.len() as u64);

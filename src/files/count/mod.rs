@@ -20,6 +20,7 @@ pub use spectrum::Spectrum;
 use super::inputs::{Reading, Survey};
 use super::parse::chunk::{Chunk, Needs, Next};
 use super::pipeline::Pipeline;
+use super::shard::{self, Numbering};
 use super::{Format, Inputs, Kind, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
@@ -55,6 +56,9 @@ impl FromStr for By {
 }
 
 /// The job that counts symbols, summed over all its inputs.
+///
+/// The counts of its [`Shard`](super::Shard)s add up. Those take no [`Self::top`] or
+/// [`Self::min_count`], and have no spectrum.
 ///
 /// ```
 /// use lanework::files::{Count, Inputs, Source, Symbol};
@@ -185,14 +189,17 @@ impl Count {
     /// ```
     pub fn spectrum(&self, engine: &Engine, inputs: &Inputs) -> Result<Spectrum> {
         self.is_wide(inputs)?;
+        inputs.refuse_shard(true, "a spectrum")?;
         let Some(k) = self.kmers.filter(|_| self.top.is_none()) else {
             return Err(Error::invalid("a spectrum is of k-mers, and of all of them"));
         };
         self.with_keys(engine, inputs, |keys| keys.spectrum(k, inputs))
     }
 
-    /// Whether the symbols are integers or k-mers.
+    /// Whether the symbols are integers or k-mers, if the options agree.
     fn is_wide(&self, inputs: &Inputs) -> Result<bool> {
+        let selects = self.top.is_some() || self.min_count > 1;
+        inputs.refuse_shard(selects, "a choice of the frequent symbols")?;
         let reads_integers = inputs.column.is_some() || inputs.dtype.is_some();
         match (self.kmers, self.by) {
             (Some(_), None | Some(By::Base)) if !reads_integers => Ok(true),
@@ -230,7 +237,7 @@ impl Count {
             _ => {
                 // A character is at most three bytes short of whole at the end of a chunk.
                 engine.monitor().algorithm(Chars::ALGORITHM);
-                let tallies = tally(engine, survey, 3, &Chars, whole_chars)?;
+                let tallies = tally(engine, survey, (3, shard::Unit::Line), &Chars, whole_chars)?;
                 let (chars, invalid) = CharTally::sum(tallies).finish();
                 let chars = chars.into_iter().map(|(char, count)| (Symbol::Char(char), count));
                 (Unit::Characters, chars.chain(rows(invalid, Symbol::Invalid)).collect())
@@ -247,7 +254,7 @@ fn rows(tally: ByteTally, symbol: impl Fn(u8) -> Symbol) -> impl Iterator<Item =
 
 fn bytes(engine: &Engine, survey: Survey<'_>) -> Result<ByteTally> {
     engine.monitor().algorithm(Bytes::ALGORITHM);
-    tally(engine, survey, 0, &Bytes, |chunk| chunk.letters).map(ByteTally::sum)
+    tally(engine, survey, (0, shard::Unit::BYTE), &Bytes, |chunk| chunk.letters).map(ByteTally::sum)
 }
 
 /// The chunk from the character that the one before left open, up to the one that it leaves open.
@@ -261,13 +268,15 @@ fn whole_chars<'a>(chunk: &Chunk<'a>) -> &'a [u8] {
 fn tally<K: Kernel<Output: Default + Send> + Sync>(
     engine: &Engine,
     survey: Survey<'_>,
-    overlap: usize,
+    (overlap, unit): (usize, shard::Unit),
     kernel: &K,
     part: for<'a> fn(&Chunk<'a>) -> &'a [u8],
 ) -> Result<Vec<K::Output>> {
     let mut pipeline = Pipeline::new(engine, survey.size, Needs { overlap, ..Needs::default() })?;
     for input in survey.into_inputs() {
-        pipeline.run(input?, |step, chunk, tally| step.compute(kernel, part(chunk), tally))?;
+        if let Some(input) = input?.narrowed(engine, Some(unit.clone()), Numbering::None)? {
+            pipeline.run(input, |step, chunk, tally| step.compute(kernel, part(chunk), tally))?;
+        }
     }
     Ok(pipeline.into_states())
 }

@@ -13,6 +13,7 @@ use crate::files::numbers::{self, NumberInput, Series};
 use crate::files::parse::chunk::Needs;
 use crate::files::pipeline::Pipeline;
 use crate::files::read::sniff;
+use crate::files::shard::{self, Numbering};
 use crate::files::write::printable;
 use crate::files::{Format, Inputs, Output};
 use crate::{Alphabet, Engine, Error, Result};
@@ -101,6 +102,8 @@ impl Count {
                 for input in survey.into_inputs() {
                     let mut input = input?;
                     note_unless_dna(engine, inputs, &mut input);
+                    let narrowed = input.narrowed(engine, Some(shard::Unit::Line), Numbering::None);
+                    let Some(input) = narrowed? else { continue };
                     pipeline.run(input, |_, chunk, (_, own)| {
                         let (letters, tail) = (chunk.letters, needs.overlap);
                         counter.add(own, letters.len().saturating_sub(tail), |starts, codes| {
@@ -142,7 +145,7 @@ fn add_integers(
     survey.require_records(false, "integers are counted in lists, tables and arrays")?;
     let mut series = Series::default();
     for input in survey.into_inputs() {
-        let input = NumberInput::open(engine, inputs, input?)?;
+        let Some(input) = NumberInput::open(engine, inputs, input?)? else { continue };
         input.read(pipeline, &mut series, |_, numbers, own| {
             let words = &numbers.words[numbers.repeats.into()..];
             counter.add(own, words.len(), |range, keys| {

@@ -13,6 +13,7 @@ pub use patterns::Patterns;
 use super::inputs::{Reading, Survey};
 use super::parse::chunk::Needs;
 use super::pipeline::Pipeline;
+use super::shard::{Numbering, Unit};
 use super::write::rows::{Cell, Field};
 use super::{Format, Inputs, Kind, Output, Source};
 use crate::find::{Finder, FinderBuilder};
@@ -39,7 +40,9 @@ pub enum Report {
 
 /// The job that searches files for patterns, by the rules of [`find`](crate::find).
 ///
-/// Hits in a sequence may cross line breaks, and their offsets count its letters alone.
+/// Hits in a sequence may cross line breaks, and their offsets count its letters alone. A
+/// [`Shard`](super::Shard) takes no limit, and its counts add up. It splits no text if a pattern holds a
+/// line feed.
 ///
 /// ```
 /// use lanework::files::{Find, Inputs, Output, Report, Source};
@@ -148,9 +151,10 @@ impl Find {
         if self.invert && !matches!(self.report, Report::Lines | Report::Records) {
             return Err(Error::invalid("only lines and records can be inverted"));
         }
+        inputs.refuse_shard(self.limit.is_some(), "a search that stops early")?;
         let pattern_files = self.patterns.files(inputs);
         inputs.check_stdin(&pattern_files.sources)?;
-        output.check_apart_from(inputs).and(output.check_apart_from(&pattern_files))?;
+        output.prepare(inputs).and(output.check_apart_from(&pattern_files))?;
         let survey = inputs.survey(engine.level(), Reading::Content)?;
         let has_records = survey.kind().is_some_and(Kind::has_records);
         let patterns = &self.patterns.load(engine, inputs, has_records)?;
@@ -194,7 +198,12 @@ impl Find {
         while search.left != Some(0)
             && let Some(input) = unread.next().transpose()?
         {
-            search.input(finders.of(input.alphabet, input.source)?, input)?;
+            let finder = finders.of(input.alphabet, input.source)?;
+            let unit = (!finder.crosses_lines).then_some(Unit::Line);
+            let numbering = if needs.line_numbers { Numbering::Lines } else { Numbering::Bytes };
+            if let Some(input) = input.narrowed(engine, unit, numbering)? {
+                search.input(finder, input)?;
+            }
         }
 
         let Search { pipeline, mut output, selected: mut reported, mut counts, .. } = search;

@@ -184,10 +184,7 @@ impl<'a> Loaded<'a> {
             (Seam::new(source, parser.clone(), Needs::default()), Scratch::default());
         let mut open = Open { source, letters: Vec::new(), line: 1, is_after_return: false };
         loop {
-            input.reader.claim(BLOCK_BYTES, &mut scratch.block);
-            scratch.block.fetch();
-            scratch.prepare(engine.level(), parser.as_ref(), Needs::default());
-            let (chunk, damage) = seam.join(engine.level(), &mut scratch);
+            let (chunk, damage) = seam.read(engine, &mut input.reader, BLOCK_BYTES, &mut scratch);
             damage.map_or(engine.monitor().check(), Err)?;
             match parser {
                 Some(_) => open.take_records(&chunk, self),

@@ -48,7 +48,8 @@ impl Search<'_, '_> {
             Report::Hits => self.rows(finder, input),
             Report::Lines => {
                 let path = self.several.then(|| input.source.label());
-                self.select(finder, input, Lines::new(finder, path))
+                let lines = Lines::new(finder, path, input.origin.lines + 1);
+                self.select(finder, input, lines)
             }
             Report::Records => self.select(finder, input, Records::default()),
         }

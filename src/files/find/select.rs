@@ -142,9 +142,9 @@ impl<'a> Stretch<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(finder: &Finder, path: Option<&'a [u8]>) -> Self {
+    pub(super) fn new(finder: &Finder, path: Option<&'a [u8]>, line: u64) -> Self {
         let undecided = if finder.crosses_lines { finder.reach.after as u64 } else { 0 };
-        Self { path, undecided, line: 1, start: 0, scanned: 0, held: Vec::new(), hits_end: 0 }
+        Self { path, undecided, line, start: 0, scanned: 0, held: Vec::new(), hits_end: 0 }
     }
 
     /// Settles the lines whose line feed lies before `limit`, whose own line may be known.

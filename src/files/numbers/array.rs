@@ -10,6 +10,7 @@ use super::{Series, Signs, Slots};
 use crate::files::inputs::OpenInput;
 use crate::files::parse::Fault;
 use crate::files::parse::chunk::{Chunk, Next};
+use crate::files::shard::{Origin, Unit};
 use crate::{Error, Result};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
@@ -132,6 +133,17 @@ impl Array {
             is_big_endian: own.endianness() == Endianness::Big,
             len: Some(header.len()),
         })
+    }
+
+    pub(super) fn unit(self) -> Unit {
+        Unit::Value { width: self.dtype.width() as u64 }
+    }
+
+    /// Expects only a shard's share of the values.
+    pub(super) fn narrow(&mut self, origin: Origin) {
+        let width = self.dtype.width() as u64;
+        let own = origin.len.map_or(u64::MAX, |bytes| bytes / width);
+        self.len = self.len.map(|len| len.saturating_sub(origin.bytes / width).min(own));
     }
 
     /// Appends the values that end in a chunk.

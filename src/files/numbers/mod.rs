@@ -10,7 +10,7 @@ mod lines;
 mod list;
 mod table;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod text;
 
 pub use array::Dtype;
@@ -20,6 +20,7 @@ use super::order::Turns;
 use super::parse::Fault;
 use super::parse::chunk::{Needs, Next};
 use super::pipeline::{Pipeline, Step};
+use super::shard::Numbering;
 use super::{Inputs, Kind};
 use crate::{Engine, Error, Result, Stage};
 use array::Array;
@@ -167,8 +168,13 @@ enum Form {
 }
 
 impl<'a> NumberInput<'a> {
-    pub(super) fn open(engine: &Engine, inputs: &Inputs, mut input: OpenInput<'a>) -> Result<Self> {
-        let form = match (
+    /// `None` if it holds nothing for the inputs' shard.
+    pub(super) fn open(
+        engine: &Engine,
+        inputs: &Inputs,
+        mut input: OpenInput<'a>,
+    ) -> Result<Option<Self>> {
+        let mut form = match (
             Array::open(&mut input, inputs.dtype, inputs.kind == Some(Kind::Raw))?,
             &inputs.column,
         ) {
@@ -181,7 +187,16 @@ impl<'a> NumberInput<'a> {
                 )));
             }
         };
-        Ok(Self { input, form })
+        let (unit, numbering) = match &form {
+            Form::Array(array) => (Some(array.unit()), Numbering::Bytes),
+            Form::Text(text) => (text.unit(), Numbering::None),
+        };
+        let Some(input) = input.narrowed(engine, unit, numbering)? else { return Ok(None) };
+        match &mut form {
+            Form::Array(array) => array.narrow(input.origin),
+            Form::Text(text) => text.narrow(input.origin),
+        }
+        Ok(Some(Self { input, form }))
     }
 
     /// Hands `job` the numbers, as the next of `series`. If the input is damaged, the last chunk has

@@ -31,7 +31,7 @@ fn values() -> impl Strategy<Value = Vec<i128>> {
     prop_oneof![prop::collection::vec(signed, 2..120), prop::collection::vec(unsigned, 2..120)]
 }
 
-fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub(in crate::files) fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}  \n");
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
         .concat()

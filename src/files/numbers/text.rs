@@ -13,6 +13,7 @@ use super::{Series, Sink, Slots};
 use crate::files::inputs::OpenInput;
 use crate::files::parse::Fault;
 use crate::files::parse::chunk::{Chunk, Next};
+use crate::files::shard::{Origin, Unit};
 use crate::{Engine, Error, Result};
 
 pub(super) enum Parser {
@@ -101,6 +102,17 @@ impl Text {
                 input.early_failure()?;
                 Err(Error::Damaged { name: source.name(), place, cause })
             }
+        }
+    }
+
+    /// A list on one line or in brackets is not split.
+    pub(super) fn unit(&self) -> Option<Unit> {
+        matches!(self.parser, Parser::Table(_)).then_some(Unit::Row)
+    }
+
+    pub(super) fn narrow(&mut self, origin: Origin) {
+        if origin.is_inside {
+            self.lines = 0;
         }
     }
 

@@ -9,10 +9,11 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::{Fault, Parsed, Parser, Record, is_space};
-use crate::Error;
 use crate::files::Source;
-use crate::files::read::{self, Block};
+use crate::files::read::{self, Block, Reader};
+use crate::files::shard::Origin;
 use crate::files::write::printable;
+use crate::{Engine, Error};
 
 /// What a job needs of its chunks.
 #[derive(Clone, Copy, Default)]
@@ -155,6 +156,25 @@ impl<'a> Seam<'a> {
     pub(in crate::files) fn new(source: &'a Source, parser: Option<Parser>, needs: Needs) -> Self {
         let (tail, title) = (Vec::new(), Vec::new());
         Self { source, parser, needs, tail, title, length: 0, letters: 0, lines: 0, records: 0 }
+    }
+
+    /// Numbers a text's bytes and lines from where its shard starts.
+    pub(in crate::files) fn starting_at(self, origin: Origin) -> Self {
+        Self { length: origin.bytes, lines: origin.lines, ..self }
+    }
+
+    /// Reads and [joins](Self::join) the next block, for a job on one thread.
+    pub(in crate::files) fn read<'b>(
+        &mut self,
+        engine: &Engine,
+        reader: &mut Reader,
+        size: usize,
+        scratch: &'b mut Scratch,
+    ) -> (Chunk<'b>, Option<Error>) {
+        reader.claim(size, &mut scratch.block);
+        scratch.block.fetch();
+        scratch.prepare(engine.level(), self.parser.as_ref(), self.needs);
+        self.join(engine.level(), scratch)
     }
 
     /// Completes the next block. If that is damaged, the chunk is the part before the damage.

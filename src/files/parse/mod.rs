@@ -66,6 +66,21 @@ impl Parser {
         }
     }
 
+    /// Where the first FASTQ record starts, if those from there on are sound and not wrapped.
+    pub(super) fn plain_fastq_start(level: Level, lines: &[u8]) -> Option<usize> {
+        let (start, mut parser) = Self::Fastq(Fastq::START).guess(lines)?;
+        let mut parsed = Parsed::default();
+        parsed.clear(0, lines.len());
+        parser.feed(level, lines, start, &mut parsed).ok()?;
+        let records = parsed.records.len() as u64;
+        (parsed.lines.div_ceil(4) == records).then_some(start)
+    }
+
+    /// Whether any text may precede the first header.
+    pub(super) fn skips_preamble(&self) -> bool {
+        *self == Self::Fasta(Fasta::new(true))
+    }
+
     /// Parses `block[from..]`. After a fault, `parsed` holds all that came before it.
     pub(super) fn feed(
         &mut self,

@@ -11,10 +11,22 @@ use flate2::bufread::GzDecoder;
 use super::{Archive, Block, Reader};
 
 /// Up to and including the size field, when that is the only extra field.
-const HEADER_BYTES: usize = 18;
+pub(in crate::files) const HEADER_BYTES: usize = 18;
 /// A checksum, then the inflated size.
 const TRAILER_BYTES: usize = 8;
 const MOST_INFLATED_BYTES: usize = 1 << 16;
+pub(in crate::files) const END_BLOCK: &[u8] =
+    b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0\0";
+
+/// The size of the BGZF block that these bytes start with, if they do.
+pub(in crate::files) fn block_len(bytes: &[u8]) -> Option<usize> {
+    match *bytes {
+        [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, 0, b'B', b'C', 2, 0, low, high, ..] => {
+            Some(usize::from(u16::from_le_bytes([low, high])) + 1)
+        }
+        _ => None,
+    }
+}
 
 pub(super) struct Members {
     /// `None` after the end or a failure.
@@ -65,9 +77,7 @@ impl Members {
         while deflated.inflated_bytes.max(deflated.bytes.len()) < size {
             let mut header = Vec::with_capacity(HEADER_BYTES);
             input.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut header)?;
-            let [0x1f, 0x8b, 8, 4, _, _, _, _, _, _, _, 0, b'B', b'C', 2, 0, low, high] =
-                header[..]
-            else {
+            let Some(len) = block_len(&header) else {
                 if self.lacks_end {
                     return Err(io::Error::other(
                         "the BGZF data is truncated: its end-of-file block is missing",
@@ -81,7 +91,6 @@ impl Members {
                 return Ok(Some(State::Within(Box::new(Archive(GzDecoder::new(rest), "gzip")))));
             };
 
-            let len = usize::from(u16::from_le_bytes([low, high])) + 1;
             if len < HEADER_BYTES + TRAILER_BYTES {
                 return Err(corrupt());
             }

@@ -4,11 +4,12 @@
 //! [`Block::fetch`] them side by side. Whatever can wait for the second step does: the read itself
 //! for a plain file, and inflation for BGZF.
 
-mod gzip;
+pub(super) mod gzip;
 pub(super) mod sniff;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -28,6 +29,28 @@ pub(super) struct Reader {
     supply: Supply,
     /// The bytes taken from the source as it is stored, shared by all the layers over it.
     taken: Arc<AtomicU64>,
+    packing: Packing,
+    /// The bytes that have come from the supply, and the most that may.
+    supplied: u64,
+    limit: u64,
+}
+
+/// What lies between a source's bytes and its content.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Packing {
+    Plain,
+    Bgzf,
+    /// An archive or an encoding that can be read only from its start.
+    Other,
+}
+
+/// How far a reader has come.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub(super) packing: Packing,
+    /// The unpacked bytes that it has passed, and the stored ones that it has looked at.
+    pub(super) position: u64,
+    pub(super) taken: u64,
 }
 
 enum Supply {
@@ -89,13 +112,16 @@ impl Block {
 
     /// Does the part of the reading that needs no other block.
     pub(super) fn fetch(&mut self) {
-        let room = &mut self.buffer[self.gap..self.gap + self.len];
+        // The last BGZF blocks of a shard may hold more than its share.
+        let room = &mut self.buffer[self.gap..];
         let outcome = match self.unread.take() {
-            Some((file, offset)) => read_exact_at(&file, room, offset).map_err(|error| (0, error)),
+            Some((file, offset)) => {
+                read_exact_at(&file, &mut room[..self.len], offset).map_err(|error| (0, error))
+            }
             None => self.deflated.inflate(room),
         };
         if let Err((good, error)) = outcome {
-            (self.len, self.is_last, self.failure) = (good, true, Some(error));
+            (self.len, self.is_last, self.failure) = (good.min(self.len), true, Some(error));
         }
     }
 }
@@ -115,19 +141,38 @@ impl Reader {
         if !about.is_file() || about.len() < LEAST_PARALLEL_FILE {
             return Ok(Self::stream(file));
         }
-        Ok(Self::over(
-            Supply::File { file: Arc::new(file), next: 0, end: about.len() },
-            Arc::default(),
-        ))
+        Ok(Self::range(Arc::new(file), 0..about.len()))
+    }
+
+    pub(super) fn range(file: Arc<File>, Range { start: next, end }: Range<u64>) -> Self {
+        Self::over(Supply::File { file, next, end }, Arc::default(), Packing::Plain)
     }
 
     pub(super) fn stream(stream: impl Read + Send + 'static) -> Self {
         let taken = Arc::default();
-        Self::over(Supply::Stream(Box::new(Counted(stream, Arc::clone(&taken)))), taken)
+        Self::over(
+            Supply::Stream(Box::new(Counted(stream, Arc::clone(&taken)))),
+            taken,
+            Packing::Plain,
+        )
     }
 
-    fn over(supply: Supply, taken: Arc<AtomicU64>) -> Self {
-        Self { ahead: Vec::new(), served: 0, supply, taken }
+    fn over(supply: Supply, taken: Arc<AtomicU64>, packing: Packing) -> Self {
+        Self { ahead: Vec::new(), served: 0, supply, taken, packing, supplied: 0, limit: u64::MAX }
+    }
+
+    /// Ends after so many more bytes.
+    pub(super) fn limited(mut self, len: u64) -> Self {
+        self.limit = self.start().position.saturating_add(len);
+        let excess = self.supplied.saturating_sub(self.limit);
+        self.ahead.truncate(self.ahead.len() - excess as usize);
+        self.supplied -= excess;
+        self
+    }
+
+    pub(super) fn start(&self) -> Start {
+        let position = self.supplied - (self.ahead.len() - self.served) as u64;
+        Start { packing: self.packing, position, taken: self.taken() }
     }
 
     /// Unpacks all the streams of an archive, and leaves anything else as it is.
@@ -137,6 +182,7 @@ impl Reader {
         }
 
         let taken = Arc::clone(&self.taken);
+        let is_bgzf = gzip::block_len(self.peek(gzip::HEADER_BYTES)).is_some();
         let supply = match self.peek(10) {
             [0x1f, 0x8b, ..] => Supply::Gzip(Box::new(gzip::Members::new(self))),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
@@ -158,7 +204,7 @@ impl Reader {
             }
             _ => return Ok(self),
         };
-        Ok(Self::over(supply, taken))
+        Ok(Self::over(supply, taken, if is_bgzf { Packing::Bgzf } else { Packing::Other }))
     }
 
     /// Converts to UTF-8 without a byte-order mark. A mark outranks `encoding`.
@@ -171,7 +217,7 @@ impl Reader {
         }
         let taken = Arc::clone(&self.taken);
         let decoder = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(self);
-        Self::over(Supply::Stream(Box::new(decoder)), taken)
+        Self::over(Supply::Stream(Box::new(decoder)), taken, Packing::Other)
     }
 
     /// The next `len` bytes, or all that there are before the end or a failure.
@@ -207,7 +253,9 @@ impl Reader {
     pub(super) fn remaining(&self) -> Option<u64> {
         let ahead = (self.ahead.len() - self.served) as u64;
         match self.supply {
-            Supply::File { next, end, .. } => Some(ahead + end - next),
+            Supply::File { next, end, .. } => {
+                Some(ahead + (end - next).min(self.limit - self.supplied))
+            }
             Supply::Ended(_) => Some(ahead),
             _ => None,
         }
@@ -244,7 +292,9 @@ impl Reader {
             Supply::Gzip(members) => members.claim(size, block),
             Supply::Ended(failure) => failure.take().map_or(Ok(true), Err),
         };
-        block.is_last = !matches!(ended, Ok(false));
+        block.len = (block.len as u64).min(self.limit - self.supplied) as usize;
+        self.supplied += block.len as u64;
+        block.is_last = !matches!(ended, Ok(false)) || self.supplied == self.limit;
         block.failure = ended.err();
         if block.is_last {
             self.supply = Supply::Ended(None);

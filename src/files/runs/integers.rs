@@ -28,7 +28,8 @@ pub(super) fn write(
         .into_inputs()
         .next()
         .map(|input| NumberInput::open(engine, inputs, input?))
-        .transpose()?;
+        .transpose()?
+        .flatten();
     let fields = if job.gaps { GAP_FIELDS } else { RUN_FIELDS };
     let encoder = &output.begin(format, fields.iter().copied().map(Field::number).collect())?;
     let Some(input) = input else { return Ok(()) };
@@ -37,6 +38,7 @@ pub(super) fn write(
         true => (0..=1, 1),
         false => (job.steps.clone().unwrap_or_default().steps, job.min_length),
     };
+    let keeps_edges = inputs.shard.is_some();
     let (open, output) = (Turns::new((0, 0)), Turns::new(output));
     input.read(&mut pipeline, &mut Series::new(job.gaps), |step, numbers, (marks, rows)| {
         let Numbers { words, repeats, position, is_signed, next } = *numbers;
@@ -55,7 +57,9 @@ pub(super) fn write(
                 step.compute(&Rule::<u64>::steps(steps.clone()), bytemuck::cast_slice(words), marks)
             }
         }?;
-        let ((open_start, open_word), runs) = stretch.runs(step, least, &open, marks)?;
+        let ((open_start, open_word), runs) =
+            stretch.runs(step, if keeps_edges { 1 } else { least }, &open, marks)?;
+        let last_end = (next == Next::End).then_some(position + words.len() as u64);
 
         let value_at = move |index: u64| value(words[(index - position) as usize], is_signed);
         step.write_some_rows(&output, rows, runs, move |out, [start, end]| {
@@ -65,7 +69,7 @@ pub(super) fn write(
                 if missing[1] - last >= job.min_length.into() {
                     row(encoder, out, missing, missing);
                 }
-            } else {
+            } else if end - start >= least || start == 0 || Some(end) == last_end {
                 let first =
                     if start == open_start { value(open_word, is_signed) } else { value_at(start) };
                 row(

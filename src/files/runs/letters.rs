@@ -5,6 +5,7 @@ use crate::files::inputs::Survey;
 use crate::files::order::Turns;
 use crate::files::parse::chunk::Needs;
 use crate::files::pipeline::Pipeline;
+use crate::files::shard::{Numbering, Unit};
 use crate::files::write::rows::{Cell, Field};
 use crate::files::{Format, Inputs, Output};
 use crate::runs::Rule;
@@ -26,6 +27,9 @@ pub(super) fn write(
     let mut pipeline = Pipeline::<(Vec<u64>, Vec<u8>)>::new(engine, survey.size, needs)?;
     let encoder = output.begin(format, FIELDS.to_vec())?;
     let Some(input) = survey.into_inputs().next().transpose()? else { return Ok(()) };
+    let Some(input) = input.narrowed(engine, Some(Unit::Run), Numbering::Bytes)? else {
+        return Ok(());
+    };
 
     let (has_records, label) = (input.parser.is_some(), input.source.label());
     let rule = Rule::letters(job.letter, inputs.case_sensitive || !has_records);
@@ -49,9 +53,9 @@ pub(super) fn write(
             {
                 name = if has_records { piece.name() } else { label };
                 record_end = position + piece.letters.end as u64;
-                shift = position + piece.letters.start as u64 - piece.offset;
+                shift = piece.offset.wrapping_sub(position + piece.letters.start as u64);
             }
-            let [start, end] = [start - shift, end - shift].map(Cell::Integer);
+            let [start, end] = [start, end].map(|at| Cell::Integer(at.wrapping_add(shift)));
             encoder.row(out, [Cell::Text(name), start, end, Cell::Text(&[rule.symbol(letter)])]);
         })?;
         step.ticket.pass(&output);

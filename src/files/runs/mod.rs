@@ -25,6 +25,9 @@ const MOST_MEMORY: usize = 384 << 20;
 /// 0. FASTA and FASTQ give `name start end symbol` for each stretch of one letter, and so do the
 /// bytes of an input whose [`Kind`] is given as text or raw.
 ///
+/// A [`Shard`](super::Shard) of integers gives the runs of its own values, with indices from its
+/// first. Its first and last runs may go on in its neighbours, so they are kept whatever their length.
+///
 /// ```
 /// use lanework::files::{Format, Inputs, Output, Runs, Source};
 ///
@@ -91,7 +94,8 @@ impl Runs {
         if self.gaps && self.steps.is_some() {
             return Err(Error::invalid("gaps lie between consecutive values, and take no step"));
         }
-        output.check_apart_from(inputs)?;
+        inputs.refuse_shard(self.gaps, "a search for gaps")?;
+        output.prepare(inputs)?;
         let engine = &engine.within(MOST_MEMORY);
         let survey = inputs.survey(engine.level(), numbers::reading(inputs))?;
         let needs_integers =

@@ -17,7 +17,7 @@ pub(super) use escape::{escape, escape_controls, printable};
 use rows::{Encoder, Field};
 use table::Table;
 
-use super::Inputs;
+use super::{Inputs, Shard};
 use crate::{Error, Result};
 
 /// The form of a job's results. It parses from and prints as its name in lower case.
@@ -105,7 +105,7 @@ pub struct Output<'a> {
     sink: Option<Box<dyn Sink + 'a>>,
     /// `None` for the job's usual one.
     format: Option<Format>,
-    header: bool,
+    header: Option<bool>,
     is_terminal: bool,
     layout: Layout,
 }
@@ -155,7 +155,7 @@ impl<'a> Output<'a> {
             path,
             sink: Some(sink),
             format,
-            header: true,
+            header: None,
             is_terminal,
             layout: Layout::Plain,
         })
@@ -168,7 +168,7 @@ impl<'a> Output<'a> {
             path: None,
             sink: Some(Box::new(Destination::Stream(writer))),
             format: None,
-            header: true,
+            header: None,
             is_terminal: false,
             layout: Layout::Plain,
         }
@@ -180,10 +180,17 @@ impl<'a> Output<'a> {
         self
     }
 
-    /// Whether the output starts with its header, if its format has one. By default it does.
+    /// Whether the output starts with its header, if its format has one. By default it does,
+    /// except for the later [`Shard`]s of a job.
     pub fn header(mut self, header: bool) -> Self {
-        self.header = header;
+        self.header = Some(header);
         self
+    }
+
+    /// Checks it against a job's inputs, and leaves the header to their first shard.
+    pub(super) fn prepare(&mut self, inputs: &Inputs) -> Result<()> {
+        self.header.get_or_insert(inputs.shard.is_none_or(Shard::is_first));
+        self.check_apart_from(inputs)
     }
 
     /// Its name in messages.
@@ -250,7 +257,7 @@ impl<'a> Output<'a> {
     }
 
     fn write_header(&mut self, header: &[u8]) -> Result<()> {
-        if self.header { self.write(header) } else { Ok(()) }
+        if self.header != Some(false) { self.write(header) } else { Ok(()) }
     }
 
     /// Writes whole rows, or any bytes if no rows have been begun.

@@ -1,4 +1,4 @@
-//! The `lanework` program: flags in, a job out.
+//! The `lanework` program: flags in, a job out. It is here so that other programs can carry it.
 
 mod arguments;
 mod engine;
@@ -7,31 +7,49 @@ mod paint;
 mod sudoku;
 mod watch;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
+use crate::files::{self, By, Compare, Count, Find, Inputs, Output, Pairing, Report, Runs};
+use crate::{Engine, Error};
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
-use lanework::files::{self, By, Compare, Count, Find, Inputs, Output, Pairing, Report, Runs};
-use lanework::{Engine, Error};
 
 use arguments::{
     Arguments, Command, CompareArguments, CountArguments, FindArguments, RunsArguments,
 };
 use watch::watched;
 
+const SUCCESS: u8 = 0;
 const NOTHING_FOUND: u8 = 1;
 const FAILURE: u8 = 2;
 
-fn main() -> ExitCode {
-    match run(Arguments::parse().command) {
+/// Runs the program on the standard streams, and gives its exit code. The first of the arguments is
+/// the program's name.
+///
+/// ```
+/// assert_eq!(lanework::cli::main(["lanework", "find", "-q", "needle", "-s", "haystack"]), 1);
+/// ```
+pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    dispatch(arguments.into_iter().map(Into::into).collect())
+}
+
+fn dispatch(arguments: Vec<OsString>) -> u8 {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(message) => {
+            _ = message.print();
+            return if message.use_stderr() { FAILURE } else { SUCCESS };
+        }
+    };
+    match run(command) {
         Ok(code) => code,
         // The reader has what it wanted.
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => SUCCESS,
         Err(error) => {
             _ = writeln!(io::stderr(), "lanework: {error}");
-            ExitCode::from(FAILURE)
+            FAILURE
         }
     }
 }
@@ -44,7 +62,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
-fn run(command: Command) -> Result<ExitCode> {
+fn run(command: Command) -> Result<u8> {
     let mut text = Vec::new();
     match command {
         Command::Count(arguments) => count(&arguments)?,
@@ -58,7 +76,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Paint(arguments) => paint::run(&arguments)?,
         Command::Sudoku(arguments) => {
             if sudoku::run(&arguments)?.unsolvable > 0 {
-                return Ok(ExitCode::from(NOTHING_FOUND));
+                return Ok(NOTHING_FOUND);
             }
         }
         Command::Info => info::write(&mut text)?,
@@ -67,8 +85,8 @@ fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Man => info::write_manual(&mut text)?,
     }
-    io::stdout().write_all(&text)?;
-    Ok(ExitCode::SUCCESS)
+    io::stdout().write_all(&text).and_then(|()| io::stdout().flush())?;
+    Ok(SUCCESS)
 }
 
 fn count(arguments: &CountArguments) -> Result<()> {
@@ -116,7 +134,7 @@ fn runs(arguments: &RunsArguments) -> Result<()> {
     watched(common, true, |engine| job.run(engine, &inputs, output))
 }
 
-fn find(arguments: &FindArguments) -> Result<ExitCode> {
+fn find(arguments: &FindArguments) -> Result<u8> {
     let FindArguments { mismatches, pam, max_edits, quiet, invert, common, .. } = arguments;
     let report = match arguments {
         FindArguments { quiet: true, invert: false, .. } => Report::Count,
@@ -143,13 +161,13 @@ fn find(arguments: &FindArguments) -> Result<ExitCode> {
     let reported = watched(common, !quiet && report != Report::Count, |engine| {
         job.run(engine, &inputs, output)
     })?;
-    Ok(if reported == 0 { ExitCode::from(NOTHING_FOUND) } else { ExitCode::SUCCESS })
+    Ok(if reported == 0 && arguments.shard.is_none() { NOTHING_FOUND } else { SUCCESS })
 }
 
 fn compare(
     arguments: &CompareArguments,
     job: Compare,
-    run: fn(&Compare, &Engine, &Inputs, Output<'static>) -> lanework::Result<()>,
+    run: fn(&Compare, &Engine, &Inputs, Output<'static>) -> crate::Result<()>,
 ) -> Result<()> {
     let CompareArguments { files, mode, max_distance, top, common, .. } = arguments;
     let pairing = match arguments {
@@ -162,6 +180,7 @@ fn compare(
     let job = max_distance.iter().copied().fold(job, Compare::max_distance);
     let job = top.iter().copied().fold(job, Compare::top);
 
-    let (inputs, output) = (common.lines(files)?, common.output()?);
+    let inputs = arguments.shard.into_iter().fold(common.lines(files)?, Inputs::shard);
+    let output = common.output()?;
     watched(common, true, |engine| run(&job, engine, &inputs, output))
 }

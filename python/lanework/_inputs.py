@@ -1,0 +1,92 @@
+"""Tells texts from integers, and one text from many."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lanework import _arrow, _core
+from lanework._arrays import HOST, Home, borrow, refuse_path, require_bytes, require_flat
+
+_BUFFERS = (bytes, bytearray, memoryview)
+
+
+@dataclass(frozen=True, slots=True)
+class Texts:
+    records: _core.Records
+    home: Home = HOST
+    is_lone: bool = False
+    """Whether it is one text, and no list."""
+    nulls: Any = None
+    """A mask of the records, if any is null. Those are empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Integers:
+    array: _core.Array
+    home: Home = HOST
+    nulls: int = 0
+    """How many have been left out."""
+
+
+def read(data: Any) -> Texts | Integers:
+    """Bytes and other buffers count as integers here."""
+    refuse_path(data)
+    if isinstance(data, str):
+        return Texts(_core.Records(_core.Array(data)), is_lone=True)
+    if _arrow.is_column(data):
+        column = _arrow.column(data)
+        if _arrow.holds_integers(column):
+            present = column.drop_null() if column.null_count else column
+            return Integers(*borrow(present.to_numpy()), column.null_count)
+        records, nulls = _arrow.records(column)
+        return Texts(records, nulls=nulls)
+    if (items := _items(data)) is None:
+        return Integers(*borrow(data))
+    if isinstance(next((item for item in items if item is not None), ""), str | bytes):
+        return _copied(items)
+    refuse_path(items[0])
+    return Integers(*borrow(items))
+
+
+def texts(data: object, *, rows: bool = False) -> Texts:
+    """With `rows`, an array of two dimensions is a list of sequences."""
+    given = read(data)
+    return given if isinstance(given, Texts) else as_texts(given, rows=rows)
+
+
+def as_texts(given: Integers, *, rows: bool = False) -> Texts:
+    require_bytes(given.array)
+    if given.nulls:
+        raise ValueError("an array of bytes cannot hold nulls")
+    if not rows or len(given.array.shape) != 2:
+        require_flat(given.array)
+    return Texts(_core.Records(given.array), given.home, is_lone=len(given.array.shape) == 1)
+
+
+def _items(data: Any) -> list[Any] | tuple[Any, ...] | None:
+    """The items of a collection of Python objects."""
+    if isinstance(data, list | tuple):
+        return data
+    if isinstance(data, np.ndarray):
+        return data.tolist() if data.dtype.kind in "OSTU" and data.ndim == 1 else None
+    is_array = any(
+        hasattr(data, name) for name in ("__dlpack__", "__array__", "__array_interface__")
+    )
+    if is_array or not isinstance(data, Iterable) or isinstance(data, (*_BUFFERS, range, Mapping)):
+        return None
+    try:
+        memoryview(data)  # type: ignore[arg-type]
+    except TypeError:
+        return list(data)
+    return None
+
+
+def _copied(items: list[Any] | tuple[Any, ...]) -> Texts:
+    records, places = _core.Records.copied(items)
+    if not places:
+        return Texts(records)
+    nulls = np.zeros(len(records), bool)
+    nulls[places] = True
+    return Texts(records, nulls=nulls)

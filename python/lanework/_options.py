@@ -1,0 +1,106 @@
+"""The keyword arguments that several functions share. `docs/cli.md` has the rules of each."""
+
+import os
+from typing import Literal, TypedDict
+
+StrPath = str | os.PathLike[str]
+Alphabet = Literal["text", "bytes", "dna", "protein"]
+Strand = Literal["both", "+", "-"]
+Unit = Literal["char", "byte", "base", "int"]
+Step = int | tuple[int | None, int | None]
+Symbol = str | int | bytes | None
+
+
+class Engine(TypedDict, total=False):
+    threads: int | None
+    memory: int | str | None
+
+
+class Letters(TypedDict, total=False):
+    alphabet: Alphabet | None
+    case_sensitive: bool
+
+
+class Search(Letters, total=False):
+    ignore_case: bool
+    strand: Strand | None
+    mismatches: int | None
+    pam: str | None
+    max_edits: int | None
+    all_ends: bool
+    no_overlap: bool
+    max_count: int | None
+
+
+class Find(Search, Engine):
+    pass
+
+
+class Measure(Letters, Engine, total=False):
+    mode: Literal["global", "prefix", "infix"] | None
+    strand: Strand | None
+    algorithm: Literal["auto", "needleman-wunsch", "masek-paterson"]
+
+
+class Compare(Measure, total=False):
+    max_distance: int | None
+
+
+class Read(Letters, Engine, total=False):
+    kind: Literal["fasta", "fastq", "text", "raw"] | None
+    encoding: str | None
+    shard: tuple[int, int] | None
+
+
+class Write(TypedDict, total=False):
+    format: str | None
+    no_header: bool
+
+
+class Integers(TypedDict, total=False):
+    column: str | int | None
+    dtype: Literal["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"] | None
+
+
+class CountFiles(Read, Write, Integers, total=False):
+    by: Unit | None
+    kmers: int | None
+    forward_only: bool
+    top: int | None
+    min_count: int | None
+    temp_dir: StrPath | None
+
+
+class ScanFiles(Read, Write):
+    pass
+
+
+class FindFiles(Read, Write, Search, total=False):
+    lines: bool
+    records: bool
+    invert: bool
+
+
+class RunsFiles(Read, Write, Integers, total=False):
+    step: Step | None
+    gaps: bool
+    of: str | None
+    min_length: int
+
+
+class CompareFiles(Read, Write, Compare, total=False):
+    all_pairs: bool
+    interleaved: bool
+    top: int | None
+
+
+class AlignFiles(CompareFiles, total=False):
+    eqx: bool
+
+
+class PaintFiles(Engine, total=False):
+    radius: int
+    levels: int
+    opencv_ratio: int | None
+    format: Literal["png", "jpeg", "webp", "tiff"] | None
+    quality: int

@@ -1,0 +1,98 @@
+"""Runs of integers and of letters."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from lanework import _core
+from lanework._arrays import HOST, Array, Home, borrow_numpy, require_bytes, require_flat
+from lanework._inputs import Integers, read
+from lanework._options import Engine, Step
+from lanework._table import Table
+
+__all__ = ["Runs", "runs"]
+
+
+class Runs(Table):
+    """Half-open ranges, in order.
+
+    Where every run is kept, the two columns are views of one array of bounds. NumPy's are read-only
+    for that reason; copy those of another library before changing them in place.
+    """
+
+    start: Array
+    end: Array
+
+
+def runs(
+    values: object,
+    *,
+    step: Step | None = None,
+    min_length: int = 1,
+    gaps: bool = False,
+    of: str | None = None,
+    ignore_case: bool = False,
+    device: str = "auto",
+    **engine: Unpack[Engine],
+) -> Runs:
+    """The longest stretches `values[start:end]` in which each integer is the one before plus 1.
+
+    `step` is another difference, or a tuple of the least and the greatest, of which either may be
+    `None`. With `gaps`, the ranges are of the integers that are missing between sorted values, and
+    have their type.
+
+    A `str` or `bytes` gives the runs of one letter, and so does an array of uint8 under `of` or
+    `ignore_case`. `of` keeps one letter's, and `ignore_case` is for ASCII letters.
+    """
+    options: dict[str, Any] = {"device": device, **engine}
+    letters = {"of": of, "ignore_case": ignore_case, "min_length": min_length}
+    is_text = isinstance(values, str | bytes | bytearray) and step is None and not gaps
+    if isinstance(values, str) and is_text:
+        if values.isascii() and (of or "").isascii():
+            return _table(_core.letter_runs(_core.Array(values), letters | options), HOST)
+        return _wide_letters(values, of, ignore_case, min_length, options)
+
+    given = _integers(values)
+    if is_text or of is not None or ignore_case:
+        if step is not None or gaps:
+            raise ValueError("step and gaps are for integers, and of and ignore_case for letters")
+        require_bytes(given.array)
+        return _table(_core.letter_runs(given.array, letters | options), given.home)
+    if not gaps:
+        options |= {"step": step, "min_length": min_length}
+        return _table(_core.step_runs(given.array, options), given.home)
+    if step is not None:
+        raise ValueError("gaps lie between consecutive values, and take no step")
+    return _table(_core.gaps(given.array, options | {"min_length": min_length}), given.home)
+
+
+def _integers(values: object) -> Integers:
+    if isinstance(values, list | tuple) and not values:
+        return Integers(borrow_numpy(np.zeros(0, np.int64)))
+    given = read(values)
+    if not isinstance(given, Integers):
+        raise TypeError("runs are found in integers, or without a step in one text")
+    if given.nulls:
+        raise ValueError(f"{given.nulls} of the values are null; fill or drop them first")
+    require_flat(given.array)
+    return given
+
+
+def _wide_letters(
+    text: str, of: str | None, ignore_case: bool, min_length: int, options: dict[str, Any]
+) -> Runs:
+    points = np.frombuffer(text.encode("utf-32-le") + (of or "").encode("utf-32-le"), np.uint32)
+    if of is not None and len(of) != 1:
+        raise ValueError("of must be one character")
+    if ignore_case:
+        points = np.where((points >= ord("a")) & (points <= ord("z")), points - 32, points)
+    found = runs(points[: len(text)], step=0, min_length=min_length, **options)
+    kept = slice(None) if of is None else points[found.start] == points[-1]
+    return Runs(len(found.start[kept]), {"start": found.start[kept], "end": found.end[kept]})
+
+
+def _table(columns: list[_core.Column], home: Home) -> Runs:
+    start, end = map(home.adopt, columns)
+    if isinstance(start, np.ndarray):
+        start.flags.writeable = end.flags.writeable = False
+    return Runs(len(columns[0]), {"start": start, "end": end})

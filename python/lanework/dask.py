@@ -1,0 +1,232 @@
+"""The jobs of `lanework.files` on a Dask cluster. It needs the extra: `lanework[dask]`.
+
+A job is cut into shards, each a pure task, so Dask may run one again after losing a worker. They go
+to the current client, or without one to Dask's local scheduler. Every worker must see the files
+under the same paths.
+
+`shards` is by default four for each of the cluster's threads, or one for 256 MiB if that is more. A
+task takes one thread unless `threads` says otherwise, and each worker uses a GPU of its own.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import dask.dataframe as dd
+import pandas as pd
+from dask.delayed import delayed
+from dask.system import CPU_COUNT
+from distributed import Client
+
+from lanework import _seams, files
+from lanework._count import select
+from lanework._options import (
+    AlignFiles,
+    CompareFiles,
+    CountFiles,
+    FindFiles,
+    RunsFiles,
+    ScanFiles,
+    StrPath,
+    Symbol,
+)
+from lanework._workers import File, Job
+from lanework.files import Paths, Patterns
+
+__all__ = ["align", "composition", "count", "count_hits", "distance", "find", "runs"]
+
+# A task's rows then fit a worker's memory, and it runs for long beside its start-up.
+_SHARD_BYTES = 256 << 20
+# Enough that a slow task leaves the other threads idle for a small share of the job.
+_SHARDS_A_THREAD = 4
+_MERGED_AT_ONCE = 8
+# It starts within the first bytes and holds next to nothing, so it shows the columns at little cost.
+_SLIVER = (2, 2**32 - 1)
+
+
+def count(
+    paths: Paths, *, shards: int | None = None, device: str = "auto", **options: Unpack[CountFiles]
+) -> dict[Symbol, int]:
+    """Runs `files.count`, and returns the merged counts."""
+    top, min_count = options.pop("top", None), options.pop("min_count", None)
+    counts = _summed(_job(files.count, (), paths, device, options), shards)
+    ascending = sorted(counts.items(), key=lambda row: (isinstance(row[0], bytes), row[0]))
+    return select(dict(ascending), top, min_count)
+
+
+def count_hits(
+    patterns: Patterns,
+    paths: Paths,
+    *,
+    shards: int | None = None,
+    device: str = "auto",
+    **options: Unpack[FindFiles],
+) -> dict[str, int]:
+    """Runs `files.count_hits`, and returns the merged counts."""
+    return _summed(_job(files.count_hits, (_portable(patterns),), paths, device, options), shards)
+
+
+def composition(
+    paths: Paths, *, shards: int | None = None, device: str = "auto", **options: Unpack[ScanFiles]
+) -> dd.DataFrame:
+    """The rows of `files.composition`, yet to be computed."""
+    job = _job(files.composition, (), paths, device, options)
+    return _joined(job, shards, _columns(job))
+
+
+def find(
+    patterns: Patterns,
+    paths: Paths,
+    *,
+    shards: int | None = None,
+    device: str = "auto",
+    **options: Unpack[FindFiles],
+) -> dd.DataFrame:
+    """The rows of `files.find`, yet to be computed."""
+    job = _job(files.find, (_portable(patterns),), paths, device, options)
+    return _joined(job, shards, _columns(job))
+
+
+def runs(
+    path: StrPath, *, shards: int | None = None, device: str = "auto", **options: Unpack[RunsFiles]
+) -> dd.DataFrame:
+    """The rows of `files.runs`, yet to be computed."""
+    finds_gaps, step = options.pop("gaps", False), options.get("step")
+    min_length = options.get("min_length", 1)
+    if finds_gaps:
+        if step is not None:
+            raise ValueError("gaps lie between consecutive values, and take no step")
+        step = _seams.GAP_STEPS
+        options |= {"step": step, "min_length": 1}
+    job = _job(files.runs, (), path, device, options, spreads=True)
+    columns = _columns(job)
+    if "symbol" in columns:
+        return _joined(job, shards, columns)
+
+    steps = step if isinstance(step, tuple) else (1, 1) if step is None else (step, step)
+    parts = _tasks(Job.frame, job, shards)
+    patches = delayed(_seams.patches)([delayed(_seams.edges)(part) for part in parts], steps)
+    mend = _seams.gaps if finds_gaps else _seams.mended_runs
+    mended = [delayed(mend)(part, patches[at], min_length) for at, part in enumerate(parts)]
+    meta = mend(columns, _seams.Patch("int64"), min_length)
+    return _frame(mended, meta)
+
+
+def distance(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    shards: int | None = None,
+    device: str = "auto",
+    **options: Unpack[CompareFiles],
+) -> dd.DataFrame:
+    """The rows of `files.distance`, yet to be computed."""
+    return _compared(files.distance, [target, query], shards, device, options, {})
+
+
+def align(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    shards: int | None = None,
+    device: str = "auto",
+    **options: Unpack[AlignFiles],
+) -> dd.DataFrame:
+    """The rows of `files.align`, yet to be computed."""
+    more = {"start": "int64", "end": "int64", "cigar": "str"}
+    return _compared(files.align, [target, query], shards, device, options, more)
+
+
+def _compared(
+    function: Callable[..., Any],
+    paths: Sequence[StrPath | None],
+    shards: int | None,
+    device: str,
+    options: Mapping[str, Any],
+    more: Mapping[str, str],
+) -> dd.DataFrame:
+    job = _job(
+        function, (), [path for path in paths if path is not None], device, options, spreads=True
+    )
+    # Even a sliver would read all the targets.
+    types = {"target": "str", "query": "str", "distance": "int64", **more}
+    if options.get("strand") in ("both", "-"):
+        types["strand"] = "str"
+    return _joined(
+        job, shards, pd.DataFrame({name: pd.Series(dtype=types[name]) for name in types})
+    )
+
+
+def _job(
+    function: Callable[..., Any],
+    leading: tuple[object, ...],
+    paths: Paths,
+    device: str,
+    options: Mapping[str, Any],
+    spreads: bool = False,
+) -> Job:
+    for name in ("output", "shard"):
+        if name in options:
+            raise TypeError(f"unexpected keyword argument '{name}'")
+    listed = [File.at(path) for path in files._listed(paths)]
+    return Job(function, leading, listed, {"threads": 1, **options, "device": device}, spreads)
+
+
+def _portable(patterns: Patterns) -> object:
+    """Patterns that mean the same in every task."""
+    if isinstance(patterns, os.PathLike):
+        return Path(patterns).absolute()
+    return patterns if isinstance(patterns, str | bytes | Mapping) else list(patterns)
+
+
+def _columns(job: Job) -> pd.DataFrame:
+    """An empty frame like the job's. This also finds a wrong option before any task runs."""
+    local = replace(job, options={**job.options, "device": "cpu"})
+    return local.frame(_SLIVER).iloc[:0]
+
+
+def _tasks(run: Callable[[Job, tuple[int, int]], Any], job: Job, shards: int | None) -> list[Any]:
+    if shards is None:
+        size = sum(file.size for file in job.files)
+        shards = max(_SHARDS_A_THREAD * _threads(), size // _SHARD_BYTES)
+    if shards < 1:
+        raise ValueError("shards must be at least 1")
+    # The job is one node of the graph, however many patterns it holds.
+    shared = delayed(job, pure=True, traverse=False)
+    task = delayed(run, pure=True)
+    return [task(shared, (number, shards)) for number in range(1, shards + 1)]
+
+
+def _threads() -> int:
+    try:
+        return max(sum(Client.current().nthreads().values()), 1)  # type: ignore[no-untyped-call]
+    except ValueError:  # There is no client.
+        return int(CPU_COUNT)
+
+
+def _joined(job: Job, shards: int | None, meta: pd.DataFrame) -> dd.DataFrame:
+    return _frame(_tasks(Job.frame, job, shards), meta)
+
+
+def _frame(parts: list[Any], meta: pd.DataFrame) -> dd.DataFrame:
+    # Values that turn out to need uint64 have it, whatever the columns promised.
+    frame: dd.DataFrame = dd.from_delayed(parts, meta, verify_meta=False)
+    return frame
+
+
+def _summed(job: Job, shards: int | None) -> dict[Any, int]:
+    parts = _tasks(Job.run, job, shards)
+    while len(parts) > 1:
+        groups = (parts[at : at + _MERGED_AT_ONCE] for at in range(0, len(parts), _MERGED_AT_ONCE))
+        parts = [delayed(_add)(group) for group in groups]
+    return dict(parts[0].compute())
+
+
+def _add(parts: Iterable[Mapping[Any, int]]) -> dict[Any, int]:
+    total = Counter[Any]()
+    for part in parts:
+        total.update(part)
+    return dict(total)

@@ -1,0 +1,259 @@
+"""The command's jobs, over files of any size: text, FASTA or FASTQ, plain or compressed.
+
+Each takes one path or several, and gives a `Table` with the command's columns. With `output` it
+writes that file instead, whole or not at all and in bounded memory, and takes `format` and
+`no_header`. Options are named after the flags, with `kind` for `--as`. `shard=(i, n)` takes part i
+of n, from 1. The command's notes become warnings.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack, overload
+
+from lanework import _core, _tsv
+from lanework._options import (
+    AlignFiles,
+    CompareFiles,
+    CountFiles,
+    FindFiles,
+    PaintFiles,
+    RunsFiles,
+    ScanFiles,
+    StrPath,
+    Symbol,
+)
+from lanework._table import Table
+
+__all__ = [
+    "align",
+    "composition",
+    "count",
+    "count_hits",
+    "distance",
+    "find",
+    "paint",
+    "runs",
+    "solve_sudoku",
+    "spectrum",
+]
+
+Paths = StrPath | Iterable[StrPath]
+Patterns = str | bytes | os.PathLike[str] | Iterable[str | bytes] | Mapping[str, str | bytes]
+
+
+@overload
+def count(
+    paths: Paths, *, device: str = "auto", **options: Unpack[CountFiles]
+) -> dict[Symbol, int]: ...
+@overload
+def count(
+    paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[CountFiles]
+) -> None: ...
+def count(paths: Paths, *, device: str = "auto", **options: Any) -> dict[Symbol, int] | None:
+    """How often each character, byte, base, integer or k-mer occurs, as `lanework.count` gives it."""
+    if options.get("output") is not None:
+        _run("count", paths, device, options)
+        return None
+    options.pop("output", None)
+    return _core.count_files(_listed(paths), {"device": device, **options})
+
+
+@overload
+def composition(paths: Paths, *, device: str = "auto", **options: Unpack[ScanFiles]) -> Table: ...
+@overload
+def composition(
+    paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[ScanFiles]
+) -> None: ...
+def composition(paths: Paths, *, device: str = "auto", **options: Any) -> Table | None:
+    """`name length A C G T N other gc` for each record: the command's `count --per-record`."""
+    return _run("composition", paths, device, options)
+
+
+@overload
+def spectrum(
+    paths: Paths, k: int, *, device: str = "auto", **options: Unpack[CountFiles]
+) -> Table: ...
+@overload
+def spectrum(
+    paths: Paths, k: int, *, output: StrPath, device: str = "auto", **options: Unpack[CountFiles]
+) -> None: ...
+def spectrum(paths: Paths, k: int, *, device: str = "auto", **options: Any) -> Table | None:
+    """`count kmers`: how many different k-mers occur so often."""
+    return _run("spectrum", paths, device, options | {"kmers": k})
+
+
+@overload
+def find(
+    patterns: Patterns, paths: Paths, *, device: str = "auto", **options: Unpack[FindFiles]
+) -> Table: ...
+@overload
+def find(
+    patterns: Patterns,
+    paths: Paths,
+    *,
+    output: StrPath,
+    device: str = "auto",
+    **options: Unpack[FindFiles],
+) -> None: ...
+def find(patterns: Patterns, paths: Paths, *, device: str = "auto", **options: Any) -> Table | None:
+    """`name start end pattern errors strand` for each hit. Offsets in text count bytes.
+
+    `patterns` is one, several, a mapping from names to patterns, or the `Path` of a list or of FASTA.
+    `lines` and `records` need an `output`.
+    """
+    return _run("find", paths, device, options | _patterns(patterns))
+
+
+def count_hits(
+    patterns: Patterns, paths: Paths, *, device: str = "auto", **options: Unpack[FindFiles]
+) -> dict[str, int]:
+    """The number of rows that `find` would give for each pattern's name, zeros included."""
+    table = _run("find", paths, device, {**options, **_patterns(patterns), "count": True})
+    counts = Counter[str]()
+    for name, hits in table or ():
+        counts[name] += hits
+    return dict(counts)
+
+
+@overload
+def runs(path: StrPath, *, device: str = "auto", **options: Unpack[RunsFiles]) -> Table: ...
+@overload
+def runs(
+    path: StrPath, *, output: StrPath, device: str = "auto", **options: Unpack[RunsFiles]
+) -> None: ...
+def runs(path: StrPath, *, device: str = "auto", **options: Any) -> Table | None:
+    """The runs of integers, the gaps between them, or `name start end symbol` for runs of a letter.
+
+    A shard of integers gives the runs of its own values, and keeps its first and last whatever their
+    length. `lanework.dask.runs` joins them.
+    """
+    return _run("runs", path, device, options)
+
+
+@overload
+def distance(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    device: str = "auto",
+    **options: Unpack[CompareFiles],
+) -> Table: ...
+@overload
+def distance(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    output: StrPath,
+    device: str = "auto",
+    **options: Unpack[CompareFiles],
+) -> None: ...
+def distance(
+    target: StrPath, query: StrPath | None = None, *, device: str = "auto", **options: Any
+) -> Table | None:
+    """`target query distance` for each pair of records or lines, by their names."""
+    return _run("distance", [target] if query is None else [target, query], device, options)
+
+
+@overload
+def align(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    device: str = "auto",
+    **options: Unpack[AlignFiles],
+) -> Table: ...
+@overload
+def align(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    output: StrPath,
+    device: str = "auto",
+    **options: Unpack[AlignFiles],
+) -> None: ...
+def align(
+    target: StrPath, query: StrPath | None = None, *, device: str = "auto", **options: Any
+) -> Table | None:
+    """`target query distance start end cigar` for each pair. An `output` may be PAF, MAF or SAM."""
+    return _run("align", [target] if query is None else [target, query], device, options)
+
+
+@overload
+def solve_sudoku(
+    paths: Paths,
+    *,
+    first: bool = False,
+    count: bool = False,
+    limit: int = 1_000_000,
+    device: str = "auto",
+    **options: Unpack[ScanFiles],
+) -> Table: ...
+@overload
+def solve_sudoku(
+    paths: Paths,
+    *,
+    output: StrPath,
+    first: bool = False,
+    count: bool = False,
+    limit: int = 1_000_000,
+    device: str = "auto",
+    **options: Unpack[ScanFiles],
+) -> None: ...
+def solve_sudoku(
+    paths: Paths,
+    *,
+    count: bool = False,
+    limit: int = 1_000_000,
+    device: str = "auto",
+    **options: Any,
+) -> Table | None:
+    """`solution status` for each puzzle, or with `count` its `solutions exact`."""
+    return _run("sudoku", paths, device, options | {"limit": limit if count else None})
+
+
+def paint(
+    paths: Paths,
+    output: StrPath | None = None,
+    *,
+    out_dir: StrPath | None = None,
+    compare: StrPath | None = None,
+    device: str = "auto",
+    **options: Unpack[PaintFiles],
+) -> None:
+    """Paints one image into `output`, or any number into `out_dir`.
+
+    There, the files that fail are raised together as an `ExceptionGroup` once the rest are painted.
+    """
+    inputs, settings = _listed(paths), {"device": device, **options}
+    if output is not None and out_dir is None and len(inputs) == 1:
+        _core.paint_files(inputs[0], output, {"compare": compare, **settings})
+    elif out_dir is None or output is not None or compare is not None:
+        raise ValueError("paint takes one image and an output, or any number and an out_dir")
+    elif errors := _core.paint_folder(inputs, out_dir, settings):
+        raise ExceptionGroup(f"{len(errors)} of {len(inputs)} files could not be painted", errors)
+
+
+def _listed(paths: Paths) -> list[StrPath]:
+    if isinstance(paths, bytes):
+        raise TypeError("a path is a str or a Path; the functions of lanework itself take bytes")
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _patterns(patterns: Patterns) -> dict[str, object]:
+    if isinstance(patterns, os.PathLike):
+        return {"pattern_file": patterns}
+    listed = [patterns] if isinstance(patterns, str | bytes) else patterns
+    named = listed.items() if isinstance(listed, Mapping) else (("", one) for one in listed)
+    return {"patterns": [(name.encode(), _encoded(pattern)) for name, pattern in named]}
+
+
+def _encoded(pattern: str | bytes) -> bytes:
+    if not isinstance(pattern, str | bytes):
+        raise TypeError(f"a pattern is a str or bytes, not {type(pattern).__name__}")
+    return pattern.encode() if isinstance(pattern, str) else pattern
+
+
+def _run(job: str, paths: Paths, device: str, options: Mapping[str, object]) -> Table | None:
+    rows = _core.write_rows(job, _listed(paths), {"device": device, **options})
+    return None if rows is None else Table._from_arrow(_tsv.parse(*rows))

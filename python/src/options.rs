@@ -1,0 +1,126 @@
+//! Keyword arguments, which are named after the program's flags.
+
+use std::ops::Bound as Limit;
+use std::str::FromStr;
+
+use lanework::{Alphabet, Error, Strands};
+use pyo3::exceptions::{PyOverflowError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyDict;
+
+use crate::error::{Result, invalid};
+
+/// Those that are yet to be taken. `None` stands for the default.
+pub(crate) struct Options<'py>(Bound<'py, PyDict>);
+
+impl<'py> FromPyObject<'_, 'py> for Options<'py> {
+    type Error = PyErr;
+
+    fn extract(options: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        options.cast::<PyDict>()?.copy().map(Self)
+    }
+}
+
+impl<'py> Options<'py> {
+    pub(crate) fn py(&self) -> Python<'py> {
+        self.0.py()
+    }
+
+    pub(crate) fn take<T: FromPyObjectOwned<'py>>(&self, name: &str) -> Result<Option<T>> {
+        let item = if self.0.is_empty() { None } else { self.0.get_item(name)? };
+        let Some(value) = item else { return Ok(None) };
+        self.0.del_item(name)?;
+        let extracted = (!value.is_none()).then(|| value.extract().map_err(Into::into));
+        extracted.transpose().map_err(|error: PyErr| {
+            if error.is_instance_of::<PyOverflowError>(self.py()) {
+                return invalid(format!("{name}={value} is out of range"));
+            }
+            PyTypeError::new_err(format!("{name}: {}", error.value(self.py()))).into()
+        })
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> Result<bool> {
+        Ok(self.take(name)?.unwrap_or(false))
+    }
+
+    pub(crate) fn parse<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
+        Ok(self.take::<PyBackedStr>(name)?.map(|text| text.parse()).transpose()?)
+    }
+
+    /// Hands an option, if it is given, to a builder's method.
+    pub(crate) fn set<B, T: FromPyObjectOwned<'py>>(
+        &self,
+        builder: B,
+        name: &str,
+        method: impl FnMut(B, T) -> B,
+    ) -> Result<B> {
+        Ok(self.take(name)?.into_iter().fold(builder, method))
+    }
+
+    pub(crate) fn alphabet(&self) -> Result<Option<Alphabet>> {
+        use Alphabet::*;
+        self.choice(
+            "alphabet",
+            [("text", Text), ("bytes", Bytes), ("dna", Dna), ("protein", Protein)],
+        )
+    }
+
+    pub(crate) fn strands(&self) -> Result<Option<Strands>> {
+        use Strands::*;
+        self.choice("strand", [("both", Both), ("+", Forward), ("-", Reverse)])
+    }
+
+    /// Whether to ignore case, unless that is left to the alphabet.
+    pub(crate) fn ignores_case(&self) -> Result<Option<bool>> {
+        match (self.flag("ignore_case")?, self.flag("case_sensitive")?) {
+            (true, true) => Err(invalid("ignore_case and case_sensitive exclude each other")),
+            (ignore, sensitive) => Ok((ignore || sensitive).then_some(ignore)),
+        }
+    }
+
+    pub(crate) fn top(&self) -> Result<Option<usize>> {
+        match self.take("top")? {
+            Some(0) => Err(invalid("top must be at least 1")),
+            top => Ok(top),
+        }
+    }
+
+    /// One difference, or the least and the greatest.
+    pub(crate) fn steps(&self) -> Result<Option<(Limit<i128>, Limit<i128>)>> {
+        let Some(step) = self.take::<Bound<'py, PyAny>>("step")? else { return Ok(None) };
+        let limits =
+            step.extract().or_else(|_| step.extract().map(|step| (Some(step), Some(step))));
+        let (least, most): (Option<i128>, Option<i128>) = limits.map_err(|_| {
+            PyTypeError::new_err(
+                "step must be an integer, or a tuple of the least and the greatest",
+            )
+        })?;
+        Ok(Some([least, most].map(|step| step.map_or(Limit::Unbounded, Limit::Included)).into()))
+    }
+
+    pub(crate) fn letter(&self) -> Result<Option<u8>> {
+        match self.take::<PyBackedStr>("of")?.as_deref().map(str::as_bytes) {
+            None => Ok(None),
+            Some(&[letter]) => Ok(Some(letter)),
+            Some(_) => Err(invalid("of must be one ASCII character")),
+        }
+    }
+
+    /// Refuses any that are left.
+    pub(crate) fn finish(self) -> Result<()> {
+        let Some((name, _)) = self.0.iter().next() else { return Ok(()) };
+        Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")).into())
+    }
+
+    fn choice<T: Copy, const N: usize>(
+        &self,
+        name: &str,
+        choices: [(&str, T); N],
+    ) -> Result<Option<T>> {
+        let Some(given) = self.take::<PyBackedStr>(name)? else { return Ok(None) };
+        let found = choices.iter().find(|(known, _)| *known == &*given).map(|&(_, value)| value);
+        let names = choices.map(|(known, _)| known);
+        found.map(Some).ok_or_else(|| invalid(format!("{name} must be one of {names:?}")))
+    }
+}

@@ -1,0 +1,150 @@
+//! Texts or sequences that lie end to end, as in an Arrow array.
+
+use lanework::align::Sequences;
+use lanework::{Alphabet, Input};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+
+use crate::array::Array;
+use crate::error::{Result, invalid};
+
+#[pyclass(frozen, module = "lanework._core")]
+pub(crate) struct Records {
+    letters: Letters,
+    /// One more than there are records, from 0 to the number of letters.
+    pub(crate) offsets: Vec<u64>,
+    /// Whether they were strings, whose offsets count code points.
+    #[pyo3(get)]
+    pub(crate) is_text: bool,
+}
+
+enum Letters {
+    Borrowed(Py<Array>),
+    Copied(Vec<u8>),
+}
+
+#[pymethods]
+impl Records {
+    /// One record, or one for each row.
+    #[new]
+    fn new(letters: Py<Array>) -> Self {
+        let (rows, width) = match letters.get().shape[..] {
+            [rows, width] => (rows, width),
+            ref sides => (1, sides.iter().product()),
+        };
+        let offsets = (0..=rows).map(|row| (row * width) as u64).collect();
+        Self { is_text: letters.get().is_text(), letters: Letters::Borrowed(letters), offsets }
+    }
+
+    #[staticmethod]
+    fn packed(letters: Py<Array>, offsets: &Array, is_text: bool) -> Result<Self> {
+        let offsets = offsets.slice::<u64>()?.unwrap_or_default().to_vec();
+        Sequences::packed(letters.get().input()?, &offsets)?;
+        Ok(Self { letters: Letters::Borrowed(letters), offsets, is_text })
+    }
+
+    /// Copies strings or bytes. Also gives the places of `None`, which becomes an empty record.
+    #[staticmethod]
+    fn copied(items: &Bound<'_, PyAny>) -> PyResult<(Self, Vec<usize>)> {
+        let (mut letters, mut offsets, mut nulls) = (Vec::new(), vec![0], Vec::new());
+        let (mut has_text, mut has_bytes) = (false, false);
+        for (index, item) in items.try_iter()?.enumerate() {
+            let item = item?;
+            if let Ok(text) = item.cast::<PyString>() {
+                letters.extend(text.to_str()?.as_bytes());
+                has_text = true;
+            } else if let Ok(bytes) = item.cast::<PyBytes>() {
+                letters.extend(bytes.as_bytes());
+                has_bytes = true;
+            } else if item.is_none() {
+                nulls.push(index);
+            } else {
+                let kind = item.get_type().name()?;
+                let reason = format!("item {index} is {kind}, but must be str, bytes or None");
+                return Err(PyTypeError::new_err(reason));
+            }
+            offsets.push(letters.len() as u64);
+        }
+        if has_text && has_bytes {
+            return Err(PyTypeError::new_err("the items must all be str, or all be bytes"));
+        }
+        Ok((Self { letters: Letters::Copied(letters), offsets, is_text: !has_bytes }, nulls))
+    }
+
+    /// A copy of the records at these places, in host memory.
+    fn select(&self, places: &Array) -> Result<Self> {
+        let (all, mut letters, mut offsets) = (self.on_host()?, Vec::new(), vec![0]);
+        for &place in places.slice::<i64>()?.unwrap_or_default() {
+            letters.extend(&all[self.range(place as usize)]);
+            offsets.push(letters.len() as u64);
+        }
+        Ok(Self { letters: Letters::Copied(letters), offsets, is_text: self.is_text })
+    }
+
+    pub(crate) fn __len__(&self) -> usize {
+        self.offsets.len() - 1
+    }
+}
+
+impl Records {
+    pub(crate) fn gpu(&self) -> Option<usize> {
+        match &self.letters {
+            Letters::Borrowed(array) => array.get().gpu,
+            Letters::Copied(_) => None,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.offsets[self.__len__()]
+    }
+
+    pub(crate) fn scan_time(&self) -> f64 {
+        crate::array::scan_time(self.bytes(), self.gpu())
+    }
+
+    pub(crate) fn input(&self) -> Result<Input<'_>> {
+        match &self.letters {
+            Letters::Borrowed(array) => array.get().input(),
+            Letters::Copied(letters) => Ok(letters.into()),
+        }
+    }
+
+    pub(crate) fn on_host(&self) -> Result<&[u8]> {
+        match &self.letters {
+            Letters::Borrowed(array) => {
+                array.get().slice()?.ok_or_else(|| invalid("these records must be in host memory"))
+            }
+            Letters::Copied(letters) => Ok(letters),
+        }
+    }
+
+    pub(crate) fn range(&self, record: usize) -> std::ops::Range<usize> {
+        self.offsets[record] as usize..self.offsets[record + 1] as usize
+    }
+
+    pub(crate) fn sequences(&self) -> Result<Sequences<'_>> {
+        Ok(Sequences::packed(self.input()?, &self.offsets)?)
+    }
+
+    /// Whether offsets into them differ from those into their bytes.
+    pub(crate) fn has_wide_letters(&self) -> bool {
+        self.is_text && self.on_host().is_ok_and(|letters| !letters.is_ascii())
+    }
+}
+
+/// Only the alphabet of text keeps to whole characters.
+pub(crate) fn check_ascii(alphabet: Alphabet, is_ascii: impl FnOnce() -> bool) -> Result<()> {
+    if alphabet != Alphabet::Text && !is_ascii() {
+        return Err(invalid("a str that is not ASCII must be in the alphabet 'text'"));
+    }
+    Ok(())
+}
+
+/// Appends some records with a line feed after each, which no hit and no k-mer holds.
+pub(crate) fn join_lines(letters: &[u8], offsets: &[u64], lines: &mut Vec<u8>) {
+    for ends in offsets.windows(2) {
+        lines.extend(&letters[ends[0] as usize..ends[1] as usize]);
+        lines.push(b'\n');
+    }
+}

@@ -1,0 +1,111 @@
+import gzip
+import struct
+from pathlib import Path
+
+import lanework
+import pytest
+from lanework import files
+from oracles import PUZZLE, SOLUTION
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.fa.gz").write_bytes(gzip.compress(b">one x\nGATT\naca\n>007\nNNNN\n"))
+
+
+def test_counts():
+    assert files.count("a.fa.gz") == {"A": 3, "C": 1, "G": 1, "N": 4, "T": 2}
+    assert files.count([Path("a.fa.gz")] * 2, top=1) == {"N": 8}
+    assert files.count("a.fa.gz", kmers=6, forward_only=True) == {"ATTACA": 1, "GATTAC": 1}
+    assert list(files.spectrum("a.fa.gz", 2)) == [(1, 6)]
+    Path("t").write_bytes(b"\t\xff")
+    assert files.count("t") == {"\t": 1, b"\xff": 1}
+    assert files.count("t", encoding="latin1") == {"\t": 1, "ÿ": 1}
+    assert files.count("t", by="byte") == {9: 1, 255: 1}
+    rows = files.composition("a.fa.gz")
+    assert [(row.name, row.length, row.gc) for row in rows] == [
+        ("one", 7, 0.2857),
+        ("007", 4, None),
+    ]
+
+
+def test_patterns_in_each_form():
+    Path("p.fa").write_text(">probe\nTTAC\n")
+    for patterns, name in [
+        ("TTAC", "TTAC"),
+        ([b"TTAC"], "TTAC"),
+        ({"x": "TTAC"}, "x"),
+        (Path("p.fa"), "probe"),
+    ]:
+        assert list(files.find(patterns, "a.fa.gz")) == [("one", 2, 6, name, 0, "+")]
+    assert files.count_hits(["GA", "CC"], "a.fa.gz") == {"GA": 1, "CC": 0}
+    assert (
+        files.find("CC", "a.fa.gz").to_arrow().schema
+        == files.find("GA", "a.fa.gz").to_arrow().schema
+    )
+
+
+def test_text_comes_back_as_it_was():
+    patterns = ['"a\tb', "\\t", "x\ny", "NA", "\x01é", b"\xff"]
+    Path("t").write_bytes(b" ".join(p if isinstance(p, bytes) else p.encode() for p in patterns))
+    assert files.find(patterns, "t").pattern.tolist() == [*patterns[:-1], "\\xff"]
+
+
+def test_runs_and_values_of_64_bits():
+    Path("ids.csv").write_text(f"name,id\na,{2**63 - 1}\nb,{2**63}\nc,{2**64 - 1}\n")
+    assert files.runs("ids.csv", column=2).last_value.tolist() == [2**63, 2**64 - 1]
+    assert list(files.runs("ids.csv", column="id", gaps=True)) == [(2**63 + 1, 2**64 - 2)]
+    assert list(files.runs("a.fa.gz", of="N")) == [("007", 0, 4, "N")]
+
+
+def test_comparisons():
+    assert list(files.distance("a.fa.gz")) == [("one", "007", 7)]
+    Path("q").write_text(">read\nTGTAA\n")
+    found = files.align("a.fa.gz", "q", mode="infix", strand="both", top=1, eqx=True)
+    assert list(found) == [("one", "read", 0, 2, 7, "5=", "-")]
+
+
+def test_a_row_may_be_longer_than_a_block_of_the_reader():
+    pattern = "ab" * (3 << 20)
+    Path("t").write_text(f"{pattern}\n{pattern}")
+    assert [len(text) for text in files.find(pattern, "t").pattern] == [len(pattern)] * 2
+
+
+def test_an_output_takes_the_rows():
+    assert files.find("TTAC", "a.fa.gz", output="hits.bed") is None
+    assert Path("hits.bed").read_text() == "one\t2\t6\tTTAC\t0\t+\n"
+    files.find("TTAC", "a.fa.gz", output="rest.fa", records=True, invert=True)
+    assert Path("rest.fa").read_text() == ">007\nNNNN\n"
+    files.count("a.fa.gz", output="n", top=1, format="jsonl")
+    assert Path("n").read_text() == '{"symbol":"N","count":4}\n'
+
+
+def test_sudoku():
+    Path("s").write_text(f"{PUZZLE}\n11{'0' * 79}\n")
+    assert list(files.solve_sudoku("s")) == [(SOLUTION, "unique"), (None, "invalid")]
+    assert list(files.solve_sudoku("s", count=True)) == [(1, True), (0, True)]
+
+
+def test_paint():
+    header = struct.pack("<2sIIIIiiHH24x", b"BM", 58, 0, 54, 40, 1, 1, 1, 24)
+    Path("dot.bmp").write_bytes(header + b"\1\2\3\0")
+    files.paint("dot.bmp", "dot.png", radius=2)
+    assert Path("dot.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(ExceptionGroup, match="1 of 2"):
+        files.paint(["dot.bmp", "a.fa.gz"], out_dir="out")
+    assert [path.name for path in Path("out").iterdir()] == ["dot.png"]
+
+
+def test_errors_are_ordinary_and_notes_are_warnings():
+    with pytest.raises(FileNotFoundError) as missing:
+        files.count("missing")
+    assert missing.value.filename == "missing"
+    Path("bad.fq").write_text("@r\nACGT\n+\nII\n")
+    with pytest.raises(lanework.DamagedInputError, match="bad.fq: line 5"):
+        files.find("A", "bad.fq", output="hits.tsv")
+    assert not Path("hits.tsv").exists()
+    with pytest.raises(ValueError, match="cannot be split"):
+        files.count("a.fa.gz", top=1, shard=(1, 2))
+    with pytest.warns(UserWarning, match="its own reverse complement"):
+        files.find("AT", "a.fa.gz")

@@ -1,0 +1,60 @@
+import itertools
+
+import lanework
+import numpy as np
+import pytest
+from oracles import stretches
+
+
+def test_runs_are_half_open():
+    found = lanework.runs([10, 11, 12, 15, 16, 19])
+    assert (found.start.tolist(), found.end.tolist()) == ([0, 3, 5], [3, 5, 6])
+    assert found.start.dtype == found.end.dtype == np.int64
+    assert len(lanework.runs([])) == len(lanework.runs("")) == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "follows"),
+    [
+        (0, lambda a, b: a == b),
+        (-1, lambda a, b: b - a == -1),
+        ((1, 2), lambda a, b: 1 <= b - a <= 2),
+        ((None, 0), lambda a, b: b <= a),
+    ],
+)
+def test_steps_and_lengths(step, follows, dice, device):
+    values = list(itertools.accumulate(dice.choices([-1, 0, 1, 2, 3], k=3000)))
+    expected = [(start, end) for start, end in stretches(values, follows) if end - start >= 2]
+    assert (
+        list(lanework.runs(np.array(values, np.int16), step=step, min_length=2, device=device))
+        == expected
+    )
+
+
+def test_differences_never_wrap():
+    assert len(lanework.runs(np.array([255, 0], np.uint8))) == 2
+    assert len(lanework.runs([2**64 - 2, 2**64 - 1])) == 1
+
+
+def test_gaps_are_of_values():
+    assert list(lanework.runs([-2, 0, 0, 1, 5], gaps=True)) == [(-1, 0), (2, 5)]
+    assert list(lanework.runs(np.array([-128, 120, 123], np.int8), gaps=True, min_length=3)) == [
+        (-127, 120)
+    ]
+    with pytest.raises(ValueError, match="sort"):
+        lanework.runs([2, 1], gaps=True)
+
+
+@pytest.mark.parametrize("other", ["c", "é"])
+def test_letters_are_indexed_by_code_point(other):
+    text = f"{other}{other}NnNaa{other}"
+    assert list(lanework.runs(text, min_length=2)) == [(0, 2), (5, 7)]
+    assert list(lanework.runs(text, of="n", ignore_case=True)) == [(2, 5)]
+    assert list(lanework.runs(text, of=other)) == [(0, 2), (7, 8)]
+    assert list(lanework.runs(b"aab")) == [(0, 2), (2, 3)]
+
+
+def test_changing_the_ends_cannot_change_the_starts():
+    ends = lanework.runs([1, 2, 5]).end
+    with pytest.raises(ValueError, match="read-only"):
+        ends -= 1

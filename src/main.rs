@@ -1,0 +1,5 @@
+//! The `lanework` program.
+
+fn main() -> std::process::ExitCode {
+    lanework::cli::main(std::env::args_os()).into()
+}
