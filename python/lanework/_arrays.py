@@ -17,6 +17,8 @@ _LIBRARIES = {"torch", "cupy", "jax", "jaxlib", "pandas", "polars", "pyarrow"}
 # DLPack's numbers for CUDA's device and managed memory, and for its legacy default stream.
 _ON_GPU = (2, 13)
 _LEGACY_STREAM = 1
+# JAX takes any address, and then fails on it when it computes.
+_XLA_ALIGNMENT = 16
 
 
 def library_of(data: object) -> str:
@@ -36,26 +38,25 @@ class Home:
 
     def adopt(self, column: _core.Column) -> Array:
         if self.library == "jax":
-            return self._wide(lambda: sys.modules["jax"].dlpack.from_dlpack(column))
+            return self.wide(
+                lambda: sys.modules["jax"].dlpack.from_dlpack(column.aligned(_XLA_ALIGNMENT))
+            )
         if self.library in ("torch", "cupy"):
             return sys.modules[self.library].from_dlpack(column)
-        # Any library takes a column over, through its own `from_dlpack`.
-        return column if self.is_gpu else np.from_dlpack(column)
+        return np.from_dlpack(column)
 
     def int64(self, column: _core.Column) -> Array:
         array = self.adopt(column)
         if self.library == "torch":
             return array.long()
-        if array is column:
-            return column
-        return self._wide(lambda: array.astype(np.int64, copy=False))
+        return self.wide(lambda: array.astype(np.int64, copy=False))
 
     def zeros_like(self, array: Array) -> Array:
         if isinstance(array, np.ndarray):
             return np.zeros(array.shape, array.dtype)
-        return self._wide(lambda: array * 0)
+        return self.wide(lambda: array * 0)
 
-    def _wide(self, make: Callable[[], Array]) -> Array:
+    def wide(self, make: Callable[[], Array]) -> Array:
         """By default JAX cuts 64-bit integers to 32 bits, and says nothing."""
         if self.library != "jax":
             return make()
@@ -73,7 +74,7 @@ def to_numpy(array: Array) -> Any:
             return array.cpu().numpy()
         case "cupy":
             return array.get()
-    return np.from_dlpack(array) if isinstance(array, _core.Column) else np.asanyarray(array)
+    return np.asanyarray(array)
 
 
 def refuse_path(data: object) -> None:
@@ -89,6 +90,8 @@ def borrow(data: object) -> tuple[_core.Array, Home]:
     array = _import(data)
     if array.integer_type is None:
         raise TypeError(f"expected an array of integers, not of {getattr(data, 'dtype', 'others')}")
+    if array.gpu is not None and library_of(data) not in ("torch", "cupy", "jax"):
+        raise TypeError("an array on a GPU must be of torch, CuPy or JAX; see their from_dlpack")
     if not array.is_compact:
         array = _compact(data, array.gpu is not None)
     return array, Home(library_of(data), array.gpu is not None)
@@ -115,9 +118,14 @@ def require_flat(array: _core.Array) -> None:
 
 def _as_numpy(data: Any) -> Any:
     if isinstance(data, np.ndarray):
-        return data
+        return data.view(np.uint8) if data.dtype == "S1" else data
     if isinstance(data, list | tuple | range):
-        return np.asarray(data, None if data else np.int64)
+        values = np.asarray(data, None if data else np.int64)
+        # NumPy takes integers on both sides of 2^63 for floats.
+        is_wide = values.dtype.kind == "f" and all(
+            isinstance(one, int) and one >= 0 for one in data
+        )
+        return np.asarray(data, np.uint64) if is_wide else values
     if hasattr(data, "__array_interface__") or hasattr(data, "__array__"):
         return np.asarray(data)
     try:
@@ -140,4 +148,7 @@ def _import(data: Any) -> _core.Array:
 def _compact(data: Any, is_gpu: bool) -> _core.Array:
     if not is_gpu:
         return borrow_numpy(np.from_dlpack(data))
-    return _import(data.contiguous() if library_of(data) == "torch" else data.copy())
+    if library_of(data) == "torch":
+        return _import(data.contiguous())
+    with data.device:  # JAX has no strides, so this is CuPy's.
+        return _import(data.copy())

@@ -21,13 +21,22 @@ def column(data: Any) -> Any:
     if library_of(data) == "pandas" and data.ndim == 1:
         data = pa.array(data)
     chunks = pa.chunked_array([pa.array(data)] if hasattr(data, "__arrow_c_array__") else data)
-    array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-    if pa.types.is_dictionary(array.type):
-        values = column(array.dictionary)
-        return values.take(array.indices)
-    if pa.types.is_string_view(array.type) or pa.types.is_null(array.type):
+    if pa.types.is_dictionary(kind := chunks.type):
+        parts = [_widened(part.dictionary).take(part.indices) for part in chunks.chunks]
+        chunks = pa.chunked_array(parts or [_widened(pa.array([], kind.value_type))])
+    if chunks.num_chunks == 1 and chunks.type in (pa.string(), pa.binary()):
+        return chunks.chunk(0)
+    chunks = _widened(chunks)
+    return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+
+
+def _widened(array: Any) -> Any:
+    """Strings that lie end to end, under offsets that may pass 2 GiB."""
+    import pyarrow as pa
+
+    if array.type in (pa.string(), pa.string_view(), pa.null()):
         return array.cast(pa.large_string())
-    if pa.types.is_binary_view(array.type) or pa.types.is_fixed_size_binary(array.type):
+    if array.type in (pa.binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(array.type):
         return array.cast(pa.large_binary())
     return array
 

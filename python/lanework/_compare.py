@@ -124,6 +124,15 @@ def align(
 ) -> Alignment: ...
 @overload
 def align(
+    target: str | bytes,
+    query: str | bytes,
+    *,
+    eqx: bool = False,
+    device: str = "auto",
+    **options: Unpack[Compare],
+) -> Alignment | None: ...
+@overload
+def align(
     target: object,
     query: object,
     *,

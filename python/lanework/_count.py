@@ -1,8 +1,8 @@
 """Counts of characters, bytes, bases, integers and k-mers."""
 
-from collections.abc import ItemsView, Iterator, Mapping, ValuesView
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from functools import partial
+from itertools import product
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 
@@ -10,14 +10,23 @@ from lanework import _core
 from lanework._arrays import Array, require_flat, to_numpy
 from lanework._inputs import Integers, Texts, as_texts, read, texts
 from lanework._options import Engine, Symbol, Unit
-from lanework._table import Tabular
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from lanework._table import Table
 
 __all__ = ["KmerCounts", "count", "count_bytes", "count_kmers"]
 
 
+@overload
+def count(
+    data: str | list[str],
+    *,
+    by: Literal["char", "base"] | None = None,
+    top: int | None = None,
+    min_count: int = 1,
+    case_sensitive: bool = False,
+    device: str = "auto",
+    **engine: Unpack[Engine],
+) -> dict[str, int]: ...
+@overload
 def count(
     data: object,
     *,
@@ -27,7 +36,17 @@ def count(
     case_sensitive: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
-) -> dict[Symbol, int]:
+) -> dict[Any, int]: ...
+def count(
+    data: object,
+    *,
+    by: Unit | None = None,
+    top: int | None = None,
+    min_count: int = 1,
+    case_sensitive: bool = False,
+    device: str = "auto",
+    **engine: Unpack[Engine],
+) -> dict[Any, int]:
     """How often each symbol occurs, ascending by symbol.
 
     By default the symbols of strings are characters, and those of bytes and arrays are integers.
@@ -68,10 +87,13 @@ def _integers(given: Integers, options: dict[str, Any]) -> dict[Symbol, int]:
 
 def _letters(given: Texts, by: str, keeps_case: bool, options: dict[str, Any]) -> dict[Symbol, int]:
     if by == "char":
-        chars, counts, invalid = (
-            one.to_list() for one in _core.count_chars(given.records, options)
-        )
+        # The bytes of two records must not make one character.
+        feeds = 0 if given.is_lone or given.records.is_text else len(given.records)
+        columns = _core.count_chars(given.records.lines() if feeds else given.records, options)
+        chars, counts, invalid = (column.to_list() for column in columns)
         valid: dict[Symbol, int] = dict(zip(map(chr, chars), counts, strict=True))
+        if feeds:
+            valid["\n"] -= feeds
         return valid | {bytes([byte]): count for byte, count in enumerate(invalid) if count}
     counts = _core.count_bytes(given.records, by == "base" and not keeps_case, options).to_list()
     if by == "byte":
@@ -87,61 +109,27 @@ def count_bytes(data: object, *, device: str = "auto", **engine: Unpack[Engine])
     return given.home.adopt(_core.count_bytes(given.records, False, {"device": device, **engine}))
 
 
-class KmerCounts(Mapping[str, int], Tabular):
-    """A mapping from each k-mer that occurs to its count, ascending. As a table it is `kmer count`."""
+class KmerCounts(Table):
+    """Each k-mer that occurs, ascending, or under `top` by falling count. `dict()` takes it."""
 
-    def __init__(self, k: int, codes: Array, counts: Array) -> None:
-        self.k = k
-        self.codes = codes
-        """The k-mers as uint64: two bits a letter, with A, C, G and T as 0 to 3, the first highest."""
-        self.counts = counts
-        """Their counts as int64."""
-
-    def to_arrow(self) -> "pa.Table":
-        import pyarrow as pa
-
-        codes, counts = self._on_host
-        kmers = pa.array(self._spell(codes)).cast(pa.large_string())
-        return pa.table({"kmer": kmers, "count": counts})
-
-    def __len__(self) -> int:
-        return len(self.counts)
-
-    def __iter__(self) -> Iterator[str]:
-        codes, batch = self._on_host[0], 1 << 16
-        for start in range(0, len(codes), batch):
-            yield from self._spell(codes[start : start + batch]).astype(str).tolist()
-
-    def __getitem__(self, kmer: str) -> int:
-        codes, counts = self._on_host
-        if isinstance(kmer, str) and len(kmer) == self.k and not kmer.strip("ACGT"):
-            code = np.uint64(int(kmer.translate(_DIGITS), 4))
-            if (at := codes.searchsorted(code)) < len(codes) and codes[at] == code:
-                return int(counts[at])
-        raise KeyError(kmer)
-
-    def items(self) -> ItemsView[str, int]:
-        return dict(zip(self, self._on_host[1].tolist(), strict=True)).items()
-
-    def values(self) -> ValuesView[int]:
-        return dict(enumerate(self._on_host[1].tolist())).values()
-
-    def __repr__(self) -> str:
-        return f"KmerCounts of {len(self)} different {self.k}-mers"
-
-    @cached_property
-    def _on_host(self) -> tuple[Any, Any]:
-        return to_numpy(self.codes), to_numpy(self.counts)
-
-    def _spell(self, codes: Any) -> Any:
-        fours = _FOURS[codes.astype(">u8").view(np.uint8)].view(np.uint8).reshape(-1, 32)
-        return np.ascontiguousarray(fours[:, 32 - self.k :]).view(f"S{self.k}").reshape(-1)
+    kmer: Array
+    """As strings, which are made on the host when they are first asked for."""
+    count: Array
+    code: Array
+    """The k-mers as uint64 beside `count`, though no column: two bits a letter, with A, C, G and T as
+    0 to 3 and the first letter highest."""
 
 
-_DIGITS = str.maketrans("ACGT", "0123")
-_FOURS = np.array(
-    [a + b + c + d for a in "ACGT" for b in "ACGT" for c in "ACGT" for d in "ACGT"], "S4"
-)
+def _spell(codes: Array, k: int) -> Any:
+    import pyarrow as pa
+
+    fours = np.array(["".join(four) for four in product("ACGT", repeat=4)], "S4")
+    letters = fours[to_numpy(codes).astype(">u8").view(np.uint8)].view(np.uint8).reshape(-1, 32)
+    kmers = np.ascontiguousarray(letters[:, 32 - k :])
+    offsets = np.arange(len(kmers) + 1, dtype=np.int64) * k
+    return pa.LargeStringArray.from_buffers(
+        len(kmers), *map(pa.py_buffer, (offsets, kmers.ravel()))
+    )
 
 
 def count_kmers(
@@ -149,6 +137,7 @@ def count_kmers(
     k: int,
     *,
     forward_only: bool = False,
+    top: int | None = None,
     min_count: int = 1,
     case_sensitive: bool = False,
     device: str = "auto",
@@ -161,8 +150,12 @@ def count_kmers(
     if `case_sensitive`.
     """
     given = texts(data)
+    letters = given.records.lines() if len(given.records) > 1 else given.records
     options = {"k": k, "forward_only": forward_only, "case_sensitive": case_sensitive}
-    columns = _core.count_kmers(
-        given.records, {**options, "min_count": min_count, "device": device, **engine}
+    limits = {"min_count": min_count, "top": top, "device": device}
+    codes, counts = map(
+        given.home.adopt, _core.count_kmers(letters, {**options, **limits, **engine})
     )
-    return KmerCounts(k, *map(given.home.adopt, columns))
+    table = KmerCounts(len(counts), {"kmer": partial(_spell, codes, k), "count": counts})
+    table.code = codes
+    return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,12 @@ def read(data: Any) -> Texts | Integers:
         return Texts(records, nulls=nulls)
     if (items := _items(data)) is None:
         return Integers(*borrow(data))
-    if isinstance(next((item for item in items if item is not None), ""), str | bytes):
+    first = next((item for item in items if not _is_null(item)), "")
+    if isinstance(first, str | bytes | bytearray):
         return _copied(items)
-    refuse_path(items[0])
-    return Integers(*borrow(items))
+    refuse_path(first)
+    present = [item for item in items if item is not None]
+    return Integers(*borrow(present), len(items) - len(present))
 
 
 def texts(data: object, *, rows: bool = False) -> Texts:
@@ -65,12 +68,17 @@ def as_texts(given: Integers, *, rows: bool = False) -> Texts:
     return Texts(_core.Records(given.array), given.home, is_lone=len(given.array.shape) == 1)
 
 
+def _is_null(item: object) -> bool:
+    return item is None or (isinstance(item, float) and isnan(item))
+
+
 def _items(data: Any) -> list[Any] | tuple[Any, ...] | None:
     """The items of a collection of Python objects."""
     if isinstance(data, list | tuple):
         return data
     if isinstance(data, np.ndarray):
-        return data.tolist() if data.dtype.kind in "OSTU" and data.ndim == 1 else None
+        has_items = data.dtype.kind in "OSTU" and data.dtype != "S1" and data.ndim == 1
+        return data.tolist() if has_items else None
     is_array = any(
         hasattr(data, name) for name in ("__dlpack__", "__array__", "__array_interface__")
     )

@@ -18,11 +18,11 @@ class Engine(TypedDict, total=False):
 
 class Letters(TypedDict, total=False):
     alphabet: Alphabet | None
-    case_sensitive: bool
+    case_sensitive: bool | None
 
 
 class Search(Letters, total=False):
-    ignore_case: bool
+    ignore_case: bool | None
     strand: Strand | None
     mismatches: int | None
     pam: str | None

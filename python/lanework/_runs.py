@@ -1,11 +1,20 @@
 """Runs of integers and of letters."""
 
+from mmap import mmap
 from typing import Any, Unpack
 
 import numpy as np
 
 from lanework import _core
-from lanework._arrays import HOST, Array, Home, borrow_numpy, require_bytes, require_flat
+from lanework._arrays import (
+    HOST,
+    Array,
+    Home,
+    borrow_numpy,
+    library_of,
+    require_bytes,
+    require_flat,
+)
 from lanework._inputs import Integers, read
 from lanework._options import Engine, Step
 from lanework._table import Table
@@ -41,12 +50,12 @@ def runs(
     `None`. With `gaps`, the ranges are of the integers that are missing between sorted values, and
     have their type.
 
-    A `str` or `bytes` gives the runs of one letter, and so does an array of uint8 under `of` or
+    A `str`, `bytes` or a buffer of them gives the runs of one letter, and so does an array of uint8 under `of` or
     `ignore_case`. `of` keeps one letter's, and `ignore_case` is for ASCII letters.
     """
     options: dict[str, Any] = {"device": device, **engine}
     letters = {"of": of, "ignore_case": ignore_case, "min_length": min_length}
-    is_text = isinstance(values, str | bytes | bytearray) and step is None and not gaps
+    is_text = _is_text(values) and step is None and not gaps
     if isinstance(values, str) and is_text:
         if values.isascii() and (of or "").isascii():
             return _table(_core.letter_runs(_core.Array(values), letters | options), HOST)
@@ -64,6 +73,13 @@ def runs(
     if step is not None:
         raise ValueError("gaps lie between consecutive values, and take no step")
     return _table(_core.gaps(given.array, options | {"min_length": min_length}), given.home)
+
+
+def _is_text(values: object) -> bool:
+    if isinstance(values, memoryview):
+        return values.format in ("B", "c")
+    is_arrow_buffer = library_of(values) == "pyarrow" and hasattr(values, "to_pybytes")
+    return isinstance(values, str | bytes | bytearray | mmap) or is_arrow_buffer
 
 
 def _integers(values: object) -> Integers:

@@ -54,10 +54,14 @@ def edges(rows: "pd.DataFrame") -> Edges:
     return Edges(runs, bool((values < 0).any()), values.dtype == np.uint64)
 
 
+def check_signs(has_negative: bool, has_huge: bool) -> None:
+    if has_negative and has_huge:
+        raise ValueError("the values must all fit int64, or all fit uint64")
+
+
 def patches(shards: Sequence[Edges], steps: tuple[int | None, int | None]) -> list[Patch]:
     is_unsigned = any(shard.is_unsigned for shard in shards)
-    if is_unsigned and any(shard.is_negative for shard in shards):
-        raise ValueError("the values must all fit int64, or all fit uint64")
+    check_signs(any(shard.is_negative for shard in shards), is_unsigned)
     least, most = steps
     result: list[Patch] = []
     open_run = None

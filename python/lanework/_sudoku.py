@@ -36,6 +36,7 @@ def solve_sudoku(
     """
     if first and count:
         raise ValueError("first and count exclude each other")
+    puzzles = puzzles.decode() if isinstance(puzzles, bytes) else puzzles
     strings = _strings(puzzles)
     if strings is None:
         cells, home = _cells(puzzles)
@@ -49,7 +50,7 @@ def solve_sudoku(
     if count:
         counts = home.adopt(_core.count_solutions(cells, {"limit": limit, **options}))
         counts = np.ma.array(counts, mask=nulls) if nulls.any() else counts
-        table = Table(length, {"solutions": counts, "exact": counts < limit})
+        table = Table(length, {"solutions": counts, "exact": home.wide(lambda: counts < limit)})
         return table[0] if is_lone else table
 
     found, codes = _core.solve_puzzles(cells, {"first": first, **options})

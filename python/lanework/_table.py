@@ -19,38 +19,7 @@ __all__ = ["Table"]
 _SHOWN_ROWS = 10
 
 
-class Tabular:
-    """Anything that goes into a data frame."""
-
-    def to_arrow(self) -> "pa.Table":
-        """The columns in host memory. Numbers that are already there are not copied."""
-        raise NotImplementedError
-
-    def to_pandas(self) -> "pd.DataFrame":
-        """Integer columns with nulls get pandas' nullable types."""
-        import pandas as pd
-        import pyarrow as pa
-
-        table = self.to_arrow()
-        has_nulls = any(column.null_count for column in table.select(_numbers(table)).columns)
-        return table.to_pandas(
-            types_mapper={pa.int64(): pd.Int64Dtype()}.get if has_nulls else None
-        )
-
-    def to_polars(self) -> "pl.DataFrame":
-        import polars as pl
-
-        return pl.DataFrame(self.to_arrow())
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.to_arrow().__arrow_c_stream__(requested_schema)
-
-
-def _numbers(table: "pa.Table") -> list[str]:
-    return [field.name for field in table.schema if field.type == "int64"]
-
-
-class Table(Tabular):
+class Table:
     """Named columns of equal length, each an attribute.
 
     A column is an array where the input was: NumPy's, or that of the input's own library. One that
@@ -72,9 +41,29 @@ class Table(Tabular):
         return tuple(self._columns)
 
     def to_arrow(self) -> "pa.Table":
+        """The columns in host memory. Numbers that are already there are not copied."""
         import pyarrow as pa
 
         return pa.table({name: _as_arrow(self._stored(name)) for name in self._columns})
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """If a column of integers has nulls, all get pandas' nullable type."""
+        import pandas as pd
+        import pyarrow as pa
+
+        table = self.to_arrow()
+        has_nulls = any(column.null_count for column in table.columns if column.type == pa.int64())
+        return table.to_pandas(
+            types_mapper={pa.int64(): pd.Int64Dtype()}.get if has_nulls else None
+        )
+
+    def to_polars(self) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def __len__(self) -> int:
         return self._length
@@ -86,12 +75,16 @@ class Table(Tabular):
         vars(self)[name] = _from_arrow(column) if library_of(column) == "pyarrow" else column
         return vars(self)[name]
 
-    def __getitem__(self, key: str | int) -> Any:
-        """The column of this name, or the row at this index."""
+    def __getitem__(self, key: str | int | slice) -> Any:
+        """The column of this name, the row at this index, or a list of these rows."""
         if isinstance(key, str):
             if key not in self._columns:
                 raise KeyError(key)
             return getattr(self, key)
+        if isinstance(key, slice):
+            rows = range(self._length)[key]
+            span = [*self._rows(min(rows[0], rows[-1]), max(rows[0], rows[-1]) + 1)] if rows else []
+            return span[:: rows.step]
         index = range(self._length)[key]
         return next(self._rows(index, index + 1))
 
@@ -103,8 +96,8 @@ class Table(Tabular):
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._columns]
 
-    def __reduce__(self) -> tuple[type[Self], tuple[int, dict[str, Array]]]:
-        return type(self), (self._length, {name: self._stored(name) for name in self._columns})
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_columns": {name: self._stored(name) for name in self._columns}}
 
     def __repr__(self) -> str:
         rows = [self.columns, *([*map(repr, row)] for row in self._rows(0, _SHOWN_ROWS))]
@@ -122,17 +115,28 @@ class Table(Tabular):
         return _named_row(self.columns)
 
     def _rows(self, start: int, end: int) -> Iterator[Any]:
-        columns = (self._stored(name)[start:end] for name in self._columns)
-        lists = (
-            column.to_pylist() if library_of(column) == "pyarrow" else to_numpy(column).tolist()
-            for column in columns
+        return map(
+            self._row_type(), *(_cells(self._stored(name), start, end) for name in self._columns)
         )
-        return map(self._row_type(), *lists)
 
 
 @cache
 def _named_row(names: tuple[str, ...]) -> Callable[..., Any]:
-    return namedtuple("Row", names)
+    members = {"__slots__": (), "__reduce__": lambda row: (_row, (names, *row))}
+    return type("Row", (namedtuple("Row", names),), members)
+
+
+def _row(names: tuple[str, ...], *cells: object) -> Any:
+    return _named_row(names)(*cells)
+
+
+def _cells(column: Array, start: int, end: int) -> Any:
+    match library_of(column):
+        case "pyarrow":
+            return column[start:end].to_pylist()
+        case "jax":  # Its own slices have 32 bits.
+            return to_numpy(column)[start:end].tolist()
+    return to_numpy(column[start:end]).tolist()
 
 
 def _as_arrow(column: Array) -> Any:
@@ -148,5 +152,5 @@ def _as_arrow(column: Array) -> Any:
 
 def _from_arrow(column: Any) -> Array:
     if not column.null_count or column.type == "large_string":
-        return column.to_numpy()
+        return column.to_numpy(zero_copy_only=False)
     return np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy())

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from lanework import _core
@@ -26,7 +27,9 @@ class File:
     @classmethod
     def at(cls, name: str | os.PathLike[str]) -> "File":
         about = os.stat(name)
-        return cls(os.fspath(name), os.path.abspath(name), about.st_size, about.st_mtime_ns)
+        return cls(
+            os.fspath(name), os.path.join(os.getcwd(), name), about.st_size, about.st_mtime_ns
+        )
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,17 @@ class Job:
 
     def run(self, shard: tuple[int, int]) -> Any:
         # Shards are cut by the files' sizes, so workers that disagree on one would lose records.
-        for file in self.files:
+        for file in (*self.files, *(one for one in self.leading if isinstance(one, File))):
             if (size := os.stat(file.path).st_size) != file.size:
                 raise OSError(
                     f"{file.path} has {size} bytes here, but had {file.size} on the client"
                 )
         options = {**self.options, "shard": shard}
-        if options["device"] == "auto":
-            options["auto_gpu"] = own_gpu()
-        elif options["device"] == "cuda":
-            options["device"] = f"cuda:{own_gpu()}"
+        if options["device"] != "cpu":
+            options["_gpu"] = own_gpu()
         paths = [file.path for file in self.files]
-        return self.function(*self.leading, *(paths if self.spreads else [paths]), **options)
+        leading = (Path(one.path) if isinstance(one, File) else one for one in self.leading)
+        return self.function(*leading, *(paths if self.spreads else [paths]), **options)
 
     def frame(self, shard: tuple[int, int]) -> Any:
         rows = self.run(shard).to_pandas()

@@ -12,11 +12,11 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
 import dask.dataframe as dd
 import pandas as pd
+from dask.base import compute, persist
 from dask.delayed import delayed
 from dask.system import CPU_COUNT
 from distributed import Client
@@ -31,7 +31,6 @@ from lanework._options import (
     RunsFiles,
     ScanFiles,
     StrPath,
-    Symbol,
 )
 from lanework._workers import File, Job
 from lanework.files import Paths, Patterns
@@ -49,10 +48,12 @@ _SLIVER = (2, 2**32 - 1)
 
 def count(
     paths: Paths, *, shards: int | None = None, device: str = "auto", **options: Unpack[CountFiles]
-) -> dict[Symbol, int]:
+) -> dict[Any, int]:
     """Runs `files.count`, and returns the merged counts."""
     top, min_count = options.pop("top", None), options.pop("min_count", None)
     counts = _summed(_job(files.count, (), paths, device, options), shards)
+    if numbers := [symbol for symbol in counts if isinstance(symbol, int)]:
+        _seams.check_signs(min(numbers) < 0, max(numbers) >= 2**63)
     ascending = sorted(counts.items(), key=lambda row: (isinstance(row[0], bytes), row[0]))
     return select(dict(ascending), top, min_count)
 
@@ -93,7 +94,7 @@ def find(
 def runs(
     path: StrPath, *, shards: int | None = None, device: str = "auto", **options: Unpack[RunsFiles]
 ) -> dd.DataFrame:
-    """The rows of `files.runs`, yet to be computed."""
+    """The rows of `files.runs`. Integers are read at once, since their type depends on all of them."""
     finds_gaps, step = options.pop("gaps", False), options.get("step")
     min_length = options.get("min_length", 1)
     if finds_gaps:
@@ -107,12 +108,14 @@ def runs(
         return _joined(job, shards, columns)
 
     steps = step if isinstance(step, tuple) else (1, 1) if step is None else (step, step)
-    parts = _tasks(Job.frame, job, shards)
-    patches = delayed(_seams.patches)([delayed(_seams.edges)(part) for part in parts], steps)
+    parts = persist(*_tasks(Job.frame, job, shards))  # type: ignore[no-untyped-call]
+    patches = _seams.patches(compute(*map(delayed(_seams.edges), parts)), steps)  # type: ignore[no-untyped-call]
     mend = _seams.gaps if finds_gaps else _seams.mended_runs
-    mended = [delayed(mend)(part, patches[at], min_length) for at, part in enumerate(parts)]
-    meta = mend(columns, _seams.Patch("int64"), min_length)
-    return _frame(mended, meta)
+    mended = [
+        delayed(mend)(part, delayed(patch, traverse=False), min_length)
+        for part, patch in zip(parts, patches, strict=True)
+    ]
+    return _frame(mended, mend(columns, _seams.Patch(patches[0].dtype), min_length))
 
 
 def distance(
@@ -124,7 +127,7 @@ def distance(
     **options: Unpack[CompareFiles],
 ) -> dd.DataFrame:
     """The rows of `files.distance`, yet to be computed."""
-    return _compared(files.distance, [target, query], shards, device, options, {})
+    return _compared(files.distance, [target, query], shards, device, options)
 
 
 def align(
@@ -136,8 +139,7 @@ def align(
     **options: Unpack[AlignFiles],
 ) -> dd.DataFrame:
     """The rows of `files.align`, yet to be computed."""
-    more = {"start": "int64", "end": "int64", "cigar": "str"}
-    return _compared(files.align, [target, query], shards, device, options, more)
+    return _compared(files.align, [target, query], shards, device, options)
 
 
 def _compared(
@@ -146,18 +148,13 @@ def _compared(
     shards: int | None,
     device: str,
     options: Mapping[str, Any],
-    more: Mapping[str, str],
 ) -> dd.DataFrame:
     job = _job(
         function, (), [path for path in paths if path is not None], device, options, spreads=True
     )
     # Even a sliver would read all the targets.
-    types = {"target": "str", "query": "str", "distance": "int64", **more}
-    if options.get("strand") in ("both", "-"):
-        types["strand"] = "str"
-    return _joined(
-        job, shards, pd.DataFrame({name: pd.Series(dtype=types[name]) for name in types})
-    )
+    idle = {**options, "all_pairs": True, "interleaved": False, "device": "cpu"}
+    return _joined(job, shards, function(os.devnull, os.devnull, **idle).to_pandas())
 
 
 def _job(
@@ -178,7 +175,7 @@ def _job(
 def _portable(patterns: Patterns) -> object:
     """Patterns that mean the same in every task."""
     if isinstance(patterns, os.PathLike):
-        return Path(patterns).absolute()
+        return File.at(patterns)
     return patterns if isinstance(patterns, str | bytes | Mapping) else list(patterns)
 
 
@@ -212,8 +209,7 @@ def _joined(job: Job, shards: int | None, meta: pd.DataFrame) -> dd.DataFrame:
 
 
 def _frame(parts: list[Any], meta: pd.DataFrame) -> dd.DataFrame:
-    # Values that turn out to need uint64 have it, whatever the columns promised.
-    frame: dd.DataFrame = dd.from_delayed(parts, meta, verify_meta=False)
+    frame: dd.DataFrame = dd.from_delayed(parts, meta)
     return frame
 
 

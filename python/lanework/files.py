@@ -21,7 +21,6 @@ from lanework._options import (
     RunsFiles,
     ScanFiles,
     StrPath,
-    Symbol,
 )
 from lanework._table import Table
 
@@ -45,12 +44,12 @@ Patterns = str | bytes | os.PathLike[str] | Iterable[str | bytes] | Mapping[str,
 @overload
 def count(
     paths: Paths, *, device: str = "auto", **options: Unpack[CountFiles]
-) -> dict[Symbol, int]: ...
+) -> dict[Any, int]: ...
 @overload
 def count(
     paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[CountFiles]
 ) -> None: ...
-def count(paths: Paths, *, device: str = "auto", **options: Any) -> dict[Symbol, int] | None:
+def count(paths: Paths, *, device: str = "auto", **options: Any) -> dict[Any, int] | None:
     """How often each character, byte, base, integer or k-mer occurs, as `lanework.count` gives it."""
     if options.get("output") is not None:
         _run("count", paths, device, options)
@@ -109,7 +108,9 @@ def count_hits(
     patterns: Patterns, paths: Paths, *, device: str = "auto", **options: Unpack[FindFiles]
 ) -> dict[str, int]:
     """The number of rows that `find` would give for each pattern's name, zeros included."""
-    table = _run("find", paths, device, {**options, **_patterns(patterns), "count": True})
+    table = _run(
+        "find", paths, device, dict(**options, **_patterns(patterns), _count=True, output=None)
+    )
     counts = Counter[str]()
     for name, hits in table or ():
         counts[name] += hits

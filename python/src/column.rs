@@ -24,12 +24,17 @@ pub(crate) struct Column {
 
 trait Owner: Send + Sync {
     fn to_list(&self) -> lanework::Result<Vec<i128>>;
+    fn copy(&self) -> lanework::Result<Column>;
 }
 
 /// A result, and the way to one of its columns.
-impl<R: Send + Sync, T: Element + Into<i128>> Owner for (Arc<R>, Pick<R, T>) {
+impl<R: Send + Sync, T: Integer> Owner for (Arc<R>, Pick<R, T>) {
     fn to_list(&self) -> lanework::Result<Vec<i128>> {
         Ok(self.1(&self.0).to_host()?.into_iter().map(Into::into).collect())
+    }
+
+    fn copy(&self) -> lanework::Result<Column> {
+        self.1(&self.0).try_clone().map(Column::from)
     }
 }
 
@@ -107,6 +112,14 @@ impl Column {
 
     fn __dlpack_device__(&self) -> (u32, i32) {
         (self.device.device_type.0, self.device.device_id)
+    }
+
+    /// Itself, or a copy if it does not start on a multiple of so many bytes.
+    fn aligned(&self, bytes: usize) -> Result<Self> {
+        if self.address.is_multiple_of(bytes) {
+            return Ok(Self { owner: Arc::clone(&self.owner), ..*self });
+        }
+        Ok(Self { dtype: self.dtype, ..self.owner.copy()? })
     }
 
     /// The values, from wherever they are.

@@ -47,7 +47,7 @@ pub(crate) fn distance<'py>(
             let job = Job::new(&options, true)?;
             check_ascii(job.alphabet, || first.is_ascii() && second.is_ascii())?;
             let compare = |engine: &Engine| job.aligner.distance(engine, first, second);
-            Runner::new(options)?.run(0.0, compare)?.unwrap_or(job.too_far)
+            Runner::new(options, None)?.run(0.0, compare)?.unwrap_or(job.too_far)
         }
     };
     let Ok(distance) = distance.into_pyobject(py);
@@ -65,7 +65,10 @@ pub(crate) fn distances(
     queries: &Records,
     options: Options<'_>,
 ) -> Result<Column> {
-    let (job, runner) = (Job::of(&options, [targets, queries])?, Runner::new(options)?);
+    let (job, runner) = (
+        Job::of(&options, [targets, queries])?,
+        Runner::new(options, targets.gpu().or(queries.gpu()))?,
+    );
     let sides = [targets.sequences()?, queries.sequences()?];
     runner.run(time(targets, queries), |engine| {
         let found = job.aligner.distances(engine, Pairs::zip(&sides[0], &sides[1]))?;
@@ -91,7 +94,10 @@ pub(crate) fn matrix(targets: &Records, queries: &Records, options: Options<'_>)
     if lengths.any(|ends| ends[1] - ends[0] > i32::MAX as u64) {
         return Err(invalid("the sequences of a matrix must each be below 2 GiB"));
     }
-    let (job, runner) = (Job::of(&options, [targets, queries])?, Runner::new(options)?);
+    let (job, runner) = (
+        Job::of(&options, [targets, queries])?,
+        Runner::new(options, targets.gpu().or(queries.gpu()))?,
+    );
     let sides = [targets.sequences()?, queries.sequences()?];
     let fill = |engine: &Engine| job.aligner.matrix(engine, &sides[0], &sides[1]);
     Ok(Column::from(runner.run(time(targets, queries), fill)?).signed())
@@ -105,7 +111,10 @@ pub(crate) fn pairs(
     options: Options<'_>,
 ) -> Result<[Column; 4]> {
     let (top, others) = (options.top()?, queries.unwrap_or(targets));
-    let (job, runner) = (Job::of(&options, [targets, others])?, Runner::new(options)?);
+    let (job, runner) = (
+        Job::of(&options, [targets, others])?,
+        Runner::new(options, targets.gpu().or(others.gpu()))?,
+    );
     let sides = [targets.sequences()?, others.sequences()?];
     let pairs = queries.map_or(Pairs::among(&sides[0]), |_| Pairs::all(&sides[0], &sides[1]));
     let pairs = top.into_iter().fold(pairs, Pairs::top);
@@ -124,7 +133,10 @@ pub(crate) fn alignments(
     options: Options<'_>,
 ) -> Result<(Column, Vec<String>)> {
     let is_extended = options.flag("eqx")?;
-    let (job, runner) = (Job::of(&options, [targets, queries])?, Runner::new(options)?);
+    let (job, runner) = (
+        Job::of(&options, [targets, queries])?,
+        Runner::new(options, targets.gpu().or(queries.gpu()))?,
+    );
     let sides = [targets.sequences()?, queries.sequences()?];
     runner.run(time(targets, queries), |engine| {
         let (mut rows, mut cigars) = (Vec::new(), Vec::new());
@@ -164,7 +176,7 @@ impl Job {
     }
 
     fn of(options: &Options<'_>, sides: [&Records; 2]) -> Result<Self> {
-        let job = Self::new(options, sides.iter().any(|side| side.is_text && side.bytes() > 0))?;
+        let job = Self::new(options, sides.iter().any(|side| side.is_text && side.__len__() > 0))?;
         check_ascii(job.alphabet, || !sides.iter().any(|side| side.has_wide_letters()))?;
         Ok(job)
     }

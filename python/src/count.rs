@@ -1,15 +1,16 @@
 //! Counts of bytes, characters, integers and k-mers.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use lanework::count::{self, Kmers, Values};
+use lanework::count::{self, Kmers, ValueCounts, Values};
 use pyo3::prelude::*;
 
 use crate::array::{Array, with_integers};
 use crate::column::Column;
 use crate::error::Result;
 use crate::options::Options;
-use crate::records::{Records, join_lines};
+use crate::records::Records;
 use crate::runner::Runner;
 
 /// A sort takes about as long as so many passes over its keys.
@@ -17,7 +18,7 @@ const SORT_PASSES: f64 = 30.0;
 
 #[pyfunction]
 pub(crate) fn count_bytes(data: &Records, as_bases: bool, options: Options<'_>) -> Result<Column> {
-    let (runner, input) = (Runner::new(options)?, data.input()?);
+    let (runner, input) = (Runner::new(options, data.gpu())?, data.input()?);
     let counts = runner.run(data.scan_time(), |engine| match as_bases {
         true => count::bases(engine, input),
         false => count::bytes(engine, input),
@@ -28,7 +29,7 @@ pub(crate) fn count_bytes(data: &Records, as_bases: bool, options: Options<'_>) 
 /// The characters, their counts, and the 256 counts of invalid bytes.
 #[pyfunction]
 pub(crate) fn count_chars(data: &Records, options: Options<'_>) -> Result<[Column; 3]> {
-    let (runner, input) = (Runner::new(options)?, data.input()?);
+    let (runner, input) = (Runner::new(options, data.gpu())?, data.input()?);
     let found = Arc::new(runner.run(data.scan_time(), |engine| count::chars(engine, input))?);
     Ok([
         Column::of(&found, |found| found.chars()).signed(),
@@ -40,7 +41,7 @@ pub(crate) fn count_chars(data: &Records, options: Options<'_>) -> Result<[Colum
 #[pyfunction]
 pub(crate) fn count_values(values: &Array, options: Options<'_>) -> Result<[Column; 2]> {
     let job = options.set(Values::new(), "min_count", Values::min_count)?;
-    let (runner, time) = (Runner::new(options)?, SORT_PASSES * values.scan_time());
+    let (runner, time) = (Runner::new(options, values.gpu)?, SORT_PASSES * values.scan_time());
     with_integers!(values, input => {
         let found = Arc::new(runner.run(time, |engine| job.count(engine, input))?);
         Ok([Column::of(&found, |one| one.values()), Column::of(&found, |one| one.counts()).signed()])
@@ -53,13 +54,25 @@ pub(crate) fn count_kmers(data: &Records, options: Options<'_>) -> Result<[Colum
         .forward_only(options.flag("forward_only")?)
         .case_sensitive(options.flag("case_sensitive")?);
     let job = options.set(job, "min_count", Kmers::min_count)?;
-    let (runner, input) = (Runner::new(options)?, data.input()?);
-    let several = (data.__len__() > 1).then(|| data.on_host()).transpose()?;
-    let found = Arc::new(runner.run(SORT_PASSES * data.scan_time(), |engine| {
-        let Some(letters) = several else { return job.count(engine, input) };
-        let mut lines = Vec::new();
-        join_lines(letters, &data.offsets, &mut lines);
-        job.count(engine, &lines)
-    })?);
-    Ok([Column::of(&found, |one| one.values()), Column::of(&found, |one| one.counts()).signed()])
+    let top = options.top()?;
+    let (runner, input) = (Runner::new(options, data.gpu())?, data.input()?);
+    runner.run(SORT_PASSES * data.scan_time(), |engine| {
+        let found = Arc::new(job.count(engine, input)?);
+        let Some(top) = top else {
+            return Ok([
+                Column::of(&found, ValueCounts::values),
+                Column::of(&found, ValueCounts::counts).signed(),
+            ]);
+        };
+        let counts = found.counts().to_host()?.into_iter().map(Reverse);
+        let mut rows: Vec<_> = counts.zip(found.values().to_host()?).collect();
+        if top < rows.len() {
+            rows.select_nth_unstable(top);
+            rows.truncate(top);
+        }
+        rows.sort_unstable();
+        let (codes, counts) =
+            rows.into_iter().map(|(Reverse(count), code)| (code, count as i64)).unzip();
+        Ok([Column::beside::<u64>(data.gpu(), codes)?, Column::beside::<i64>(data.gpu(), counts)?])
+    })
 }

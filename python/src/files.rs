@@ -46,7 +46,7 @@ pub(crate) fn write_rows(
     };
     let inputs = inputs(paths, &options)?;
     let Some(path) = path else {
-        return Runner::new(options)?.run(UNKNOWN, |engine| {
+        return Runner::new(options, None)?.run(UNKNOWN, |engine| {
             let mut rows = Vec::new();
             job(engine, &inputs, Output::writer(&mut rows).format(Format::Tsv).header(true))?;
             let longest = rows.split(|&byte| byte == b'\n').map(<[u8]>::len).max().unwrap_or(0);
@@ -54,7 +54,7 @@ pub(crate) fn write_rows(
         });
     };
     let (format, no_header) = (options.parse("format")?, options.flag("no_header")?);
-    Runner::new(options)?.run(UNKNOWN, |engine| {
+    Runner::new(options, None)?.run(UNKNOWN, |engine| {
         let output = format.into_iter().fold(Output::file(path)?, Output::format);
         job(engine, &inputs, if no_header { output.header(false) } else { output }).map(|()| None)
     })
@@ -66,7 +66,7 @@ pub(crate) fn count_files<'py>(
     options: Options<'py>,
 ) -> Result<Bound<'py, PyDict>> {
     let (py, job, inputs) = (options.py(), count(&options)?, inputs(paths, &options)?);
-    let counts = Runner::new(options)?.run(UNKNOWN, |engine| job.run(engine, &inputs))?;
+    let counts = Runner::new(options, None)?.run(UNKNOWN, |engine| job.run(engine, &inputs))?;
     let rows = PyDict::new(py);
     for &(symbol, count) in counts.rows() {
         let key = match symbol {
@@ -84,7 +84,7 @@ pub(crate) fn count_files<'py>(
 #[pyfunction]
 pub(crate) fn paint_files(input: PathBuf, output: PathBuf, options: Options<'_>) -> Result<()> {
     let (job, comparison) = (paint(&options)?, options.take::<PathBuf>("compare")?);
-    Runner::new(options)?.run(UNKNOWN, |engine| {
+    Runner::new(options, None)?.run(UNKNOWN, |engine| {
         let (input, output) = (Source::path(input), Output::file(output)?);
         match comparison {
             Some(path) => job.run_and_compare(engine, &input, output, Output::file(path)?),
@@ -102,7 +102,7 @@ pub(crate) fn paint_folder(
 ) -> Result<Vec<PyErr>> {
     let job = paint(&options)?;
     let outcomes =
-        Runner::new(options)?.run(UNKNOWN, |engine| job.batch(engine, &inputs, &folder))?;
+        Runner::new(options, None)?.run(UNKNOWN, |engine| job.batch(engine, &inputs, &folder))?;
     Ok(outcomes.into_iter().filter_map(|one| Some(Exception::from(one.err()?).into())).collect())
 }
 
@@ -137,18 +137,20 @@ fn find(options: &Options<'_>, has_output: bool) -> Result<Job> {
     let named: Vec<(Vec<u8>, Vec<u8>)> = options.take("patterns")?.unwrap_or_default();
     let patterns = named.iter().fold(Patterns::new(), |all, (name, one)| all.named(name, one));
     let file = options.take::<PathBuf>("pattern_file")?.map(Source::path);
-    let report = match (options.flag("count")?, options.flag("lines")?, options.flag("records")?) {
+    let report = match (options.flag("_count")?, options.flag("lines")?, options.flag("records")?) {
         (false, false, false) => Report::Hits,
         (true, false, false) => Report::Count,
         (false, true, false) if has_output => Report::Lines,
         (false, false, true) if has_output => Report::Records,
         _ => return Err(invalid("lines and records exclude each other, and need an output")),
     };
+    let ignores_case = options.ignores_case()?;
+    options.put("case_sensitive", ignores_case == Some(false))?;
     let job = Find::new(file.into_iter().fold(patterns, Patterns::file))
         .report(report)
         .invert(options.flag("invert")?)
         .all_ends(options.flag("all_ends")?)
-        .ignore_case(options.flag("ignore_case")?)
+        .ignore_case(ignores_case == Some(true))
         .overlap(!options.flag("no_overlap")?);
     let job = options.strands()?.into_iter().fold(job, Find::strands);
     let job = options.set(job, "mismatches", Find::max_mismatches)?;

@@ -40,6 +40,10 @@ impl<'py> Options<'py> {
         })
     }
 
+    pub(crate) fn put(&self, name: &str, value: bool) -> Result<()> {
+        Ok(self.0.set_item(name, value)?)
+    }
+
     pub(crate) fn flag(&self, name: &str) -> Result<bool> {
         Ok(self.take(name)?.unwrap_or(false))
     }
@@ -73,9 +77,11 @@ impl<'py> Options<'py> {
 
     /// Whether to ignore case, unless that is left to the alphabet.
     pub(crate) fn ignores_case(&self) -> Result<Option<bool>> {
-        match (self.flag("ignore_case")?, self.flag("case_sensitive")?) {
-            (true, true) => Err(invalid("ignore_case and case_sensitive exclude each other")),
-            (ignore, sensitive) => Ok((ignore || sensitive).then_some(ignore)),
+        match (self.take::<bool>("ignore_case")?, self.take::<bool>("case_sensitive")?) {
+            (Some(ignore), Some(sensitive)) if ignore == sensitive => {
+                Err(invalid("ignore_case and case_sensitive contradict each other"))
+            }
+            (ignore, sensitive) => Ok(ignore.or(sensitive.map(|sensitive| !sensitive))),
         }
     }
 

@@ -26,7 +26,7 @@ pub(crate) fn paint(image: &Array, options: Options<'_>) -> Result<Column> {
             )));
         }
     };
-    let (brush, runner) = (brush(&options)?, Runner::new(options)?);
+    let (brush, runner) = (brush(&options)?, Runner::new(options, image.gpu)?);
     let pixels = Image::new(image.input()?, width, height, channels)?;
     Ok(runner.run(PASSES * image.scan_time(), |engine| brush.paint(engine, pixels))?.into())
 }

@@ -4,7 +4,7 @@ use lanework::align::Sequences;
 use lanework::{Alphabet, Input};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyString};
 
 use crate::array::Array;
 use crate::error::{Result, invalid};
@@ -44,7 +44,7 @@ impl Records {
         Ok(Self { letters: Letters::Borrowed(letters), offsets, is_text })
     }
 
-    /// Copies strings or bytes. Also gives the places of `None`, which becomes an empty record.
+    /// Copies strings or bytes. Also gives the places of `None` and of pandas' NaN, which become empty.
     #[staticmethod]
     fn copied(items: &Bound<'_, PyAny>) -> PyResult<(Self, Vec<usize>)> {
         let (mut letters, mut offsets, mut nulls) = (Vec::new(), vec![0], Vec::new());
@@ -57,7 +57,12 @@ impl Records {
             } else if let Ok(bytes) = item.cast::<PyBytes>() {
                 letters.extend(bytes.as_bytes());
                 has_bytes = true;
-            } else if item.is_none() {
+            } else if let Ok(bytes) = item.cast::<PyByteArray>() {
+                letters.extend(bytes.to_vec());
+                has_bytes = true;
+            } else if item.is_none()
+                || item.cast::<PyFloat>().is_ok_and(|item| item.value().is_nan())
+            {
                 nulls.push(index);
             } else {
                 let kind = item.get_type().name()?;
@@ -80,6 +85,14 @@ impl Records {
             offsets.push(letters.len() as u64);
         }
         Ok(Self { letters: Letters::Copied(letters), offsets, is_text: self.is_text })
+    }
+
+    /// A copy as one text, with a line feed after each record.
+    fn lines(&self, py: Python<'_>) -> Result<Self> {
+        let (all, mut lines) = (self.on_host()?, Vec::new());
+        py.detach(|| join_lines(all, &self.offsets, &mut lines));
+        let offsets = vec![0, lines.len() as u64];
+        Ok(Self { letters: Letters::Copied(lines), offsets, is_text: self.is_text })
     }
 
     pub(crate) fn __len__(&self) -> usize {

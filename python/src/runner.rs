@@ -11,6 +11,7 @@ use std::time::Duration;
 use lanework::{Device, Engine, Monitor};
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 
 use crate::error::{Result, invalid};
 use crate::options::Options;
@@ -70,12 +71,18 @@ pub(crate) struct Runner<'py> {
 }
 
 impl<'py> Runner<'py> {
-    /// Takes the last of a call's options.
-    pub(crate) fn new(options: Options<'py>) -> Result<Self> {
+    /// Takes the last of a call's options. `home` is the GPU that holds its input.
+    pub(crate) fn new(options: Options<'py>, home: Option<usize>) -> Result<Self> {
+        // A worker of a cluster has a GPU of its own.
+        let auto_gpu = options.take("_gpu")?.unwrap_or(0);
+        let device = match options.take::<PyBackedStr>("device")?.as_deref() {
+            Some("cuda") => Device::Cuda(home.unwrap_or(auto_gpu)),
+            name => name.map(str::parse).transpose()?.unwrap_or_default(),
+        };
         let settings = Settings {
             process: std::process::id(),
-            device: options.parse("device")?.unwrap_or_default(),
-            auto_gpu: options.take("auto_gpu")?.unwrap_or(0),
+            device,
+            auto_gpu,
             threads: options.take::<u16>("threads")?.unwrap_or(0).into(),
             memory: options.take("memory")?.map(Size::bytes).transpose()?,
         };

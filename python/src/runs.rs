@@ -15,7 +15,7 @@ use crate::runner::Runner;
 pub(crate) fn step_runs(values: &Array, options: Options<'_>) -> Result<[Column; 2]> {
     let job = options.steps()?.map(Steps::within).unwrap_or_default();
     let job = options.set(job, "min_length", Steps::min_length)?;
-    let (runner, time) = (Runner::new(options)?, values.scan_time());
+    let (runner, time) = (Runner::new(options, values.gpu)?, values.scan_time());
     let found =
         with_integers!(values, input => runner.run(time, |engine| job.find(engine, input))?);
     Ok(columns(found).map(Column::signed))
@@ -26,7 +26,7 @@ pub(crate) fn letter_runs(letters: &Array, options: Options<'_>) -> Result<[Colu
     let job = options.letter()?.map(Letters::of).unwrap_or_default();
     let job = options.set(job, "min_length", Letters::min_length)?;
     let job = job.case_sensitive(!options.flag("ignore_case")?);
-    let (runner, input) = (Runner::new(options)?, letters.input()?);
+    let (runner, input) = (Runner::new(options, letters.gpu)?, letters.input()?);
     let found = runner.run(letters.scan_time(), |engine| job.find(engine, input))?;
     Ok(columns(found).map(Column::signed))
 }
@@ -34,7 +34,7 @@ pub(crate) fn letter_runs(letters: &Array, options: Options<'_>) -> Result<[Colu
 #[pyfunction]
 pub(crate) fn gaps(values: &Array, options: Options<'_>) -> Result<[Column; 2]> {
     let least = options.take("min_length")?.unwrap_or(1);
-    let (runner, time) = (Runner::new(options)?, values.scan_time());
+    let (runner, time) = (Runner::new(options, values.gpu)?, values.scan_time());
     with_integers!(values, input => runner.run(time, |engine| wide(runs::gaps(engine, input)?, least, values.gpu)))
 }
 

@@ -32,7 +32,7 @@ pub(crate) fn solve_puzzles(cells: &Array, options: Options<'_>) -> Result<[Colu
     const PASSES: f64 = 10_000.0;
 
     let solver = Solver::new().first(options.flag("first")?);
-    let (runner, input) = (Runner::new(options)?, cells.input()?);
+    let (runner, input) = (Runner::new(options, cells.gpu)?, cells.input()?);
     let found = runner.run(PASSES * cells.scan_time(), |engine| solver.solve(engine, input))?;
     let found = Arc::new(found);
     Ok([Column::of(&found, Solutions::cells), Column::of(&found, Solutions::statuses)])
@@ -41,7 +41,7 @@ pub(crate) fn solve_puzzles(cells: &Array, options: Options<'_>) -> Result<[Colu
 #[pyfunction]
 pub(crate) fn count_solutions(cells: &Array, options: Options<'_>) -> Result<Column> {
     let limit = options.take("limit")?.unwrap_or(0);
-    let (runner, input) = (Runner::new(options)?, cells.input()?);
+    let (runner, input) = (Runner::new(options, cells.gpu)?, cells.input()?);
     let counts = runner.run(UNKNOWN, |engine| Solver::new().count(engine, input, limit))?;
     Ok(Column::from(counts).signed())
 }

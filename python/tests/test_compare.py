@@ -1,7 +1,6 @@
 import lanework
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from oracles import levenshtein, words
@@ -87,7 +86,6 @@ def test_nulls_stay_null():
     expected = [1, None, 3, None]
     assert lanework.distance(targets, queries).tolist() == expected
     assert lanework.distance(pa.array(targets), pa.array(queries)).to_pylist() == expected
-    assert lanework.distance(pl.Series(targets), pl.Series(queries)).to_list() == expected
     series = lanework.distance(pd.Series(targets, index=list("wxyz")), queries)
     assert series.equals(pd.Series(expected, index=list("wxyz"), dtype="Int64"))
     assert lanework.cdist(pa.array(targets[:2]), queries[2:]).tolist() == [[1, None], [None, None]]

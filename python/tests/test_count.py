@@ -18,6 +18,7 @@ def test_strings_count_by_character_and_bytes_by_value(device):
     assert lanework.count("é", by="byte", device=device) == {0xA9: 1, 0xC3: 1}
     assert lanework.count(b"a\xff", by="char", device=device) == {"a": 1, b"\xff": 1}
     assert lanework.count(["ab", None, "b"], device=device) == {"a": 1, "b": 2}
+    assert lanework.count([b"\xc3", b"\xa9\n"], by="char") == {"\n": 1, b"\xa9": 1, b"\xc3": 1}
     assert lanework.count("") == lanework.count([]) == lanework.count(b"") == {}
 
 
@@ -40,6 +41,7 @@ def test_integers_of_every_type(dtype, dice, device):
 
 def test_null_integers_are_counted_apart():
     assert lanework.count(pa.array([3, None, 3, None, None])) == {3: 2, None: 3}
+    assert lanework.count([2**63, None, 1]) == {1: 1, 2**63: 1, None: 1}
 
 
 def test_bytes_give_256_counts(dice, device):
@@ -58,17 +60,21 @@ def test_kmers_of_each_sequence_count_with_their_reverse_complements(k, dice, de
     expected = Counter(min(window, window.translate(opposite)[::-1]) for window in windows)
 
     counts = lanework.count_kmers(sequences, k, device=device)
-    assert counts == expected
-    assert list(counts) == sorted(expected)
-    assert all(counts[kmer] == count for kmer, count in expected.items())
-    assert counts.to_arrow().to_pydict() == {"kmer": list(counts), "count": list(counts.values())}
-    assert lanework.count_kmers(sequences, k, forward_only=True) == Counter(windows)
+    assert list(counts) == sorted(expected.items())
+    assert counts.to_pandas().to_dict("list") == {
+        "kmer": sorted(expected),
+        "count": counts.count.tolist(),
+    }
+    assert dict(lanework.count_kmers(sequences, k, forward_only=True)) == Counter(windows)
+    frequent = sorted(expected.items(), key=lambda row: (-row[1], row[0]))
+    assert list(lanework.count_kmers(sequences, k, top=5)) == frequent[:5]
 
 
-def test_a_kmer_that_does_not_occur_is_no_key():
-    counts = lanework.count_kmers("AAAAC", 3, min_count=2)
-    assert (counts.codes.tolist(), counts.counts.tolist()) == ([0], [2])
-    assert [kmer in counts for kmer in ["AAA", "AAC", "TTT", "AA", "A0A", 5]] == [True] + [
-        False
-    ] * 5
+def test_kmers_have_codes():
+    counts = lanework.count_kmers("AACAACG", 3, min_count=2)
+    assert (counts.kmer.tolist(), counts.code.tolist(), counts.count.tolist()) == (
+        ["AAC"],
+        [1],
+        [2],
+    )
     assert lanework.count_kmers("", 3).to_pandas().shape == (0, 2)

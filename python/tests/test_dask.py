@@ -55,6 +55,7 @@ def reads(tmp_path, monkeypatch, dice):
 
 def same(frame, table):
     computed = frame.compute()
+    assert frame.dtypes.equals(computed.dtypes)
     assert list(frame.columns) == list(table.columns)
     assert list(computed.itertuples(index=False)) == list(table)
     return len(table)
@@ -122,12 +123,26 @@ def test_what_fails_the_whole_run_fails_its_shards(scheduler, tmp_path):
     path.write_text("-1\n" + "1\n" * 30 + str(2**63))
     with pytest.raises(ValueError, match="must all fit"):
         cluster.runs(path, shards=3).compute()
+    with pytest.raises(ValueError, match="must all fit"):
+        cluster.count(path, by="int", shards=3)
+    with pytest.raises(TypeError, match="bogus"):
+        cluster.distance(path, path, bogus=1)
     with pytest.raises(ValueError, match="stops early"):
         cluster.find("1", path, max_count=1)
     hits = cluster.find("1", path)
     path.write_text("1")
     with pytest.raises(OSError, match="1 bytes here"):
         hits.compute()
+
+
+def test_a_changed_file_of_patterns_makes_new_tasks(client, reads, tmp_path):
+    path, kept = tmp_path / "patterns", []
+    with client.as_current():
+        for pattern in ["GATTA", "CCATGA"]:
+            path.write_text(pattern)
+            kept.append(cluster.find(path, reads[0]).persist())
+            assert same(kept[-1], files.find(pattern, reads[0]))
+        assert any(client.has_what().values())
 
 
 def test_the_answer_stays_exact_when_a_worker_is_killed(client, tmp_path):

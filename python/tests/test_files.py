@@ -46,6 +46,11 @@ def test_patterns_in_each_form():
     )
 
 
+def test_case_may_be_said_either_way():
+    assert len(files.find("ONE", "a.fa.gz", kind="text", case_sensitive=False)) == 1
+    assert len(files.find("TTAC", "a.fa.gz", ignore_case=False)) == 0
+
+
 def test_text_comes_back_as_it_was():
     patterns = ['"a\tb', "\\t", "x\ny", "NA", "\x01é", b"\xff"]
     Path("t").write_bytes(b" ".join(p if isinstance(p, bytes) else p.encode() for p in patterns))

@@ -72,6 +72,13 @@ def test_the_options_of_the_command():
     assert len(lanework.find("AAC", "aacGUU", alphabet="dna", strand="+", case_sensitive=True)) == 0
 
 
+def test_case_may_be_said_either_way():
+    assert len(lanework.find("a", "A", case_sensitive=False)) == 1
+    assert len(lanework.find("aac", "AAC", alphabet="dna", ignore_case=False)) == 0
+    with pytest.raises(ValueError, match="case always matters"):
+        lanework.distance("a", "A", case_sensitive=False)
+
+
 def test_a_finder_survives_a_pickle():
     patterns = ["he", "she"]
     finder = lanework.Finder(patterns, ignore_case=True)

@@ -9,7 +9,6 @@ from pathlib import Path
 import lanework
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -48,6 +47,7 @@ def strided(data):
         lambda data: memoryview(data).cast("c"),
         lambda data: memoryview(strided(data)),
         lambda data: array.array("B", data),
+        lambda data: np.frombuffer(data, "S1"),
         lambda data: np.frombuffer(data, np.uint8),
         lambda data: pa.array(data, pa.uint8()),
         lambda data: Foreign(np.frombuffer(data, np.uint8).copy()),
@@ -67,7 +67,6 @@ def test_bytes_in_any_form(form):
         iter,
         pd.Series,
         pd.Index,
-        pl.Series,
         lambda values: array.array("h", values),
         lambda values: pa.chunked_array([values[:1], values[1:]]),
         lambda values: np.frombuffer(b"\0" + np.array(values).tobytes(), np.int64, offset=1),
@@ -82,10 +81,9 @@ def test_integers_in_any_form(form):
     [
         iter,
         pd.Series,
-        pl.Series,
         lambda texts: pd.Series(texts, dtype=object),
+        lambda texts: pd.Series(texts).tolist(),
         lambda texts: pd.Series(texts, dtype="category"),
-        lambda texts: pl.Series(texts, dtype=pl.Categorical),
         lambda texts: pa.array(["ab", *texts, "ab"])[1:-1],
         lambda texts: pa.array(texts, pa.large_string()),
         lambda texts: pa.array(texts, pa.string_view()),
@@ -104,6 +102,11 @@ def test_the_bytes_under_a_null_are_no_text():
     assert lanework.find("ab", texts).record.tolist() == [0, 2]
     assert lanework.count(texts) == {"a": 2, "b": 2}
     assert len(lanework.find("ab", pa.array([None, None]))) == 0
+
+
+def test_chunks_of_strings_may_pass_two_gibibytes():
+    chunks = [pa.array(["a" * (1 << 20)] * 64)] * 32 + [pa.array(["ab"])]
+    assert lanework.find("b", pa.chunked_array(chunks)).record.tolist() == [2048]
 
 
 def peak_growth(call):
@@ -140,14 +143,24 @@ def test_results_go_into_data_frames_in_one_call():
     hits = lanework.find(["he", "she"], ["ushers", "he"])
     expected = {name: hits[name].tolist() for name in hits.columns}
     assert pa.table(hits).to_pydict() == hits.to_arrow().to_pydict() == expected
-    for frame in [pl.DataFrame(hits), hits.to_polars()]:
-        assert frame.to_dict(as_series=False) == expected
     for frame in [pd.DataFrame(hits), hits.to_pandas()]:
         assert frame.to_dict("list") == expected
     assert list(pickle.loads(pickle.dumps(hits))) == list(hits)
-    assert hits[-1].record == 1
+    assert pickle.loads(pickle.dumps(hits[-1])).record == 1
+    assert (hits[1:], hits[::-2], hits[5:]) == (list(hits)[1:], list(hits)[::-2], [])
     assert repr(hits).splitlines()[2].split() == ["0", "1", "4", "1", "0", "0"]
     assert lanework.align(["a", None], "a").to_pandas()["distance"].dtype == "Int64"
+
+
+def test_polars_in_and_out():
+    pl = pytest.importorskip("polars")
+    for dtype in [pl.String, pl.Categorical]:
+        texts = pl.Series(["éab", None, "bab"], dtype=dtype)
+        assert lanework.distance(texts, "ab").to_list() == [1, None, 1]
+        hits = lanework.find("ab", texts)
+        for frame in [pl.DataFrame(hits), hits.to_polars()]:
+            assert frame.select("record", "start").rows() == [(0, 1), (2, 1)]
+    assert lanework.runs(pl.Series([4, 5, 9])).end.tolist() == [2, 3]
 
 
 GREY = np.zeros((3, 3), np.uint8)

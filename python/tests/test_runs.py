@@ -51,7 +51,9 @@ def test_letters_are_indexed_by_code_point(other):
     assert list(lanework.runs(text, min_length=2)) == [(0, 2), (5, 7)]
     assert list(lanework.runs(text, of="n", ignore_case=True)) == [(2, 5)]
     assert list(lanework.runs(text, of=other)) == [(0, 2), (7, 8)]
-    assert list(lanework.runs(b"aab")) == [(0, 2), (2, 3)]
+    assert (
+        list(lanework.runs(b"aab")) == list(lanework.runs(memoryview(b"aab"))) == [(0, 2), (2, 3)]
+    )
 
 
 def test_changing_the_ends_cannot_change_the_starts():

@@ -58,9 +58,14 @@ def test_counts(upload):
         DNA.astype(np.int32) - 70
     )
     kmers, expected = lanework.count_kmers(dna, 21), lanework.count_kmers(DNA, 21)
-    check(kmers.counts, expected.counts, dna)
-    check(kmers.codes, expected.codes, dna)
-    assert kmers == expected
+    check(kmers.count, expected.count, dna)
+    check(kmers.code, expected.code, dna)
+    assert kmers.to_arrow() == expected.to_arrow()
+    check(
+        lanework.count_kmers(dna, 5, top=3, device="cuda").count,
+        lanework.count_kmers(DNA, 5, top=3).count,
+        dna,
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"max_edits": 1, "alphabet": "dna"}, {"no_overlap": True}])

@@ -120,6 +120,23 @@ impl<T: Element> Column<T> {
         Some(buffer.span().slice(self.range.clone()).address())
     }
 
+    /// A copy of the values on the same device, in an allocation of its own.
+    ///
+    /// # Errors
+    /// When a GPU fails or is short of memory.
+    ///
+    /// ```
+    /// let column = lanework::Engine::auto().upload(&[1u8, 2])?;
+    /// assert_eq!(column.try_clone()?.device(), column.device());
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn try_clone(&self) -> Result<Self> {
+        let Place::Device(values) = self.place() else { return self.to_host().map(Self::from) };
+        let mut queue = values.queue()?;
+        let copy = queue.copy(values.span)?;
+        queue.finish().map(|()| Self::resident(copy))
+    }
+
     /// A copy of the values in host memory.
     ///
     /// # Errors

@@ -276,11 +276,13 @@ impl Inputs {
         let mut survey =
             Survey { inputs: self, level, reading, size, first: None, opened: Vec::new() };
         for (source, size) in self.sources.iter().zip(sizes) {
-            // Opening a pipe may wait for the one before it to be read.
-            let needed = survey.first.is_none();
-            let input = (needed || size.is_some()).then(|| survey.open(source)).transpose()?;
-            let keep = size.is_none() || self.sources.len() == 1;
             let part = self.shard.map_or(Part::WHOLE, |shard| shard.part(start, size, total));
+            // Opening a pipe may wait for the one before it to be read, and other shards check theirs.
+            let needed = survey.first.is_none();
+            let input = (needed || size.is_some() && !part.is_empty())
+                .then(|| survey.open(source))
+                .transpose()?;
+            let keep = size.is_none() || self.sources.len() == 1;
             let is_split = |input: &OpenInput<'_>| input.reader.start().packing != Packing::Other;
             if !part.is_whole() && !part.is_empty() && !input.as_ref().is_some_and(is_split) {
                 survey.size = None;

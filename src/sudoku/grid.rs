@@ -26,7 +26,7 @@ pub(super) fn check_range(cells: &[u8]) -> Result<()> {
 }
 
 pub(super) fn out_of_range() -> Error {
-    Error::invalid("a cell's value must be from 0 to 9; text is parsed by `Grid`")
+    Error::invalid("a cell's value must be from 0 to 9, and not the character for it")
 }
 
 /// A grid of 9 by 9 cells.

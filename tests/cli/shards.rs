@@ -58,5 +58,8 @@ fn what_cannot_be_joined_is_refused() {
 #[test]
 fn damage_is_placed_within_its_shard() {
     let sandbox = Sandbox::new().with("bad.fa", ">a\nAAAAAAAAAAAAAAAAAAAA\n>b\nC\n>c\nG>G\n");
-    sandbox.fails("lanework find T bad.fa --shard 2/2", "line 4, record 2 (c) of this shard");
+    sandbox.fails(
+        "lanework find T bad.fa --shard 2/2",
+        "line 4, record 2 (c) of the shard at byte 24",
+    );
 }

@@ -62,7 +62,7 @@ impl Finder {
 
     /// The starts, ends, patterns, errors and strands, and then the records unless they are all 0.
     fn find(&self, data: &Records, options: Options<'_>) -> Result<Vec<Column>> {
-        let (runner, input) = (Runner::new(options)?, data.input()?);
+        let (runner, input) = (Runner::new(options, data.gpu())?, data.input()?);
         let is_wide = self.has_wide_letters(data, runner.py())?;
         if is_wide || self.needs_rows(data) {
             let mut rows = Rows::default();
@@ -80,7 +80,7 @@ impl Finder {
     }
 
     fn count(&self, data: &Records, options: Options<'_>) -> Result<Column> {
-        let (runner, input) = (Runner::new(options)?, data.input()?);
+        let (runner, input) = (Runner::new(options, data.gpu())?, data.input()?);
         check_ascii(self.alphabet, || !data.has_wide_letters())?;
         if self.needs_rows(data) {
             let mut counts = vec![0i64; self.patterns];

@@ -68,7 +68,8 @@ impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         // Only a GPU that has already failed, and said so, refuses these.
         if let Ok(_current) = self.gpu.enter() {
-            if *self.is_lent.get_mut() {
+            let is_lent = *self.is_lent.get_mut();
+            if is_lent {
                 driver::ctx::synchronize().ok();
             }
             // SAFETY: the address is this buffer's alone. Work on its own stream is ordered before
@@ -76,8 +77,9 @@ impl<T> Drop for Buffer<T> {
             unsafe { driver::free_async(self.address, self.stream) }.ok();
             if let Some(bytes) = self.large_size() {
                 self.gpu.note_use(-bytes).ok();
-                if bytes as u64 > self.gpu.kept_memory() / 2 {
-                    // SAFETY: the stream is never destroyed. The pool shrinks only on such a wait.
+                if is_lent || bytes as u64 > self.gpu.kept_memory() / 2 {
+                    // SAFETY: the stream is never destroyed. The pool shrinks only on such a wait,
+                    // and until one it may map new memory rather than reuse this.
                     unsafe { driver::stream::synchronize(self.stream) }.ok();
                 }
             }

@@ -110,6 +110,16 @@ impl Queue {
         Ok(buffer)
     }
 
+    pub(crate) fn copy<T>(&mut self, source: Span<'_, T>) -> Result<Buffer<T>> {
+        let (copy, bytes) = (self.alloc(source.len())?, source.len() * size_of::<T>());
+        // SAFETY: both have that many bytes.
+        unsafe {
+            driver::memcpy_dtod_async(copy.address(), source.address(), bytes, self.stream.handle)
+        }
+        .doing(self.gpu.number, "copying within it")?;
+        Ok(copy)
+    }
+
     /// Queues a copy of `values` into `target`, and is done with `values` when it returns.
     pub(crate) fn write<T: Pod>(&mut self, target: Span<'_, T>, values: &[T]) -> Result<()> {
         assert_eq!(target.len(), values.len());

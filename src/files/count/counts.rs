@@ -173,7 +173,7 @@ impl Counts {
     /// # Errors
     /// When the output fails, is one of the inputs, or is to be BED.
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
-        output.check_apart_from(&self.inputs)?;
+        output.prepare(&self.inputs)?;
         let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);
         CountRows::begin(&mut output, self.unit, self.total, largest)?
             .write(&mut output, self.rows.iter().copied())?;

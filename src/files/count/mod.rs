@@ -166,8 +166,9 @@ impl Count {
     /// assert_eq!(rows, b"7\t1\n40\t2\n");
     /// # Ok::<(), lanework::Error>(())
     /// ```
-    pub fn write(&self, engine: &Engine, inputs: &Inputs, output: Output<'_>) -> Result<()> {
+    pub fn write(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
         self.check(inputs, &output)?;
+        output.prepare(inputs)?;
         match self.is_wide(inputs)? && self.top.is_none() {
             true => self.with_keys(engine, inputs, |keys| keys.write(output)),
             false => self.run(engine, inputs)?.write(output),

@@ -111,7 +111,7 @@ impl Text {
     }
 
     pub(super) fn narrow(&mut self, origin: Origin) {
-        if origin.is_inside {
+        if origin.stored.is_some() {
             self.lines = 0;
         }
     }

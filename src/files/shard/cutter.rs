@@ -27,7 +27,8 @@ pub(in crate::files) enum Numbering {
 /// Where a reader's content lies in that of its source.
 #[derive(Clone, Copy, Default)]
 pub(in crate::files) struct Origin {
-    pub(in crate::files) is_inside: bool,
+    /// About where it is stored, unless it starts with the source.
+    pub(in crate::files) stored: Option<u64>,
     /// The bytes and the line feeds before it, as far as the [`Numbering`] asks for them.
     pub(in crate::files) bytes: u64,
     pub(in crate::files) lines: u64,
@@ -38,8 +39,8 @@ pub(in crate::files) struct Origin {
 impl Origin {
     /// Says where the place of any damage is counted from.
     pub(in crate::files) fn locate(self, mut error: Error) -> Error {
-        if let (true, Error::Damaged { place, .. }) = (self.is_inside, &mut error) {
-            *place += " of this shard";
+        if let (Some(stored), Error::Damaged { place, .. }) = (self.stored, &mut error) {
+            *place += &format!(" of the shard at byte {stored}");
         }
         error
     }
@@ -122,8 +123,11 @@ impl Cutter<'_> {
         }
         let end = last.map(|last| self.next_start(&store, &unit, last, u64::MAX));
         let len = end.transpose()?.flatten().map(|end| store.between(start, end)).transpose();
-        let origin =
-            Origin { is_inside: before.is_some(), len: len.map_err(failure)?, ..Origin::default() };
+        let origin = Origin {
+            stored: before.map(|_| store.stored(start)),
+            len: len.map_err(failure)?,
+            ..Origin::default()
+        };
         self.piece(&store, &unit, start, origin, numbering).map_err(failure)
     }
 
@@ -147,7 +151,7 @@ impl Cutter<'_> {
                 self.engine.monitor().check().map_err(io::Error::other)?;
             }
         }
-        if let (Some(len), false) = (origin.len, origin.is_inside)
+        if let (Some(len), None) = (origin.len, origin.stored)
             && unit.is_preamble(buffered(store.reader(start)?.limited(len)))?
         {
             return Ok(Cut::Nothing);
