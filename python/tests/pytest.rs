@@ -24,10 +24,13 @@ fn main() -> io::Result<ExitCode> {
     assemble(&site.join("lanework"))?;
 
     let mut pytest = Command::new(environment.join("bin/python"));
-    pytest.args(["-B", "-m", "pytest", "-q"]).arg(Path::new(PACKAGE).join("tests"));
+    pytest.args(["-m", "pytest", "-q"]).arg(Path::new(PACKAGE).join("tests"));
     if let Some(filter) = arguments.first().filter(|argument| !argument.starts_with('-')) {
         pytest.args(["-k", filter]);
     }
+    pytest
+        .env("PYTHONPYCACHEPREFIX", environment.join("cache"))
+        .env_remove("PYTHONDONTWRITEBYTECODE");
     // pytest exits with 5 when the filter is for the Rust tests alone.
     let code = pytest.current_dir(&site).env("PYTHONPATH", &site).status()?.code();
     Ok(ExitCode::from(u8::from(code != Some(0) && (code != Some(5) || arguments.is_empty()))))
@@ -44,7 +47,8 @@ fn prepare(environment: &Path) -> io::Result<()> {
     let mut venv = Command::new("python3");
     succeed(venv.args(["-m", "venv", "--clear"]).arg(environment), "python3 lacks venv")?;
     let mut pip = Command::new(environment.join("bin/python"));
-    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"]).arg(&wanted);
+    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]);
+    pip.arg("-r").arg(&wanted);
     succeed(&mut pip, "pip could not install their packages")?;
     fs::copy(wanted, installed).map(drop)
 }

@@ -28,7 +28,7 @@ fn the_outputs_of_the_shards_join_to_the_whole() {
 
 #[test]
 fn a_shard_without_a_hit_succeeds() {
-    reads().prints("lanework find GGG reads.fa --shard 2/2", "");
+    reads().prints("lanework find AAAA reads.fa --shard 2/2", "");
 }
 
 #[test]
