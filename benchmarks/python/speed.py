@@ -29,6 +29,7 @@ class Race(NamedTuple):
     """The least that the peer's time over ours should be."""
     rounds: int = 11
     calls: int = 1
+    agree: Callable[[Any, Any], bool] = np.array_equal
 
 
 def report(race: Race) -> None:
@@ -40,8 +41,7 @@ def report(race: Race) -> None:
             began = time.perf_counter()
             answers.append(call())
             seconds.append((time.perf_counter() - began) / race.calls)
-        mine, other = answers
-        if not (mine.equal(other) if hasattr(mine, "equal") else np.array_equal(mine, other)):
+        if not race.agree(*answers):
             sys.exit(f"{race.name}: the answers differ")
     ours, peer = (statistics.median(seconds[-race.rounds :]) * 1e3 for seconds in times)
     verdict = "" if peer / ours >= race.goal else "  MISSED"
@@ -63,19 +63,24 @@ def gpu() -> Iterator[Race]:
         torch.cuda.synchronize()
         return result
 
-    def heads(values: Any) -> Any:
-        return (values.diff(prepend=values[:1]) != 1).nonzero().view(-1)
+    def breaks(values: Any) -> Any:
+        return (values.diff() != 1).nonzero()
+
+    def same_runs(starts: Any, breaks: Any) -> bool:
+        return bool(starts[1:].equal(breaks.view(-1) + 1))
 
     texts = {"uniform": RANDOM.bytes(1 << 24), "text": english()}
     for name, text in texts.items():
         data = torch.from_numpy(np.resize(np.frombuffer(text, np.uint8), 1 << 30)).cuda()
         calls = lanework.count_bytes, partial(torch.bincount, minlength=256)
         ours, peer = (partial(finished, call, data) for call in calls)
-        yield Race(f"gpu/count_bytes/{name}", ours, peer, 12, rounds=31)
+        yield Race(f"gpu/count_bytes/{name}", ours, peer, 12, 31, agree=torch.equal)
     for mean in (2, 16, 1000):
         values = (1 + (torch.rand(1 << 28, device="cuda") < 1 / mean)).cumsum(0).int()
         ours = partial(finished, lambda values: lanework.runs(values).start, values)
-        yield Race(f"gpu/runs/{mean}", ours, partial(finished, heads, values), 3, rounds=31)
+        yield Race(
+            f"gpu/runs/{mean}", ours, partial(finished, breaks, values), 3, 31, agree=same_runs
+        )
 
 
 def cpu() -> Iterator[Race]:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +14,8 @@ from lanework import _core
 Array: TypeAlias = Any
 """An array of NumPy, torch, CuPy or JAX: that of the input."""
 
-_LIBRARIES = {"torch", "cupy", "jax", "jaxlib", "pandas", "polars", "pyarrow"}
+TENSORS = ("torch", "cupy", "jax")
+_LIBRARIES = {*TENSORS, "jaxlib", "pandas", "polars", "pyarrow"}
 # DLPack's numbers for CUDA's device and managed memory, and for its legacy default stream.
 _ON_GPU = (2, 13)
 _LEGACY_STREAM = 1
@@ -23,8 +25,14 @@ _XLA_ALIGNMENT = 16
 
 def library_of(data: object) -> str:
     """The package that defines its type, if that is one of the array libraries. Else "numpy"."""
-    for kind in type(data).__mro__:
-        if (name := kind.__module__.partition(".")[0]) in _LIBRARIES:
+    kind: type = type(data)
+    return _library(kind)
+
+
+@lru_cache
+def _library(kind: type) -> str:
+    for base in kind.__mro__:
+        if (name := base.__module__.partition(".")[0]) in _LIBRARIES:
             return name.removesuffix("lib")
     return "numpy"
 
@@ -41,8 +49,11 @@ class Home:
             return self.wide(
                 lambda: sys.modules["jax"].dlpack.from_dlpack(column.aligned(_XLA_ALIGNMENT))
             )
-        if self.library in ("torch", "cupy"):
-            return sys.modules[self.library].from_dlpack(column)
+        if self.library == "torch":
+            # The values are complete, so a bare capsule spares torch its search for a stream.
+            return sys.modules["torch"].from_dlpack(column.__dlpack__())
+        if self.library == "cupy":
+            return sys.modules["cupy"].from_dlpack(column)
         return np.from_dlpack(column)
 
     def int64(self, column: _core.Column) -> Array:
@@ -90,7 +101,7 @@ def borrow(data: object) -> tuple[_core.Array, Home]:
     array = _import(data)
     if array.integer_type is None:
         raise TypeError(f"expected an array of integers, not of {getattr(data, 'dtype', 'others')}")
-    if array.gpu is not None and library_of(data) not in ("torch", "cupy", "jax"):
+    if array.gpu is not None and library_of(data) not in TENSORS:
         raise TypeError("an array on a GPU must be of torch, CuPy or JAX; see their from_dlpack")
     if not array.is_compact:
         array = _compact(data, array.gpu is not None)

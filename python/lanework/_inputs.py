@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from lanework import _arrow, _core
-from lanework._arrays import HOST, Home, borrow, refuse_path, require_bytes, require_flat
+from lanework._arrays import (
+    HOST,
+    TENSORS,
+    Home,
+    borrow,
+    library_of,
+    refuse_path,
+    require_bytes,
+    require_flat,
+)
 
 _BUFFERS = (bytes, bytearray, memoryview)
 
@@ -33,6 +42,8 @@ class Integers:
 
 def read(data: Any) -> Texts | Integers:
     """Bytes and other buffers count as integers here."""
+    if library_of(data) in TENSORS:
+        return Integers(*borrow(data))
     refuse_path(data)
     if isinstance(data, str):
         return Texts(_core.Records(_core.Array(data)), is_lone=True)

@@ -1,5 +1,6 @@
 """Runs of integers and of letters."""
 
+from functools import partial
 from mmap import mmap
 from typing import Any, Unpack
 
@@ -108,7 +109,12 @@ def _wide_letters(
 
 
 def _table(columns: list[_core.Column], home: Home) -> Runs:
-    start, end = map(home.adopt, columns)
-    if isinstance(start, np.ndarray):
-        start.flags.writeable = end.flags.writeable = False
+    start, end = (partial(_adopt, home, column) for column in columns)
     return Runs(len(columns[0]), {"start": start, "end": end})
+
+
+def _adopt(home: Home, column: _core.Column) -> Array:
+    array = home.adopt(column)
+    if isinstance(array, np.ndarray):
+        array.flags.writeable = False
+    return array

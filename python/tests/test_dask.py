@@ -1,9 +1,7 @@
 import gzip
 import itertools
 import os
-import random
 import signal
-import time
 
 import distributed
 import numpy as np
@@ -145,27 +143,25 @@ def test_a_changed_file_of_patterns_makes_new_tasks(client, reads, tmp_path):
         assert any(client.has_what().values())
 
 
-def test_the_answer_stays_exact_when_a_worker_is_killed(client, tmp_path):
-    path = tmp_path / "reads.fa"
-    path.write_text(fasta(words(random.Random(2), "ACGT", 1500, 1200)))
-    options = {"all_pairs": True, "top": 1, "device": "cpu"}
+def test_the_answer_stays_exact_when_a_worker_is_killed(client, reads):
+    def stall(rows, partition_info):
+        """The worker of one shard says who it is, and waits to be killed."""
+        if partition_info["number"] == 12 and not distributed.Event("killed").is_set():
+            distributed.Variable("victim").set(os.getpid())
+            distributed.Event("killed").wait()
+        return rows
+
+    options = {"all_pairs": True, "top": 1}
     with client.as_current():
-        job = client.compute(cluster.distance(path, shards=30, **options))
-        pids = client.run(os.getpid)
-        while not (
-            holders := [
-                worker
-                for worker, keys in client.has_what().items()
-                if any("frame" in str(key) for key in keys)
-            ]
-        ):
-            assert not job.done()
-            time.sleep(0.01)
-        assert not job.done()
-        os.kill(pids[holders[0]], signal.SIGKILL)
-        assert list(job.result().itertuples(index=False)) == list(files.distance(path, **options))
+        frame = cluster.distance(reads[0], shards=30, **options)
+        job = client.compute(frame.map_partitions(stall, meta=frame))
+        victim = distributed.Variable("victim").get(timeout=60)
+        assert victim in client.run(os.getpid).values()
+        os.kill(victim, signal.SIGKILL)
+        distributed.Event("killed").set()
+        rows = job.result(timeout=120)
         client.wait_for_workers(2)
-        assert pids[holders[0]] not in client.run(os.getpid).values()
+    assert list(rows.itertuples(index=False)) == list(files.distance(reads[0], **options))
 
 
 def test_each_worker_claims_a_gpu_of_its_own(monkeypatch):
