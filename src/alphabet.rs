@@ -1,6 +1,10 @@
 //! What the bytes of a sequence mean, for the operations that compare letters.
 
+use crate::names::names;
+
 /// What the letters of a sequence are, and which of them are equal.
+///
+/// It parses from and prints as `text`, `bytes`, `dna` or `protein`.
 ///
 /// ```
 /// use lanework::{Alphabet, Engine, align::Aligner};
@@ -27,13 +31,15 @@ pub enum Alphabet {
     Protein,
 }
 
+names!(Alphabet, "alphabet", Text = "text", Bytes = "bytes", Dna = "dna", Protein = "protein");
+
 impl Alphabet {
     pub(crate) fn ignores_case(self) -> bool {
         matches!(self, Self::Dna | Self::Protein)
     }
 }
 
-/// The strands of DNA to look at.
+/// The strands of DNA to look at. It parses from and prints as `both`, `+` or `-`.
 ///
 /// ```
 /// use lanework::{Alphabet, Engine, Strands, find::Finder};
@@ -53,6 +59,8 @@ pub enum Strands {
     /// Its reverse complement.
     Reverse,
 }
+
+names!(Strands, "strand", Both = "both", Forward = "+", Reverse = "-");
 
 /// The letter opposite each byte, IUPAC codes included. Case is kept, and other bytes are their
 /// own complement.

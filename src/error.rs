@@ -3,6 +3,13 @@
 use std::io;
 
 /// The result of anything in this crate that can fail.
+///
+/// ```
+/// fn kmers_like(text: &str) -> lanework::Result<lanework::count::Kmers> {
+///     lanework::count::Kmers::new(text.len() as u32)
+/// }
+/// assert!(kmers_like("").is_err());
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation gave no answer. Its message is complete, and fit to show to a user.

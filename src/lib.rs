@@ -38,6 +38,7 @@ mod error;
 #[cfg(feature = "files")]
 pub mod files;
 pub mod find;
+mod names;
 pub mod paint;
 pub mod runs;
 pub mod sudoku;

@@ -32,12 +32,10 @@ pub(crate) fn gpu() -> Option<EngineBuilder> {
 /// several threads with chunks of this size.
 pub(crate) fn engines(chunk_size: usize) -> Vec<Engine> {
     let cpu = Engine::builder().device(Device::Cpu);
-    let levels = SimdLevel::ALL.map(|level| (level, cpu.clone().simd(level).build().unwrap()));
-    let mut engines: Vec<Engine> = levels
-        .into_iter()
-        .filter(|(level, engine)| engine.simd() == *level)
-        .map(|(_, e)| e)
-        .collect();
+    let levels =
+        SimdLevel::ALL.iter().map(|&level| (level, cpu.clone().simd(level).build().unwrap()));
+    let mut engines: Vec<Engine> =
+        levels.filter(|(level, engine)| engine.simd() == *level).map(|(_, e)| e).collect();
     engines.extend(gpu().map(|gpu| gpu.build().unwrap()));
     for device in [Some(cpu), gpu()].into_iter().flatten() {
         engines.push(device.threads(3).chunk_size(chunk_size).build().unwrap());

@@ -164,13 +164,13 @@ impl Job {
     fn new(options: &Options<'_>, is_text: bool) -> Result<Self> {
         let usual = if is_text { Alphabet::Text } else { Alphabet::Bytes };
         let (alphabet, limit) =
-            (options.alphabet()?.unwrap_or(usual), options.take("max_distance")?);
+            (options.parse("alphabet")?.unwrap_or(usual), options.take("max_distance")?);
         let job = Aligner::builder()
             .alphabet(alphabet)
             .mode(options.parse("mode")?.unwrap_or_default())
             .algorithm(options.parse("algorithm")?.unwrap_or_default());
         let job = options.ignores_case()?.into_iter().fold(job, AlignerBuilder::ignore_case);
-        let job = options.strands()?.into_iter().fold(job, AlignerBuilder::strands);
+        let job = options.parse("strand")?.into_iter().fold(job, AlignerBuilder::strands);
         let job = limit.into_iter().fold(job, AlignerBuilder::max_distance);
         Ok(Self { aligner: job.build()?, alphabet, too_far: limit.unwrap_or(0).saturating_add(1) })
     }

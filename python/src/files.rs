@@ -111,7 +111,7 @@ fn inputs(paths: Vec<PathBuf>, options: &Options<'_>) -> Result<Inputs> {
     let inputs = options.set(inputs, "case_sensitive", Inputs::case_sensitive)?;
     let inputs = options.parse("kind")?.into_iter().fold(inputs, Inputs::kind);
     let inputs = options.parse("dtype")?.into_iter().fold(inputs, Inputs::dtype);
-    let mut inputs = options.alphabet()?.into_iter().fold(inputs, Inputs::alphabet);
+    let mut inputs = options.parse("alphabet")?.into_iter().fold(inputs, Inputs::alphabet);
     if let Some(column) = options.take::<Bound<'_, PyAny>>("column")? {
         inputs = inputs.column(column.to_string());
     }
@@ -152,7 +152,7 @@ fn find(options: &Options<'_>, has_output: bool) -> Result<Job> {
         .all_ends(options.flag("all_ends")?)
         .ignore_case(ignores_case == Some(true))
         .overlap(!options.flag("no_overlap")?);
-    let job = options.strands()?.into_iter().fold(job, Find::strands);
+    let job = options.parse("strand")?.into_iter().fold(job, Find::strands);
     let job = options.set(job, "mismatches", Find::max_mismatches)?;
     let job = options.set(job, "max_edits", Find::max_edits)?;
     let job = options.set::<_, String>(job, "pam", Find::pam)?;
@@ -180,7 +180,7 @@ fn compare(options: &Options<'_>, aligns: bool) -> Result<Job> {
         .algorithm(options.parse("algorithm")?.unwrap_or_default())
         .extended_cigar(aligns && options.flag("eqx")?);
     let job = options.parse("mode")?.into_iter().fold(job, Compare::mode);
-    let job = options.strands()?.into_iter().fold(job, Compare::strands);
+    let job = options.parse("strand")?.into_iter().fold(job, Compare::strands);
     let job = options.top()?.into_iter().fold(job, Compare::top);
     let job = options.set(job, "max_distance", Compare::max_distance)?;
     let run = if aligns { Compare::alignments } else { Compare::distances };

@@ -3,7 +3,7 @@
 use std::ops::Bound as Limit;
 use std::str::FromStr;
 
-use lanework::{Alphabet, Error, Strands};
+use lanework::Error;
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -62,19 +62,6 @@ impl<'py> Options<'py> {
         Ok(self.take(name)?.into_iter().fold(builder, method))
     }
 
-    pub(crate) fn alphabet(&self) -> Result<Option<Alphabet>> {
-        use Alphabet::*;
-        self.choice(
-            "alphabet",
-            [("text", Text), ("bytes", Bytes), ("dna", Dna), ("protein", Protein)],
-        )
-    }
-
-    pub(crate) fn strands(&self) -> Result<Option<Strands>> {
-        use Strands::*;
-        self.choice("strand", [("both", Both), ("+", Forward), ("-", Reverse)])
-    }
-
     /// Whether to ignore case, unless that is left to the alphabet.
     pub(crate) fn ignores_case(&self) -> Result<Option<bool>> {
         match (self.take::<bool>("ignore_case")?, self.take::<bool>("case_sensitive")?) {
@@ -117,16 +104,5 @@ impl<'py> Options<'py> {
     pub(crate) fn finish(self) -> Result<()> {
         let Some((name, _)) = self.0.iter().next() else { return Ok(()) };
         Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")).into())
-    }
-
-    fn choice<T: Copy, const N: usize>(
-        &self,
-        name: &str,
-        choices: [(&str, T); N],
-    ) -> Result<Option<T>> {
-        let Some(given) = self.take::<PyBackedStr>(name)? else { return Ok(None) };
-        let found = choices.iter().find(|(known, _)| *known == &*given).map(|&(_, value)| value);
-        let names = choices.map(|(known, _)| known);
-        found.map(Some).ok_or_else(|| invalid(format!("{name} must be one of {names:?}")))
     }
 }

@@ -1,10 +1,8 @@
 //! The options of a comparison.
 
-use std::fmt;
-use std::str::FromStr;
-
 use super::Aligner;
 use super::planes::Coding;
+use crate::names::names;
 use crate::{Alphabet, Error, Result, Strands};
 
 /// How much of the target must be aligned. All of the query always is.
@@ -61,42 +59,13 @@ pub enum Algorithm {
     MasekPaterson,
 }
 
-/// Gives an enumeration the names that it parses from and prints as.
-macro_rules! names {
-    ($type:ident, $complaint:literal, $($variant:ident = $name:literal),+) => {
-        impl FromStr for $type {
-            type Err = Error;
-
-            fn from_str(name: &str) -> Result<Self> {
-                match name {
-                    $($name => Ok(Self::$variant),)+
-                    _ => Err(Error::invalid($complaint)),
-                }
-            }
-        }
-
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(match self {
-                    $(Self::$variant => $name,)+
-                })
-            }
-        }
-    };
-}
-names!(
-    Mode,
-    "the mode must be global, prefix or infix",
-    Global = "global",
-    Prefix = "prefix",
-    Infix = "infix"
-);
+names!(Mode, "mode", Global = "global", Prefix = "prefix", Infix = "infix");
 names!(
     Algorithm,
-    "the algorithm must be auto, needleman-wunsch or masek-paterson",
+    "algorithm",
     Auto = "auto",
     NeedlemanWunsch = "needleman-wunsch",
-    MasekPaterson = "masek-paterson"
+    MasekPaterson = "masek-paterson",
 );
 
 /// The options of an [`Aligner`].
@@ -131,6 +100,13 @@ impl AlignerBuilder {
     }
 
     /// Overrides the alphabet's rule for the case of ASCII letters. In text, case always matters.
+    ///
+    /// ```
+    /// # use lanework::{Alphabet, Engine, align::Aligner};
+    /// let aligner = Aligner::builder().alphabet(Alphabet::Dna).ignore_case(false).build()?;
+    /// assert_eq!(aligner.distance(&Engine::auto(), "ACGT", "ACgt")?, Some(2));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn ignore_case(mut self, ignore: bool) -> Self {
         self.ignore_case = Some(ignore);
         self
@@ -155,7 +131,7 @@ impl AlignerBuilder {
         self
     }
 
-    /// The method. The default is [`Algorithm::Auto`].
+    /// The method. The default is [`Algorithm::Auto`], and [`Algorithm`] has an example.
     pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
         self.algorithm = algorithm;
         self

@@ -64,6 +64,21 @@ pub(crate) use tests::replay;
 /// Every operation fails when it is cancelled, when a GPU that was asked for fails, when its
 /// [`Pairs`] do not pair off, and when a classic [`Algorithm`] lacks memory. Where a query has
 /// several targets, each sequence must be below 4 GiB.
+///
+/// ```
+/// use lanework::Engine;
+/// use lanework::align::{Aligner, Pairs, Sequences};
+///
+/// let (engine, aligner) = (Engine::auto(), Aligner::default());
+/// assert_eq!(aligner.distance(&engine, "flaw", "lawn")?, Some(2));
+/// assert_eq!(aligner.alignment(&engine, "flaw", "lawn")?.unwrap().cigar(), "1D3M1I");
+///
+/// let (targets, queries) = (Sequences::one("flaw"), Sequences::from_iter(["law", "flaws"]));
+/// let pairs = Pairs::zip(&targets, &queries);
+/// assert_eq!(aligner.distances(&engine, pairs)?.distances().to_host()?, [1, 1]);
+/// assert_eq!(aligner.alignments(&engine, pairs)?[1].cigar(), "4M1I");
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Aligner {
     coding: Coding,
@@ -152,6 +167,17 @@ impl Aligner {
     }
 
     /// [`Self::alignments`] in batches, like those of [`Self::stream_distances`].
+    ///
+    /// ```
+    /// # use lanework::Engine;
+    /// # use lanework::align::{Aligner, Pairs, Sequences};
+    /// let (engine, aligner) = (Engine::auto(), Aligner::default());
+    /// let words = Sequences::from_iter(["law", "flaw"]);
+    /// for batch in aligner.stream_alignments(&engine, Pairs::among(&words))? {
+    ///     assert_eq!(batch?[0].cigar(), "1I3M");
+    /// }
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn stream_alignments<'a>(
         &'a self,
         engine: &'a Engine,

@@ -29,6 +29,8 @@ pub(crate) struct Found {
 /// let aligner = Aligner::builder().max_distance(2).build()?;
 /// let near = aligner.distances(&Engine::auto(), Pairs::zip(&target, &queries))?;
 /// assert_eq!((near.queries().to_host()?, near.distances().to_host()?), (vec![1], vec![1]));
+/// assert_eq!((near.targets().to_host()?, near.strands().to_host()?), (vec![0], vec![0]));
+/// assert_eq!((near.len(), near.is_empty()), (1, false));
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Debug)]
@@ -94,6 +96,15 @@ impl Distances {
 }
 
 /// One column of an alignment.
+///
+/// ```
+/// use lanework::Engine;
+/// use lanework::align::{Aligner, Operation::*};
+///
+/// let alignment = Aligner::default().alignment(&Engine::auto(), "flaw", "lawn")?.unwrap();
+/// assert!(alignment.operations().eq([(Deletion, 1), (Match, 3), (Insertion, 1)]));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Operation {
@@ -127,6 +138,8 @@ impl Operation {
 /// assert_eq!(alignment.cigar(), "6M1I");
 /// assert_eq!(alignment.extended_cigar(), "1X3=1X1=1I");
 /// assert_eq!(alignment.operations().nth(1), Some((Operation::Match, 3)));
+/// assert_eq!((alignment.start(), alignment.end(), alignment.strand()), (0, 6, 0));
+/// assert_eq!((alignment.target(), alignment.query(), alignment.is_primary()), (0, 0, true));
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone)]

@@ -15,6 +15,7 @@ use crate::{Error, Input, Result};
 /// let copied: Sequences = ["kitten", "", "mitten"].into_iter().collect();
 /// let borrowed = Sequences::packed("kittenmitten", &[0, 6, 6, 12])?;
 /// assert_eq!((copied.len(), borrowed.len(), Sequences::one("kitten").len()), (3, 3, 1));
+/// assert!(Sequences::packed("", &[0])?.is_empty());
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -120,6 +121,9 @@ impl<'a> Packed<'_, Input<'a>> {
 /// let names: Sequences = ["Meyer", "Smith", "Meier", "Smyth"].into_iter().collect();
 /// let nearest = Aligner::default().distances(&Engine::auto(), Pairs::among(&names).top(1))?;
 /// assert_eq!(nearest.targets().to_host()?, [2, 3, 0, 1]);
+/// let others = Sequences::from_iter(["Maier", "Smit", "Mayer", "Smythe"]);
+/// let count = |pairs| Aligner::default().distances(&Engine::auto(), pairs).map(|all| all.len());
+/// assert_eq!((count(Pairs::zip(&names, &others))?, count(Pairs::all(&names, &others))?), (4, 16));
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]

@@ -216,7 +216,7 @@ pub(super) struct FindArguments {
     pub(super) ignore_case: bool,
 
     /// The strands of DNA to search
-    #[arg(long, default_value = "both", value_parser = PossibleValuesParser::new(["both", "+", "-"]).map(strands))]
+    #[arg(long, default_value = "both", value_parser = one_of::<Strands>(["both", "+", "-"]))]
     pub(super) strand: Strands,
 
     /// Drop each hit that starts before the end of the last one kept
@@ -300,7 +300,7 @@ pub(super) struct CompareArguments {
     pub(super) top: Option<usize>,
 
     /// The strands of a DNA query to try; of both, the better is kept
-    #[arg(long, default_value = "+", value_parser = PossibleValuesParser::new(["both", "+", "-"]).map(strands))]
+    #[arg(long, default_value = "+", value_parser = one_of::<Strands>(["both", "+", "-"]))]
     pub(super) strand: Strands,
 
     /// The method; the classic ones run on the CPU in global mode, and give the same output
@@ -348,7 +348,7 @@ pub(super) struct Common {
     encoding: Option<String>,
 
     /// The alphabet of sequences [default: by their first letters]
-    #[arg(long, value_parser = PossibleValuesParser::new(["dna", "protein"]).map(alphabet), help_heading = "Input")]
+    #[arg(long, value_parser = one_of::<Alphabet>(["dna", "protein"]), help_heading = "Input")]
     alphabet: Option<Alphabet>,
 
     /// Tell upper from lower case in sequences
@@ -429,18 +429,6 @@ where
     T: std::str::FromStr<Err = crate::Error> + Clone + Send + Sync + 'static,
 {
     names.into().try_map(|name| name.parse())
-}
-
-fn strands(name: String) -> Strands {
-    match name.as_str() {
-        "+" => Strands::Forward,
-        "-" => Strands::Reverse,
-        _ => Strands::Both,
-    }
-}
-
-fn alphabet(name: String) -> Alphabet {
-    if name == "dna" { Alphabet::Dna } else { Alphabet::Protein }
 }
 
 fn steps(text: &str) -> Result<(Bound<i128>, Bound<i128>)> {

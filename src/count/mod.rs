@@ -5,6 +5,7 @@
 
 mod cpu;
 pub(crate) mod cuda;
+mod host;
 mod layout;
 #[cfg(test)]
 pub(crate) mod reference;
@@ -12,15 +13,13 @@ pub(crate) mod reference;
 mod tests;
 pub(crate) mod wide;
 
-use fearless_simd::Level;
-
-use crate::engine::cuda::{Queue, Span};
-use crate::engine::{Kernel, Place};
+use crate::engine::Place;
 use crate::{Column, Engine, Error, Input, Result};
 
 pub use wide::{Kmers, ValueCounts, Values};
 
 pub(crate) use cpu::{CharTally, char_boundary};
+pub(crate) use host::{ByteTally, Bytes, Chars, Composition, add};
 
 /// The counts in a row of [`composition`]: A, C, G, T, N and all else.
 pub(crate) const CLASSES: usize = layout::CLASSES as usize;
@@ -62,10 +61,7 @@ fn histogram(engine: &Engine, input: Input<'_>, as_bases: bool) -> Result<Column
             .on_resident(bytes, |queue| cuda::bytes(queue, bytes.span, as_bases))
             .map(Column::resident),
         Place::Host(bytes) => {
-            let parts = engine.for_chunks(bytes.len(), 0, |schedule, chunk, tally| {
-                schedule.run(&Bytes, &bytes[chunk], tally)
-            })?;
-            let tally = ByteTally::sum(parts);
+            let tally = host::bytes(engine, bytes)?;
             let tally = if as_bases { tally.without_space().in_capitals() } else { tally };
             Ok(tally.0.to_vec().into())
         }
@@ -73,6 +69,13 @@ fn histogram(engine: &Engine, input: Input<'_>, as_bases: bool) -> Result<Column
 }
 
 /// The result of [`chars`].
+///
+/// ```
+/// let found = lanework::count::chars(&lanework::Engine::auto(), b"aab\xff")?;
+/// assert_eq!((found.chars().to_host()?, found.counts().to_host()?), (vec![97, 98], vec![2, 1]));
+/// assert_eq!(found.invalid().to_host()?[0xff], 1);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct CharCounts {
     chars: Column<u32>,
@@ -124,11 +127,7 @@ pub fn chars<'a>(engine: &Engine, input: impl Into<Input<'a>>) -> Result<CharCou
             })
         }
         Place::Host(text) => {
-            let cut = |at: usize| if at == text.len() { at } else { char_boundary(&text[..at]) };
-            let parts = engine.for_chunks(text.len(), 0, |schedule, chunk, tally| {
-                schedule.run(&Chars, &text[cut(chunk.start)..cut(chunk.end)], tally)
-            })?;
-            let (chars, invalid) = CharTally::sum(parts).finish();
+            let (chars, invalid) = host::chars(engine, text)?.finish();
             let (chars, counts): (Vec<u32>, Vec<u64>) =
                 chars.into_iter().map(|(char, count)| (u32::from(char), count)).unzip();
             Ok(CharCounts {
@@ -163,144 +162,13 @@ pub fn composition<'a>(
         return Err(Error::invalid("offsets must ascend and lie within the letters"));
     }
     engine.monitor().algorithm(Composition::ALGORITHM);
-    let letters = match letters.0 {
-        Place::Host(letters) => letters,
+    match letters.0 {
         Place::Device(letters) => {
             let whole = Composition { offsets, case_sensitive: false };
-            let count = |queue: &mut Queue| cuda::composition(queue, letters.span, &whole);
-            return engine.on_resident(letters, count).map(Column::resident);
+            engine
+                .on_resident(letters, |queue| cuda::composition(queue, letters.span, &whole))
+                .map(Column::resident)
         }
-    };
-
-    let count_chunk = |schedule: &crate::engine::Schedule<'_>,
-                       chunk: std::ops::Range<usize>,
-                       found: &mut Vec<(usize, Vec<u64>)>| {
-        let (start, end) = (chunk.start as u64, chunk.end as u64);
-        let first = offsets.partition_point(|&offset| offset <= start).saturating_sub(1);
-        let touched = offsets.partition_point(|&offset| offset < end) + 1;
-        let within = offsets.iter().take(touched).skip(first);
-        let clipped: Vec<u64> = within.map(|offset| offset.clamp(&start, &end) - start).collect();
-        let mut rows = Vec::new();
-        let kernel = Composition { offsets: &clipped, case_sensitive: false };
-        schedule.run(&kernel, &letters[chunk], &mut rows)?;
-        found.push((first, rows));
-        Ok(())
-    };
-    let mut counts = vec![0; offsets.len().saturating_sub(1) * CLASSES];
-    for (first, rows) in engine.for_chunks(letters.len(), 0, count_chunk)?.into_iter().flatten() {
-        add(&mut counts[first * CLASSES..], &rows);
-    }
-    Ok(counts.into())
-}
-
-/// Adds `counts` to the sums at the same places.
-pub(crate) fn add(sums: &mut [u64], counts: &[u64]) {
-    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
-}
-
-/// A count for each byte value.
-pub(crate) struct ByteTally(pub(crate) [u64; 256]);
-
-impl Default for ByteTally {
-    fn default() -> Self {
-        Self([0; 256])
-    }
-}
-
-impl ByteTally {
-    pub(crate) fn sum(parts: Vec<Self>) -> Self {
-        let mut total = Self::default();
-        parts.iter().for_each(|part| add(&mut total.0, &part.0));
-        total
-    }
-
-    pub(crate) fn without_space(mut self) -> Self {
-        b" \t\n\x0b\x0c\r".iter().for_each(|&space| self.0[usize::from(space)] = 0);
-        self
-    }
-
-    pub(crate) fn in_capitals(mut self) -> Self {
-        for small in b'a'..=b'z' {
-            let count = std::mem::take(&mut self.0[usize::from(small)]);
-            self.0[usize::from(small.to_ascii_uppercase())] += count;
-        }
-        self
-    }
-}
-
-/// Adds a chunk's bytes to a tally.
-pub(crate) struct Bytes;
-
-impl Bytes {
-    pub(crate) const ALGORITHM: &'static str = "byte histogram";
-}
-
-impl Kernel for Bytes {
-    type Output = ByteTally;
-
-    fn on_cpu(&self, level: Level, chunk: &[u8], tally: &mut ByteTally) {
-        cpu::count_bytes(level, chunk, &mut tally.0);
-    }
-
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, tally: &mut ByteTally) -> Result<()> {
-        let counts = cuda::bytes(queue, chunk, false)?;
-        add(&mut tally.0, &queue.download(counts.span())?);
-        Ok(())
-    }
-}
-
-/// Adds the characters of a chunk, cut at a [`char_boundary`], to a tally.
-pub(crate) struct Chars;
-
-impl Chars {
-    pub(crate) const ALGORITHM: &'static str = "UTF-8 decoding into a table";
-}
-
-impl Kernel for Chars {
-    type Output = CharTally;
-
-    fn on_cpu(&self, level: Level, chunk: &[u8], tally: &mut CharTally) {
-        tally.add_text(level, chunk);
-    }
-
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, tally: &mut CharTally) -> Result<()> {
-        let found = cuda::chars(queue, chunk)?;
-        let chars = queue.download(found.chars.span())?;
-        let counts = queue.download(found.counts.span())?;
-        tally.add_counts(&chars, &counts, &queue.download(found.invalid.span())?);
-        Ok(())
-    }
-}
-
-/// Gives a row of [`CLASSES`] counts for each stretch of a chunk between two offsets.
-pub(crate) struct Composition<'a> {
-    pub(crate) offsets: &'a [u64],
-    /// Whether lower-case letters count as "all else".
-    pub(crate) case_sensitive: bool,
-}
-
-impl Composition<'_> {
-    /// The bits of a letter that are compared.
-    fn mask(&self) -> u8 {
-        if self.case_sensitive { 0xff } else { !0x20 }
-    }
-}
-
-impl Composition<'_> {
-    pub(crate) const ALGORITHM: &'static str = "comparison with each base";
-}
-
-impl Kernel for Composition<'_> {
-    type Output = Vec<u64>;
-
-    fn on_cpu(&self, level: Level, chunk: &[u8], rows: &mut Vec<u64>) {
-        rows.clear();
-        cpu::composition(level, chunk, self, rows);
-    }
-
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, rows: &mut Vec<u64>) -> Result<()> {
-        let counts = cuda::composition(queue, chunk, self)?;
-        *rows = queue.download(counts.span())?;
-        Ok(())
+        Place::Host(letters) => host::composition(engine, letters, offsets).map(Column::from),
     }
 }

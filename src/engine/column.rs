@@ -14,12 +14,24 @@ mod sealed {
         const SIGN: u64;
 
         /// How far it is above the lowest value of its type.
+        #[doc(hidden)]
         fn rank(self) -> u64;
+        #[doc(hidden)]
         fn from_rank(rank: u64) -> Self;
     }
 }
 
 /// An integer type that a [`Column`] can hold. Other crates cannot add to these.
+///
+/// ```
+/// use lanework::{Element, Engine, count::Values};
+///
+/// fn distinct<T: Element>(values: &[T]) -> lanework::Result<usize> {
+///     Ok(Values::new().count(&Engine::auto(), values)?.values().len())
+/// }
+/// assert_eq!((distinct(b"aab")?, distinct(&[-1i64, 0, 1])?), (2, 3));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 pub trait Element: sealed::Plain {}
 
 macro_rules! elements {
@@ -52,6 +64,8 @@ elements!(u8, u16, u32, u64, i8, i16, i32, i64);
 /// let column = Engine::cpu().upload(&[1u32, 2, 3])?;
 /// assert_eq!((column.len(), column.device()), (3, Device::Cpu));
 /// assert_eq!(column.to_host()?, [1, 2, 3]);
+/// assert_eq!((column.as_slice(), column.device_pointer()), (Some(&[1, 2, 3][..]), None));
+/// assert!(!column.is_empty());
 /// # Ok::<(), lanework::Error>(())
 /// ```
 pub struct Column<T: Element> {
@@ -169,6 +183,7 @@ impl<T: Element> fmt::Debug for Column<T> {
 /// use lanework::Input;
 ///
 /// assert_eq!(Input::from("café").len(), 5);
+/// assert!(Input::from("").is_empty());
 /// ```
 #[derive(Clone, Copy)]
 pub struct Input<'a, T: Element = u8>(pub(crate) Place<'a, T>);

@@ -74,8 +74,12 @@ impl fmt::Display for Device {
 /// ```
 /// use lanework::{Device, Engine, SimdLevel};
 ///
-/// let engine = Engine::builder().device(Device::Cpu).threads(2).simd(SimdLevel::Scalar).build()?;
-/// assert_eq!((engine.threads(), engine.simd()), (2, SimdLevel::Scalar));
+/// let engine = Engine::builder().device(Device::Cpu).threads(2).simd(SimdLevel::Sse4).build()?;
+/// assert_eq!((engine.device(), engine.threads()), (Device::Cpu, 2));
+/// assert_ne!(engine.simd(), SimdLevel::Avx2);
+///
+/// let frugal = Engine::builder().auto_gpu(1).memory(64 << 20).chunk_size(64 << 10).build()?;
+/// assert_eq!(frugal.device(), Device::Auto);
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -164,6 +168,9 @@ impl EngineBuilder {
 /// let engine = Engine::cuda(0).unwrap_or_else(|_| Engine::cpu());
 /// let resident = engine.upload(b"aabbcd")?;
 /// assert_eq!(count::bytes(&engine, &resident)?.to_host()?[usize::from(b'b')], 2);
+/// let engine = Engine::builder().threads(4).build()?;
+/// assert_eq!((engine.device(), engine.threads()), (Engine::auto().device(), 4));
+/// println!("the CPU runs {}", engine.simd());
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -224,6 +231,14 @@ impl Engine {
 
     /// The same engine reporting to another monitor, so that its jobs can be watched and
     /// cancelled apart from others.
+    ///
+    /// ```
+    /// # use lanework::{Engine, Monitor, count};
+    /// let engine = Engine::auto();
+    /// let watched = engine.with_monitor(&Monitor::default());
+    /// watched.monitor().cancel();
+    /// assert!(count::bytes(&watched, "a").is_err() && count::bytes(&engine, "a").is_ok());
+    /// ```
     #[must_use]
     pub fn with_monitor(&self, monitor: &Monitor) -> Self {
         Self { monitor: monitor.clone(), ..self.clone() }

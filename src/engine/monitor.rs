@@ -9,6 +9,15 @@ use super::{Device, lock};
 use crate::{Error, Result};
 
 /// A step on the road from input to output.
+///
+/// ```
+/// use lanework::{Engine, Stage, count};
+///
+/// let engine = Engine::cpu();
+/// count::bytes(&engine, &vec![0; 1 << 20])?;
+/// assert_eq!(engine.monitor().stats().limit, Stage::Kernel);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
@@ -38,6 +47,14 @@ impl fmt::Display for Stage {
 }
 
 /// How far the jobs of a [`Monitor`] have come, in bytes of input as it is stored.
+///
+/// ```
+/// let engine = lanework::Engine::auto();
+/// lanework::count::bytes(&engine, "abc")?;
+/// let progress = engine.monitor().progress();
+/// assert_eq!((progress.done, progress.total), (3, Some(3)));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -48,6 +65,15 @@ pub struct Progress {
 }
 
 /// Where the time of a [`Monitor`]'s jobs went.
+///
+/// ```
+/// use lanework::{Device, Engine, count};
+///
+/// let engine = Engine::cpu();
+/// count::bytes(&engine, "abc")?;
+/// assert_eq!(engine.monitor().stats().devices, [(Device::Cpu, 3)]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Stats {
@@ -72,6 +98,8 @@ pub struct Stats {
 /// let engine = Engine::cpu().with_monitor(&monitor);
 /// count::bytes(&engine, b"aabbcd")?;
 /// assert_eq!(monitor.progress().done, 6);
+/// assert_eq!(monitor.stats().algorithms, ["byte histogram"]);
+/// assert!(monitor.notes().is_empty());
 ///
 /// monitor.cancel();
 /// assert!(matches!(count::bytes(&engine, b"aabbcd"), Err(Error::Cancelled)));

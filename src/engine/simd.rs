@@ -3,12 +3,9 @@
 //! Kernels are written once over 64-byte vectors, which narrower levels split into several
 //! registers. A comparison then always gives one `u64` with a bit for each byte.
 
-use std::fmt;
-use std::str::FromStr;
-
 use fearless_simd::{Level, prelude::*, u8x64, u32x16};
 
-use crate::{Error, Result};
+use crate::names::names;
 
 /// The bytes in a kernel's vector.
 pub(crate) const LANES: usize = 64;
@@ -24,7 +21,8 @@ pub(crate) const LANES: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SimdLevel {
-    /// No optional instructions. On x86-64 that leaves SSE2, which every program there uses.
+    /// No optional instructions. That leaves what every program uses: SSE2 on x86-64, and NEON on
+    /// 64-bit Arm, which then reports itself as [`Self::Neon`].
     Scalar,
     /// x86 SSE4.2.
     Sse4,
@@ -36,10 +34,17 @@ pub enum SimdLevel {
     Neon,
 }
 
-impl SimdLevel {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Scalar, Self::Sse4, Self::Avx2, Self::Avx512, Self::Neon];
+names!(
+    SimdLevel,
+    "vector level",
+    Scalar = "scalar",
+    Sse4 = "sse4",
+    Avx2 = "avx2",
+    Avx512 = "avx512",
+    Neon = "neon",
+);
 
+impl SimdLevel {
     #[inline(always)]
     pub(crate) fn of(level: Level) -> Self {
         match level {
@@ -55,53 +60,30 @@ impl SimdLevel {
         }
     }
 
-    fn name_and_width(self) -> (&'static str, usize) {
+    /// The bytes in a register.
+    fn width(self) -> usize {
         match self {
-            Self::Scalar => ("scalar", 1),
-            Self::Sse4 => ("sse4", 16),
-            Self::Avx2 => ("avx2", 32),
-            Self::Avx512 => ("avx512", 64),
-            Self::Neon => ("neon", 16),
+            Self::Scalar => 1,
+            Self::Sse4 | Self::Neon => 16,
+            Self::Avx2 => 32,
+            Self::Avx512 => 64,
         }
-    }
-}
-
-impl FromStr for SimdLevel {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|level| level.name_and_width().0 == name).ok_or_else(|| {
-            Error::invalid("the vector level must be scalar, sse4, avx2, avx512 or neon")
-        })
-    }
-}
-
-impl fmt::Display for SimdLevel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name_and_width().0)
     }
 }
 
 /// The best level of this CPU whose vectors are no wider than those of `cap`.
 pub(super) fn detect(cap: Option<SimdLevel>) -> Level {
     let best = Level::new();
-    let widest_first: &[Option<Level>] = &[
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        best.as_avx512().map(Level::Avx512),
+    let widest_first = [
+        Some(best),
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         best.as_avx2().map(Level::Avx2),
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         best.as_sse4_2().map(Level::Sse4_2),
-        #[cfg(target_arch = "aarch64")]
-        best.as_neon().map(Level::Neon),
     ];
-    let width = |level: SimdLevel| level.name_and_width().1;
-    let allowed = |level: &Level| cap.is_none_or(|cap| width(SimdLevel::of(*level)) <= width(cap));
-    #[cfg(target_arch = "aarch64")]
-    let least = Level::fallback();
-    #[cfg(not(target_arch = "aarch64"))]
-    let least = Level::baseline();
-    widest_first.iter().flatten().copied().find(allowed).unwrap_or(least)
+    let allowed =
+        |level: &Level| cap.is_none_or(|cap| SimdLevel::of(*level).width() <= cap.width());
+    widest_first.into_iter().flatten().find(allowed).unwrap_or(Level::baseline())
 }
 
 /// The vector that starts at `bytes[at]`, with zeros past the end of `bytes`.

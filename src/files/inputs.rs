@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, str};
 
 use encoding_rs::Encoding;
 use fearless_simd::Level;
@@ -15,6 +14,7 @@ use super::read::{Packing, Reader, sniff};
 use super::shard::{Origin, Part};
 use super::write::printable;
 use super::{Dtype, Shard};
+use crate::names::names;
 use crate::{Alphabet, Error, Result};
 
 /// One input of a job.
@@ -22,7 +22,7 @@ use crate::{Alphabet, Error, Result};
 /// ```
 /// use lanework::files::{Inputs, Source};
 ///
-/// let inputs = Inputs::new([Source::path("genome.fa.gz"), Source::stdin()]);
+/// let inputs = Inputs::new([Source::path("genome.fa.gz"), Source::stdin(), Source::bytes(">a\nAC\n")]);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Source(Location);
@@ -107,7 +107,16 @@ impl Source {
     }
 }
 
-/// What an input holds. It parses from `fasta`, `fastq`, `text` or `raw`.
+/// What an input holds. It parses from and prints as `fasta`, `fastq`, `text` or `raw`.
+///
+/// ```
+/// use lanework::files::{Count, Inputs, Kind, Source};
+///
+/// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes(">a\nAC\n")]));
+/// assert_eq!(Count::new().run(&engine, &inputs)?.total(), 2);
+/// assert_eq!(Count::new().run(&engine, &inputs.kind(Kind::Text))?.total(), 6);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -121,31 +130,16 @@ pub enum Kind {
     Raw,
 }
 
+names!(Kind, "kind", Fasta = "fasta", Fastq = "fastq", Text = "text", Raw = "raw");
+
 impl Kind {
     pub(super) fn has_records(self) -> bool {
         matches!(self, Self::Fasta | Self::Fastq)
     }
-}
 
-impl str::FromStr for Kind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        [Self::Fasta, Self::Fastq, Self::Text, Self::Raw]
-            .into_iter()
-            .find(|kind| kind.to_string().eq_ignore_ascii_case(name))
-            .ok_or_else(|| Error::invalid("the kind must be fasta, fastq, text or raw"))
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Fasta => "FASTA",
-            Self::Fastq => "FASTQ",
-            Self::Text => "text",
-            Self::Raw => "raw",
-        })
+    /// As a sentence spells it.
+    pub(super) fn in_words(self) -> String {
+        if self.has_records() { self.to_string().to_uppercase() } else { self.to_string() }
     }
 }
 
@@ -211,6 +205,15 @@ impl Inputs {
     }
 
     /// Takes every source to be in this alphabet.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// # use lanework::{Alphabet, Engine};
+    /// let inputs = Inputs::new([Source::bytes("AAC gtt GTT")]).alphabet(Alphabet::Dna);
+    /// let hits = |inputs| Find::new("AAC").run(&Engine::auto(), &inputs, Output::stdout());
+    /// assert_eq!((hits(inputs.clone())?, hits(inputs.case_sensitive(true))?), (3, 2));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn alphabet(mut self, alphabet: Alphabet) -> Self {
         self.alphabet = Some(alphabet);
         self
@@ -224,6 +227,14 @@ impl Inputs {
 
     /// The column of a table that holds the integers, by its name or its number from 1. Like
     /// [`Self::dtype`], it bears only on the jobs that read integers: `Count` and `Runs`.
+    ///
+    /// ```
+    /// # use lanework::files::{By, Count, Inputs, Source, Symbol};
+    /// let ages = Inputs::new([Source::bytes("id;age\n1;40\n2;40\n")]).column("age");
+    /// let counts = Count::new().by(By::Int).run(&lanework::Engine::auto(), &ages)?;
+    /// assert_eq!(counts.rows(), [(Symbol::Integer(40), 2)]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn column(mut self, column: impl Into<String>) -> Self {
         self.column = Some(column.into());
         self
@@ -355,7 +366,7 @@ impl<'a> Survey<'a> {
     pub(super) fn require_records(&self, wanted: bool, advice: &str) -> Result<()> {
         match self.first {
             Some((source, kind, _)) if kind.has_records() != wanted => {
-                Err(Error::invalid(format!("{} is {kind}; {advice}", source.name())))
+                Err(Error::invalid(format!("{} is {}; {advice}", source.name(), kind.in_words())))
             }
             _ => Ok(()),
         }
@@ -423,6 +434,7 @@ impl<'a> Survey<'a> {
             let may_mix = self.reading == Reading::Sequences && first_kind.has_records();
             if kind != first_kind && !(may_mix && kind.has_records()) {
                 let (first, other) = (first.name(), source.name());
+                let (first_kind, kind) = (first_kind.in_words(), kind.in_words());
                 return Err(Error::invalid(format!(
                     "inputs must be of one kind, but {first} is {first_kind} and {other} is {kind}"
                 )));

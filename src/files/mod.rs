@@ -2,7 +2,8 @@
 //!
 //! A job reads [`Inputs`] of any size in bounded memory, whether compressed or not, and writes to
 //! an [`Output`]. Its result does not depend on the engine. Damaged input is an error that names
-//! the file, the place and the cause.
+//! the file, the place and the cause. Advice in a message names the program's flags, after which
+//! the methods here are named.
 //!
 //! ```
 //! use lanework::Engine;

@@ -130,6 +130,13 @@ impl FinderBuilder {
     }
 
     /// Makes every end within [`Self::max_edits`] a hit.
+    ///
+    /// ```
+    /// # use lanework::{Engine, find::Finder};
+    /// let finder = Finder::builder().max_edits(1).all_ends(true).build(["abc"])?;
+    /// assert_eq!(finder.find(&Engine::auto(), "abcd")?.ends().to_host()?, [2, 3, 4]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn all_ends(mut self, all: bool) -> Self {
         self.all_ends = all;
         self

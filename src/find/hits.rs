@@ -32,6 +32,8 @@ impl Hit {
 /// assert_eq!(hits.starts().to_host()?, [1, 2, 2]);
 /// assert_eq!(hits.ends().to_host()?, [4, 4, 6]);
 /// assert_eq!(hits.patterns().to_host()?, [1, 0, 2]);
+/// assert_eq!((hits.errors().to_host()?, hits.strands().to_host()?), (vec![0; 3], vec![0; 3]));
+/// assert_eq!((hits.len(), hits.is_empty()), (3, false));
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Debug)]

@@ -25,6 +25,7 @@ mod builder;
 mod cpu;
 mod cuda;
 mod hits;
+mod host;
 mod job;
 mod layout;
 mod letters;
@@ -37,18 +38,14 @@ mod set;
 mod tests;
 
 use std::fmt;
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use builder::FinderBuilder;
 pub use hits::Hits;
 
+use crate::engine::Place;
 use crate::engine::cuda::{Buffer, PerGpu};
-use crate::engine::{Place, Schedule};
 use crate::{Column, Engine, Input, Result};
-use hits::Columns;
 pub(crate) use hits::Hit;
-use job::{Part, Search, Sink};
 pub(crate) use job::{Parts, Reach, Tally};
 #[cfg(feature = "files")]
 pub(crate) use pattern::PatternList;
@@ -61,6 +58,15 @@ const STREAM_HITS: usize = 16 << 20;
 const COUNT_CANDIDATES: usize = 4 << 20;
 
 /// Compiled patterns, for any number of texts, engines and threads.
+///
+/// ```
+/// use lanework::{Engine, find::Finder};
+///
+/// let (engine, finder) = (Engine::auto(), Finder::builder().build(["cat", "dog"])?);
+/// assert_eq!(finder.count(&engine, "concatenate")?.to_host()?, [1, 0]);
+/// assert_eq!(finder.find(&engine, "hot dog")?.starts().to_host()?, [4]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 pub struct Finder {
     patterns: usize,
     /// The strands that are searched, the forward one first.
@@ -125,28 +131,16 @@ impl Finder {
     /// ```
     pub fn count<'a>(&self, engine: &Engine, text: impl Into<Input<'a>>) -> Result<Column<u64>> {
         engine.monitor().algorithm(&self.algorithm);
-        let text = match text.into().0 {
-            Place::Host(text) => text,
+        match text.into().0 {
             Place::Device(text) => {
-                let parts =
-                    Parts::new(0..text.span.len(), 0, text.span.len(), 8 * COUNT_CANDIDATES);
+                let len = text.span.len();
+                let parts = Parts::new(0..len, 0, len, 8 * COUNT_CANDIDATES);
                 let counts =
                     engine.on_resident(text, |queue| cuda::count(queue, self, text.span, parts));
-                return counts.map(Column::resident);
+                counts.map(Column::resident)
             }
-        };
-        let tallies =
-            engine.for_chunks(text.len(), self.overlap(), |schedule, starts, tally| {
-                self.tally(
-                    schedule,
-                    text,
-                    Parts::new(starts, 0, text.len(), COUNT_CANDIDATES),
-                    tally,
-                )
-            })?;
-        let mut counts = vec![0; self.patterns];
-        tallies.iter().for_each(|tally| self.add_counts(tally, &mut counts));
-        Ok(counts.into())
+            Place::Host(text) => self.count_on_host(engine, text).map(Column::from),
+        }
     }
 
     /// The hits of [`Self::find`] in batches of bounded size, each searched when it is asked for.
@@ -185,64 +179,6 @@ impl Finder {
         (needle as usize >> second, self.strands[needle as usize & second])
     }
 
-    /// Appends the hits of the next of these parts.
-    pub(crate) fn list(
-        &self,
-        schedule: &Schedule<'_>,
-        text: &[u8],
-        parts: &mut Parts,
-        hits: &mut Vec<Hit>,
-    ) -> Result<()> {
-        parts.next(self.reach, |place, part| {
-            Ok(self.search(schedule, &text[place], part, Sink::List(hits))?.map(|held| (held, ())))
-        })
-    }
-
-    /// Counts the hits of all these parts.
-    pub(crate) fn tally(
-        &self,
-        schedule: &Schedule<'_>,
-        text: &[u8],
-        mut parts: Parts,
-        tally: &mut Tally,
-    ) -> Result<()> {
-        while !parts.is_done() {
-            parts.next(self.reach, |place, part| {
-                Ok(self
-                    .search(schedule, &text[place], part, Sink::Count(tally))?
-                    .map(|held| (held, ())))
-            })?;
-        }
-        Ok(())
-    }
-
-    /// Adds a tally to the patterns' counts.
-    pub(crate) fn add_counts(&self, tally: &Tally, counts: &mut [u64]) {
-        let nesting = match &self.method {
-            Method::Set { set, .. } => set.nesting(),
-            Method::Literal(_) => None,
-        };
-        for (longest, hits) in tally.entries() {
-            let mut add = |needle| counts[self.source(needle).0] += hits;
-            match nesting {
-                Some(automaton) => automaton.nested(longest).for_each(add),
-                None => add(longest),
-            }
-        }
-    }
-
-    fn search(
-        &self,
-        schedule: &Schedule<'_>,
-        text: &[u8],
-        part: Part,
-        sink: Sink<'_>,
-    ) -> Result<Option<usize>> {
-        let mut output = (sink, None);
-        schedule.run(&Search { finder: self, part }, text, &mut output)?;
-        Ok(output.1)
-    }
-
     /// The hits of the next of these parts, on as many threads as it is worth.
     fn next_hits(&self, engine: &Engine, text: Input<'_>, parts: &mut Parts) -> Result<Hits> {
         engine.monitor().algorithm(&self.algorithm);
@@ -252,48 +188,6 @@ impl Finder {
             }
             Place::Host(text) => self.list_on_host(engine, text, &part),
         })
-    }
-
-    fn list_on_host(
-        &self,
-        engine: &Engine,
-        text: &[u8],
-        whole: &Part,
-    ) -> Result<Option<(usize, Hits)>> {
-        /// A thread's buffer, its hits, and for each of its chunks the first start and the rows.
-        type Listed = (Vec<Hit>, Columns, Vec<(usize, Range<usize>)>);
-
-        let held = AtomicUsize::new(0);
-        let search = |schedule: &Schedule<'_>, chunk: Range<usize>, listed: &mut Listed| {
-            let (hits, columns, chunks) = listed;
-            let starts = whole.own.start + chunk.start..whole.own.start + chunk.end;
-            let mut parts =
-                Parts::new(starts, whole.base, text.len(), whole.most / schedule.threads());
-            let before = columns.len();
-            while !parts.is_done() && held.load(Relaxed) <= whole.most {
-                hits.clear();
-                self.list(schedule, text, &mut parts, hits)?;
-                columns.extend(hits, |needle| self.source(needle));
-                held.fetch_add(hits.len(), Relaxed);
-            }
-            chunks.push((chunk.start, before..columns.len()));
-            Ok(())
-        };
-        let mut threads = engine.for_chunks(whole.own.len(), self.overlap(), search)?;
-        let held = held.into_inner();
-        if held > whole.most || threads.len() == 1 {
-            return Ok((held <= whole.most).then(|| (held, threads.remove(0).1.into())));
-        }
-
-        let mut chunks: Vec<_> = (threads.iter())
-            .flat_map(|(_, columns, chunks)| {
-                chunks.iter().map(move |(start, rows)| (start, columns, rows))
-            })
-            .collect();
-        chunks.sort_unstable_by_key(|&(start, ..)| start);
-        let mut all = Columns::default();
-        chunks.into_iter().for_each(|(_, columns, rows)| all.extend_from(columns, rows.clone()));
-        Ok(Some((held, all.into())))
     }
 }
 
@@ -308,6 +202,14 @@ impl fmt::Debug for Finder {
 }
 
 /// The iterator of [`Finder::stream`].
+///
+/// ```
+/// # use lanework::{Engine, find::Finder};
+/// let (engine, finder) = (Engine::auto(), Finder::builder().build(["an"])?);
+/// let first = finder.stream(&engine, "banana").next().expect("a batch")?;
+/// assert_eq!(first.starts().to_host()?, [1, 3]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct HitStream<'a> {
     finder: &'a Finder,

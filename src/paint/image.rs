@@ -8,6 +8,13 @@ use crate::{Error, Input, Result};
 const LONGEST_SIDE: usize = 1 << 30;
 
 /// What a pixel holds, in one byte each and in this order.
+///
+/// ```
+/// use lanework::paint::{Channels, Image};
+///
+/// let red_then_blue = Image::new(&[255, 0, 0, 0, 0, 255], 2, 1, Channels::Rgb)?;
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Channels {

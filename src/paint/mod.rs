@@ -82,6 +82,14 @@ impl Brush {
     ///
     /// Grey is `(9798 R + 19235 G + 3735 B + 16384) >> 15`, and the bin is `grey * (1.0 / ratio)`
     /// in doubles, rounded half to even. Means are rounded half to even, but down in a grey image.
+    ///
+    /// ```
+    /// # use lanework::{Engine, paint::{Brush, Channels, Image}};
+    /// let image = Image::new(&[10, 10, 200], 3, 1, Channels::Grey)?;
+    /// let painted = Brush::new().radius(1).opencv_ratio(13).paint(&Engine::auto(), image)?;
+    /// assert_eq!(painted.to_host()?, [10, 10, 10]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn opencv_ratio(mut self, ratio: u32) -> Self {
         self.binning = Binning::OpenCv(ratio);
         self

@@ -7,6 +7,13 @@ use crate::engine::memory::in_huge_pages;
 use crate::{Column, Element, Engine, Error, Input, Result};
 
 /// The result of [`encode`].
+///
+/// ```
+/// let encoded = lanework::runs::encode(&lanework::Engine::auto(), "aaab")?;
+/// assert_eq!(encoded.values().to_host()?, b"ab");
+/// assert_eq!(encoded.lengths().to_host()?, [3, 1]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Encoded<T: Element> {
     values: Column<T>,

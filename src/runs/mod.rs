@@ -111,6 +111,8 @@ impl Steps {
 /// let (engine, sequence) = (Engine::auto(), "GAaaaTNnC");
 /// assert_eq!(Letters::any().min_length(2).find(&engine, sequence)?.starts().to_host()?, [1, 6]);
 /// assert_eq!(Letters::of(b'N').find(&engine, sequence)?.ends().to_host()?, [8]);
+/// let capitals = Letters::of(b'N').case_sensitive(true);
+/// assert_eq!(capitals.find(&engine, sequence)?.ends().to_host()?, [7]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -162,6 +164,13 @@ impl Letters {
 /// and [`Letters`], and of missing values for [`gaps`].
 ///
 /// Where each range starts at the end of the one before, the two columns share their memory.
+///
+/// ```
+/// let runs = lanework::runs::Letters::any().find(&lanework::Engine::auto(), "AAT")?;
+/// assert_eq!((runs.starts().to_host()?, runs.ends().to_host()?), (vec![0, 2], vec![2, 3]));
+/// assert_eq!((runs.len(), runs.is_empty()), (2, false));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Ranges<T: Element = u64> {
     starts: Column<T>,

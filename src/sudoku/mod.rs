@@ -30,6 +30,8 @@ pub(crate) const ALGORITHM: &str = "singles and locked candidates on bands, with
 /// use lanework::sudoku::Status;
 ///
 /// assert_eq!((Status::Unique as u8, Status::Unique.to_string()), (1, "unique".to_owned()));
+/// assert_eq!((Status::try_from(1)?, Status::try_from(9).is_err()), (Status::Unique, true));
+/// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -58,6 +60,17 @@ impl Status {
 
     pub(crate) fn name(self) -> &'static str {
         ["none", "unique", "multiple", "invalid", "solved"][self as usize]
+    }
+}
+
+impl TryFrom<u8> for Status {
+    type Error = Error;
+
+    fn try_from(code: u8) -> Result<Self> {
+        let is_known = code <= Self::Solved as u8;
+        is_known
+            .then(|| Self::from_code(code))
+            .ok_or_else(|| Error::invalid(format!("no status has the code {code}")))
     }
 }
 
@@ -96,6 +109,13 @@ impl Solver {
     /// Whether to stop at the first solution, which halves the time for hard puzzles. This is the
     /// one option under which engines may differ: a puzzle with several solutions may get any of
     /// them.
+    ///
+    /// ```
+    /// # use lanework::{Engine, sudoku::{Solver, Status}};
+    /// let solutions = Solver::new().first(true).solve(&Engine::auto(), &[0; 81])?;
+    /// assert_eq!(solutions.to_host()?[0].0, Status::Solved);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn first(mut self, first: bool) -> Self {
         self.first = first;
         self
@@ -146,10 +166,12 @@ impl Solver {
 /// The verdicts and the solutions of some puzzles, in the same memory as those: host or GPU.
 ///
 /// ```
-/// use lanework::{Engine, sudoku::Solver};
+/// use lanework::{Engine, sudoku::{Solver, Status}};
 ///
 /// let solutions = Solver::new().solve(&Engine::auto(), &[0; 81])?;
 /// assert_eq!(solutions.cells().to_host()?[..12], [1, 2, 3, 4, 5, 6, 7, 8, 9, 4, 5, 6]);
+/// assert_eq!(solutions.statuses().to_host()?, [Status::Multiple as u8]);
+/// assert_eq!((solutions.len(), solutions.is_empty()), (1, false));
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Debug)]

@@ -31,13 +31,10 @@ fn auto_leaves_the_driver_alone_for_small_work() {
 #[test]
 fn the_environment_caps_the_vector_level() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.run("LANEWORK_SIMD=scalar lanework info").out.contains("cpu: scalar"));
-    assert!(
-        sandbox
-            .run("LANEWORK_SIMD=scalar lanework count -s a --stats")
-            .err
-            .contains("cpu (scalar)")
-    );
+    let least = if cfg!(target_arch = "aarch64") { "neon" } else { "scalar" };
+    let capped = |arguments| sandbox.run(&format!("LANEWORK_SIMD=scalar lanework {arguments}"));
+    assert!(capped("info").out.contains(&format!("cpu: {least}")));
+    assert!(capped("count -s a --stats").err.contains(&format!("cpu ({least})")));
     sandbox
         .fails("LANEWORK_SIMD=mmx lanework count -s a", "LANEWORK_SIMD: the vector level must be");
 }

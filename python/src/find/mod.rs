@@ -36,10 +36,11 @@ impl Finder {
     #[new]
     fn new(patterns: &Records, options: Options<'_>) -> Result<Self> {
         let usual = if patterns.is_text { Alphabet::Text } else { Alphabet::Bytes };
-        let (alphabet, edits) = (options.alphabet()?.unwrap_or(usual), options.take("max_edits")?);
+        let (alphabet, edits) =
+            (options.parse("alphabet")?.unwrap_or(usual), options.take("max_edits")?);
         let job = find::Finder::builder().alphabet(alphabet).all_ends(options.flag("all_ends")?);
         let job = options.ignores_case()?.into_iter().fold(job, FinderBuilder::ignore_case);
-        let job = options.strands()?.into_iter().fold(job, FinderBuilder::strands);
+        let job = options.parse("strand")?.into_iter().fold(job, FinderBuilder::strands);
         let job = edits.into_iter().fold(job, FinderBuilder::max_edits);
         let job = options.set(job, "mismatches", FinderBuilder::max_mismatches)?;
         let job = options.set::<_, String>(job, "pam", FinderBuilder::pam)?;

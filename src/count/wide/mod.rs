@@ -24,6 +24,12 @@ pub(crate) const MOST_BUCKET: usize = 1 << 30;
 const GPU_ALGORITHM: &str = "a table for a small range, else radix sort and run lengths";
 
 /// The result of counting [`Values`] or [`Kmers`], in the memory that held the input.
+///
+/// ```
+/// let found = lanework::count::Values::new().count(&lanework::Engine::auto(), &[5, -1, 5])?;
+/// assert_eq!((found.values().to_host()?, found.counts().to_host()?), (vec![-1, 5], vec![1, 2]));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct ValueCounts<T: Element> {
     values: Column<T>,
@@ -127,6 +133,8 @@ impl Values {
 /// let letters: Vec<String> = found.values().to_host()?.into_iter().map(|code| kmers.letters(code)).collect();
 /// assert_eq!(letters, ["AAT", "ATC"]);
 /// assert_eq!(found.counts().to_host()?, [2, 1]);
+/// let written = Kmers::new(2)?.forward_only(true).case_sensitive(true).min_count(2);
+/// assert_eq!(written.count(&Engine::auto(), "TTTAAaaa")?.counts().to_host()?, [2]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]

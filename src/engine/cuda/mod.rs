@@ -52,6 +52,12 @@ fn forked(device: usize) -> Error {
 }
 
 /// An NVIDIA GPU of this machine.
+///
+/// ```
+/// for gpu in lanework::GpuInfo::list().unwrap_or_default() {
+///     println!("{}: {}", gpu.name, gpu.obstacle.as_deref().unwrap_or("ready"));
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct GpuInfo {

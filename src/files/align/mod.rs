@@ -104,12 +104,31 @@ impl Compare {
     }
 
     /// Keeps only each query's `count` nearest targets, the nearest first and ties by target.
+    ///
+    /// ```
+    /// # use lanework::files::{Compare, Inputs, Output, Pairing, Source};
+    /// let (names, mut rows) = (Inputs::new([Source::bytes("Meyer\nSmith\nMeier\n")]), Vec::new());
+    /// let job = Compare::new().pairing(Pairing::All).top(1).max_distance(2);
+    /// job.distances(&lanework::Engine::auto(), &names, Output::writer(&mut rows).header(false))?;
+    /// assert_eq!(rows, b"3\t1\t1\n1\t3\t1\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn top(mut self, count: usize) -> Self {
         self.top = Some(count);
         self
     }
 
     /// The strands of DNA queries to try. Any but the forward one adds the column `strand`.
+    ///
+    /// ```
+    /// # use lanework::files::{Compare, Inputs, Output, Source};
+    /// # use lanework::{Engine, Strands, align::Mode};
+    /// let (pair, mut rows) = (Inputs::new([Source::bytes(">a\nTTAACCGTT\n>b\nCGGTT\n")]), Vec::new());
+    /// let job = Compare::new().mode(Mode::Infix).strands(Strands::Both);
+    /// job.distances(&Engine::auto(), &pair, Output::writer(&mut rows))?;
+    /// assert_eq!(rows, b"target\tquery\tdistance\tstrand\na\tb\t0\t-\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn strands(mut self, strands: Strands) -> Self {
         self.strands = Some(strands).filter(|&strands| strands != Strands::Forward);
         self
@@ -122,6 +141,16 @@ impl Compare {
     }
 
     /// Whether CIGARs have `=` and X in place of M.
+    ///
+    /// ```
+    /// # use lanework::files::{Compare, Format, Inputs, Output, Source};
+    /// # use lanework::{Engine, align::Algorithm};
+    /// let (pair, mut rows) = (Inputs::new([Source::bytes("cat\ncut\n")]), Vec::new());
+    /// let job = Compare::new().algorithm(Algorithm::NeedlemanWunsch).extended_cigar(true);
+    /// job.alignments(&Engine::auto(), &pair, Output::writer(&mut rows).format(Format::Tsv))?;
+    /// assert!(rows.ends_with(b"\t1=1X1=\n"));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn extended_cigar(mut self, extended: bool) -> Self {
         self.extended_cigar = extended;
         self

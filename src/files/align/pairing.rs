@@ -11,6 +11,16 @@ use crate::align::{Pairs, Sequences};
 use crate::{Error, Result};
 
 /// How the sequences of the inputs are paired.
+///
+/// ```
+/// use lanework::files::{Compare, Inputs, Output, Pairing, Source};
+///
+/// let (words, mut rows) = (Inputs::new([Source::bytes("cat\ncut\ndog\ndog\n")]), Vec::new());
+/// let job = Compare::new().pairing(Pairing::Interleaved);
+/// job.distances(&lanework::Engine::auto(), &words, Output::writer(&mut rows).header(false))?;
+/// assert_eq!(rows, b"1\t2\t1\n3\t4\t0\n");
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pairing {

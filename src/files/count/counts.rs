@@ -16,6 +16,12 @@ const MOST_BARS: usize = 1000;
 
 /// One thing that is counted. Symbols ascend in the order of their variants, then of their values.
 /// They print as in TSV.
+///
+/// ```
+/// use lanework::files::Symbol;
+///
+/// assert_eq!(format!("{} {}", Symbol::Char('\t'), Symbol::Invalid(0xff)), r"\t \xff");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Symbol {
@@ -28,6 +34,7 @@ pub enum Symbol {
     /// A whole number.
     Integer(i128),
     /// A k-mer, whose [`letters`](crate::count::Kmers::letters) follow from its code.
+    #[non_exhaustive]
     Kmer {
         /// As in [`Kmers`](crate::count::Kmers).
         code: u64,
@@ -149,6 +156,16 @@ impl CountRows {
 }
 
 /// What a [`Count`](super::Count) found.
+///
+/// ```
+/// use lanework::files::{Count, Inputs, Output, Source, Symbol};
+///
+/// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes("aab")]));
+/// let counts = Count::new().min_count(2).run(&engine, &inputs)?;
+/// assert_eq!((counts.rows(), counts.total()), (&[(Symbol::Char('a'), 2)][..], 3));
+/// counts.write(Output::stdout())?;
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Counts {
     pub(super) unit: Unit,
@@ -171,7 +188,7 @@ impl Counts {
     /// Writes the columns `symbol` and `count`. A table also has shares and bars.
     ///
     /// # Errors
-    /// When the output fails, is one of the inputs, or is to be BED.
+    /// When the output fails, is one of the inputs, or its format cannot hold counts.
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
         output.prepare(&self.inputs)?;
         let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);

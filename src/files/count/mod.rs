@@ -11,7 +11,6 @@ mod wide;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 pub use composition::composition;
 pub use counts::{Counts, Symbol};
@@ -24,10 +23,20 @@ use super::shard::{self, Numbering};
 use super::{Format, Inputs, Kind, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
+use crate::names::names;
 use crate::{Engine, Error, Result};
 use counts::Unit;
 
-/// What a [`Count`] counts. It parses from `char`, `byte`, `base` or `int`.
+/// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base` or `int`.
+///
+/// ```
+/// use lanework::files::{By, Count, Inputs, Source, Symbol};
+///
+/// let inputs = Inputs::new([Source::bytes("é")]);
+/// let counts = Count::new().by(By::Byte).run(&lanework::Engine::auto(), &inputs)?;
+/// assert_eq!(counts.rows(), [(Symbol::Byte(0xa9), 1), (Symbol::Byte(0xc3), 1)]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum By {
@@ -41,19 +50,7 @@ pub enum By {
     Int,
 }
 
-impl FromStr for By {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "char" => Ok(Self::Char),
-            "byte" => Ok(Self::Byte),
-            "base" => Ok(Self::Base),
-            "int" => Ok(Self::Int),
-            _ => Err(Error::invalid("a count is by char, byte, base or int")),
-        }
-    }
-}
+names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int = "int");
 
 /// The job that counts symbols, summed over all its inputs.
 ///
@@ -93,6 +90,14 @@ impl Count {
     }
 
     /// Counts [k-mers](crate::count::Kmers) instead, of each record or of each line of a text.
+    ///
+    /// ```
+    /// # use lanework::files::{Count, Inputs, Source};
+    /// let job = Count::new().kmers(2).forward_only(true).min_count(2).temp_dir(std::env::temp_dir());
+    /// let counts = job.run(&lanework::Engine::auto(), &Inputs::new([Source::bytes(">a\nTTTA\n")]))?;
+    /// assert_eq!((counts.rows()[0].0.to_string(), counts.rows().len()), ("TT".into(), 1));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn kmers(mut self, k: u32) -> Self {
         self.kmers = Some(k);
         self
@@ -127,6 +132,12 @@ impl Count {
     ///
     /// # Errors
     /// When the output is one of the inputs, or its format cannot hold counts.
+    ///
+    /// ```
+    /// # use lanework::files::{Count, Format, Inputs, Output, Source};
+    /// let inputs = Inputs::new([Source::stdin()]);
+    /// assert!(Count::new().check(&inputs, &Output::stdout().format(Format::Sam)).is_err());
+    /// ```
     pub fn check(&self, inputs: &Inputs, output: &Output<'_>) -> Result<()> {
         output.check_apart_from(inputs)?;
         output.chosen_format(Format::ROWS).map(drop)

@@ -7,6 +7,18 @@ use crate::files::write::rows::{Cell, Field};
 use crate::files::{Format, Inputs, Output};
 
 /// How many different k-mers occur how often. [`Count::spectrum`](super::Count::spectrum) makes it.
+///
+/// ```
+/// use lanework::files::{Count, Inputs, Output, Source};
+///
+/// let inputs = Inputs::new([Source::bytes(">one\nAAAAAC\n")]);
+/// let spectrum = Count::new().kmers(3).spectrum(&lanework::Engine::auto(), &inputs)?;
+/// let (mut rows, mut svg) = (Vec::new(), Vec::new());
+/// spectrum.write(Output::writer(&mut rows))?;
+/// spectrum.plot(Output::writer(&mut svg))?;
+/// assert_eq!((spectrum.rows().len(), &*rows), (2, &b"count\tkmers\n1\t1\n3\t1\n"[..]));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Spectrum {
     pub(super) k: u32,

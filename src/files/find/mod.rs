@@ -22,6 +22,16 @@ use patterns::Loaded;
 use search::Search;
 
 /// What a [`Find`] writes.
+///
+/// ```
+/// use lanework::files::{Find, Inputs, Output, Report, Source};
+///
+/// let (reads, mut kept) = (Inputs::new([Source::bytes(">a\nGGATCC\n>b\nAAAA\n")]), Vec::new());
+/// let job = Find::new("GGATCC").report(Report::Records);
+/// job.run(&lanework::Engine::auto(), &reads, Output::writer(&mut kept))?;
+/// assert_eq!(kept, b">a\nGGATCC\n");
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Report {
@@ -98,12 +108,30 @@ impl Find {
     }
 
     /// As [`FinderBuilder::pam`].
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// # use lanework::{Engine, Strands};
+    /// let genome = Inputs::new([Source::bytes(">chr1\nGATTACATGAGATCACATGG\n")]);
+    /// let job = Find::new("GATTACA").pam("NGG").max_mismatches(1).strands(Strands::Forward);
+    /// assert_eq!(job.run(&Engine::auto(), &genome, Output::stdout())?, 1);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
         self.options = self.options.pam(pam);
         self
     }
 
     /// As [`FinderBuilder::max_edits`].
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// let (engine, text) = (lanework::Engine::auto(), Inputs::new([Source::bytes("abcd")]));
+    /// let job = Find::new("abc").max_edits(1);
+    /// assert_eq!(job.run(&engine, &text, Output::stdout())?, 1);
+    /// assert_eq!(job.all_ends(true).run(&engine, &text, Output::stdout())?, 3);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn max_edits(mut self, edits: u32) -> Self {
         self.options = self.options.max_edits(edits);
         self
@@ -116,6 +144,15 @@ impl Find {
     }
 
     /// With `false`, drops each hit that starts before the end of the last one kept.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// let (engine, text) = (lanework::Engine::auto(), Inputs::new([Source::bytes("aaaaaa")]));
+    /// let job = Find::new("aa").overlap(false);
+    /// assert_eq!(job.run(&engine, &text, Output::stdout())?, 3);
+    /// assert_eq!(job.limit(2).run(&engine, &text, Output::stdout())?, 2);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn overlap(mut self, allowed: bool) -> Self {
         self.overlap = allowed;
         self
@@ -135,6 +172,15 @@ impl Find {
     }
 
     /// Reports the lines or records that have no hit instead.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Report, Source};
+    /// let (text, mut lines) = (Inputs::new([Source::bytes("one\ntwo\n")]), Vec::new());
+    /// let job = Find::new("t").report(Report::Lines).invert(true);
+    /// job.run(&lanework::Engine::auto(), &text, Output::writer(&mut lines))?;
+    /// assert_eq!(lines, b"1:one\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn invert(mut self, invert: bool) -> Self {
         self.invert = invert;
         self

@@ -1,8 +1,5 @@
 //! Binary arrays of integers: raw ones, and NumPy's `.npy` files.
 
-use std::fmt;
-use std::str::FromStr;
-
 use fearless_simd::{Level, dispatch};
 use npyz::{Endianness, NpyHeader, TypeChar};
 
@@ -11,6 +8,7 @@ use crate::files::inputs::OpenInput;
 use crate::files::parse::Fault;
 use crate::files::parse::chunk::{Chunk, Next};
 use crate::files::shard::{Origin, Unit};
+use crate::names::names;
 use crate::{Error, Result};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
@@ -19,6 +17,15 @@ const MOST_HEADER: usize = 64 << 10;
 
 /// The type of a raw array's little-endian integers. It parses from and prints as its name in
 /// lower case, such as `i32`.
+///
+/// ```
+/// use lanework::files::{By, Count, Dtype, Inputs, Source, Symbol};
+///
+/// let array = Inputs::new([Source::bytes([0xff; 4])]).dtype(Dtype::I16);
+/// let counts = Count::new().by(By::Int).run(&lanework::Engine::auto(), &array)?;
+/// assert_eq!(counts.rows(), [(Symbol::Integer(-1), 2)]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dtype {
@@ -40,10 +47,20 @@ pub enum Dtype {
     U64,
 }
 
-impl Dtype {
-    const ALL: [Self; 8] =
-        [Self::I8, Self::U8, Self::I16, Self::U16, Self::I32, Self::U32, Self::I64, Self::U64];
+names!(
+    Dtype,
+    "type",
+    I8 = "i8",
+    U8 = "u8",
+    I16 = "i16",
+    U16 = "u16",
+    I32 = "i32",
+    U32 = "u32",
+    I64 = "i64",
+    U64 = "u64",
+);
 
+impl Dtype {
     fn width(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
@@ -55,23 +72,6 @@ impl Dtype {
 
     fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-}
-
-impl fmt::Display for Dtype {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl FromStr for Dtype {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let known = Self::ALL.into_iter().find(|dtype| dtype.to_string() == name);
-        known.ok_or_else(|| {
-            Error::invalid("the type must be i8, u8, i16, u16, i32, u32, i64 or u64")
-        })
     }
 }
 
@@ -115,7 +115,7 @@ impl Array {
             let kind = if dtype.is_signed() { TypeChar::Int } else { TypeChar::Uint };
             (own.type_char(), own.size_field()) == (kind, dtype.width() as u64)
         };
-        let Some(dtype) = Dtype::ALL.into_iter().find(fits) else {
+        let Some(dtype) = Dtype::ALL.iter().copied().find(fits) else {
             let kind = if own.type_char() == TypeChar::Float { "floats" } else { "values" };
             return Err(format!("the array holds {kind} of type '{own}', not integers"));
         };

@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, Cursor, Write};
 use std::path::Path;
-use std::{fmt, str};
 
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, webp::WebPEncoder};
 use image::{ColorType, ImageEncoder, ImageError, ImageResult};
@@ -12,6 +11,7 @@ use tiff::tags::{ExtraSamples, Predictor, Tag};
 
 use super::picture::Picture;
 use crate::files::Output;
+use crate::names::names;
 use crate::paint::Channels;
 use crate::{Error, Monitor, Result};
 
@@ -37,25 +37,14 @@ pub enum ImageFormat {
     Tiff,
 }
 
-impl fmt::Display for ImageFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl str::FromStr for ImageFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name.to_ascii_lowercase().as_str() {
-            "png" => Ok(Self::Png),
-            "jpeg" | "jpg" | "jfif" => Ok(Self::Jpeg),
-            "webp" => Ok(Self::Webp),
-            "tiff" | "tif" => Ok(Self::Tiff),
-            _ => Err(Error::invalid("the image format must be png, jpeg, webp or tiff")),
-        }
-    }
-}
+names!(
+    ImageFormat,
+    "image format",
+    Png = "png",
+    Jpeg = "jpeg" | "jpg" | "jfif",
+    Webp = "webp",
+    Tiff = "tiff" | "tif",
+);
 
 impl ImageFormat {
     pub(super) fn by_extension(path: &Path) -> Option<Self> {

@@ -77,6 +77,17 @@ impl Paint {
     ///
     /// # Errors
     /// As [`Self::run`], and when both outputs are one file.
+    ///
+    /// ```
+    /// # use lanework::files::{ImageFormat, Output, Paint, Source};
+    /// # use lanework::{Engine, paint::Brush};
+    /// let job = Paint::new(Brush::new()).format(ImageFormat::Jpeg).quality(75);
+    /// let (photo, mut painting, mut both) = (Source::path("docs/paint.jpg"), Vec::new(), Vec::new());
+    /// let outputs = (Output::writer(&mut painting), Output::writer(&mut both));
+    /// job.run_and_compare(&Engine::auto(), &photo, outputs.0, outputs.1)?;
+    /// assert!(both.len() > painting.len());
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn run_and_compare(
         &self,
         engine: &Engine,

@@ -61,6 +61,16 @@ impl Runs {
     }
 
     /// Whether to give `first_missing last_missing` for each gap between sorted integers instead.
+    ///
+    /// ```
+    /// # use lanework::files::{Format, Inputs, Output, Runs, Source};
+    /// let (ids, mut rows) = (Inputs::new([Source::bytes("1 3 4 8")]), Vec::new());
+    /// for job in [Runs::new().gaps(true).min_length(2), Runs::new().steps(1..=2)] {
+    ///     job.run(&lanework::Engine::auto(), &ids, Output::writer(&mut rows).format(Format::Ranges))?;
+    /// }
+    /// assert_eq!(rows, b"5-7\n1-4,8\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn gaps(mut self, gaps: bool) -> Self {
         self.gaps = gaps;
         self

@@ -48,7 +48,17 @@ const READ_AHEAD: usize = 1 << 16;
 #[must_use]
 pub struct Sudoku(Question);
 
-/// What a [`Sudoku`] job has met. Its example shows one.
+/// What a [`Sudoku`] job has met.
+///
+/// ```
+/// use lanework::files::{Inputs, Output, Source, Sudoku};
+/// use lanework::{Engine, sudoku::Solver};
+///
+/// let clash = Inputs::new([Source::bytes(format!("11{}", ".".repeat(79)))]);
+/// let tally = Sudoku::new(Solver::new()).run(&Engine::auto(), &clash, Output::stdout())?;
+/// assert_eq!((tally.puzzles, tally.unsolvable), (1, 1));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SudokuTally {

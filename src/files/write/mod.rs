@@ -10,7 +10,6 @@ mod table;
 use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use destination::{Destination, Sink};
 pub(super) use escape::{escape, escape_controls, printable};
@@ -18,9 +17,17 @@ use rows::{Encoder, Field};
 use table::Table;
 
 use super::{Inputs, Shard};
+use crate::names::{names, one_of};
 use crate::{Error, Result};
 
 /// The form of a job's results. It parses from and prints as its name in lower case.
+///
+/// ```
+/// use lanework::files::Format;
+///
+/// assert_eq!(("sam".parse::<Format>()?, Format::Jsonl.to_string()), (Format::Sam, "jsonl".into()));
+/// # Ok::<(), lanework::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
@@ -44,42 +51,26 @@ pub enum Format {
     Line,
 }
 
+names!(
+    Format,
+    "format",
+    Table = "table",
+    Tsv = "tsv",
+    Jsonl = "jsonl",
+    Bed = "bed",
+    Paf = "paf",
+    Maf = "maf",
+    Sam = "sam",
+    Ranges = "ranges",
+    Line = "line",
+);
+
 impl Format {
-    const ALL: &[Self] = &[
-        Self::Table,
-        Self::Tsv,
-        Self::Jsonl,
-        Self::Bed,
-        Self::Paf,
-        Self::Maf,
-        Self::Sam,
-        Self::Ranges,
-        Self::Line,
-    ];
     /// Those that hold any rows, the usual one first.
     pub(super) const ROWS: &[Self] = &[Self::Tsv, Self::Table, Self::Jsonl];
 
     fn list(formats: &[Self]) -> String {
-        let names: Vec<String> =
-            Self::ALL.iter().filter(|one| formats.contains(one)).map(Self::to_string).collect();
-        format!("{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let known = Self::ALL.iter().find(|format| format.to_string() == name);
-        known
-            .copied()
-            .ok_or_else(|| Error::invalid(format!("the format must be {}", Self::list(Self::ALL))))
+        one_of(Self::ALL.iter().filter(|one| formats.contains(one)))
     }
 }
 
@@ -136,6 +127,17 @@ impl<'a> Output<'a> {
     ///
     /// # Errors
     /// When the file cannot be created.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("hits.tsv");
+    /// let (engine, text) = (lanework::Engine::auto(), Inputs::new([Source::bytes("cat")]));
+    /// Find::new("a").run(&engine, &text, Output::file(&path)?.header(false))?;
+    /// assert_eq!(std::fs::read_to_string(&path).unwrap(), "-\t1\t2\ta\t0\t.\n");
+    /// Find::new("a").run(&engine, &text, Output::stdout())?;
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let name = printable(path.as_os_str().as_encoded_bytes());
