@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
+use super::cpu::ByteCounter;
 use super::{CLASSES, CharTally, char_boundary, cpu, cuda};
 use crate::engine::cuda::{Queue, Span};
 use crate::engine::{Kernel, Schedule};
@@ -61,9 +62,9 @@ impl Default for ByteTally {
 }
 
 impl ByteTally {
-    pub(crate) fn sum(parts: Vec<Self>) -> Self {
+    pub(crate) fn sum(parts: Vec<ByteCounter>) -> Self {
         let mut total = Self::default();
-        parts.iter().for_each(|part| add(&mut total.0, &part.0));
+        parts.into_iter().for_each(|mut part| add(&mut total.0, part.settle()));
         total
     }
 
@@ -89,15 +90,20 @@ impl Bytes {
 }
 
 impl Kernel for Bytes {
-    type Output = ByteTally;
+    type Output = ByteCounter;
 
-    fn on_cpu(&self, level: Level, chunk: &[u8], tally: &mut ByteTally) {
-        cpu::count_bytes(level, chunk, &mut tally.0);
+    fn on_cpu(&self, level: Level, chunk: &[u8], counter: &mut ByteCounter) {
+        counter.add(level, chunk);
     }
 
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, tally: &mut ByteTally) -> Result<()> {
+    fn on_gpu(
+        &self,
+        queue: &mut Queue,
+        chunk: Span<'_, u8>,
+        counter: &mut ByteCounter,
+    ) -> Result<()> {
         let counts = cuda::bytes(queue, chunk, false)?;
-        add(&mut tally.0, &queue.download(counts.span())?);
+        add(&mut counter.tally.0, &queue.download(counts.span())?);
         Ok(())
     }
 }

@@ -111,6 +111,19 @@ fn text_that_changes_between_few_and_many_values() {
     });
 }
 
+/// Long enough for the table of pairs, which outlives a chunk.
+#[test]
+fn prose_with_rare_accents_and_damage() {
+    let letters: Vec<[u8; 1]> = (0..=127).map(|byte| [byte]).collect();
+    let [long, short] = [600_001, 7_001].map(|len| jumble(&letters, len, 1));
+    let text = [&long, "é".as_bytes(), &long, b"\xff", &short, "漢".as_bytes(), &long].concat();
+    let expected = reference::bytes(&text);
+    everywhere(&text, 0, |engine, input, how| {
+        assert_eq!(bytes(engine, input).unwrap().to_host().unwrap(), expected, "{how}");
+    });
+    check_chars(&text, 0);
+}
+
 #[test]
 fn offsets_outside_the_letters_are_refused() {
     for offsets in [[0, 5], [3, 2]] {

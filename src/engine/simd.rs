@@ -148,6 +148,19 @@ pub(crate) fn compress<S: Simd>(simd: S, vector: u8x64<S>, keep: u64) -> u8x64<S
     simd.compress_u8x64(vector, simd.from_bitmask_mask8x64(keep))
 }
 
+/// For each eight bits the places of those that are set, which stands in for [`compress`].
+pub(crate) static PLACES: [[u8; 8]; 256] = {
+    let (mut places, mut index) = ([[0; 8]; 256], 0);
+    while index < 256 * 8 {
+        let (bits, place) = (index / 8, index % 8);
+        if bits >> place & 1 == 1 {
+            places[bits][(bits % (1 << place)).count_ones() as usize] = place as u8;
+        }
+        index += 1;
+    }
+    places
+};
+
 /// The 32 bits from bit `count` on of each lane's `high` and `low` together, for `count` below 32.
 #[inline(always)]
 pub(crate) fn funnel<S: Simd>(low: u32x16<S>, high: u32x16<S>, count: u32) -> u32x16<S> {

@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x64, u16x32, u32x16, u64x8};
 
 use super::rule::Rule;
 use crate::Element;
-use crate::engine::simd::{LANES, compress, compresses, low_bits, prefetch, set_bits};
+use crate::engine::simd::{LANES, PLACES, compress, compresses, low_bits, prefetch, set_bits};
 
 /// Replaces `marks` by a bit for each value.
 pub(crate) fn mark_ends<T: Element>(
@@ -111,6 +111,8 @@ pub(crate) fn count_marks(level: Level, marks: &[u64]) -> usize {
 pub(crate) fn list_ends(level: Level, marks: &[u64], first: u64, ends: &mut [u64]) {
     /// The ends that are widened between two branches.
     const STEP: usize = 16;
+    /// Without a compressing instruction, fewer marks in a word are listed faster one by one.
+    const LEAST_FOR_TABLE: usize = 4;
 
     dispatch!(level, simd => {
         let (places, mut filled) = (u8x64::from_fn(simd, |lane| lane as u8), 0);
@@ -122,6 +124,13 @@ pub(crate) fn list_ends(level: Level, marks: &[u64], first: u64, ends: &mut [u64
                 let steps = room.as_chunks_mut::<STEP>().0.iter_mut().zip(places.as_chunks::<STEP>().0);
                 for (room, places) in steps.take(count.div_ceil(STEP)) {
                     *room = std::array::from_fn(|lane| past_first + u64::from(places[lane]));
+                }
+            } else if let (LEAST_FOR_TABLE.., Some(room)) = (count, room.first_chunk_mut::<64>()) {
+                let mut len = 0;
+                for (byte, past_first) in word.to_le_bytes().into_iter().zip((past_first..).step_by(8)) {
+                    let places = u64x8::from_fn(simd, |lane| PLACES[usize::from(byte)][lane].into());
+                    (places + past_first).store_slice(&mut room[len..len + 8]);
+                    len += byte.count_ones() as usize;
                 }
             } else {
                 set_bits(word).zip(room).for_each(|(place, end)| *end = past_first + place as u64);

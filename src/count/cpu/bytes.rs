@@ -11,11 +11,13 @@
 //! takes three instructions for 512 bytes. Nibbles that a block lacks are skipped, so DNA pays for
 //! some 24 values and English for 112. Where most values occur, the bytes are first sorted by
 //! their top bit, which halves that. Where they are too many for the vector unit's population
-//! count, the table takes over.
+//! count, a table takes over: one of [`Pairs`] for text.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
 
+use super::pairs::Pairs;
 use crate::SimdLevel;
+use crate::count::ByteTally;
 use crate::engine::simd::{LANES, compress, prefetch, set_bits, within};
 
 /// The bytes that fill one vector of each plane.
@@ -27,6 +29,10 @@ type Block = [u8; BLOCK_BYTES];
 
 /// Sorting a block costs about as much as counting 48 values in it.
 const SORT_ABOVE_VALUES: u32 = 176;
+/// With more values a block is no text, and its pairs would not fit the cache.
+const MOST_VALUES_FOR_PAIRS: u32 = 208;
+/// Fewer blocks would not repay the clearing and summing of the table of pairs.
+const LEAST_BLOCKS_FOR_PAIRS: usize = 48;
 /// The blocks that are taken to be like one that had many values, before another is looked at.
 const BLOCKS_ALIKE: u32 = 32;
 
@@ -41,25 +47,40 @@ fn most_values(level: Level) -> u32 {
     }
 }
 
-/// Adds the bytes of `input` to `counts`.
-pub(in crate::count) fn count_bytes(level: Level, input: &[u8], counts: &mut [u64; 256]) {
-    count::<2>(level, input, counts);
+/// The counts of some chunks.
+#[derive(Default)]
+pub(crate) struct ByteCounter {
+    /// All but the pairs.
+    pub(in crate::count) tally: ByteTally,
+    pairs: Pairs,
 }
 
-/// Adds the ASCII bytes of `input` to `counts`, and spends little on the others.
-pub(super) fn count_ascii(level: Level, input: &[u8], counts: &mut [u64; 256]) {
-    count::<1>(level, input, counts);
-}
+impl ByteCounter {
+    pub(in crate::count) fn add(&mut self, level: Level, input: &[u8]) {
+        self.add_halves::<2>(level, input);
+    }
 
-/// Counts the bytes of the lower half of the values, or of both halves.
-fn count<const HALVES: usize>(level: Level, input: &[u8], counts: &mut [u64; 256]) {
-    // The tables' counters have 32 bits.
-    for stretch in input.chunks(1 << 30) {
-        let (blocks, tail) = stretch.as_chunks();
-        if !blocks.is_empty() {
-            dispatch!(level, simd => count_blocks::<_, HALVES>(simd, blocks, counts));
+    /// Adds the ASCII bytes alone. Only where vectors compress is that faster than adding all.
+    pub(super) fn add_ascii(&mut self, level: Level, input: &[u8]) {
+        self.add_halves::<1>(level, input);
+    }
+
+    /// Adds the pairs to the tally, and gives that.
+    pub(in crate::count) fn settle(&mut self) -> &mut [u64; 256] {
+        self.pairs.drain_into(&mut self.tally.0);
+        &mut self.tally.0
+    }
+
+    /// Counts the bytes of the lower half of the values, or of both halves.
+    fn add_halves<const HALVES: usize>(&mut self, level: Level, input: &[u8]) {
+        // The tables' counters have 32 bits.
+        for stretch in input.chunks(1 << 30) {
+            let (blocks, tail) = stretch.as_chunks();
+            if !blocks.is_empty() {
+                dispatch!(level, simd => count_blocks::<_, HALVES>(simd, blocks, self));
+            }
+            one_by_one(tail, &mut self.tally.0[..128 * HALVES]);
         }
-        one_by_one(tail, &mut counts[..128 * HALVES]);
     }
 }
 
@@ -72,8 +93,12 @@ fn one_by_one(bytes: &[u8], counts: &mut [u64]) {
 }
 
 #[inline(always)]
-fn count_blocks<S: Simd, const HALVES: usize>(simd: S, blocks: &[Block], counts: &mut [u64; 256]) {
-    let mut histogram = Histogram::new(simd);
+fn count_blocks<S: Simd, const HALVES: usize>(
+    simd: S,
+    blocks: &[Block],
+    counter: &mut ByteCounter,
+) {
+    let mut histogram = Histogram::new(simd, counter, blocks.len());
     // Each half's bytes, and how many they are: less than a block between blocks.
     let (mut halves, mut lens) = ([[0; 2 * BLOCK_BYTES + LANES]; HALVES], [0; HALVES]);
     let mut blocks_to_sort = 0u32;
@@ -107,13 +132,16 @@ fn count_blocks<S: Simd, const HALVES: usize>(simd: S, blocks: &[Block], counts:
     for (sorted, len) in halves.iter().zip(lens) {
         histogram.add_by_table(&sorted[..len]);
     }
-    for (byte, count) in counts.iter_mut().enumerate() {
-        *count += histogram.total(byte);
+    for byte in 0..256 {
+        histogram.counter.tally.0[byte] += histogram.total(byte);
     }
 }
 
-struct Histogram<S: Simd> {
+struct Histogram<'a, S: Simd> {
     simd: S,
+    counter: &'a mut ByteCounter,
+    /// Whether the input has enough blocks for pairs.
+    is_long: bool,
     most_values: u32,
     /// By the high nibble, then the low one.
     sums: [[u64x8<S>; 16]; 16],
@@ -123,20 +151,25 @@ struct Histogram<S: Simd> {
     /// padding keeps them from sharing their low address bits.
     tables: [[u32; 256 + 8]; 8],
     blocks_for_tables: u32,
+    /// Whether those blocks are counted in pairs.
+    is_text: bool,
 }
 
-impl<S: Simd> Histogram<S> {
+impl<'a, S: Simd> Histogram<'a, S> {
     #[inline(always)]
-    fn new(simd: S) -> Self {
+    fn new(simd: S, counter: &'a mut ByteCounter, blocks: usize) -> Self {
         let zero = u64x8::splat(simd, 0);
         Self {
             simd,
+            counter,
+            is_long: blocks >= LEAST_BLOCKS_FOR_PAIRS,
             most_values: most_values(simd.level()),
             sums: [[zero; 16]; 16],
             low_is: [[zero; GROUPS]; 16],
             high_is: [[zero; GROUPS]; 16],
             tables: [[0; _]; _],
             blocks_for_tables: 0,
+            is_text: false,
         }
     }
 
@@ -149,18 +182,23 @@ impl<S: Simd> Histogram<S> {
                 #[inline(always)]
                 || self.add_by_planes(block),
             ) {
-                Some(values) => return values,
-                None => self.blocks_for_tables = BLOCKS_ALIKE,
+                Ok(values) => return values,
+                Err(values) => self.is_text = values <= MOST_VALUES_FOR_PAIRS,
             }
+            self.blocks_for_tables = BLOCKS_ALIKE;
         }
         self.blocks_for_tables = self.blocks_for_tables.saturating_sub(1);
-        self.add_by_table(block);
+        if self.is_text && self.is_long {
+            self.counter.pairs.add(block.as_chunks().0, &mut self.counter.tally.0);
+        } else {
+            self.add_by_table(block);
+        }
         0
     }
 
-    /// Counts nothing if the block has too many values.
+    /// Gives the number of values, as an error if they are too many to count.
     #[inline(always)]
-    fn add_by_planes(&mut self, block: &Block) -> Option<u32> {
+    fn add_by_planes(&mut self, block: &Block) -> Result<u32, u32> {
         for (index, group) in block.as_chunks().0.iter().enumerate() {
             let [a, b, c, d, e, f, g, h] = planes(self.simd, group);
             decode([a, b, c, d], &mut self.low_is, index);
@@ -169,7 +207,7 @@ impl<S: Simd> Histogram<S> {
         let (lows, highs) = (present(&self.low_is), present(&self.high_is));
         let values = lows.count_ones() * highs.count_ones();
         if values > self.most_values {
-            return None;
+            return Err(values);
         }
         for high in set_bits(highs) {
             let has_high = self.high_is[high % 16];
@@ -181,7 +219,7 @@ impl<S: Simd> Histogram<S> {
                 self.sums[high % 16][low % 16] = sum;
             }
         }
-        Some(values)
+        Ok(values)
     }
 
     fn add_by_table(&mut self, bytes: &[u8]) {

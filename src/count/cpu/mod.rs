@@ -3,7 +3,9 @@
 mod bytes;
 mod chars;
 mod composition;
+mod decode;
+mod pairs;
 
-pub(super) use bytes::count_bytes;
+pub(crate) use bytes::ByteCounter;
 pub(crate) use chars::{CharTally, char_boundary};
 pub(super) use composition::composition;
