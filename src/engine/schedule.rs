@@ -23,13 +23,16 @@ const CPU_CHUNK: usize = 256 << 10;
 /// The driver's calls for a chunk take about as long as the transfer of 1 MiB.
 const GPU_CHUNK: usize = 8 << 20;
 
-/// Seconds that a process spends on starting and stopping CUDA.
-const GPU_START: f64 = 0.5;
+/// Seconds that a process spends on starting and stopping CUDA: 0.35 to 0.45 on an H100.
+const GPU_START: f64 = 0.4;
 /// Bytes a second that one thread moves to a GPU, and that all of them together do.
 const THREAD_TRANSFER_RATE: f64 = 4e9;
 const LINK_TRANSFER_RATE: f64 = 25e9;
 /// Seconds before the measured rate is trusted: cold caches and page faults skew the first chunks.
 const WARM_UP: f64 = 0.02;
+/// The share of a stream of unknown length that is taken to be over. If it ends just after the GPU
+/// has been called on, the job then takes at most some 40% longer.
+const STREAM_SHARE: f64 = 0.7;
 
 /// One operation on one chunk, on either device.
 pub(crate) trait Kernel {
@@ -177,6 +180,13 @@ impl<'a> Schedule<'a> {
         self.gpu.get().copied().flatten().filter(|_| !self.gpu_failed.load(Relaxed))
     }
 
+    /// Whether `auto` is taking its first measurement or waiting for the GPU, either of which a long
+    /// piece of work on the CPU would hold up.
+    pub(crate) fn is_deciding(&self) -> bool {
+        self.gpu.get().is_none()
+            && (self.began.elapsed().as_secs_f64() < 3.0 * WARM_UP || lock(&self.starter).is_some())
+    }
+
     /// `None` when there is no GPU, or `auto` has given it up.
     fn on_gpu<T>(
         &self,
@@ -229,9 +239,9 @@ impl<'a> Schedule<'a> {
     }
 }
 
-/// The seconds that a GPU must promise to save: twice its cost, as promises rest on projections.
+/// The seconds that a GPU must promise to save. One that runs still has streams and kernels to load.
 fn least_saving(already_started: bool) -> f64 {
-    2.0 * if already_started { WARM_UP } else { GPU_START }
+    if already_started { 2.0 * WARM_UP } else { GPU_START }
 }
 
 impl Drop for Schedule<'_> {
@@ -260,8 +270,7 @@ impl Measurement {
         // Below this the job waits for its input or output, which no GPU can hurry.
         let kernel_bound = kernel > self.elapsed / 2.0;
         let transfer = self.bytes / (THREAD_TRANSFER_RATE * self.threads).min(LINK_TRANSFER_RATE);
-        // A stream of unknown length is taken to be half over.
-        let share_done = if self.share_done > 0.0 { self.share_done } else { 0.5 };
+        let share_done = if self.share_done > 0.0 { self.share_done } else { STREAM_SHARE };
         let saving = (kernel - transfer) * (1.0 - share_done) / share_done;
         self.elapsed > WARM_UP && kernel_bound && saving > least_saving(already_started)
     }

@@ -8,6 +8,8 @@ use crate::{Engine, Result, Stage};
 
 /// Lanes idle while a batch's last puzzles finish, so each lane should get a hundred or more.
 const CPU_BATCH: usize = 2048;
+/// So many of the hardest puzzles take some 20 ms.
+const TRIAL_BATCH: usize = 256;
 
 /// A few verdicts are not worth waking a thread for, but one count may be.
 pub(crate) fn least_batch(question: Question) -> usize {
@@ -29,7 +31,8 @@ pub(crate) fn batch_size(schedule: &Schedule<'_>, question: Question, shared: us
         return chunk;
     }
     let share = if schedule.threads() > 1 { shared / schedule.threads() } else { CPU_BATCH };
-    share.clamp(least_batch(question), CPU_BATCH).min(chunk)
+    let most = if schedule.is_deciding() { TRIAL_BATCH } else { CPU_BATCH };
+    share.clamp(least_batch(question), most).min(chunk)
 }
 
 pub(super) fn answer(
