@@ -22,11 +22,13 @@ use crate::align::{Algorithm, Aligner, Alignment, Batches, Found, Meter, Mode, R
 use crate::engine::Schedule;
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use formats::Aligned;
-use pairing::{Batch, Plan};
+use pairing::{Batch, Plan, Spares};
 use records::{Layout, RecordReader};
 
 /// A batch for each thread, in a GPU's chunks: many blocks on the CPU, and half of one on a GPU.
 const CHUNKS_A_THREAD: usize = 2;
+/// Enough to fill the lanes, and to even out long pairs and short ones.
+const PAIRS_A_THREAD: usize = 256;
 /// Three batches may be about, each of two sides that grow by doubling, beside their results.
 const BATCHES_IN_MEMORY: usize = 32;
 /// The results that a thread encodes at a time.
@@ -288,12 +290,19 @@ impl Compare {
             notes_lengths,
             meter,
         };
+        let spares = &Spares::default();
         let plan = Plan {
             pairing: self.pairing,
             size: (CHUNKS_A_THREAD * engine.threads())
                 .saturating_mul(schedule.chunk_size_on(true))
                 .min(engine.memory() / BATCHES_IN_MEMORY)
                 .max(1),
+            enough_pairs: if schedule.gpu().is_some() {
+                usize::MAX
+            } else {
+                PAIRS_A_THREAD * engine.threads()
+            },
+            spares,
             ranks_targets: self.top.is_some() || format == Some(Format::Paf),
             lists_targets: is_sam,
         };
@@ -310,6 +319,7 @@ impl Compare {
             while let Ok(batch) = engine.monitor().wait_for(Stage::Reading, || batches.recv()) {
                 let batch = batch?;
                 take(&run, &batch, std::mem::replace(&mut done, batch.taken))?;
+                spares.put(batch);
             }
             Ok(())
         })

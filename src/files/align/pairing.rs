@@ -4,10 +4,11 @@
 //! of all pairs, or for an output that must know all the targets. Everything else streams.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::records::{Layout, RecordReader, Records};
 use crate::align::{Pairs, Sequences};
+use crate::engine::lock;
 use crate::{Error, Result};
 
 /// How the sequences of the inputs are paired.
@@ -70,12 +71,33 @@ impl Batch {
     }
 }
 
+/// The room of a batch that is done, for a later one. Fresh pages would take longer than the parsing.
+#[derive(Default)]
+pub(super) struct Spares(Mutex<Option<[Records; 2]>>);
+
+impl Spares {
+    pub(super) fn put(&self, Batch { targets, queries, pairing, .. }: Batch) {
+        if pairing != Pairing::All {
+            *lock(&self.0) = Arc::into_inner(targets).zip(Arc::into_inner(queries)).map(Into::into);
+        }
+    }
+
+    fn take(&self) -> [Records; 2] {
+        let mut sides = lock(&self.0).take().unwrap_or_default();
+        sides.iter_mut().for_each(Records::clear);
+        sides
+    }
+}
+
 /// What a job asks of its batches.
 #[derive(Clone, Copy)]
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
     pub(super) pairing: Pairing,
     /// About the bytes of a side that streams.
     pub(super) size: usize,
+    /// The pairs that keep every thread busy, and so may end an early batch.
+    pub(super) enough_pairs: usize,
+    pub(super) spares: &'a Spares,
     /// Whether a query's targets must all be in its batch, and whether all targets must be in the
     /// first.
     pub(super) ranks_targets: bool,
@@ -86,8 +108,11 @@ pub(super) struct Plan {
 type Take<'a> = &'a mut dyn FnMut(Batch) -> bool;
 
 const ALL: usize = usize::MAX;
+/// The first batch of pairs is this share of a full one, and a later one this share of all before it.
+const FIRST_SHARE: usize = 32;
+const GROWTH: u64 = 8;
 
-impl Plan {
+impl Plan<'_> {
     /// Gives `take` one batch at least, unless there is an error.
     pub(super) fn read(self, readers: &mut [RecordReader<'_>], take: Take<'_>) -> Result<()> {
         match readers {
@@ -102,8 +127,13 @@ impl Plan {
         }
     }
 
-    fn paired_size(self) -> usize {
-        if self.lists_targets { ALL } else { self.size }
+    /// Whether a batch of pairs takes another, of which `before` came in earlier batches. Nothing is
+    /// compared until the first batch has been read, so batches start small.
+    fn has_room(self, targets: &Records, queries: &Records, before: u64) -> bool {
+        let (pairs, size) = (targets.len(), targets.size() + queries.size());
+        let is_grown = pairs >= self.enough_pairs.max((before / GROWTH) as usize)
+            && size >= self.size / FIRST_SHARE;
+        pairs == 0 || self.lists_targets || size < self.size && !is_grown
     }
 
     fn read_one(self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
@@ -131,11 +161,10 @@ impl Plan {
         }
         let holds_many = pairing == Pairing::Interleaved || reader.layout == Layout::Pairs;
         loop {
-            let (mut targets, mut queries, mut has_more) =
-                (Records::default(), Records::default(), true);
+            let ([mut targets, mut queries], mut has_more) = (self.spares.take(), true);
+            let before = reader.count / 2;
             while has_more
-                && (targets.len() == 0
-                    || holds_many && targets.size() + queries.size() < self.paired_size())
+                && (targets.len() == 0 || holds_many && self.has_room(&targets, &queries, before))
             {
                 has_more = reader.position < own.end
                     && reader.read(&mut targets)?
@@ -218,11 +247,9 @@ impl Plan {
             }
         }
         loop {
-            let [mut targets, mut queries] = std::mem::take(&mut sides);
-            let mut has_more = true;
-            while has_more
-                && (targets.len() == 0 || targets.size() + queries.size() < self.paired_size())
-            {
+            let [mut targets, mut queries] = sides;
+            let (mut has_more, before) = (true, readers[0].count);
+            while has_more && self.has_room(&targets, &queries, before) {
                 has_more = readers[0].position < own.end
                     && readers[0].read(&mut targets)? & readers[1].read(&mut queries)?;
             }
@@ -247,6 +274,7 @@ impl Plan {
             if !(take(batch) && has_more) {
                 return Ok(());
             }
+            sides = self.spares.take();
         }
     }
 }
