@@ -44,6 +44,8 @@ pub mod runs;
 pub mod sudoku;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use alphabet::{Alphabet, Strands};
 pub use engine::{

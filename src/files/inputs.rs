@@ -22,7 +22,7 @@ use crate::{Alphabet, Error, Result};
 /// ```
 /// use lanework::files::{Inputs, Source};
 ///
-/// let inputs = Inputs::new([Source::path("genome.fa.gz"), Source::stdin(), Source::bytes(">a\nAC\n")]);
+/// let inputs = Inputs::new([Source::path("a.fa.gz"), Source::stdin(), Source::bytes(">b\nAC")]);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Source(Location);
@@ -240,14 +240,15 @@ impl Inputs {
         self
     }
 
-    /// Reads integers from raw arrays of this type. A `.npy` file needs none.
+    /// Reads integers from raw arrays of this type, as in [`Dtype`]'s example. A `.npy` file needs
+    /// none.
     pub fn dtype(mut self, dtype: Dtype) -> Self {
         self.dtype = Some(dtype);
         self
     }
 
-    /// Reads only this part of the sources. A job refuses the options under which the results of
-    /// its shards could not be merged.
+    /// Reads only this part of the sources, as in [`Shard`]'s example. A job refuses the options
+    /// under which the results of its shards could not be merged.
     pub fn shard(mut self, shard: Shard) -> Self {
         self.shard = Some(shard);
         self

@@ -10,7 +10,7 @@ use super::*;
 use crate::find::reference::{Row, find as find_reference};
 use crate::find::{Finder, FinderBuilder};
 use crate::testing::{config, engines, jumble};
-use crate::{Alphabet, Engine, Result, count};
+use crate::{Alphabet, Device, Engine, Result, count};
 
 pub(super) type Outcome = (String, Result<u64, String>);
 
@@ -413,19 +413,27 @@ fn a_file_that_shrinks_is_an_error() {
     struct Cutter(std::fs::File);
     impl Write for Cutter {
         fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0.set_len(200_000).map(|()| bytes.len())
+            self.0.set_len(1000).map(|()| bytes.len())
         }
         fn flush(&mut self) -> std::io::Result<()> {
             Ok(())
         }
     }
 
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, large_fasta()).unwrap();
-    let output = Output::writer(Cutter(file.reopen().unwrap()));
-    let error =
-        composition(&Engine::cpu(), &Inputs::new([Source::path(file.path())]), output).unwrap_err();
-    assert!(error.to_string().ends_with("the file shrank while it was being read"), "{error}");
+    let (plain, file) = (large_fasta().repeat(8), tempfile::NamedTempFile::new().unwrap());
+    let members = |pack: fn(&[u8]) -> Vec<u8>| plain.chunks(60_000).flat_map(pack).collect();
+    let engine =
+        Engine::builder().device(Device::Cpu).threads(2).chunk_size(1 << 14).build().unwrap();
+    for contents in [members(<[u8]>::to_vec), members(gzip), members(bgzf_block)] as [Vec<u8>; 3] {
+        for shards in 1..=2 {
+            std::fs::write(&file, &contents).unwrap();
+            let inputs =
+                Inputs::new([Source::path(file.path())]).shard(Shard::new(1, shards).unwrap());
+            let output = Output::writer(Cutter(file.reopen().unwrap())).header(false);
+            let error = composition(&engine, &inputs, output).unwrap_err().to_string();
+            assert!(error.ends_with("the file shrank while it was being read"), "{error}");
+        }
+    }
 }
 
 #[test]

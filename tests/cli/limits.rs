@@ -1,4 +1,4 @@
-use crate::Sandbox;
+use crate::{JOBS, Sandbox};
 
 /// Pipes in `start`, 5 GB of `unit` and `end`. Returns the output and the peak memory in MB.
 #[cfg(target_os = "linux")]
@@ -69,4 +69,41 @@ fn hits_that_outnumber_the_letters_are_written_in_bounded_memory() {
         &format!("{find} | sed -n '1001p; $p; $='"),
         "a→1→2→0→0→.\na→19999→20000→999→0→.\n20000000\n",
     );
+}
+
+/// Leaves from nothing to enough, so that starting, loading a module or allocating fails in turn.
+#[test]
+#[ignore = "takes all of a GPU's memory, so it must run alone"]
+fn a_crowded_gpu_gives_the_right_answer_or_an_error() {
+    use cudarc::driver::{CudaContext, result};
+
+    let (sandbox, _context) = (Sandbox::busy(), CudaContext::new(0).unwrap());
+    // A second or more on one thread, for which `auto` calls on the GPU.
+    let heavy = "distance reads.fa --all-pairs --top 1 --mode infix --strand both -j 1";
+    let answer = |job: &str, device: &str| {
+        sandbox.run(&format!("rm -f out; lanework {job} --device {device} -o out && cksum out"))
+    };
+    let jobs = JOBS.map(|job| (job, "cuda")).into_iter().chain([(heavy, "auto")]);
+    let jobs: Vec<_> = jobs.map(|(job, device)| (job, device, answer(job, "cpu").out)).collect();
+    let (mut refused, mut answered) = (0, 0);
+    for spare_mib in [8, 520, 560, 640, 1024] {
+        let taken = result::mem_get_info().unwrap().0 - (spare_mib << 20);
+        // SAFETY: the context is current, and the memory is never read.
+        let memory = unsafe { result::malloc_sync(taken) }.unwrap();
+        for (job, device, expected) in &jobs {
+            let ran = answer(job, device);
+            if ran.code == Some(0) || *device == "auto" {
+                assert_eq!((ran.code, &ran.out), (Some(0), expected), "{job}: {}", ran.err);
+                answered += usize::from(*device == "cuda");
+            } else {
+                assert!(ran.code == Some(2) && ran.err.contains("memory"), "{job}: {ran:?}");
+                assert!(!sandbox.path("out").exists(), "{job}");
+                refused += 1;
+            }
+            println!("{spare_mib} MiB, {job}: {}", ran.err.trim_end());
+        }
+        // SAFETY: it came from `malloc_sync`, and nothing uses it.
+        unsafe { result::free_sync(memory) }.unwrap();
+    }
+    assert!(refused >= JOBS.len() && answered >= JOBS.len(), "{refused}, {answered}");
 }

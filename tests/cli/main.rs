@@ -17,6 +17,19 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+/// One job of each kind, with some kilobytes of output or more.
+const JOBS: [&str; 9] = [
+    "count reads.fa --per-record",
+    "count reads.fa --kmers 21",
+    "find GATTA reads.fa",
+    "find -f guides.txt reads.fa --mismatches 1",
+    "runs reads.fa --min-length 4",
+    "distance reads.fa --all-pairs --top 1",
+    "align reads.fa --interleaved",
+    "paint photo.jpg --format png",
+    "sudoku puzzles.txt",
+];
+
 /// A folder to run the program in.
 struct Sandbox(tempfile::TempDir);
 
@@ -36,6 +49,23 @@ fn program() -> PathBuf {
 impl Sandbox {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the inputs of [`JOBS`].
+    fn busy() -> Self {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut dna =
+            |len| String::from_iter((0..len).map(|_| random.choice(['A', 'C', 'G', 'T']).unwrap()));
+        let reads: String = (0..2000).map(|name| format!(">{name}\n{}\n", dna(150))).collect();
+        let guides: String = (0..100).map(|_| dna(10) + "\n").collect();
+        let puzzle = |blank: usize| {
+            format!("{}.{}\n", &sudoku::PUZZLE[..blank], &sudoku::PUZZLE[blank + 1..])
+        };
+        Self::new()
+            .with("reads.fa", reads)
+            .with("guides.txt", guides)
+            .with("puzzles.txt", String::from_iter((0..81).cycle().take(810).map(puzzle)))
+            .with("photo.jpg", include_bytes!("../../docs/paint.jpg"))
     }
 
     fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Self {

@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use crate::Sandbox;
+use crate::{JOBS, Sandbox};
 
 #[test]
 fn the_extension_picks_format_and_compression() {
@@ -81,6 +81,28 @@ fn a_full_disk_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.fails("lanework count -s a -o /dev/full", "/dev/full: No space left on device");
     sandbox.fails("lanework find a -s a > /dev/full", "standard output: No space left on device");
+}
+
+/// A limit on the size of files fails a write midway, as a disk does that fills up.
+#[test]
+fn a_disk_that_fills_up_leaves_the_earlier_file() {
+    let sandbox = Sandbox::busy().with("out.tsv", "earlier").with("out.tsv.gz", "earlier");
+    let (files, limit) = (sandbox.files(), "trap '' XFSZ; ulimit -f 1;");
+    for job in JOBS {
+        for name in
+            ["out.tsv", "out.tsv.gz"].into_iter().take(2 - usize::from(job.contains("paint")))
+        {
+            sandbox.fails(&format!("{limit} lanework {job} -o {name}"), "File too large");
+            assert_eq!(
+                (sandbox.read(name), sandbox.files()),
+                ("earlier".into(), files.clone()),
+                "{job}"
+            );
+        }
+    }
+    let spills = "seq 0 7 9000000 | lanework count --by int --memory 8M --temp-dir . --top 1";
+    sandbox.fails(&format!("{limit} {spills}"), "File too large");
+    assert_eq!(sandbox.files(), files);
 }
 
 #[test]
