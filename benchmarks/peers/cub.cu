@@ -1,8 +1,8 @@
 // The GPU's peers.
 //
-//     cub               prints the card's read bandwidth in bytes a second, timed by the card
-//     cub JOB BYTES     reads that many bytes, and prints the answer and the seconds of each run of
-//                       a job, timed like lanework's: on the host, until the result is ready
+//     cub                       prints the card's read bandwidth in bytes a second, by its clock
+//     cub JOB BYTES PATTERN     reads that many bytes, and prints the answer and the seconds of each
+//                               run of a job, timed like lanework's: on the host, until it is done
 //
 // The outputs and the scratch memory are allocated beforehand, and the sort is told the keys' bits.
 
@@ -10,9 +10,6 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_run_length_encode.cuh>
@@ -20,21 +17,8 @@
 #include <string>
 #include <vector>
 
-using u64 = unsigned long long;
-
-constexpr int RUNS = 128;
-
-void check(cudaError_t status) {
-    if (status == cudaSuccess) return;
-    fprintf(stderr, "%s\n", cudaGetErrorString(status));
-    exit(1);
-}
-
-template <class T> T* allocate(size_t count) {
-    T* memory;
-    check(cudaMalloc(&memory, count * sizeof(T)));
-    return memory;
-}
+#include "harness.cuh"
+#include "obvious.cuh"
 
 __global__ void scramble(uint4* vectors, size_t count) {
     for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
@@ -75,42 +59,6 @@ void print_bandwidth() {
     }
     std::sort(milliseconds.begin(), milliseconds.end());
     printf("%f\n", BYTES * 1e3 / milliseconds[RUNS / 2]);
-}
-
-template <class T> T download(const T* value) {
-    T copy;
-    check(cudaMemcpy(&copy, value, sizeof copy, cudaMemcpyDeviceToHost));
-    return copy;
-}
-
-template <class T> __global__ void weigh(const T* column, size_t count, u64* sum) {
-    u64 own = 0;
-    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-        own += (i + 1) * column[i];
-    }
-    atomicAdd(sum, own);
-}
-
-// As in src/peers.rs.
-template <class T> u64 digest(const T* column, size_t count) {
-    static u64* sum = allocate<u64>(1);
-    check(cudaMemset(sum, 0, sizeof(u64)));
-    weigh<<<1024, 256>>>(column, count, sum);
-    return download(sum) & ~0ull >> 1;
-}
-
-// `job` takes scratch memory and its size, which it raises to its needs when there is none.
-template <class Job, class Answer> void print_runs(Job job, Answer answer) {
-    size_t size = 0;
-    job(nullptr, size);
-    char* scratch = allocate<char>(size);
-    for (int run = 0; run < RUNS; run++) {
-        auto began = std::chrono::steady_clock::now();
-        job(scratch, size);
-        check(cudaDeviceSynchronize());
-        std::chrono::duration<double> time = std::chrono::steady_clock::now() - began;
-        printf("%llu %.9f\n", answer(), time.count());
-    }
 }
 
 void histogram(const unsigned char* bytes, int count) {
@@ -168,8 +116,15 @@ int main(int count, char** arguments) {
     void* input = allocate<char>(size);
     check(cudaMemcpy(input, host.data(), size, cudaMemcpyHostToDevice));
 
-    if (job == "Histogram") {
-        histogram(static_cast<unsigned char*>(input), size);
+    const auto* bytes = static_cast<unsigned char*>(input);
+    if (job == "global atomics") {
+        count_by_atomics(bytes, size);
+    } else if (job == "sort and reduce") {
+        count_by_sorting(bytes, size);
+    } else if (job == "a thread a position") {
+        search_each_position(bytes, size, arguments[3]);
+    } else if (job == "Histogram") {
+        histogram(bytes, size);
     } else if (job == "RadixSort") {
         const int bits = 64 - __builtin_clzll(*std::max_element(host.begin(), host.end()));
         sort_and_encode(static_cast<u64*>(input), size / 8, bits);

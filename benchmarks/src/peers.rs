@@ -12,6 +12,9 @@ use crate::Contestant;
 use crate::corpus::Text;
 use crate::workload::{Job, Workload};
 
+/// The jobs of `peers/obvious.cuh`.
+const OBVIOUS: [&str; 3] = ["global atomics", "sort and reduce", "a thread a position"];
+
 /// The answer to a count of symbols.
 pub fn sum_of_counts(counts: impl Iterator<Item = (u32, u64)>) -> u64 {
     counts.map(|(symbol, count)| (u64::from(symbol) + 1) * count).sum()
@@ -93,8 +96,8 @@ pub fn contestant<'a>(
             command.args(["-c", include_str!("../peers/runs.py")]).arg(file.path());
             process(name, command)?
         }
-        _ if name.starts_with("CUB ") => {
-            cub.context("CUB is a peer for resident data")?.run(name, bytes)?
+        _ if name.starts_with("CUB ") || OBVIOUS.contains(&name) => {
+            cub.context("CUB is a peer for resident data")?.run(name, text)?
         }
         _ => bail!("unknown peer {name}"),
     })
@@ -220,7 +223,13 @@ pub struct Cub(tempfile::TempDir);
 impl Cub {
     pub fn build() -> Result<Self> {
         let folder = tempfile::tempdir()?;
-        std::fs::write(folder.path().join("cub.cu"), include_str!("../peers/cub.cu"))?;
+        for (name, source) in [
+            ("cub.cu", include_str!("../peers/cub.cu")),
+            ("harness.cuh", include_str!("../peers/harness.cuh")),
+            ("obvious.cuh", include_str!("../peers/obvious.cuh")),
+        ] {
+            std::fs::write(folder.path().join(name), source)?;
+        }
         let mut nvcc = Command::new("nvcc");
         nvcc.args(["-O3", "-std=c++17", "-arch=native", "cub.cu", "-o", "cub"])
             .current_dir(&folder);
@@ -237,11 +246,12 @@ impl Cub {
         Ok(String::from_utf8(output.stdout)?.trim().parse()?)
     }
 
-    fn run<'a>(&self, name: &str, bytes: &[u8]) -> Result<Contestant<'a>> {
+    fn run<'a>(&self, name: &str, Text { bytes, patterns }: &Text) -> Result<Contestant<'a>> {
         let mut command = Command::new(self.0.path().join("cub"));
         command
             .arg(name.trim_start_matches("CUB "))
             .arg(bytes.len().to_string())
+            .arg(str::from_utf8(&patterns.concat())?)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let mut child = command.spawn()?;
