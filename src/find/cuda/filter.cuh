@@ -6,6 +6,8 @@
 //   2. The window is compared exactly at each slot. That settles a needle no longer than it.
 //   3. The warp checks each candidate's whole length together.
 //
+// A needle of up to four letters starts at the second stage, which costs it no more than the first.
+//
 // Those checks are paid from a credit that grows with each step. A tile that runs out of it is
 // given up to walk.cuh, so the filter's work is linear too.
 #pragma once
@@ -57,6 +59,7 @@ struct Stretch {
 
 // The screen for short needles: the hash of the window at every slot, against each needle's.
 template <u32 NEEDLES> struct EverySlot {
+    static constexpr bool EXISTS = true;
     u32 hashes[NEEDLES];
 
     DEVICE EverySlot(const Filter& job) {
@@ -81,6 +84,7 @@ template <u32 NEEDLES> struct EverySlot {
 // to three at a time. The warp holds the needles' hashes as a perfect hash table, one entry in
 // each lane, by their top five bits.
 struct AlignedWords {
+    static constexpr bool EXISTS = true;
     u32 entry;
 
     DEVICE AlignedWords(const Filter& job) : entry(__ldg(job.hashes + lane())) {}
@@ -97,15 +101,24 @@ struct AlignedWords {
     }
 };
 
-// A bit for each of the next steps from `slot` on in which something passes the screen.
-template <class Screen> DEVICE u32 screen_steps(const Filter& job, const Screen& screen, i64 slot) {
-    const Text& text = job.search.text;
-    Stretch stretches[STEPS_AHEAD];
+struct NoScreen {
+    static constexpr bool EXISTS = false;
+
+    DEVICE NoScreen(const Filter&) {}
+};
+
+DEVICE void load_steps(const Text& text, i64 slot, Stretch (&stretches)[STEPS_AHEAD]) {
 #pragma unroll
     for (u32 i = 0; i < STEPS_AHEAD; i++) {
         i64 own = slot + lane() * 16 + i * STEP_SLOTS;
         stretches[i] = Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
     }
+}
+
+// A bit for each of the next steps from `slot` on in which something passes the screen.
+template <class Screen> DEVICE u32 screen_steps(const Filter& job, const Screen& screen, i64 slot) {
+    Stretch stretches[STEPS_AHEAD];
+    load_steps(job.search.text, slot, stretches);
     u32 steps = 0;
 #pragma unroll
     for (u32 i = 0; i < STEPS_AHEAD; i++) {
@@ -126,6 +139,31 @@ DEVICE u32 window_matches(const Window window, const Stretch& stretch) {
         if (differences == 0) matches |= 1 << i;
     }
     return matches;
+}
+
+// Marks the hits of a needle of one word in the next steps, and adds them to the lane's `count`.
+// Returns a bit for each step that has some.
+DEVICE u32 settle_words(const Filter& job, i64 slot, u32& count) {
+    const Search& search = job.search;
+    Stretch stretches[STEPS_AHEAD];
+    load_steps(search.text, slot, stretches);
+    auto matches = [&](u32 needle, u32 step) {
+        const Window& window = job.windows[needle];
+        return window_matches({{window.values[0], 0}, {window.masks[0], 0}}, stretches[step]);
+    };
+    u32 steps = 0;
+#pragma unroll
+    for (u32 i = 0; i < STEPS_AHEAD; i++) {
+        const u32 first = matches(0, i), second = search.needles == 2 ? matches(1, i) : 0;
+        if (!warp_any((first | second) != 0)) continue;
+        steps |= 1 << i;
+        count += __popc(first | second << 16);
+        if (!search.marks) continue;
+        const i64 own = slot + lane() * 16 + i * STEP_SLOTS;
+        *search.marks_of(0, own) = first;
+        if (search.needles == 2) *search.marks_of(1, own) = second;
+    }
+    return steps;
 }
 
 DEVICE bool borrow(const Filter& job, int& credit) {
@@ -223,7 +261,13 @@ template <class Screen> DEVICE void filter(const Filter& job) {
 #pragma unroll 1
     for (u32 first = 0; first < TILE_STEPS; first += STEPS_AHEAD) {
         const i64 slot = tile_slot + first * STEP_SLOTS;
-        u32 steps = at_edge ? (1 << STEPS_AHEAD) - 1 : screen_steps(job, screen, slot);
+        u32 steps = (1 << STEPS_AHEAD) - 1;
+        if constexpr (Screen::EXISTS) {
+            if (!at_edge) steps = screen_steps(job, screen, slot);
+        } else if (!at_edge) {
+            marked_steps |= settle_words(job, slot, count) << first;
+            continue;
+        }
         marked_steps |= steps << first;
         for (; steps != 0; steps &= steps - 1) {
             count += settle_step(job, slot + (__ffs(steps) - 1) * STEP_SLOTS, at_edge, credit);

@@ -80,7 +80,11 @@ impl Screen {
         let first = [(0x9e37_79b1_u32, 4_usize), (0x85eb_ca77, 8), (0xc2b2_ae3d, 12)]
             .map(|(odd, end)| odd.unbounded_shl(8 * end.saturating_sub(width) as u32));
         let (kernel, multipliers, hashes) = if lead == 0 {
-            let kernel = if needles.len() == 2 { c"filter_short_pair" } else { c"filter_short" };
+            let kernel = match (len, needles.len()) {
+                (..=4, _) => c"filter_word",
+                (_, 1) => c"filter_short",
+                _ => c"filter_short_pair",
+            };
             (kernel, first, hashes(first).collect())
         } else {
             // Eight hashes fall into different entries of 32 at two tries in five.
