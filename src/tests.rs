@@ -75,3 +75,14 @@ fn one_engine_serves_many_threads_while_some_are_cancelled() {
         });
     }
 }
+
+#[test]
+fn auto_hands_a_long_unrelated_pair_to_a_running_gpu() {
+    let Some(_started) = gpu() else { return };
+    let [target, query] = [1, 2].map(|seed| jumble(&["A", "C", "G", "T"], 200_000, seed));
+    let auto = Engine::builder().threads(1).build().unwrap();
+    let [found, expected] = [&auto, &Engine::cpu()]
+        .map(|engine| Aligner::default().alignment(engine, &target, &query).unwrap().unwrap());
+    assert_eq!((found.distance(), found.cigar()), (expected.distance(), expected.cigar()));
+    assert!(auto.monitor().stats().devices.iter().any(|&(device, _)| device == Device::Cuda(0)));
+}

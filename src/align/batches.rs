@@ -34,6 +34,8 @@ const BYTES_A_LETTER: usize = 16;
 const SHORTEST_FOR_GUESSES: usize = 4096;
 /// The first guess at the distance of a query's nearest targets is one edit in so many letters.
 const FIRST_GUESS: usize = 64;
+/// While `auto` decides, blocks are so much smaller, and a whole batch takes some 30 ms.
+const TRIAL_DIVISOR: usize = 8;
 /// The most results that a batch of panels holds, unless one query has more.
 const MOST_ROWS: usize = 4 << 20;
 
@@ -65,8 +67,8 @@ impl Quota {
     /// On the CPU that is 1 MiB of letters, which fills the lanes with long reads, 1,024 short
     /// pairs, which stay in the second-level cache, and some 20 ms of cells. A GPU takes more pairs
     /// for their bytes, so that the long ones among many short ones meet in one launch.
-    fn new(job: &Job<'_>, pairs: &Pairs<'_>) -> Self {
-        let unit = job.unit(pairs);
+    fn new(job: &Job<'_>, pairs: &Pairs<'_>, divisor: usize) -> Self {
+        let unit = job.unit(pairs).div_ceil(divisor);
         Self {
             bytes: 4 * unit,
             least_bytes: unit / 16,
@@ -84,13 +86,15 @@ fn cut(range: Range<usize>, take: impl Fn(usize) -> usize) -> impl Iterator<Item
     std::iter::successors(piece(range.start), move |last| piece(last.end))
 }
 
-/// The shelves of all the targets, and the panels of these queries.
+/// The shelves of all the targets, and the panels of these queries. The blocks' quota is divided by
+/// `divisor`.
 pub(super) fn grid(
     job: &Job<'_>,
     pairs: &Pairs<'_>,
     queries: Range<usize>,
+    divisor: usize,
 ) -> (Vec<Range<usize>>, impl Iterator<Item = Range<usize>>) {
-    let (quota, targets) = (Quota::new(job, pairs), pairs.targets);
+    let (quota, targets) = (Quota::new(job, pairs, divisor), pairs.targets);
     // Few queries leave it to the shelves to keep the threads busy, as long as they fill a vector.
     let share = targets.len().div_ceil(job.workers.div_ceil(queries.len().max(1)));
     let width = quota.targets.min(if targets.bytes(0..targets.len()) > quota.least_bytes {
@@ -268,7 +272,8 @@ impl<'a> Batches<'a> {
         }
         loop {
             let end = self.end.min(self.next_query.saturating_add(self.height.max(1)));
-            let (shelves, panels) = grid(job, &self.pairs, self.next_query..end);
+            let divisor = if job.schedule.is_deciding() { TRIAL_DIVISOR } else { 1 };
+            let (shelves, panels) = grid(job, &self.pairs, self.next_query..end, divisor);
             let count = (job.workers * BLOCKS_A_WORKER).div_ceil(shelves.len().max(1));
             let panels: Vec<_> = panels.take(count).collect();
             let height = panels.iter().map(Range::len).sum::<usize>();
@@ -358,7 +363,7 @@ fn runs_of_pairs(
     list: Range<usize>,
     bytes: impl Fn(usize) -> usize,
 ) -> Vec<Range<usize>> {
-    let quota = Quota::new(job, pairs);
+    let quota = Quota::new(job, pairs, 1);
     let share = list.len().div_ceil(job.workers);
     let take = |start: usize| {
         let mut total = 0;

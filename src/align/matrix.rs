@@ -40,7 +40,7 @@ pub(super) fn fill(
         );
         Error::Memory { reason }
     })?;
-    let (shelves, panels) = grid(&job, pairs, 0..queries.len());
+    let (shelves, panels) = grid(&job, pairs, 0..queries.len(), 1);
     let (mut blocks, mut rest) = (Vec::new(), &mut matrix[..]);
     for panel in panels {
         let first = blocks.len();

@@ -393,7 +393,15 @@ impl Run<'_> {
         while let Some(parts) = next(&mut batches, self.schedule, &report)? {
             let pieces: Vec<&[R]> =
                 parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).collect();
-            for pieces in pieces.chunks(engine.threads()) {
+            let mut rest = &pieces[..];
+            while !rest.is_empty() {
+                let mut rows = 0;
+                let fits = |piece: &&&[R]| {
+                    rows += piece.len();
+                    rows <= ROWS_AT_ONCE * engine.threads()
+                };
+                let pieces;
+                (pieces, rest) = rest.split_at(rest.iter().take_while(fits).count());
                 let encode_piece = |index: usize| {
                     let mut out = Vec::new();
                     pieces[index]

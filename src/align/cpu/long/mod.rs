@@ -41,7 +41,7 @@ impl Cpu<'_> {
         cells: &mut Vec<u64>,
     ) -> Result<()> {
         if self.mode == Mode::Global {
-            let bound = self.tighten(task)?;
+            let Some(bound) = self.tighten(task, answers)? else { return Ok(()) };
             return self.solve_within(task, &bound, answers, cells);
         }
         let mut limit = self.mode.cost_range(task.target.len, task.query.len).0 + FIRST_REACH;
@@ -60,8 +60,9 @@ impl Cpu<'_> {
         Sweep { engine: self.engine, planes: self.planes, task, mode: self.mode, focus, report }
     }
 
-    /// Looks for good paths for as long as that costs little beside the exact pass.
-    fn tighten(&self, task: &Task) -> Result<Bound> {
+    /// Looks for good paths for as long as that costs little beside the exact pass. `None` when
+    /// a GPU has solved the task instead.
+    fn tighten(&self, task: &Task, answers: &mut Answers) -> Result<Option<Bound>> {
         let mut bound = Bound::new(task, self.mode, task.limit);
         let columns = strip::columns(self.engine.level());
         let least = Bound::new(task, self.mode, task.excess().unsigned_abs()).width;
@@ -74,14 +75,19 @@ impl Cpu<'_> {
             (2 * FIRST_REACH + width + columns) * share < saving
         };
         if !is_cheap(0, 2, &bound) {
-            return Ok(bound);
+            return Ok(Some(bound));
         }
         let share = |bound: &Bound| SEARCH_SHARE * Sweep::threads(self.engine, bound);
         if task.target.len >= FEWEST_COLUMNS_FOR_ANCHORS && anchors::memory(task) <= self.memory {
             let anchors = dispatch!(self.engine.level(), _simd => Anchors::new(self.planes, task));
             if anchors.width() < columns || is_cheap(anchors.width(), share(&bound), &bound) {
                 self.follow(task, Focus::Guide(&anchors, FIRST_REACH), &mut bound)?;
-                return Ok(bound);
+                return Ok(Some(bound));
+            }
+            // Stretches without anchors are unrelated, and no path spares more than half their cells.
+            let seconds = self.seconds(task, anchors.width().min(bound.width) / 2, &bound);
+            if let Some(result) = (self.offer)(seconds, *task, answers) {
+                return result.map(|()| None);
             }
         }
         let mut radius = FIRST_REACH;
@@ -89,7 +95,7 @@ impl Cpu<'_> {
             self.follow(task, Focus::Beam(radius), &mut bound)?;
             radius *= LIMIT_GROWTH;
             if !is_cheap(2 * radius, share(&bound), &bound) {
-                return Ok(bound);
+                return Ok(Some(bound));
             }
         }
     }
@@ -112,6 +118,11 @@ impl Cpu<'_> {
         Ok(())
     }
 
+    /// What a pass over so many rows of each column would take.
+    fn seconds(&self, task: &Task, rows: usize, bound: &Bound) -> f64 {
+        task.target.len as f64 * rows as f64 / CELL_RATE / Sweep::threads(self.engine, bound) as f64
+    }
+
     fn solve_within(
         &self,
         task: &Task,
@@ -119,9 +130,7 @@ impl Cpu<'_> {
         answers: &mut Answers,
         cells: &mut Vec<u64>,
     ) -> Result<()> {
-        let area = task.target.len as f64 * bound.width as f64;
-        let seconds = area / CELL_RATE / Sweep::threads(self.engine, bound) as f64;
-        let limit = bound.limit;
+        let (seconds, limit) = (self.seconds(task, bound.width, bound), bound.limit);
         let bounded = Task { limit, width: task.width_for(self.mode, limit), ..*task };
         if let Some(result) = (self.offer)(seconds, bounded, answers) {
             return result;
