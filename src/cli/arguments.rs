@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Bound;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::align::{Algorithm, Mode};
 use crate::files::{By, Dtype, Format, Inputs, Kind, Output, Patterns, Shard, Source};
@@ -16,6 +16,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use super::engine::EngineFlags;
 use super::paint::PaintArguments;
 use super::sudoku::SudokuArguments;
+use super::watch::note;
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]
@@ -271,11 +272,21 @@ impl FindArguments {
         ensure!(files.is_empty() || self.common.strings.is_empty(), "-s cannot be used with files");
         Ok((patterns, self.shard.into_iter().fold(self.common.inputs(&files)?, Inputs::shard)))
     }
+
+    /// Whether the lone pattern is the name of a file, as when `-f` has been forgotten.
+    pub(super) fn pattern_is_a_path(&self) -> bool {
+        let is_path =
+            |first: &OsString| Path::new(first).extension().is_some() && Path::new(first).is_file();
+        self.patterns.is_empty()
+            && self.pattern_files.is_empty()
+            && self.first.as_ref().is_some_and(is_path)
+    }
 }
 
 #[derive(Args)]
 pub(super) struct CompareArguments {
-    /// The targets and the queries, or one input that holds both; none or - for standard input
+    /// The targets and the queries, which pair off in their order, or one input that holds both;
+    /// none or - for standard input
     #[arg(value_names = ["TARGET", "QUERY"], num_args = 0..=2)]
     pub(super) files: Vec<PathBuf>,
 
@@ -407,11 +418,25 @@ impl Common {
     }
 
     pub(super) fn output(&self) -> Result<Output<'static>> {
+        if self.output_is_named(&["bam", "cram", "csv", "gff", "json", "parquet", "vcf", "xlsx"]) {
+            note("the output's extension names a format that is not written; see --format");
+        }
         let mut output = self.output_file().map_or_else(|| Ok(Output::stdout()), Output::file)?;
         if let Some(format) = self.format {
             output = output.format(format);
         }
         Ok(if self.no_header { output.header(false) } else { output })
+    }
+
+    /// Whether the name of the output has one of these extensions, and no format is given.
+    pub(super) fn output_is_named(&self, extensions: &[&str]) -> bool {
+        let name =
+            self.output_file().filter(|_| self.format.is_none()).and_then(|path| path.file_name());
+        let name = name.unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let is_archive = |suffix: &&str| ["gz", "zst", "xz", "bz2"].contains(suffix);
+        let suffix =
+            name.split_once('.').and_then(|(_, all)| all.rsplit('.').find(|one| !is_archive(one)));
+        suffix.is_some_and(|suffix| extensions.contains(&suffix))
     }
 
     pub(super) fn output_file(&self) -> Option<&PathBuf> {

@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser};
 use arguments::{
     Arguments, Command, CompareArguments, CountArguments, FindArguments, RunsArguments,
 };
-use watch::watched;
+use watch::{note, watched};
 
 const SUCCESS: u8 = 0;
 const NOTHING_FOUND: u8 = 1;
@@ -158,9 +158,16 @@ fn find(arguments: &FindArguments) -> Result<u8> {
     let job = limit.into_iter().fold(job, Find::limit);
 
     let output = if *quiet { Output::writer(io::sink()) } else { common.output()? };
+    if report == Report::Hits && common.output_is_named(&["fa", "fasta", "fq", "fastq"]) {
+        note("the output holds rows of hits; --records writes the records instead");
+    }
     let reported = watched(common, !quiet && report != Report::Count, |engine| {
         job.run(engine, &inputs, output)
-    })?;
+    });
+    if !quiet && !matches!(reported, Ok(1..)) && arguments.pattern_is_a_path() {
+        note("the pattern is the name of a file; -f reads patterns from one");
+    }
+    let reported = reported?;
     Ok(if reported == 0 && arguments.shard.is_none() { NOTHING_FOUND } else { SUCCESS })
 }
 

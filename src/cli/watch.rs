@@ -43,13 +43,15 @@ pub(super) fn watched_on<T>(
         job(&engine)
     })?;
 
-    for note in engine.monitor().notes() {
-        _ = writeln!(io::stderr(), "lanework: note: {note}");
-    }
+    engine.monitor().notes().iter().for_each(|words| note(words));
     if flags.stats {
         _ = io::stderr().write_all(stats(&engine, started, began.elapsed()).as_bytes());
     }
     Ok(result)
+}
+
+pub(super) fn note(words: &str) {
+    _ = writeln!(io::stderr(), "lanework: note: {words}");
 }
 
 /// Draws a bar until the other end of `ended` is dropped.

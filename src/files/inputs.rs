@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
-use fearless_simd::Level;
 use same_file::Handle;
 
 use super::parse::Parser;
@@ -15,7 +14,7 @@ use super::shard::{Origin, Part};
 use super::write::printable;
 use super::{Dtype, Shard};
 use crate::names::names;
-use crate::{Alphabet, Error, Result};
+use crate::{Alphabet, Engine, Error, Result};
 
 /// One input of a job.
 ///
@@ -278,7 +277,7 @@ impl Inputs {
 
     /// Looks at the sources before any is read through, so that most mistakes are found before
     /// there is any output.
-    pub(super) fn survey(&self, level: Level, reading: Reading) -> Result<Survey<'_>> {
+    pub(super) fn survey<'a>(&'a self, engine: &'a Engine, reading: Reading) -> Result<Survey<'a>> {
         self.check_stdin(&[])?;
         let sizes: Vec<Option<u64>> =
             self.sources.iter().map(Source::size).collect::<Result<_>>()?;
@@ -286,7 +285,7 @@ impl Inputs {
         let size = self.shard.map_or(total, |shard| shard.size(total));
         let size = sizes.iter().all(Option::is_some).then_some(size);
         let mut survey =
-            Survey { inputs: self, level, reading, size, first: None, opened: Vec::new() };
+            Survey { inputs: self, engine, reading, size, first: None, opened: Vec::new() };
         for (source, size) in self.sources.iter().zip(sizes) {
             let part = self.shard.map_or(Part::WHOLE, |shard| shard.part(start, size, total));
             // Opening a pipe may wait for the one before it to be read, and other shards check theirs.
@@ -346,7 +345,7 @@ fn early_failure(source: &Source, reader: &mut Reader) -> Result<()> {
 /// The sources of a job, checked as far as is possible without using them up.
 pub(super) struct Survey<'a> {
     inputs: &'a Inputs,
-    level: Level,
+    engine: &'a Engine,
     reading: Reading,
     /// The bytes that the job takes of the sources as stored, if that is known.
     pub(super) size: Option<u64>,
@@ -412,11 +411,15 @@ impl<'a> Survey<'a> {
                 .unwrap_or(Kind::Text),
             _ => Kind::Text,
         };
-        if parses && given.is_none() && reader.peek(4) == b"PK\x03\x04" {
+        if parses && given.is_none() {
             let name = source.name();
-            return Err(Error::invalid(format!(
-                "{name} is a zip archive; unpack it, or use --as raw"
-            )));
+            if let Some(complaint) = sniff::container(&mut reader) {
+                return Err(Error::invalid(format!("{name} is {complaint}")));
+            }
+            if kind == Kind::Text && sniff::is_commented_dna(&mut reader) {
+                let note = format!("{name} is read as text for its first line; see --as fasta");
+                self.engine.monitor().note(&note);
+            }
         }
         let is_empty = reader.peek(1).is_empty();
         if is_empty || (given.is_none() && parses && kind == Kind::Text) {
@@ -425,9 +428,9 @@ impl<'a> Survey<'a> {
         }
         let parser = Parser::new(kind, given.is_some());
         let alphabet = alphabet.unwrap_or_else(|| {
-            parser
-                .as_ref()
-                .map_or(Alphabet::Text, |parser| sniff::alphabet(&mut reader, parser, self.level))
+            parser.as_ref().map_or(Alphabet::Text, |parser| {
+                sniff::alphabet(&mut reader, parser, self.engine.level())
+            })
         });
 
         if !is_empty {

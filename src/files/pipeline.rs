@@ -62,8 +62,9 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         let affordable = memory / 2 / WORST_EXPANSION / least_chunk;
         if affordable == 0 {
             let least = (2 * WORST_EXPANSION * least_chunk).div_ceil(1 << 20);
+            let job = if least_chunk > LEAST_CHUNK { "so long a pattern" } else { "this job" };
             return Err(Error::Memory {
-                reason: format!("this job needs a --memory of at least {least}M"),
+                reason: format!("{job} needs a --memory of at least {least}M"),
             });
         }
         let threads = engine.threads().min(affordable);

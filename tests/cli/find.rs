@@ -189,3 +189,22 @@ fn searches_that_cannot_be_meant_are_refused() {
         sandbox.fails(&format!("lanework find {arguments}"), message);
     }
 }
+
+#[test]
+fn likely_slips_get_a_note() {
+    let sandbox = Sandbox::new().with("p.fa", ">p\nGATTA\n").with("two.fa", ">a\nA\n>b\nGATTACA\n");
+    for (line, note) in [
+        ("find p.fa two.fa", "-f reads patterns"),
+        ("find -f p.fa two.fa -o hits.FQ.gz", "--records writes"),
+        ("align p.fa p.fa -o out.bam", "a format that is not written"),
+        ("find GATTA -s '# a\n>b\nGATTACAGATTACAGATTACA'", "see --as fasta"),
+        ("distance two.fa -s '>b\nGATTACA\n>a\nA'", "--all-pairs --top 1"),
+    ] {
+        let ran = sandbox.run(&format!("lanework {line}"));
+        assert!(ran.err.contains(note), "{line}: {ran:?}");
+    }
+    for line in ["find -f p.fa two.fa --records -o a.fa", "find a -s '# Title\n> a quote\nwords'"] {
+        let ran = sandbox.run(&format!("lanework {line}"));
+        assert_eq!((ran.code, &*ran.err), (Some(0), ""), "{line}");
+    }
+}

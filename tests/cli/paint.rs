@@ -111,3 +111,15 @@ fn what_would_lose_something_is_refused_before_anything_is_written() {
     }
     assert_eq!(grey(&sandbox, "row.png"), row().into_raw());
 }
+
+#[test]
+fn a_closed_pipe_ends_it_silently() {
+    let sandbox = Sandbox::busy();
+    for format in ["png", "tiff"] {
+        let paint = format!("lanework paint photo.jpg - --radius 1 --format {format}");
+        sandbox.prints(
+            &format!("({paint} 2>log; echo $? >>log) | head -c 1 >/dev/null; cat log"),
+            "0\n",
+        );
+    }
+}

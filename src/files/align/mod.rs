@@ -36,6 +36,8 @@ const ROWS_AT_ONCE: usize = 16 << 10;
 
 const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a short query in a \
                         long target, use --mode infix --strand both";
+const OUT_OF_ORDER: &str = "records are paired in their order; to pair each query with its nearest \
+                            target, use --all-pairs --top 1";
 
 /// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
 ///
@@ -271,7 +273,7 @@ impl Compare {
         format: Option<Format>,
         mut take: impl FnMut(&Run<'_>, &Batch, u64) -> Result<()>,
     ) -> Result<()> {
-        let survey = inputs.survey(engine.level(), Reading::Sequences)?;
+        let survey = inputs.survey(engine, Reading::Sequences)?;
         let schedule = &self.algorithm.schedule(engine)?;
         let meter = Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
         let is_sam = format == Some(Format::Sam);
@@ -385,6 +387,10 @@ impl Run<'_> {
         let monitor = engine.monitor();
         if self.notes_lengths && batch.is_lopsided() {
             monitor.note(LOPSIDED);
+            if batch.pairing == Pairing::Matched && batch.targets.len().min(batch.queries.len()) > 1
+            {
+                monitor.note(OUT_OF_ORDER);
+            }
         }
         let pairs = batch.pairs(&sides);
         let pairs = self.job.top.map_or(pairs, |top| pairs.top(top));

@@ -256,7 +256,7 @@ impl Plan<'_> {
             if targets.len() != queries.len() {
                 return Err(Error::invalid(format!(
                     "{} holds {} and {} holds {}, so they do not pair off; --all-pairs compares \
-                     each query with every target",
+                     each query with every target, and --top 1 keeps the nearest",
                     readers[0].source.name(),
                     sequences(readers[0].count_all()?),
                     readers[1].source.name(),

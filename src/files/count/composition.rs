@@ -39,7 +39,7 @@ struct Buffers {
 pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
     output.prepare(inputs)?;
     let format = output.chosen_format(Format::ROWS)?;
-    let survey = inputs.survey(engine.level(), Reading::Content)?;
+    let survey = inputs.survey(engine, Reading::Content)?;
     survey.require_records(true, super::NEEDS_RECORDS)?;
     engine.monitor().algorithm(Composition::ALGORITHM);
     let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, Needs::default())?;

@@ -235,7 +235,7 @@ impl Count {
             Some(By::Char) => Reading::Text,
             _ => Reading::Content,
         };
-        let survey = inputs.survey(engine.level(), reading)?;
+        let survey = inputs.survey(engine, reading)?;
         Ok(match (self.by, survey.kind()) {
             (Some(By::Byte), _) | (None, Some(Kind::Raw)) => {
                 (Unit::Bytes, rows(bytes(engine, survey)?, Symbol::Byte).collect())

@@ -79,7 +79,7 @@ impl Count {
                 "{name} is no folder, so it cannot take temporary files"
             )));
         }
-        let survey = inputs.survey(engine.level(), reading)?;
+        let survey = inputs.survey(engine, reading)?;
         let needs = kmers.as_ref().map_or(numbers::NEEDS, |kmers| Needs {
             overlap: kmers.k as usize - 1,
             ..Needs::default()
@@ -202,7 +202,9 @@ impl Keys<'_> {
                     }
                 }
                 if all.len() + best.len() > most {
-                    let reason = format!("over {most} rows must be held; keep fewer with --top");
+                    let reason = format!(
+                        "over {most} rows must be held; keep fewer with --top, or raise --memory"
+                    );
                     return Err(Error::Memory { reason });
                 }
             }

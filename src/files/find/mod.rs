@@ -201,7 +201,7 @@ impl Find {
         let pattern_files = self.patterns.files(inputs);
         inputs.check_stdin(&pattern_files.sources)?;
         output.prepare(inputs).and(output.check_apart_from(&pattern_files))?;
-        let survey = inputs.survey(engine.level(), Reading::Content)?;
+        let survey = inputs.survey(engine, Reading::Content)?;
         let has_records = survey.kind().is_some_and(Kind::has_records);
         let patterns = &self.patterns.load(engine, inputs, has_records)?;
 

@@ -83,7 +83,7 @@ impl Patterns {
                 Entry::Given { name, letters } => loaded.push(name, letters, (None, 0)),
                 Entry::File(source) => {
                     let file = inputs.alike([source.clone()]);
-                    for input in file.survey(engine.level(), Reading::Content)?.into_inputs() {
+                    for input in file.survey(engine, Reading::Content)?.into_inputs() {
                         let read = || loaded.read(engine, source, input?, trims);
                         engine.monitor().time(Stage::Reading, read)?;
                     }

@@ -208,7 +208,16 @@ impl Sample {
         let (column, above) = match (wanted, number.map(|number| number - 1).or(lone)) {
             (Some(name), _) if number.is_none() && !self.rows.is_empty() => {
                 self.named(name).ok_or_else(|| {
-                    self.with_columns(&format!("there is no column {}", quoted(name)), header)
+                    let is_late =
+                        self.rows.iter().any(|row| row.cells.iter().any(|cell| cell == name));
+                    let place = match is_late && self.rows.len() > MOST_TITLE_ROWS {
+                        true => format!(" in a header within {MOST_TITLE_ROWS} rows"),
+                        false => String::new(),
+                    };
+                    self.with_columns(
+                        &format!("there is no column {}{place}", quoted(name)),
+                        header,
+                    )
                 })??
             }
             (_, Some(column)) => (column, self.rows_above_values(column, lone.is_some())),

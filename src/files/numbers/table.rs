@@ -120,7 +120,10 @@ impl Table {
 
     /// Whether a line of only a number would be a row here, given that a line has just ended.
     pub(super) fn takes_plain_lines(&self) -> bool {
-        self.shape.delimiter.is_none() && self.cells.len == 0 && self.row.cells == 0
+        // Without a delimiter the byte 0xff stands in for one, which binary data may hold.
+        matches!(self.shape, Shape { delimiter: None, width: 1, .. })
+            && self.cells.len == 0
+            && self.row.cells == 0
     }
 
     /// The lines that an open quote has swallowed.

@@ -263,3 +263,13 @@ fn a_doubtful_start_gets_a_note() {
         assert_eq!(engine.monitor().notes().len(), notes, "{text}");
     }
 }
+
+#[test]
+fn binary_bytes_fail_alike_in_any_blocks() {
+    let row = |id: u32| [b"a\xff", id.to_string().as_bytes(), b"\n"].concat();
+    let text = [&b"a\xffid\n"[..], &Vec::from_iter((0..300).flat_map(row)), &b"7\n".repeat(300)];
+    for chunk_size in [1, 30, 1 << 16] {
+        let (values, error) = read(&inputs(text.concat(), "id"), chunk_size);
+        assert!(values.len() <= 300 && error.unwrap().contains("line 302"), "{chunk_size}");
+    }
+}

@@ -124,11 +124,13 @@ impl ImageFormat {
         }
         output.write_with(|sink| {
             let mut sink = BufWriter::new(sink);
-            self.encode(picture, quality, &mut sink).map_err(|error| match error {
+            let encoded = self.encode(picture, quality, &mut sink);
+            // First, since the PNG encoder loses the kind of a failure, such as a closed pipe.
+            sink.flush()?;
+            encoded.map_err(|error| match error {
                 ImageError::IoError(cause) => cause,
                 _ => io::Error::other(error),
-            })?;
-            sink.flush()
+            })
         })
     }
 

@@ -17,11 +17,37 @@ const SAMPLE_LETTERS: usize = 10_000;
 
 /// FASTA or FASTQ, if the input opens with a header and then a line that could be a sequence.
 pub(in crate::files) fn by_content(reader: &mut Reader) -> Option<Kind> {
+    behind_comments(reader, b";")
+}
+
+/// Whether it is DNA in FASTA behind comments of the kinds that also start many a text.
+pub(in crate::files) fn is_commented_dna(reader: &mut Reader) -> bool {
+    matches!(reader.peek(LOOKS[0]).trim_ascii_start(), [b'#' | b'!' | b';', ..])
+        && alphabet_of_lines(reader) == Alphabet::Dna
+        && behind_comments(reader, b";#!") == Some(Kind::Fasta)
+}
+
+/// What it is and what to do, if it wraps sequences or texts in a way that would hide some hits.
+pub(in crate::files) fn container(reader: &mut Reader) -> Option<&'static str> {
+    const TAR_MARK: usize = 257;
+
+    let start = reader.peek(TAR_MARK + 8);
+    match (start, start.get(TAR_MARK..).unwrap_or_default()) {
+        ([b'P', b'K', 3, 4, ..], _) => Some("a zip archive; unpack it, or use --as raw"),
+        ([b'B', b'A', b'M', 1, ..] | [b'C', b'R', b'A', b'M', 1..=4, ..], _) => {
+            Some("BAM or CRAM; pipe it in through `samtools fastq`")
+        }
+        (_, b"ustar\x0000" | b"ustar  \0") => Some("a tar archive; unpack it, or use --as text"),
+        _ => None,
+    }
+}
+
+fn behind_comments(reader: &mut Reader, marks: &[u8]) -> Option<Kind> {
     for look in LOOKS {
         let start = reader.peek(look);
         let lines = start.split(|&byte| byte == b'\n' || byte == b'\r');
         let mut lines = lines.filter(|line| !line.iter().all(|&byte| is_space(byte)));
-        let (kind, first_sequence) = match lines.find(|line| line[0] != b';') {
+        let (kind, first_sequence) = match lines.find(|line| !marks.contains(&line[0])) {
             Some([b'>', ..]) => (Kind::Fasta, lines.find(|line| !b">;#!".contains(&line[0]))),
             // The `+` line follows the header directly when the first read is empty.
             Some([b'@', title @ ..]) => {

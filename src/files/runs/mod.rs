@@ -107,7 +107,7 @@ impl Runs {
         inputs.refuse_shard(self.gaps, "a search for gaps")?;
         output.prepare(inputs)?;
         let engine = &engine.within(MOST_MEMORY);
-        let survey = inputs.survey(engine.level(), numbers::reading(inputs))?;
+        let survey = inputs.survey(engine, numbers::reading(inputs))?;
         let needs_integers =
             self.gaps || self.steps.is_some() || inputs.column.is_some() || inputs.dtype.is_some();
         let is_letters = match survey.kind() {

@@ -96,7 +96,7 @@ impl Sudoku {
         output.check_apart_from(inputs)?;
         let format = output.chosen_format(&[Format::ROWS, &[Format::Line]].concat())?;
         inputs.refuse_shard(true, "a file of puzzles")?;
-        let survey = inputs.survey(engine.level(), Reading::Text)?;
+        let survey = inputs.survey(engine, Reading::Text)?;
         let (schedule, size) = (Schedule::new(engine, engine.threads())?, survey.size);
         monitor.algorithm(ALGORITHM);
         monitor.expect(size);
