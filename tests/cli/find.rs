@@ -198,7 +198,7 @@ fn likely_slips_get_a_note() {
         ("find -f p.fa two.fa -o hits.FQ.gz", "--records writes"),
         ("align p.fa p.fa -o out.bam", "a format that is not written"),
         ("find GATTA -s '# a\n>b\nGATTACAGATTACAGATTACA'", "see --as fasta"),
-        ("distance two.fa -s '>b\nGATTACA\n>a\nA'", "--all-pairs --top 1"),
+        ("distance -s '>a\nA\n>b\nGATTACA' -s '>b\nGATTACA\n>a\nA'", "--all-pairs --top 1"),
     ] {
         let ran = sandbox.run(&format!("lanework {line}"));
         assert!(ran.err.contains(note), "{line}: {ran:?}");

@@ -83,8 +83,8 @@ impl Paint {
     /// # use lanework::{Engine, paint::Brush};
     /// let job = Paint::new(Brush::new()).format(ImageFormat::Jpeg).quality(75);
     /// let (photo, mut painting, mut both) = (Source::path("docs/paint.jpg"), Vec::new(), Vec::new());
-    /// let outputs = (Output::writer(&mut painting), Output::writer(&mut both));
-    /// job.run_and_compare(&Engine::auto(), &photo, outputs.0, outputs.1)?;
+    /// let (alone, beside) = (Output::writer(&mut painting), Output::writer(&mut both));
+    /// job.run_and_compare(&Engine::auto(), &photo, alone, beside)?;
     /// assert!(both.len() > painting.len());
     /// # Ok::<(), lanework::Error>(())
     /// ```
