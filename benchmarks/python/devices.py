@@ -17,6 +17,7 @@ import numpy as np
 RANDOM = np.random.default_rng(1)
 # Larger inputs repeat after so many bytes, where that makes no difference to the job.
 PERIOD = 16 << 20
+STAGES = ("start-up", "reading", "transfer", "kernel", "writing")
 # One of the hardest known puzzles, by Arto Inkala.
 PUZZLE = b"800000000003600000070090200050007000000045700000100030001000068008500010090000400"
 
@@ -106,17 +107,30 @@ JOBS = [
 ]
 
 
-def measure(command: str, flags: str, folder: str) -> float:
-    """The least seconds of a few runs."""
-    times: list[float] = []
-    while len(times) < 5 and sum(times) < 1.2:
-        words = f"lanework {command} input {flags} -o {os.devnull}".split()
-        began = time.perf_counter()
-        code = subprocess.run(words, cwd=folder, check=False).returncode
-        times.append(time.perf_counter() - began)
-        if code not in (0, 1):
-            sys.exit(f"{' '.join(words)} failed")
-    return min(times)
+class Run(NamedTuple):
+    seconds: float
+    stages: str
+    """What `--stats` says of the time in each stage."""
+
+
+def run(command: str, flags: str, folder: str) -> Run:
+    words = f"lanework {command} input {flags} --stats -o {os.devnull}".split()
+    began = time.perf_counter()
+    ran = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - began
+    if ran.returncode not in (0, 1):
+        sys.exit(f"{' '.join(words)} failed: {ran.stderr}")
+    lines = (line for line in ran.stderr.splitlines() if line.startswith(STAGES))
+    return Run(seconds, ", ".join(" ".join(line.split()) for line in lines))
+
+
+def measure(command: str, flags: str, folder: str) -> Run:
+    """The fastest of a few runs."""
+    runs: list[Run] = []
+    # A start of the driver now and then takes a second longer, so one slow run is not trusted.
+    while len(runs) < 5 and sum(one.seconds for one in runs) < (1.2 if runs[1:] else 2.0):
+        runs.append(run(command, flags, folder))
+    return min(runs)
 
 
 def main() -> None:
@@ -129,12 +143,15 @@ def main() -> None:
             for size in job.sizes:
                 Path(folder, "input").write_bytes(job.make(int(size)))
                 devices = (f"--device {device}" for device in ("cpu", "cuda", "auto"))
-                cpu, cuda, auto = (measure(job.command, flag, folder) for flag in devices)
+                runs = [measure(job.command, flag, folder) for flag in devices]
+                cpu, cuda, auto = (one.seconds for one in runs)
                 row = f"{job.name:14}{size:7.0e}{cpu:8.3f}{cuda:8.3f}{auto:8.3f}"
                 if size == job.scaled:
-                    row += f"{measure(job.command, '--device cpu -j 1', folder) / cpu:9.1f}x"
+                    alone = measure(job.command, "--device cpu -j 1", folder)
+                    row += f"{alone.seconds / cpu:9.1f}x"
                 best = min(cpu, cuda)
                 print(row + "  MISSED" * (auto > max(1.15 * best, best + 0.02)), flush=True)
+            print(f"{'':14}the last on cuda: {runs[1].stages}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bundle;
+mod chart;
 mod nvrtc;
 mod ptx;
 
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 const USAGE: &str = "usage: cargo xtask TASK
   ptx [--check]      compile the CUDA kernels into ptx/, or check that it is current
   bench [FILTER...]  run the benchmarks whose names hold a filter, beside their peers
+  chart [--check]    draw the ratios of docs/performance.md, or check that their chart is current
   gpu-bundle         pack tests and benchmarks into gpu-bundle/, for a machine without Rust";
 
 fn main() -> Result<()> {
@@ -28,6 +30,8 @@ fn main() -> Result<()> {
             output(bench.args(filters).env("LANEWORK", bundle::PROGRAM).stdout(Stdio::inherit()))?;
             Ok(())
         }
+        ["chart"] => chart::write(),
+        ["chart", "--check"] => chart::check(),
         ["gpu-bundle"] => bundle::pack(),
         _ => bail!("{USAGE}"),
     }
