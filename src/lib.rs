@@ -31,6 +31,7 @@ pub mod align;
 mod alphabet;
 // Its tests run the program, so the unit tests need not compile it.
 #[cfg(all(feature = "cli", not(test)))]
+#[doc(hidden)]
 pub mod cli;
 pub mod count;
 mod engine;

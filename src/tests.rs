@@ -79,7 +79,7 @@ fn one_engine_serves_many_threads_while_some_are_cancelled() {
 #[test]
 fn auto_hands_a_long_unrelated_pair_to_a_running_gpu() {
     let Some(_started) = gpu() else { return };
-    let [target, query] = [1, 2].map(|seed| jumble(&["A", "C", "G", "T"], 200_000, seed));
+    let [target, query] = [1, 2].map(|seed| jumble(&["A", "C", "G", "T"], 250_000, seed));
     let auto = Engine::builder().threads(1).build().unwrap();
     let [found, expected] = [&auto, &Engine::cpu()]
         .map(|engine| Aligner::default().alignment(engine, &target, &query).unwrap().unwrap());

@@ -16,9 +16,10 @@ Every function takes `device`, which is "auto", "cpu", "cuda" or "cuda:N", and `
 import importlib
 from typing import TYPE_CHECKING
 
-from lanework._core import VERSION, DamagedInputError, GpuError, distance
+from lanework._core import VERSION as _VERSION
+from lanework._core import DamagedInputError, GpuError, distance
 
-__version__ = VERSION
+__version__ = _VERSION
 __all__ = [
     "Alignment",
     "Alignments",

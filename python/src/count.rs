@@ -52,7 +52,7 @@ pub(crate) fn count_values(values: &Array, options: Options<'_>) -> Result<[Colu
 pub(crate) fn count_kmers(data: &Records, options: Options<'_>) -> Result<[Column; 2]> {
     let job = Kmers::new(options.take("k")?.unwrap_or(0))?
         .forward_only(options.flag("forward_only")?)
-        .case_sensitive(options.flag("case_sensitive")?);
+        .ignore_case(!options.flag("case_sensitive")?);
     let job = options.set(job, "min_count", Kmers::min_count)?;
     let top = options.top()?;
     let (runner, input) = (Runner::new(options, data.gpu())?, data.input()?);

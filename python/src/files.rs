@@ -32,7 +32,7 @@ pub(crate) fn write_rows(
     let job: Job = match name {
         "count" => {
             let job = count(&options)?;
-            Box::new(move |engine, inputs, output| job.write(engine, inputs, output))
+            Box::new(move |engine, inputs, output| job.run(engine, inputs, output))
         }
         "spectrum" => {
             let job = count(&options)?;
@@ -66,7 +66,7 @@ pub(crate) fn count_files<'py>(
     options: Options<'py>,
 ) -> Result<Bound<'py, PyDict>> {
     let (py, job, inputs) = (options.py(), count(&options)?, inputs(paths, &options)?);
-    let counts = Runner::new(options, None)?.run(UNKNOWN, |engine| job.run(engine, &inputs))?;
+    let counts = Runner::new(options, None)?.run(UNKNOWN, |engine| job.counts(engine, &inputs))?;
     let rows = PyDict::new(py);
     for &(symbol, count) in counts.rows() {
         let key = match symbol {

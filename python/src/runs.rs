@@ -25,7 +25,7 @@ pub(crate) fn step_runs(values: &Array, options: Options<'_>) -> Result<[Column;
 pub(crate) fn letter_runs(letters: &Array, options: Options<'_>) -> Result<[Column; 2]> {
     let job = options.letter()?.map(Letters::of).unwrap_or_default();
     let job = options.set(job, "min_length", Letters::min_length)?;
-    let job = job.case_sensitive(!options.flag("ignore_case")?);
+    let job = job.ignore_case(options.flag("ignore_case")?);
     let (runner, input) = (Runner::new(options, letters.gpu)?, letters.input()?);
     let found = runner.run(letters.scan_time(), |engine| job.find(engine, input))?;
     Ok(columns(found).map(Column::signed))

@@ -186,9 +186,9 @@ impl Aligner {
         Ok(self.stream(engine, pairs, Batches::alignments)?.map(|parts| parts.map(join)))
     }
 
-    /// The distance of every query to every target, a query's in a row. One that is above the
-    /// greatest allowed is given as that plus one. The matrix is left on a GPU if the letters of
-    /// either side are there.
+    /// The distance of every query to every target, a query's in a row: the transpose of Python's
+    /// `cdist`. One that is above the greatest allowed is given as that plus one. The matrix is
+    /// left on a GPU if the letters of either side are there.
     ///
     /// ```
     /// use lanework::Engine;

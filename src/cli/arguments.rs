@@ -418,9 +418,16 @@ impl Common {
     }
 
     pub(super) fn output(&self) -> Result<Output<'static>> {
-        if self.output_is_named(&["bam", "cram", "csv", "gff", "json", "parquet", "vcf", "xlsx"]) {
+        if self.output_is_named(&[
+            "bam", "bgz", "cram", "csv", "gff", "json", "parquet", "vcf", "xlsx",
+        ]) {
             note("the output's extension names a format that is not written; see --format");
         }
+        self.output_of_any_name()
+    }
+
+    /// For text that is copied from the input, in whatever format that has.
+    pub(super) fn output_of_any_name(&self) -> Result<Output<'static>> {
         let mut output = self.output_file().map_or_else(|| Ok(Output::stdout()), Output::file)?;
         if let Some(format) = self.format {
             output = output.format(format);

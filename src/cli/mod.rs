@@ -1,4 +1,5 @@
-//! The `lanework` program: flags in, a job out. It is here so that other programs can carry it.
+//! The `lanework` program: flags in, a job out. It is here so that the Python package can carry
+//! it, and is no part of the API.
 
 mod arguments;
 mod engine;
@@ -119,9 +120,9 @@ fn count(arguments: &CountArguments) -> Result<()> {
         && arguments.top.is_none()
         && (arguments.kmers.is_some() || integers.are_given() || *by == Some(By::Int))
     {
-        return watched(common, true, |engine| job.write(engine, &inputs, output));
+        return watched(common, true, |engine| job.run(engine, &inputs, output));
     }
-    let counts = watched(common, false, |engine| job.run(engine, &inputs))?;
+    let counts = watched(common, false, |engine| job.counts(engine, &inputs))?;
     plot.into_iter().try_for_each(|plot| counts.plot(plot))?;
     Ok(counts.write(output)?)
 }
@@ -157,8 +158,14 @@ fn find(arguments: &FindArguments) -> Result<u8> {
     let limit = arguments.max_count.into_iter().chain(quiet.then_some(1)).min();
     let job = limit.into_iter().fold(job, Find::limit);
 
-    let output = if *quiet { Output::writer(io::sink()) } else { common.output()? };
-    if report == Report::Hits && common.output_is_named(&["fa", "fasta", "fq", "fastq"]) {
+    let output = match report {
+        _ if *quiet => Output::writer(io::sink()),
+        Report::Lines | Report::Records => common.output_of_any_name()?,
+        _ => common.output()?,
+    };
+    if report == Report::Hits
+        && common.output_is_named(&["fa", "faa", "fasta", "fastq", "fna", "fq"])
+    {
         note("the output holds rows of hits; --records writes the records instead");
     }
     let reported = watched(common, !quiet && report != Report::Count, |engine| {

@@ -9,8 +9,9 @@ use super::cuda::{Buffer, Resident};
 use crate::Result;
 
 mod sealed {
-    pub trait Plain: bytemuck::Pod + Ord + Send + Sync {
+    pub trait Plain: bytemuck::Pod {
         /// Its sign bit, or 0 if it has none.
+        #[doc(hidden)]
         const SIGN: u64;
 
         /// How far it is above the lowest value of its type.
@@ -21,7 +22,8 @@ mod sealed {
     }
 }
 
-/// An integer type that a [`Column`] can hold. Other crates cannot add to these.
+/// An integer type that a [`Column`] can hold. Other crates cannot add to these, and can rely only
+/// on the standard traits among its bounds.
 ///
 /// ```
 /// use lanework::{Element, Engine, count::Values};
@@ -32,7 +34,7 @@ mod sealed {
 /// assert_eq!((distinct(b"aab")?, distinct(&[-1i64, 0, 1])?), (2, 3));
 /// # Ok::<(), lanework::Error>(())
 /// ```
-pub trait Element: sealed::Plain {}
+pub trait Element: Copy + Ord + Send + Sync + 'static + sealed::Plain {}
 
 macro_rules! elements {
     ($($integer:ty),*) => {$(

@@ -46,7 +46,8 @@ impl FromStr for Device {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
+        let name = name.to_ascii_lowercase();
+        match name.as_str() {
             "auto" => Ok(Self::Auto),
             "cpu" => Ok(Self::Cpu),
             "cuda" => Ok(Self::Cuda(0)),
@@ -136,14 +137,14 @@ impl EngineBuilder {
     ///
     /// # Errors
     /// Only for [`Device::Cuda`], when that GPU is missing, too old or out of memory.
-    pub fn build(self) -> Result<Engine> {
+    pub fn build(&self) -> Result<Engine> {
         if let Device::Cuda(number) = self.device {
             Gpu::start(number)?;
         }
         Ok(self.assemble())
     }
 
-    fn assemble(self) -> Engine {
+    fn assemble(&self) -> Engine {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
         Engine {
             device: self.device,

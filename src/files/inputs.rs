@@ -112,8 +112,8 @@ impl Source {
 /// use lanework::files::{Count, Inputs, Kind, Source};
 ///
 /// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes(">a\nAC\n")]));
-/// assert_eq!(Count::new().run(&engine, &inputs)?.total(), 2);
-/// assert_eq!(Count::new().run(&engine, &inputs.kind(Kind::Text))?.total(), 6);
+/// assert_eq!(Count::new().counts(&engine, &inputs)?.total(), 2);
+/// assert_eq!(Count::new().counts(&engine, &inputs.kind(Kind::Text))?.total(), 6);
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -152,7 +152,7 @@ impl Kind {
 /// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
 ///
 /// let inputs = Inputs::new([Source::bytes(*b"\xe9")]).kind(Kind::Text).encoding("latin1")?;
-/// let counts = Count::new().run(&lanework::Engine::auto(), &inputs)?;
+/// let counts = Count::new().counts(&lanework::Engine::auto(), &inputs)?;
 /// assert_eq!(counts.rows(), [(Symbol::Char('é'), 1)]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
@@ -230,7 +230,7 @@ impl Inputs {
     /// ```
     /// # use lanework::files::{By, Count, Inputs, Source, Symbol};
     /// let ages = Inputs::new([Source::bytes("id;age\n1;40\n2;40\n")]).column("age");
-    /// let counts = Count::new().by(By::Int).run(&lanework::Engine::auto(), &ages)?;
+    /// let counts = Count::new().by(By::Int).counts(&lanework::Engine::auto(), &ages)?;
     /// assert_eq!(counts.rows(), [(Symbol::Integer(40), 2)]);
     /// # Ok::<(), lanework::Error>(())
     /// ```

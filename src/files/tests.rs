@@ -231,7 +231,7 @@ proptest! {
         let bases = (0..=255u8).map(|byte| Symbol::Char(byte.into())).zip(count::reference::bases(&letters));
         let bases: Vec<_> = bases.filter(|&(_, count)| count > 0).collect();
         for engine in engines(chunk_size) {
-            prop_assert_eq!(Count::new().run(&engine, &inputs)?.rows().to_vec(), bases.clone());
+            prop_assert_eq!(Count::new().counts(&engine, &inputs)?.rows().to_vec(), bases.clone());
         }
     }
 
@@ -282,7 +282,7 @@ proptest! {
         let invalid = (0..=255).map(Symbol::Invalid).zip(invalid).filter(|&(_, count)| count > 0);
         let expected: Vec<_> = chars.into_iter().map(|(char, count)| (Symbol::Char(char), count)).chain(invalid).collect();
         for engine in engines(chunk_size) {
-            let counts = Count::new().run(&engine, &Inputs::new([Source::bytes(&*text)]))?;
+            let counts = Count::new().counts(&engine, &Inputs::new([Source::bytes(&*text)]))?;
             prop_assert_eq!(counts.rows(), &expected);
         }
     }
@@ -369,7 +369,7 @@ fn an_archive_cut_anywhere_is_an_error() {
         let archive = pack(b">a\nACGT\n>b\nGGNN\n");
         for len in 6..archive.len() {
             let inputs = Inputs::new([Source::bytes(&archive[..len])]);
-            let error = Count::new().run(&Engine::cpu(), &inputs).unwrap_err().to_string();
+            let error = Count::new().counts(&Engine::cpu(), &inputs).unwrap_err().to_string();
             assert!(error.contains("truncated"), "{format} cut to {len}: {error}");
         }
     }
@@ -389,7 +389,7 @@ fn damage_deep_in_an_archive_is_an_error() {
         ] {
             for engine in engines(5000) {
                 let error = Count::new()
-                    .run(&engine, &Inputs::new([Source::bytes(&*archive)]))
+                    .counts(&engine, &Inputs::new([Source::bytes(&*archive)]))
                     .unwrap_err();
                 assert!(matches!(error, crate::Error::Damaged { .. }), "{format}: {error}");
             }
@@ -440,7 +440,7 @@ fn a_file_that_shrinks_is_an_error() {
 fn a_cancelled_job_stops() {
     let engine = Engine::cpu();
     engine.monitor().cancel();
-    let result = Count::new().run(&engine, &Inputs::new([Source::bytes(large_fasta())]));
+    let result = Count::new().counts(&engine, &Inputs::new([Source::bytes(large_fasta())]));
     assert!(matches!(result, Err(crate::Error::Cancelled)));
 }
 

@@ -111,7 +111,7 @@ impl Steps {
 /// let (engine, sequence) = (Engine::auto(), "GAaaaTNnC");
 /// assert_eq!(Letters::any().min_length(2).find(&engine, sequence)?.starts().to_host()?, [1, 6]);
 /// assert_eq!(Letters::of(b'N').find(&engine, sequence)?.ends().to_host()?, [8]);
-/// let capitals = Letters::of(b'N').case_sensitive(true);
+/// let capitals = Letters::of(b'N').ignore_case(false);
 /// assert_eq!(capitals.find(&engine, sequence)?.ends().to_host()?, [7]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
@@ -134,9 +134,9 @@ impl Letters {
         Self { only: Some(letter), ..Self::any() }
     }
 
-    /// Whether case matters.
-    pub fn case_sensitive(mut self, sensitive: bool) -> Self {
-        self.case_sensitive = sensitive;
+    /// Whether a letter equals its other case, as it does by default.
+    pub fn ignore_case(mut self, ignore: bool) -> Self {
+        self.case_sensitive = !ignore;
         self
     }
 

@@ -127,7 +127,7 @@ proptest! {
         let pieces: Vec<&[u8]> = b"NnAaZz`@[{\0\x01\xce\xee".chunks(1).chain(long.iter().map(Vec::as_slice)).collect();
         let sequence = jumble(&pieces, len, seed);
         let expected = reference::letters(&sequence, only, case_sensitive, least);
-        let options = only.map_or_else(Letters::any, Letters::of).case_sensitive(case_sensitive).min_length(least);
+        let options = only.map_or_else(Letters::any, Letters::of).ignore_case(!case_sensitive).min_length(least);
         everywhere(&sequence, shift, |engine, input, how| {
             assert!(indices(options.find(engine, input)) == expected, "{how}");
         });

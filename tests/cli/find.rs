@@ -203,7 +203,8 @@ fn likely_slips_get_a_note() {
         let ran = sandbox.run(&format!("lanework {line}"));
         assert!(ran.err.contains(note), "{line}: {ran:?}");
     }
-    for line in ["find -f p.fa two.fa --records -o a.fa", "find a -s '# Title\n> a quote\nwords'"] {
+    for line in ["find -f p.fa two.fa --records -o a.csv", "find a -s '# Title\n> a quote\nwords'"]
+    {
         let ran = sandbox.run(&format!("lanework {line}"));
         assert_eq!((ran.code, &*ran.err), (Some(0), ""), "{line}");
     }

@@ -11,7 +11,7 @@
 //! takes three instructions for 512 bytes. Nibbles that a block lacks are skipped, so DNA pays for
 //! some 24 values and English for 112. Where most values occur, the bytes are first sorted by
 //! their top bit, which halves that. Where they are too many for the vector unit's population
-//! count, a table takes over: one of [`Pairs`] for text.
+//! count, a table takes over: one of [`Pairs`] if the planes have shown the values of a text.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
 

@@ -133,7 +133,7 @@ impl Values {
 /// let letters: Vec<String> = found.values().to_host()?.into_iter().map(|code| kmers.letters(code)).collect();
 /// assert_eq!(letters, ["AAT", "ATC"]);
 /// assert_eq!(found.counts().to_host()?, [2, 1]);
-/// let written = Kmers::new(2)?.forward_only(true).case_sensitive(true).min_count(2);
+/// let written = Kmers::new(2)?.forward_only(true).ignore_case(false).min_count(2);
 /// assert_eq!(written.count(&Engine::auto(), "TTTAAaaa")?.counts().to_host()?, [2]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
@@ -164,9 +164,10 @@ impl Kmers {
         self
     }
 
-    /// Whether to skip the windows with a lower-case letter, which often masks a repeat.
-    pub fn case_sensitive(mut self, sensitive: bool) -> Self {
-        self.case_sensitive = sensitive;
+    /// Whether lower-case letters count, as they do by default. If not, the windows that have one
+    /// are skipped, which leaves out masked repeats.
+    pub fn ignore_case(mut self, ignore: bool) -> Self {
+        self.case_sensitive = !ignore;
         self
     }
 

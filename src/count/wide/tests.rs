@@ -59,7 +59,7 @@ proptest! {
         pieces.extend([b"T".repeat(40), b"acgtu".to_vec(), vec![seed as u8], vec![b"N\nEVS\xc1\x01!"[seed as usize % 8]]]);
         let sequence = jumble(&pieces, len / 2, seed);
         let expected = reference::values(reference::kmers(&sequence, k, forward_only, case_sensitive), least);
-        let kmers = Kmers::new(k).unwrap().forward_only(forward_only).case_sensitive(case_sensitive).min_count(least);
+        let kmers = Kmers::new(k).unwrap().forward_only(forward_only).ignore_case(!case_sensitive).min_count(least);
         everywhere(&sequence, shift, |engine, input, how| {
             let found = rows(kmers.count(engine, input)).into_iter().map(|(code, count)| (kmers.letters(code), count));
             assert!(found.eq(expected.iter().cloned()), "{how}");

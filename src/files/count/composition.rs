@@ -26,7 +26,7 @@ struct Buffers {
 /// (G+C)/(A+C+G+T) to four places, and is missing when that is 0/0.
 ///
 /// # Errors
-/// As [`Count::run`](super::Count::run) and [`Counts::write`](super::Counts::write).
+/// As [`Count::run`](super::Count::run).
 ///
 /// ```
 /// use lanework::files::{Inputs, Output, Source, composition};

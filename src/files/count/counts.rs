@@ -161,7 +161,7 @@ impl CountRows {
 /// use lanework::files::{Count, Inputs, Output, Source, Symbol};
 ///
 /// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes("aab")]));
-/// let counts = Count::new().min_count(2).run(&engine, &inputs)?;
+/// let counts = Count::new().min_count(2).counts(&engine, &inputs)?;
 /// assert_eq!((counts.rows(), counts.total()), (&[(Symbol::Char('a'), 2)][..], 3));
 /// counts.write(Output::stdout())?;
 /// # Ok::<(), lanework::Error>(())
@@ -205,7 +205,7 @@ impl Counts {
     /// ```
     /// use lanework::files::{Count, Inputs, Output, Source};
     ///
-    /// let counts = Count::new().run(&lanework::Engine::auto(), &Inputs::new([Source::bytes("a<")]))?;
+    /// let counts = Count::new().counts(&lanework::Engine::auto(), &Inputs::new([Source::bytes("a<")]))?;
     /// let mut svg = Vec::new();
     /// counts.plot(Output::writer(&mut svg))?;
     /// assert!(String::from_utf8_lossy(&svg).contains(">&lt;</text>"));

@@ -33,7 +33,7 @@ use counts::Unit;
 /// use lanework::files::{By, Count, Inputs, Source, Symbol};
 ///
 /// let inputs = Inputs::new([Source::bytes("é")]);
-/// let counts = Count::new().by(By::Byte).run(&lanework::Engine::auto(), &inputs)?;
+/// let counts = Count::new().by(By::Byte).counts(&lanework::Engine::auto(), &inputs)?;
 /// assert_eq!(counts.rows(), [(Symbol::Byte(0xa9), 1), (Symbol::Byte(0xc3), 1)]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
@@ -61,7 +61,7 @@ names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int =
 /// use lanework::files::{Count, Inputs, Source, Symbol};
 ///
 /// let inputs = Inputs::new([Source::bytes(">one\nGAT\ntaca\n")]);
-/// let counts = Count::new().top(2).run(&lanework::Engine::auto(), &inputs)?;
+/// let counts = Count::new().top(2).counts(&lanework::Engine::auto(), &inputs)?;
 /// assert_eq!(counts.rows(), [(Symbol::Char('A'), 3), (Symbol::Char('T'), 2)]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
@@ -94,7 +94,7 @@ impl Count {
     /// ```
     /// # use lanework::files::{Count, Inputs, Source};
     /// let job = Count::new().kmers(2).forward_only(true).min_count(2).temp_dir(std::env::temp_dir());
-    /// let counts = job.run(&lanework::Engine::auto(), &Inputs::new([Source::bytes(">a\nTTTA\n")]))?;
+    /// let counts = job.counts(&lanework::Engine::auto(), &Inputs::new([Source::bytes(">a\nTTTA\n")]))?;
     /// assert_eq!((counts.rows()[0].0.to_string(), counts.rows().len()), ("TT".into(), 1));
     /// # Ok::<(), lanework::Error>(())
     /// ```
@@ -149,7 +149,7 @@ impl Count {
     /// When the options contradict each other, an input is missing, damaged or of the wrong kind,
     /// the rows outgrow the engine's memory, a temporary file or a GPU that was asked for fails, or
     /// the job is cancelled.
-    pub fn run(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
+    pub fn counts(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
         if self.is_wide(inputs)? {
             return self.with_keys(engine, inputs, |keys| keys.counts(self.top, inputs));
         }
@@ -166,30 +166,30 @@ impl Count {
     /// Writes what [`Counts::write`] would, in bounded memory however many rows there are.
     ///
     /// # Errors
-    /// As [`Self::run`] and [`Counts::write`].
+    /// As [`Self::counts`] and [`Counts::write`].
     ///
     /// ```
     /// use lanework::files::{By, Count, Inputs, Output, Source};
     ///
     /// let (inputs, mut rows) = (Inputs::new([Source::bytes("id,age\n1,40\n2,7\n3,40\n")]), Vec::new());
     /// let output = Output::writer(&mut rows).header(false);
-    /// Count::new().by(By::Int).write(&lanework::Engine::auto(), &inputs.column("age"), output)?;
+    /// Count::new().by(By::Int).run(&lanework::Engine::auto(), &inputs.column("age"), output)?;
     /// assert_eq!(rows, b"7\t1\n40\t2\n");
     /// # Ok::<(), lanework::Error>(())
     /// ```
-    pub fn write(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
+    pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
         self.check(inputs, &output)?;
         output.prepare(inputs)?;
         match self.is_wide(inputs)? && self.top.is_none() {
             true => self.with_keys(engine, inputs, |keys| keys.write(output)),
-            false => self.run(engine, inputs)?.write(output),
+            false => self.counts(engine, inputs)?.write(output),
         }
     }
 
     /// How many different k-mers occur how often.
     ///
     /// # Errors
-    /// When the job is not one of [`Self::kmers`] or has a [`Self::top`], and as [`Self::run`].
+    /// When the job is not one of [`Self::kmers`] or has a [`Self::top`], and as [`Self::counts`].
     ///
     /// ```
     /// use lanework::files::{Count, Inputs, Source};

@@ -24,16 +24,16 @@ fn check<T: Ord + Clone + std::fmt::Display>(
     let expected =
         (expected.iter().map(|(symbol, count)| format!("{symbol}\t{count}\n")).collect(), Ok(0));
     assert_eq!(
-        outcome(chunk_size, |engine, output| job.write(engine, inputs, output).map(|()| 0)),
+        outcome(chunk_size, |engine, output| job.run(engine, inputs, output).map(|()| 0)),
         expected
     );
 
     let (mut held, mut streamed, engine) = (Vec::new(), Vec::new(), Engine::cpu());
-    job.run(&engine, inputs)
+    job.counts(&engine, inputs)
         .unwrap()
         .write(Output::writer(&mut held).format(Format::Table))
         .unwrap();
-    job.write(&engine, inputs, Output::writer(&mut streamed).format(Format::Table)).unwrap();
+    job.run(&engine, inputs, Output::writer(&mut streamed).format(Format::Table)).unwrap();
     assert_eq!(held, streamed);
 }
 

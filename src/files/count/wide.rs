@@ -98,7 +98,7 @@ impl Count {
         let meaning = match kmers {
             Some(kmers) => {
                 let kmers =
-                    kmers.forward_only(self.forward_only).case_sensitive(inputs.case_sensitive);
+                    kmers.forward_only(self.forward_only).ignore_case(!inputs.case_sensitive);
                 for input in survey.into_inputs() {
                     let mut input = input?;
                     note_unless_dna(engine, inputs, &mut input);

@@ -22,7 +22,7 @@ const MOST_HEADER: usize = 64 << 10;
 /// use lanework::files::{By, Count, Dtype, Inputs, Source, Symbol};
 ///
 /// let array = Inputs::new([Source::bytes([0xff; 4])]).dtype(Dtype::I16);
-/// let counts = Count::new().by(By::Int).run(&lanework::Engine::auto(), &array)?;
+/// let counts = Count::new().by(By::Int).counts(&lanework::Engine::auto(), &array)?;
 /// assert_eq!(counts.rows(), [(Symbol::Integer(-1), 2)]);
 /// # Ok::<(), lanework::Error>(())
 /// ```

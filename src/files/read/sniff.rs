@@ -37,7 +37,7 @@ pub(in crate::files) fn container(reader: &mut Reader) -> Option<&'static str> {
         ([b'B', b'A', b'M', 1, ..] | [b'C', b'R', b'A', b'M', 1..=4, ..], _) => {
             Some("BAM or CRAM; pipe it in through `samtools fastq`")
         }
-        (_, b"ustar\x0000" | b"ustar  \0") => Some("a tar archive; unpack it, or use --as text"),
+        (_, b"ustar\x0000" | b"ustar  \0") => Some("a tar archive; unpack it first"),
         _ => None,
     }
 }

@@ -119,7 +119,7 @@ impl Setting {
 
     #[track_caller]
     fn adds_up(self, inputs: &Inputs, job: &Count) {
-        let count = |inputs: &Inputs| job.run(&Engine::cpu(), inputs).unwrap().rows().to_vec();
+        let count = |inputs: &Inputs| job.counts(&Engine::cpu(), inputs).unwrap().rows().to_vec();
         let mut sums = BTreeMap::new();
         for number in 1..=self.shards {
             let shard = inputs.clone().shard(Shard::new(number, self.shards).unwrap());

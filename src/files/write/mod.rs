@@ -82,7 +82,7 @@ impl Format {
 /// ```
 /// use lanework::files::{Count, Format, Inputs, Output, Source};
 ///
-/// let counts = Count::new().run(&lanework::Engine::auto(), &Inputs::new([Source::bytes("aa")]))?;
+/// let counts = Count::new().counts(&lanework::Engine::auto(), &Inputs::new([Source::bytes("aa")]))?;
 /// let mut json = Vec::new();
 /// counts.write(Output::writer(&mut json).format(Format::Jsonl))?;
 /// assert_eq!(json, b"{\"symbol\":\"a\",\"count\":2}\n");

@@ -6,10 +6,10 @@
 //   2. The window is compared exactly at each slot. That settles a needle no longer than it.
 //   3. The warp checks each candidate's whole length together.
 //
-// A needle of up to four letters starts at the second stage, which costs it no more than the first.
-//
 // Those checks are paid from a credit that grows with each step. A tile that runs out of it is
 // given up to walk.cuh, so the filter's work is linear too.
+//
+// A needle of up to four letters starts at the second stage, which costs it no more than the first.
 #pragma once
 
 #include "search.cuh"

@@ -29,8 +29,8 @@ const FIRST_REACH: usize = 256;
 const SEARCH_SHARE: usize = 8;
 /// In a shorter pair a wide beam costs little more than finding anchors.
 const FEWEST_COLUMNS_FOR_ANCHORS: usize = 16 << 10;
-/// Cells a second on one thread, for deciding whether to ask for a GPU.
-const CELL_RATE: f64 = 2e11;
+/// Cells a second on each of a Xeon's 16 threads, for deciding whether to ask for a GPU.
+const CELL_RATE: f64 = 1.3e11;
 
 impl Cpu<'_> {
     /// `cells` is room for tracing, which is kept from pair to pair.
@@ -78,16 +78,13 @@ impl Cpu<'_> {
             return Ok(Some(bound));
         }
         let share = |bound: &Bound| SEARCH_SHARE * Sweep::threads(self.engine, bound);
+        let mut unanchored = 0;
         if task.target.len >= FEWEST_COLUMNS_FOR_ANCHORS && anchors::memory(task) <= self.memory {
             let anchors = dispatch!(self.engine.level(), _simd => Anchors::new(self.planes, task));
-            if anchors.width() < columns || is_cheap(anchors.width(), share(&bound), &bound) {
+            unanchored = anchors.width();
+            if unanchored < columns || is_cheap(unanchored, share(&bound), &bound) {
                 self.follow(task, Focus::Guide(&anchors, FIRST_REACH), &mut bound)?;
                 return Ok(Some(bound));
-            }
-            // Stretches without anchors are unrelated, and no path spares more than half their cells.
-            let seconds = self.seconds(task, anchors.width().min(bound.width) / 2, &bound);
-            if let Some(result) = (self.offer)(seconds, *task, answers) {
-                return result.map(|()| None);
             }
         }
         let mut radius = FIRST_REACH;
@@ -96,6 +93,10 @@ impl Cpu<'_> {
             radius *= LIMIT_GROWTH;
             if !is_cheap(2 * radius, share(&bound), &bound) {
                 return Ok(Some(bound));
+            }
+            // Where neither anchors nor a beam have found a good path, a wider beam seldom does.
+            if let Some(result) = self.offer(task, &bound, unanchored.min(bound.width), answers) {
+                return result.map(|()| None);
             }
         }
     }
@@ -118,9 +119,18 @@ impl Cpu<'_> {
         Ok(())
     }
 
-    /// What a pass over so many rows of each column would take.
-    fn seconds(&self, task: &Task, rows: usize, bound: &Bound) -> f64 {
-        task.target.len as f64 * rows as f64 / CELL_RATE / Sweep::threads(self.engine, bound) as f64
+    /// Offers a GPU the exact pass, which is expected to take so many rows of each column.
+    fn offer(
+        &self,
+        task: &Task,
+        bound: &Bound,
+        rows: usize,
+        answers: &mut Answers,
+    ) -> Option<Result<()>> {
+        let area = task.target.len as f64 * rows as f64;
+        let seconds = area / CELL_RATE / Sweep::threads(self.engine, bound) as f64;
+        let (limit, width) = (bound.limit, task.width_for(self.mode, bound.limit));
+        (self.offer)(seconds, Task { limit, width, ..*task }, answers)
     }
 
     fn solve_within(
@@ -130,15 +140,13 @@ impl Cpu<'_> {
         answers: &mut Answers,
         cells: &mut Vec<u64>,
     ) -> Result<()> {
-        let (seconds, limit) = (self.seconds(task, bound.width, bound), bound.limit);
-        let bounded = Task { limit, width: task.width_for(self.mode, limit), ..*task };
-        if let Some(result) = (self.offer)(seconds, bounded, answers) {
+        if let Some(result) = self.offer(task, bound, bound.width, answers) {
             return result;
         }
 
         let sweep = self.sweep(task, Focus::Bound(bound));
         let (end, archive) = sweep.run(answers.edits.is_some().then_some(self.memory))?;
-        if let Some(end) = end.filter(|end| end.cost as usize <= limit) {
+        if let Some(end) = end.filter(|end| end.cost as usize <= bound.limit) {
             let mut answer = Answer::new(end.cost as usize, end.column as usize);
             if let (Some(archive), Some(edits)) = (archive, &mut answers.edits) {
                 let mut trace = Trace::default();
