@@ -18,6 +18,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Source;
 use crate::Error;
+use crate::engine::simd::LANES;
 
 /// Smaller files are read as streams, since those of `/proc` and `/sys` misstate their size.
 const LEAST_PARALLEL_FILE: u64 = 64 << 10;
@@ -85,12 +86,14 @@ impl Block {
         &self.buffer[self.gap..self.gap + self.len]
     }
 
-    /// Makes room for `len` bytes and returns it.
+    /// Makes room for `len` bytes and returns it. The gap widens to start it on a cache line, since
+    /// a Zen 3 copies a page four times as slowly to the few bytes past one, where `malloc` leaves it.
     fn resize(&mut self, len: usize) -> &mut [u8] {
-        if self.buffer.len() < self.gap + len {
+        if self.buffer.len() < self.gap + LANES + len {
             // Fresh zero pages cost nothing until they are touched, unlike those of a resize.
-            self.buffer = vec![0; self.gap + len];
+            self.buffer = vec![0; self.gap + 2 * LANES + len];
         }
+        self.gap += (self.buffer.as_ptr().addr() + self.gap).wrapping_neg() % LANES;
         self.len = len;
         &mut self.buffer[self.gap..self.gap + len]
     }
