@@ -23,7 +23,7 @@ const CPU_CHUNK: usize = 256 << 10;
 /// The driver's calls for a chunk take about as long as the transfer of 1 MiB.
 const GPU_CHUNK: usize = 8 << 20;
 
-/// Seconds that a process spends on starting and stopping CUDA: 0.35 to 0.45 on an H100.
+/// Seconds that a process spends on starting and stopping CUDA: 0.3 to 0.45 on an H100.
 const GPU_START: f64 = 0.4;
 /// Bytes a second that one thread moves to a GPU, and that all of them together do.
 const THREAD_TRANSFER_RATE: f64 = 4e9;

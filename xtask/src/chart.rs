@@ -12,7 +12,7 @@ const CHART: &str = "docs/ratios.svg";
 const LINE: usize = 16;
 const LABELS: f64 = 450.0;
 const AXIS: f64 = 380.0;
-const TICKS: [f64; 9] = [0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0];
+const TICKS: [f64; 8] = [0.5, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0];
 
 const STYLE: &str = "text{font:11px sans-serif;fill:#222}.title{font-weight:bold}\
     .tick{text-anchor:middle}.grid{stroke:#ddd}.goal{stroke:#222;stroke-width:2}\
