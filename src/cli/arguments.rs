@@ -418,12 +418,14 @@ impl Common {
     }
 
     pub(super) fn output(&self) -> Result<Output<'static>> {
-        if self.output_is_named(&[
-            "bam", "bgz", "cram", "csv", "gff", "json", "parquet", "vcf", "xlsx",
-        ]) {
+        const FOREIGN: [&str; 9] =
+            ["bam", "bgz", "cram", "csv", "gff", "json", "parquet", "vcf", "xlsx"];
+
+        let output = self.output_of_any_name()?;
+        if self.format.is_none() && FOREIGN.contains(&output.extension()) {
             note("the output's extension names a format that is not written; see --format");
         }
-        self.output_of_any_name()
+        Ok(output)
     }
 
     /// For text that is copied from the input, in whatever format that has.
@@ -433,17 +435,6 @@ impl Common {
             output = output.format(format);
         }
         Ok(if self.no_header { output.header(false) } else { output })
-    }
-
-    /// Whether the name of the output has one of these extensions, and no format is given.
-    pub(super) fn output_is_named(&self, extensions: &[&str]) -> bool {
-        let name =
-            self.output_file().filter(|_| self.format.is_none()).and_then(|path| path.file_name());
-        let name = name.unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let is_archive = |suffix: &&str| ["gz", "zst", "xz", "bz2"].contains(suffix);
-        let suffix =
-            name.split_once('.').and_then(|(_, all)| all.rsplit('.').find(|one| !is_archive(one)));
-        suffix.is_some_and(|suffix| extensions.contains(&suffix))
     }
 
     pub(super) fn output_file(&self) -> Option<&PathBuf> {

@@ -164,7 +164,7 @@ fn find(arguments: &FindArguments) -> Result<u8> {
         _ => common.output()?,
     };
     if report == Report::Hits
-        && common.output_is_named(&["fa", "faa", "fasta", "fastq", "fna", "fq"])
+        && ["fa", "faa", "fasta", "fastq", "fna", "fq"].contains(&output.extension())
     {
         note("the output holds rows of hits; --records writes the records instead");
     }

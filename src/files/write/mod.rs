@@ -92,6 +92,8 @@ impl Format {
 pub struct Output<'a> {
     name: String,
     path: Option<PathBuf>,
+    /// In lower case, and before that of a compression.
+    extension: String,
     /// `None` once finished.
     sink: Option<Box<dyn Sink + 'a>>,
     /// `None` for the job's usual one.
@@ -155,6 +157,7 @@ impl<'a> Output<'a> {
         Ok(Self {
             name,
             path,
+            extension,
             sink: Some(sink),
             format,
             header: None,
@@ -168,6 +171,7 @@ impl<'a> Output<'a> {
         Self {
             name: "output".to_owned(),
             path: None,
+            extension: String::new(),
             sink: Some(Box::new(Destination::Stream(writer))),
             format: None,
             header: None,
@@ -202,6 +206,11 @@ impl<'a> Output<'a> {
 
     pub(super) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    #[cfg_attr(any(test, not(feature = "cli")), expect(dead_code))]
+    pub(crate) fn extension(&self) -> &str {
+        &self.extension
     }
 
     pub(super) fn is_terminal(&self) -> bool {
