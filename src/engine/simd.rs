@@ -107,7 +107,7 @@ pub(crate) fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
 /// page and lose track of unaligned loads, which costs a scan of main memory a third of its speed.
 #[inline(always)]
 pub(crate) fn prefetch(bytes: &[u8], at: usize) {
-    const DISTANCE: usize = 4096;
+    const DISTANCE: usize = 2048;
 
     fetch(bytes, at + DISTANCE);
 }
@@ -134,6 +134,12 @@ pub(crate) fn equal<S: Simd>(vector: u8x64<S>, mask: u8, value: u8) -> u64 {
 #[inline(always)]
 pub(crate) fn within<S: Simd>(vector: u8x64<S>, low: u8, high: u8) -> u64 {
     (vector - low).simd_le(high - low).to_bitmask()
+}
+
+/// Whether a kernel's vector is a single register.
+#[inline(always)]
+pub(crate) fn is_one_register(level: Level) -> bool {
+    SimdLevel::of(level).width() == LANES
 }
 
 /// Whether [`compress`] is one instruction. Elsewhere it takes some fifty, mostly look-ups.

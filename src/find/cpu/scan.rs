@@ -17,17 +17,17 @@ use fearless_simd::{Level, dispatch, prelude::*, u64x8};
 
 use super::codes::Codes;
 use super::judge::{Candidate, Judge};
-use crate::engine::simd::{LANES, load, prefetch, set_bits};
+use crate::engine::simd::{LANES, is_one_register, load, prefetch, set_bits};
 use crate::find::set::needles::BASES;
 use crate::find::set::{Needles, Set, Tolerance};
 
 const MARGIN: usize = 16;
 const STRIDE: usize = LANES - MARGIN;
 /// The vectors that are scanned together, to hide the latency of each letter's step.
-const TOGETHER: usize = 2;
-/// The groups of those in a block. The planes of fifteen letters then fit the first-level cache.
-const GROUPS: usize = 16;
-const BLOCK_LANES: usize = 8 * TOGETHER * GROUPS;
+const MOST_TOGETHER: usize = 2;
+/// The vectors in a block. The planes of fifteen letters then fit the first-level cache.
+const VECTORS: usize = 32;
+const BLOCK_LANES: usize = 8 * VECTORS;
 
 const MOST_PROBE_ERRORS: usize = 3;
 /// What a candidate costs, in vector instructions: for mismatches, and for edits.
@@ -84,21 +84,21 @@ impl Scan {
         let has_edits = judge.set.masks.is_some();
         let mut planes = vec![[0; BLOCK_LANES]; self.forbidden.len()];
         for first in (0..text.len()).step_by(BLOCK_LANES * STRIDE) {
-            let groups = (text.len() - first).div_ceil(8 * TOGETHER * STRIDE).min(GROUPS);
-            dispatch!(level, simd => self.fill(simd, text, first, groups, &mut planes));
+            let vectors = (text.len() - first).div_ceil(8 * STRIDE).next_multiple_of(MOST_TOGETHER);
+            dispatch!(level, simd => self.fill(simd, text, first, vectors, &mut planes));
             for probe in &self.probes {
                 if judge.is_full() {
                     return;
                 }
                 let mut ends = [0; BLOCK_LANES];
                 let mut found = dispatch!(level, simd => match (probe.errors, has_edits) {
-                    (0, _) => probe.scan::<_, 1, false>(simd, &planes, groups, &mut ends),
-                    (1, false) => probe.scan::<_, 2, false>(simd, &planes, groups, &mut ends),
-                    (2, false) => probe.scan::<_, 3, false>(simd, &planes, groups, &mut ends),
-                    (_, false) => probe.scan::<_, 4, false>(simd, &planes, groups, &mut ends),
-                    (1, true) => probe.scan::<_, 2, true>(simd, &planes, groups, &mut ends),
-                    (2, true) => probe.scan::<_, 3, true>(simd, &planes, groups, &mut ends),
-                    (_, true) => probe.scan::<_, 4, true>(simd, &planes, groups, &mut ends),
+                    (0, _) => probe.scan::<_, 1, false>(simd, &planes, vectors, &mut ends),
+                    (1, false) => probe.scan::<_, 2, false>(simd, &planes, vectors, &mut ends),
+                    (2, false) => probe.scan::<_, 3, false>(simd, &planes, vectors, &mut ends),
+                    (_, false) => probe.scan::<_, 4, false>(simd, &planes, vectors, &mut ends),
+                    (1, true) => probe.scan::<_, 2, true>(simd, &planes, vectors, &mut ends),
+                    (2, true) => probe.scan::<_, 3, true>(simd, &planes, vectors, &mut ends),
+                    (_, true) => probe.scan::<_, 4, true>(simd, &planes, vectors, &mut ends),
                 });
                 for lane in (0..)
                     .step_by(64)
@@ -122,10 +122,10 @@ impl Scan {
         simd: S,
         text: &[u8],
         first: usize,
-        groups: usize,
+        vectors: usize,
         planes: &mut [Plane],
     ) {
-        for lane in 0..(8 * TOGETHER * groups).min(BLOCK_LANES) {
+        for lane in 0..8 * vectors.min(VECTORS) {
             let at = first + lane * STRIDE;
             prefetch(text, at);
             let bytes = load(simd, text, at.saturating_sub(MARGIN));
@@ -194,16 +194,18 @@ impl Probe {
         &self,
         simd: S,
         planes: &[Plane],
-        groups: usize,
+        vectors: usize,
         ends: &mut Plane,
     ) -> [u64; BLOCK_LANES / 64] {
         let mut found = [0; BLOCK_LANES / 64];
-        for group in 0..groups.min(GROUPS) {
+        // A vector of several registers hides the latency alone, and two would not fit them.
+        let together = if is_one_register(simd.level()) { MOST_TOGETHER } else { 1 };
+        for first in (0..vectors.min(VECTORS) / together).map(|group| together * group) {
             // By errors: where the letters so far end, and the same one position on.
-            let mut done = [[u64x8::splat(simd, u64::MAX); LEVELS]; TOGETHER];
+            let mut done = [[u64x8::splat(simd, u64::MAX); LEVELS]; MOST_TOGETHER];
             let mut next = done;
             for &plane in &self.planes[..self.len.into()] {
-                let vectors = &planes[usize::from(plane)].as_chunks().0[TOGETHER * group..];
+                let vectors = &planes[usize::from(plane)].as_chunks().0[first..][..together];
                 for ((done, next), matches) in done.iter_mut().zip(&mut next).zip(vectors) {
                     let (matches, was_done, was_next) =
                         (u64x8::load_array(simd, *matches), *done, *next);
@@ -220,9 +222,8 @@ impl Probe {
                     }
                 }
             }
-            for (index, done) in done.into_iter().enumerate() {
-                let (lane, places) =
-                    (8 * (TOGETHER * group + index), done[LEVELS - 1] >> MARGIN as u32);
+            for (index, done) in done.into_iter().enumerate().take(together) {
+                let (lane, places) = (8 * (first + index), done[LEVELS - 1] >> MARGIN as u32);
                 places.store_slice(&mut ends[lane..lane + 8]);
                 found[lane / 64] |= places.simd_ne(0).to_bitmask() << (lane % 64);
             }
