@@ -3,13 +3,13 @@
 //! One step must wait for the last, so eight walks share a block and take turns. They only write
 //! down their states, and a vector then finds the few that name a key.
 //!
-//! With few keys, a sieve after Hyperscan's Teddy goes first. It looks up both halves of four bytes
+//! With few keys, a sieve after Hyperscan's Teddy goes first. It looks up the halves of four bytes
 //! in tables that have a bit for each of eight groups of keys, at 64 starts at once. The automaton
 //! then walks only to the starts that pass, until so many do that walking everywhere is faster.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x64, u32x16};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u32x16};
 
 use super::judge::{Candidate, Judge};
 use crate::engine::simd::{LANES, load, low_bits, prefetch, set_bits};
@@ -31,7 +31,7 @@ const MOST_SIEVED_KEYS: usize = 64;
 const CANDIDATE_STEPS: usize = 16;
 
 /// For each byte of a key, by its low half and by its high half: the groups that have it there.
-pub(in crate::find) struct Sieve([[[u8; LANES]; 2]; SIEVED_BYTES]);
+pub(in crate::find) struct Sieve([[[u8; 16]; 2]; SIEVED_BYTES]);
 
 impl Sieve {
     pub(super) fn new(set: &Set) -> Option<Self> {
@@ -45,15 +45,14 @@ impl Sieve {
             keys.map(|key| &needles.bytes[key.at as usize..][..key.len as usize]).collect();
         // Keys that are alike let the least else through their group.
         keys.sort_unstable_by_key(|key| (key.len().min(SIEVED_BYTES), *key));
-        let mut tables = [[[0; LANES]; 2]; SIEVED_BYTES];
+        let mut tables = [[[0; 16]; 2]; SIEVED_BYTES];
         for (index, key) in keys.iter().enumerate() {
             for (place, tables) in tables.iter_mut().enumerate() {
                 let fits =
                     |&byte: &u8| key.get(place).is_none_or(|&own| needles.matches(byte, own));
                 for byte in (0..=255).filter(fits) {
                     for (table, half) in tables.iter_mut().zip([byte & 15, byte >> 4]) {
-                        let copies = table.iter_mut().skip(half.into()).step_by(16);
-                        copies.for_each(|groups| *groups |= 1 << (index * 8 / count));
+                        table[usize::from(half)] |= 1 << (index * 8 / count);
                     }
                 }
             }
@@ -73,7 +72,7 @@ impl Sieve {
         let text = judge.text.bytes;
         let mut tables = [[u8x64::splat(simd, 0); 2]; SIEVED_BYTES];
         for (vector, table) in tables.as_flattened_mut().iter_mut().zip(self.0.as_flattened()) {
-            *vector = u8x64::from_slice(simd, table);
+            *vector = u8x64::block_splat(u8x16::load_array(simd, *table));
         }
         let mut steps = 0;
         let mut first = starts.start;
@@ -121,8 +120,11 @@ fn passing<S: Simd>(
     let mut groups = u8x64::splat(simd, 0xff);
     for (place, [low, high]) in tables.iter().enumerate() {
         let bytes = load(simd, text, first + place);
-        groups &=
-            low.swizzle_dyn_within_blocks(bytes & 15) & high.swizzle_dyn_within_blocks(bytes >> 4);
+        groups &= low.swizzle_dyn_within_blocks(bytes & 15);
+        // High halves cost the most and tell the least, so the last does not pay.
+        if place + 1 < SIEVED_BYTES {
+            groups &= high.swizzle_dyn_within_blocks(bytes >> 4);
+        }
     }
     groups.simd_ne(0).to_bitmask()
 }
