@@ -6,6 +6,7 @@ use super::batches::{check_crossed, grid};
 use super::job::{Job, resident};
 use super::{Algorithm, Aligner, Pairs, Report, cuda};
 use crate::engine::Schedule;
+use crate::engine::memory::in_huge_pages;
 use crate::{Column, Error, Result};
 
 pub(super) fn fill(
@@ -32,7 +33,7 @@ pub(super) fn fill(
         }
     }
 
-    let mut matrix = bytemuck::try_zeroed_vec::<u32>(cells).map_err(|()| {
+    let mut matrix = bytemuck::try_zeroed_vec::<u32>(cells).map(in_huge_pages).map_err(|()| {
         let reason = format!(
             "a matrix of {} by {} distances does not fit in memory",
             queries.len(),

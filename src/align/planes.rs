@@ -71,6 +71,8 @@ pub(super) struct Coding {
 }
 
 impl Coding {
+    const PLAIN: Self = Self { alphabet: Alphabet::Text, ignore_case: false };
+
     /// The one byte that stands for all those equal to `byte`.
     pub(super) fn symbol(self, byte: u8) -> u8 {
         match if self.ignore_case { byte.to_ascii_uppercase() } else { byte } {
@@ -124,8 +126,10 @@ impl Census {
             let (mut in_any, mut in_all, mut others) = (first, first, u8x64::splat(simd, 0));
             for at in (0..letters.len()).step_by(LANES) {
                 prefetch(letters, at);
-                let inside = simd.from_bitmask_mask8x64(low_bits(letters.len() - at));
-                let symbols = inside.select(coding.symbols(load(simd, letters, at)), first);
+                let mut symbols = coding.symbols(load(simd, letters, at));
+                if let left @ ..LANES = letters.len() - at {
+                    symbols = simd.from_bitmask_mask8x64(low_bits(left)).select(symbols, first);
+                }
                 in_any |= symbols;
                 in_all &= symbols;
                 others |= symbols ^ bases.swizzle_dyn_within_blocks(symbols & 0x0f);
@@ -187,8 +191,11 @@ impl Planes {
         let mut planes = Self::blank(census.bits(), stride);
         for (part, start) in parts.iter().zip(&starts) {
             let words = &mut planes.words[start / 64..];
-            let bits = census.bits();
-            dispatch!(level, simd => spread(simd, coding, part.letters, bits, words, stride));
+            // The bases' bits are the same in either case, and in U as in T.
+            dispatch!(level, simd => match census.bits() {
+                BASE_BITS => spread(simd, Coding::PLAIN, part.letters, BASE_BITS, words, stride),
+                bits => spread(simd, coding, part.letters, bits, words, stride),
+            });
         }
         (planes, parts.iter().zip(starts).map(|(part, start)| part.stretches(start)).collect())
     }
@@ -244,7 +251,6 @@ impl Planes {
     pub(super) fn glances(&self) -> Glances<'_> {
         const { assert!(cfg!(target_endian = "little")) };
         let (bytes, len): (&[u8], _) = (bytemuck::cast_slice(&self.words), 8 * self.stride);
-        assert!(len >= 8);
         Glances { low: &bytes[..len], high: &bytes[len..][..len], bytes }
     }
 
@@ -264,16 +270,15 @@ pub(super) struct Glances<'a> {
 }
 
 impl Glances<'_> {
-    /// Past the margin it gives other letters, which costs less than a check for each plane.
+    /// Past the margin it gives other letters.
     #[inline(always)]
     pub(super) fn bits(self, plane: usize, at: usize) -> u64 {
-        let start = (at / 8).min(self.low.len() - 8);
         let bytes = match plane {
             0 => self.low,
             1 => self.high,
             _ => &self.bytes[plane * self.low.len()..],
         };
-        bytemuck::pod_read_unaligned::<u64>(&bytes[start..][..8]) >> (at % 8)
+        bytes.get(at / 8..at / 8 + 8).map_or(0, bytemuck::pod_read_unaligned::<u64>) >> (at % 8)
     }
 
     /// Which letters from `a` on differ from their likes from `b` on. `planes` is their count,

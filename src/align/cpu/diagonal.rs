@@ -98,9 +98,9 @@ impl Fronts {
         let [below, above] = self.add_layer(task, layer);
         let [.., older, old, new] = self.middles[..] else { unreachable!("two layers are blank") };
         let (rows, query) = (task.query.len, task.query.start);
-        let slide = |away: isize, row: i32, last: usize| {
-            let origins = [task.target.start.wrapping_add_signed(task.excess() + away), query];
-            slide(letters, planes, origins, row as usize, last)
+        let target = task.target.start.wrapping_add_signed(task.excess());
+        let slide = move |away: isize, row: i32, last: usize| {
+            slide(letters, planes, [target.wrapping_add_signed(away), query], row as usize, last)
         };
 
         let (before, layer) = self.rows.split_at_mut(new - below);
