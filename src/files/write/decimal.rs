@@ -1,6 +1,6 @@
 //! Integers as decimal digits. Rows of runs and hits are little else, so this is their hot loop.
 //!
-//! Eight digits are made side by side in one word, and stored at once. A row's numbers can all be
+//! Eight digits are looked up in two halves, and stored at once. A row's numbers can all be
 //! made before any is stored, so that none waits for the length of another.
 
 const GROUP: u64 = 100_000_000;
@@ -55,15 +55,24 @@ pub(super) fn append(out: &mut Vec<u8>, number: u64) {
     out.truncate(len + digits);
 }
 
-/// The digits of a number below 10^8, the first in the lowest byte. Each step halves every part,
-/// and divides by multiplying.
+/// The digits of each number below 10,000, the first in the lowest byte.
+static FOURS: [u32; 10_000] = {
+    let (mut fours, mut number) = ([0; 10_000], 0);
+    while number < 10_000 {
+        fours[number as usize] = (number / 1000)
+            | (number / 100 % 10) << 8
+            | (number / 10 % 10) << 16
+            | (number % 10) << 24;
+        number += 1;
+    }
+    fours
+};
+
+/// The digits of a number below [`GROUP`], the first in the lowest byte.
 #[inline(always)]
 fn digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let hundreds = (fours * 5243) >> 19 & 0x7f_0000_007f;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
-    tens | (twos - 10 * tens) << 8
+    let [high, low] = [number as u32 / 10_000, number as u32 % 10_000];
+    u64::from(FOURS[high as usize]) | u64::from(FOURS[low as usize]) << 32
 }
 
 #[test]

@@ -112,7 +112,7 @@ impl Encoder {
             *digits = Digits::new(number.unsigned_abs() as u64);
         }
         let mut len = out.len();
-        out.resize(len + N * decimal::ROOM + 1, 0);
+        out.extend_from_slice([[0; 1 + decimal::ROOM]; N].as_flattened());
         // A slice keeps its length in a register, where a vector's is reloaded after each store.
         let room = &mut out[..];
         for (digits, number) in all.into_iter().zip(numbers) {
