@@ -156,7 +156,8 @@ fn main() -> Result<()> {
     paintings.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
     puzzles.retain(|(place, _)| gpu.is_some() || !place.needs_gpu());
     let is_resident = |workload: &Workload| workload.place == Place::Resident;
-    let cub = workloads.iter().any(is_resident).then(peers::Cub::build).transpose()?;
+    let needs_cub = !is_alone && workloads.iter().any(is_resident);
+    let cub = needs_cub.then(peers::Cub::build).transpose()?;
     let bandwidth = cub.as_ref().map(peers::Cub::read_bandwidth).transpose()?;
     report::machine(bandwidth);
     if !workloads.is_empty() {
