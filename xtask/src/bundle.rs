@@ -32,22 +32,16 @@ pub fn build_native_peers() -> Result<()> {
     cc.args(["-O2", "benchmarks/peers/hyperscan.c", "-lhs", "-o"]).arg(beside_bench("hyperscan"));
     output(&mut cc).context("Hyperscan needs libhyperscan-dev")?;
 
-    let has_avx512 =
-        fs::read_to_string("/proc/cpuinfo").is_ok_and(|flags| flags.contains("avx512bw"));
-    for (name, is_wide) in [("sassy", has_avx512), ("sassy-avx2", false)] {
+    for (name, folder, program, cpu) in [
+        ("sassy", SASSY, "sassy-peer", "native"),
+        ("sassy-avx2", SASSY, "sassy-peer", "x86-64-v3"),
+        ("sudoku", SUDOKU, "sudoku-peer", "native"),
+    ] {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--release", "--features", if is_wide { "avx512" } else { "" }]);
-        output(cargo.env("RUSTFLAGS", "-Ctarget-cpu=native").current_dir(SASSY))?;
-        fs::copy(Path::new(SASSY).join("target/release/sassy-peer"), beside_bench(name))?;
+        cargo.args(["build", "--release"]).env("RUSTFLAGS", format!("-Ctarget-cpu={cpu}"));
+        output(cargo.current_dir(folder))?;
+        fs::copy(Path::new(folder).join("target/release").join(program), beside_bench(name))?;
     }
-    let mut cargo = Command::new(env!("CARGO"));
-    output(
-        cargo
-            .args(["build", "--release"])
-            .env("RUSTFLAGS", "-Ctarget-cpu=native")
-            .current_dir(SUDOKU),
-    )?;
-    fs::copy(Path::new(SUDOKU).join("target/release/sudoku-peer"), beside_bench("sudoku"))?;
     Ok(())
 }
 
