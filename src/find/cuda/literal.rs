@@ -164,11 +164,13 @@ fn walk(
     search: Search,
     tiles_given_up: usize,
 ) -> Result<()> {
-    // Segments as long as still fill the card once, since each rereads a needle's length.
-    let threads = queue.gpu().multiprocessors() * 2 * WALK_THREADS as usize;
-    let slots = (tiles_given_up * TILE_SLOTS as usize).div_ceil(threads).max(literal.len());
-    let segment_slots = slots.next_multiple_of(64).max(STEP_SLOTS as usize);
-    let segments = (search.tiles as usize * TILE_SLOTS as usize).div_ceil(segment_slots);
+    // Segments as long as still fill the card once, since each rereads a needle's length. Where
+    // the tiles are scattered, every block has work, so the blocks come in whole waves.
+    let wave = queue.gpu().multiprocessors() * 2 * WALK_THREADS as usize;
+    let (tiles, slots) = (search.tiles as usize, search.tiles as usize * TILE_SLOTS as usize);
+    let least = slots.div_ceil(tiles / tiles_given_up * wave).max(literal.len());
+    let segment_slots = least.next_multiple_of(64).max(STEP_SLOTS as usize);
+    let segments = slots.div_ceil(segment_slots);
 
     for (needle, machine) in (0..).zip(compiled.machines(queue, literal)?) {
         let job = Walk {
