@@ -270,7 +270,7 @@ pub(super) struct Glances<'a> {
 }
 
 impl Glances<'_> {
-    /// Past the margin it gives other letters.
+    /// Past the margin its bits mean nothing.
     #[inline(always)]
     pub(super) fn bits(self, plane: usize, at: usize) -> u64 {
         let bytes = match plane {

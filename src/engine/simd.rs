@@ -107,6 +107,7 @@ pub(crate) fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
 /// page and lose track of unaligned loads, which costs a scan of main memory a third of its speed.
 #[inline(always)]
 pub(crate) fn prefetch(bytes: &[u8], at: usize) {
+    /// On a Zen 3, half as far gains less, and twice as far gains nothing.
     const DISTANCE: usize = 2048;
 
     fetch(bytes, at + DISTANCE);

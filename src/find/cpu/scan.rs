@@ -200,13 +200,13 @@ impl Probe {
         let mut found = [0; BLOCK_LANES / 64];
         // A vector of several registers hides the latency alone, and two would not fit them.
         let together = if is_one_register(simd.level()) { MOST_TOGETHER } else { 1 };
-        for first in (0..vectors.min(VECTORS) / together).map(|group| together * group) {
+        for group in 0..vectors.min(VECTORS) / together {
             // By errors: where the letters so far end, and the same one position on.
             let mut done = [[u64x8::splat(simd, u64::MAX); LEVELS]; MOST_TOGETHER];
             let mut next = done;
             for &plane in &self.planes[..self.len.into()] {
-                let vectors = &planes[usize::from(plane)].as_chunks().0[first..][..together];
-                for ((done, next), matches) in done.iter_mut().zip(&mut next).zip(vectors) {
+                let own = &planes[usize::from(plane)].as_chunks().0[together * group..][..together];
+                for ((done, next), matches) in done.iter_mut().zip(&mut next).zip(own) {
                     let (matches, was_done, was_next) =
                         (u64x8::load_array(simd, *matches), *done, *next);
                     for errors in 0..LEVELS {
@@ -223,7 +223,8 @@ impl Probe {
                 }
             }
             for (index, done) in done.into_iter().enumerate().take(together) {
-                let (lane, places) = (8 * (first + index), done[LEVELS - 1] >> MARGIN as u32);
+                let (lane, places) =
+                    (8 * (together * group + index), done[LEVELS - 1] >> MARGIN as u32);
                 places.store_slice(&mut ends[lane..lane + 8]);
                 found[lane / 64] |= places.simd_ne(0).to_bitmask() << (lane % 64);
             }

@@ -164,11 +164,13 @@ fn walk(
     search: Search,
     tiles_given_up: usize,
 ) -> Result<()> {
-    // Segments as long as still fill the card once, since each rereads a needle's length. Where
-    // the tiles are scattered, every block has work, so the blocks come in whole waves.
+    // Segments are long, since each rereads a needle's length: a wave's worth of them covers the
+    // tiles given up, or up to twice as many. Where those are scattered every block has work, and
+    // part of a wave would cost as much as a whole one.
     let wave = queue.gpu().multiprocessors() * 2 * WALK_THREADS as usize;
-    let (tiles, slots) = (search.tiles as usize, search.tiles as usize * TILE_SLOTS as usize);
-    let least = slots.div_ceil(tiles / tiles_given_up * wave).max(literal.len());
+    let waves = search.tiles as usize / tiles_given_up;
+    let slots = search.tiles as usize * TILE_SLOTS as usize;
+    let least = slots.div_ceil(waves * wave).max(literal.len());
     let segment_slots = least.next_multiple_of(64).max(STEP_SLOTS as usize);
     let segments = slots.div_ceil(segment_slots);
 
