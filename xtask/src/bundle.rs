@@ -85,6 +85,8 @@ pub fn pack() -> Result<()> {
     output(&mut tar)?;
     output(Command::new(BENCH).arg("--export").arg(bundle.join("corpora")))?;
     fs::copy("xtask/run-bundle", bundle.join("run"))?;
-    println!("on the GPU machine, from a checkout: {BUNDLE}/run tests sanitize bench");
+    println!(
+        "on the GPU machine, from a checkout: {BUNDLE}/run tests sanitize bench resident/ host/"
+    );
     Ok(())
 }

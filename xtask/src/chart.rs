@@ -12,7 +12,7 @@ const CHART: &str = "docs/ratios.svg";
 const LINE: usize = 16;
 const LABELS: f64 = 450.0;
 const AXIS: f64 = 380.0;
-const TICKS: [f64; 8] = [0.5, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0];
+const TICKS: [f64; 8] = [0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0];
 
 const STYLE: &str = "text{font:11px sans-serif;fill:#222}.title{font-weight:bold}\
     .tick{text-anchor:middle}.grid{stroke:#ddd}.goal{stroke:#222;stroke-width:2}\
@@ -78,7 +78,9 @@ fn draw(lines: &[Line]) -> String {
     let mut shapes = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">"#),
         format!(r#"<style>{STYLE}</style><rect width="100%" height="100%" fill="white"/>"#),
-        format!(r#"<text x="8" y="{LINE}">times as fast as the peer; | is the goal</text>"#),
+        format!(
+            r#"<text x="8" y="{LINE}">times as fast as the peer; | is the goal, and orange misses it</text>"#
+        ),
     ];
     for (tick, x) in TICKS.map(|tick| (tick, place(tick))) {
         shapes.push(format!(r#"<text class="tick" x="{x}" y="{LINE}">{tick}</text>"#));
