@@ -376,6 +376,25 @@ fn lengths_at_every_boundary_of_a_word_a_tile_and_a_strip() {
     }
 }
 
+/// The edits come first and a gap last, so the path runs along the edge of what its limit allows.
+/// The gaps put that edge at every bit of a word.
+#[test]
+fn a_band_that_narrows_keeps_a_path_with_nothing_to_spare() {
+    let mut breeder = Breeder::dna(5);
+    for gap in 30..100 {
+        let (head, tail) = (breeder.fresh(200), breeder.fresh(150));
+        let long = [&head[..], &tail, &vec![b"AN"[gap % 2]; gap]].concat();
+        let short = [breeder.mutant(&head, 2, 10_000), tail].concat();
+        let [long, short] = [long, short].map(|sequence| vec![sequence; 3]);
+        for sides in [[&long[..], &short], [&short, &long]] {
+            let distance = DNA.expect([0, 0], sides).unwrap().2;
+            for limit in [None, Some(distance), Some(distance - 1)] {
+                check_zipped(Options { limit, ..DNA }, sides, 100_000);
+            }
+        }
+    }
+}
+
 /// Reads lie across every boundary of a GPU's windows, and some fit twice or nowhere.
 #[test]
 fn reads_anywhere_in_a_long_target_match_the_reference() {

@@ -9,8 +9,13 @@
 //!   row 3   . . .  .  b0 b1 b2 b3 .    whose query has ended stand still.
 //! ```
 //!
+//! A global path that has spent much of its limit cannot stray far and still return. So every 32
+//! rows, the words at either edge that no lane can afford any more are closed (Ukkonen 1985).
+//!
 //! To trace, the band is saved every 32 rows. All lanes then recompute those rows together, the
 //! last ones first, and each walks through them while they are in the first-level cache.
+
+use std::ops::Range;
 
 use fearless_simd::{mask32x16, prelude::*, u32x16};
 
@@ -41,7 +46,12 @@ pub(super) struct Lanes<'a, S: Simd> {
     more: Vec<u32x16<S>>,
     lengths: u32x16<S>,
     band: Vec<Deltas<u32x16<S>>>,
+    /// The words of the band that are still computed.
+    open: Range<usize>,
+    /// What the first cell of those costs in each lane.
+    costs: [isize; LANES],
     checkpoints: Vec<Deltas<u32x16<S>>>,
+    were_open: Vec<Range<usize>>,
     cells: Vec<Cells<S>>,
     traces: [Trace; LANES],
 }
@@ -63,7 +73,10 @@ impl<'a, S: Simd> Lanes<'a, S> {
             more: Vec::new(),
             lengths: u32x16::splat(simd, 0),
             band: Vec::new(),
+            open: 0..0,
+            costs: [0; LANES],
             checkpoints: Vec::new(),
+            were_open: Vec::new(),
             cells: Vec::new(),
             traces: Default::default(),
         }
@@ -86,17 +99,24 @@ impl<'a, S: Simd> Lanes<'a, S> {
         let chunks = group.iter().map(|task| task.query.len.div_ceil(BITS)).max().unwrap_or(0);
         self.load(group, &bands, chunks, words);
 
-        let mut levels = u32x16::splat(self.simd, 0);
         self.checkpoints.clear();
+        self.were_open.clear();
         for chunk in 0..chunks {
+            if self.mode == Mode::Global {
+                self.narrow(group, &bands);
+            }
             if answers.edits.is_some() {
                 self.checkpoints.extend_from_slice(&self.band);
+                self.were_open.push(self.open.clone());
             }
-            levels += self.compute::<false>(chunk);
+            let rises = self.compute::<false>(chunk);
+            for (cost, rise) in self.costs.iter_mut().zip(*rises) {
+                *cost += rise as isize;
+            }
         }
 
         for (lane, &(mut task)) in group.iter().enumerate() {
-            let answer = self.answer(lane, &task, bands[lane], levels[lane]);
+            let answer = self.answer(lane, &task, bands[lane]);
             match task.judge(self.mode, bands[lane], answer.distance) {
                 Verdict::Exact => answers.list[task.id] = Some(answer),
                 Verdict::TooFar => {}
@@ -122,6 +142,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
             self.lengths[lane] = task.query.len as u32;
         }
 
+        (self.open, self.costs) = (0..words, bands.map(|band| -band.first));
         let mut imagined = u32x16::from_fn(self.simd, |lane| -bands[lane].first as u32);
         self.band.clear();
         for _ in 0..words {
@@ -133,36 +154,76 @@ impl<'a, S: Simd> Lanes<'a, S> {
         }
     }
 
-    /// Moves the bands down through one word of the queries, and counts the level cells of their
-    /// first diagonals.
+    /// One lane's deltas in a word of the band.
+    #[inline(always)]
+    fn deltas(&self, lane: usize, word: usize) -> Deltas<u64> {
+        Deltas {
+            plus: self.band[word].plus[lane].into(),
+            minus: self.band[word].minus[lane].into(),
+        }
+    }
+
+    /// What a lane's first cell in an open word costs.
+    #[inline(always)]
+    fn cost(&self, lane: usize, word: usize) -> isize {
+        let before = (self.open.start..word).map(|word| self.deltas(lane, word).sum(u64::MAX));
+        self.costs[lane] + before.sum::<isize>()
+    }
+
+    /// Closes the words at the edges through which no path can reach its end within its limit.
+    #[inline(always)]
+    fn narrow(&mut self, group: &[Task], bands: &[Band; LANES]) {
+        while self.open.len() > 1 && self.is_hopeless(group, bands, self.open.end - 1, -1) {
+            self.open.end -= 1;
+        }
+        while self.open.len() > 1 && self.is_hopeless(group, bands, self.open.start + 1, 1) {
+            self.costs = std::array::from_fn(|lane| self.cost(lane, self.open.start + 1));
+            self.open.start += 1;
+        }
+    }
+
+    /// Whether each lane's end lies `inward` of a word's first cell, by more gaps than its limit
+    /// has left. Costs never fall along a diagonal, and by one at most from one to the next, so
+    /// that then holds for all cells further out and further down.
+    #[inline(always)]
+    fn is_hopeless(&self, group: &[Task], bands: &[Band], word: usize, inward: isize) -> bool {
+        group.iter().zip(bands).enumerate().all(|(lane, (task, band))| {
+            let gaps = inward * (task.excess() - band.first - (word * BITS) as isize);
+            gaps > 0 && (self.cost(lane, word) + gaps) as usize > task.limit
+        })
+    }
+
+    /// Moves the bands down through one word of the queries, and returns how far their first open
+    /// diagonals rose.
     #[inline(always)]
     fn compute<const KEEP: bool>(&mut self, chunk: usize) -> u32x16<S> {
         let Self { targets, queries, band, more, cells, .. } = self;
         let left = self.lengths.saturating_sub((chunk * BITS) as u32);
-        let rows = Rows { targets, queries, chunk, planes: self.planes.count, left };
-        match (rows.planes, &mut band[..]) {
+        let first = chunk + self.open.start;
+        let rows = Rows { targets, queries, chunk, first, planes: self.planes.count, left };
+        match (rows.planes, &mut band[self.open.clone()]) {
             (2, [word]) => {
                 // A copy of a known length stays in registers.
                 let mut band = [*word];
-                let levels = rows.compute::<KEEP, false>(&mut band, more, cells);
+                let rises = rows.compute::<KEEP, false>(&mut band, more, cells);
                 *word = band[0];
-                levels
+                rises
             }
             (2, band) => rows.compute::<KEEP, false>(band, more, cells),
             (_, band) => rows.compute::<KEEP, true>(band, more, cells),
         }
     }
 
-    /// Reads a lane's last row, of which the first diagonal had so many level cells.
+    /// Reads a lane's last row.
     #[inline(always)]
-    fn answer(&self, lane: usize, task: &Task, band: Band, levels: u32) -> Answer {
-        let mut column = task.query.len as isize + band.first;
-        let mut cost = -band.first + task.query.len as isize - levels as isize;
-        let last = (task.target.len as isize).min(column + band.width as isize - 1);
+    fn answer(&self, lane: usize, task: &Task, band: Band) -> Answer {
+        let mut column = (task.query.len + self.open.start * BITS) as isize + band.first;
+        let mut cost = self.costs[lane];
+        let last = (task.target.len as isize).min(column + (self.open.len() * BITS) as isize - 1);
         // Imagined columns cost more than column 0, so they never win.
         let mut valley = Valley { cost, column };
-        for word in &self.band {
-            let row = Deltas { plus: word.plus[lane].into(), minus: word.minus[lane].into() };
+        for word in self.open.clone() {
+            let row = self.deltas(lane, word);
             let count = ((last - column) as usize).min(BITS);
             if self.mode != Mode::Global {
                 valley.scan(cost, column, row, count);
@@ -187,14 +248,17 @@ impl<'a, S: Simd> Lanes<'a, S> {
             let walking = self.traces[..group.len()].iter().filter(|trace| !trace.is_at_border());
             let Some(chunk) = walking.map(|trace| (trace.row - 1) / BITS).max() else { break };
             self.band.copy_from_slice(&self.checkpoints[chunk * words..][..words]);
+            self.open = self.were_open[chunk].clone();
             self.compute::<true>(chunk);
+            let (open, closed) = (self.open.len(), (self.open.start * BITS) as isize);
             for (lane, trace) in self.traces[..group.len()].iter_mut().enumerate() {
                 trace.follow(planes, |row, column| {
-                    let cells = &self.cells[(row - 1).checked_sub(chunk * BITS)? * words..];
+                    let cells = &self.cells[(row - 1).checked_sub(chunk * BITS)? * open..];
                     let is_set = |bit: usize, which: usize| {
                         cells[bit / BITS][which][lane] >> (bit % BITS) & 1 == 1
                     };
-                    let bit = (column as isize - row as isize - bands[lane].first) as usize;
+                    let bit =
+                        (column as isize - row as isize - bands[lane].first - closed) as usize;
                     // A level cell is one above its left neighbour when that one fell.
                     Some(choose(is_set(bit, 0), (bit > 0) & is_set(bit.saturating_sub(1), 1)))
                 });
@@ -254,6 +318,8 @@ struct Rows<'a, S: Simd> {
     targets: &'a Dealt<S>,
     queries: &'a Dealt<S>,
     chunk: usize,
+    /// The word of the targets at which the band starts.
+    first: usize,
     planes: usize,
     /// The rows that each lane has left.
     left: u32x16<S>,
@@ -270,10 +336,10 @@ impl<S: Simd> Rows<'_, S> {
         cells: &mut [Cells<S>],
     ) -> u32x16<S> {
         let (zero, words) = (u32x16::splat(self.left.simd, 0), band.len());
-        let low = &self.targets.plane(0, self.chunk)[..words + 1];
-        let high = &self.targets.plane(1, self.chunk)[..words + 1];
+        let low = &self.targets.plane(0, self.first)[..words + 1];
+        let high = &self.targets.plane(1, self.first)[..words + 1];
         let query = [self.queries.plane(0, self.chunk)[0], self.queries.plane(1, self.chunk)[0]];
-        let (more, mut levels) = (&mut more[..words], zero);
+        let (more, mut rises) = (&mut more[..words], zero);
         for row in 0..self.left.reduce_max().min(BITS as u32) {
             if MORE {
                 self.compare_more(row, more);
@@ -289,7 +355,7 @@ impl<S: Simd> Rows<'_, S> {
                 let next = turn(band[word], differs, down.minus >> 31);
                 match word.checked_sub(1) {
                     Some(last) => slide(&mut band[last], [level, next.0], down, is_live),
-                    None => levels = is_live.select(levels + (next.0 & 1), levels),
+                    None => rises = is_live.select(rises + (!next.0 & 1), rises),
                 }
                 (level, down) = next;
                 if KEEP {
@@ -298,7 +364,7 @@ impl<S: Simd> Rows<'_, S> {
             }
             slide(&mut band[words - 1], [level, zero], down, is_live);
         }
-        levels
+        rises
     }
 
     #[inline(always)]
@@ -307,7 +373,7 @@ impl<S: Simd> Rows<'_, S> {
         for plane in 2..self.planes {
             let letter = spread(self.queries.plane(plane, self.chunk)[0], row);
             for (differs, target) in
-                differs.iter_mut().zip(self.targets.plane(plane, self.chunk).windows(2))
+                differs.iter_mut().zip(self.targets.plane(plane, self.first).windows(2))
             {
                 *differs |= funnel(target[0], target[1], row) ^ letter;
             }
