@@ -377,12 +377,12 @@ fn lengths_at_every_boundary_of_a_word_a_tile_and_a_strip() {
 }
 
 /// The edits come first and a gap last, so the path runs along the edge of what its limit allows.
-/// The gaps put that edge at every bit of a word.
+/// The gaps move that edge across the band's words. Last, unlike pairs share the lanes of a group.
 #[test]
 fn a_band_that_narrows_keeps_a_path_with_nothing_to_spare() {
-    let mut breeder = Breeder::dna(5);
+    let (mut breeder, mut targets, mut queries) = (Breeder::dna(5), Vec::new(), Vec::new());
     for gap in 30..100 {
-        let (head, tail) = (breeder.fresh(200), breeder.fresh(150));
+        let (head, tail) = (breeder.fresh(200), breeder.fresh(100 + gap % 5 * 40));
         let long = [&head[..], &tail, &vec![b"AN"[gap % 2]; gap]].concat();
         let short = [breeder.mutant(&head, 2, 10_000), tail].concat();
         let [long, short] = [long, short].map(|sequence| vec![sequence; 3]);
@@ -391,8 +391,11 @@ fn a_band_that_narrows_keeps_a_path_with_nothing_to_spare() {
             for limit in [None, Some(distance), Some(distance - 1)] {
                 check_zipped(Options { limit, ..DNA }, sides, 100_000);
             }
+            targets.push(sides[0][0].clone());
+            queries.push(sides[1][0].clone());
         }
     }
+    check_zipped(DNA, [&targets, &queries], 100_000);
 }
 
 /// Reads lie across every boundary of a GPU's windows, and some fit twice or nowhere.

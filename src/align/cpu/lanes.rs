@@ -48,9 +48,10 @@ pub(super) struct Lanes<'a, S: Simd> {
     band: Vec<Deltas<u32x16<S>>>,
     /// The words of the band that are still computed.
     open: Range<usize>,
-    /// What the first cell of those costs in each lane.
+    /// The cost of each lane's first open cell.
     costs: [isize; LANES],
     checkpoints: Vec<Deltas<u32x16<S>>>,
+    /// The open words at each checkpoint.
     were_open: Vec<Range<usize>>,
     cells: Vec<Cells<S>>,
     traces: [Trace; LANES],
@@ -182,9 +183,11 @@ impl<'a, S: Simd> Lanes<'a, S> {
         }
     }
 
-    /// Whether each lane's end lies `inward` of a word's first cell, by more gaps than its limit
-    /// has left. Costs never fall along a diagonal, and by one at most from one to the next, so
-    /// that then holds for all cells further out and further down.
+    /// Whether each lane's end lies `inward` (1 for right, -1 for left) of a word's first cell, by
+    /// more gaps than its limit has left. So the end's own diagonal always stays open.
+    ///
+    /// A cost never falls along a diagonal, and neighbours in a row differ by one at most. Hence
+    /// all cells further out or further down are hopeless too.
     #[inline(always)]
     fn is_hopeless(&self, group: &[Task], bands: &[Band], word: usize, inward: isize) -> bool {
         group.iter().zip(bands).enumerate().all(|(lane, (task, band))| {
@@ -199,8 +202,8 @@ impl<'a, S: Simd> Lanes<'a, S> {
     fn compute<const KEEP: bool>(&mut self, chunk: usize) -> u32x16<S> {
         let Self { targets, queries, band, more, cells, .. } = self;
         let left = self.lengths.saturating_sub((chunk * BITS) as u32);
-        let first = chunk + self.open.start;
-        let rows = Rows { targets, queries, chunk, first, planes: self.planes.count, left };
+        let first_word = chunk + self.open.start;
+        let rows = Rows { targets, queries, chunk, first_word, planes: self.planes.count, left };
         match (rows.planes, &mut band[self.open.clone()]) {
             (2, [word]) => {
                 // A copy of a known length stays in registers.
@@ -250,15 +253,15 @@ impl<'a, S: Simd> Lanes<'a, S> {
             self.band.copy_from_slice(&self.checkpoints[chunk * words..][..words]);
             self.open = self.were_open[chunk].clone();
             self.compute::<true>(chunk);
-            let (open, closed) = (self.open.len(), (self.open.start * BITS) as isize);
+            let (stride, closed_bits) = (self.open.len(), self.open.start * BITS);
             for (lane, trace) in self.traces[..group.len()].iter_mut().enumerate() {
                 trace.follow(planes, |row, column| {
-                    let cells = &self.cells[(row - 1).checked_sub(chunk * BITS)? * open..];
+                    let cells = &self.cells[(row - 1).checked_sub(chunk * BITS)? * stride..];
                     let is_set = |bit: usize, which: usize| {
                         cells[bit / BITS][which][lane] >> (bit % BITS) & 1 == 1
                     };
                     let bit =
-                        (column as isize - row as isize - bands[lane].first - closed) as usize;
+                        (column as isize - row as isize - bands[lane].first) as usize - closed_bits;
                     // A level cell is one above its left neighbour when that one fell.
                     Some(choose(is_set(bit, 0), (bit > 0) & is_set(bit.saturating_sub(1), 1)))
                 });
@@ -319,7 +322,7 @@ struct Rows<'a, S: Simd> {
     queries: &'a Dealt<S>,
     chunk: usize,
     /// The word of the targets at which the band starts.
-    first: usize,
+    first_word: usize,
     planes: usize,
     /// The rows that each lane has left.
     left: u32x16<S>,
@@ -336,8 +339,8 @@ impl<S: Simd> Rows<'_, S> {
         cells: &mut [Cells<S>],
     ) -> u32x16<S> {
         let (zero, words) = (u32x16::splat(self.left.simd, 0), band.len());
-        let low = &self.targets.plane(0, self.first)[..words + 1];
-        let high = &self.targets.plane(1, self.first)[..words + 1];
+        let low = &self.targets.plane(0, self.first_word)[..words + 1];
+        let high = &self.targets.plane(1, self.first_word)[..words + 1];
         let query = [self.queries.plane(0, self.chunk)[0], self.queries.plane(1, self.chunk)[0]];
         let (more, mut rises) = (&mut more[..words], zero);
         for row in 0..self.left.reduce_max().min(BITS as u32) {
@@ -373,7 +376,7 @@ impl<S: Simd> Rows<'_, S> {
         for plane in 2..self.planes {
             let letter = spread(self.queries.plane(plane, self.chunk)[0], row);
             for (differs, target) in
-                differs.iter_mut().zip(self.targets.plane(plane, self.first).windows(2))
+                differs.iter_mut().zip(self.targets.plane(plane, self.first_word).windows(2))
             {
                 *differs |= funnel(target[0], target[1], row) ^ letter;
             }
