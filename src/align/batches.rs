@@ -51,6 +51,7 @@ pub(crate) struct Batches<'a> {
     /// Pairs that were kept and are yet to be traced.
     untraced: VecDeque<Found>,
     pairs_done: AtomicUsize,
+    keeps_to_thread: bool,
 }
 
 /// The most of each thing that a block takes, and the bytes that repay a thread of their own.
@@ -134,6 +135,7 @@ impl<'a> Batches<'a> {
             height: usize::MAX,
             untraced,
             pairs_done,
+            keeps_to_thread: false,
         })
     }
 
@@ -144,13 +146,27 @@ impl<'a> Batches<'a> {
         Self { next_query: queries.start.max(self.next_query).min(end), end, ..self }
     }
 
+    /// Leaves the other threads, and their shares of the memory, to other sets of pairs.
+    #[cfg(feature = "files")]
+    pub(crate) fn on_this_thread(self) -> Self {
+        Self { keeps_to_thread: true, ..self }
+    }
+
+    fn job<'b>(&self, schedule: &'b Schedule<'b>, traces: bool) -> Job<'b>
+    where
+        'a: 'b,
+    {
+        let job = Job::new(self.aligner, schedule, &self.pairs, traces);
+        if self.keeps_to_thread { Job { threads: 1, ..job } } else { job }
+    }
+
     /// The next results, in parts that follow one another, or `None` after the last.
     pub(crate) fn distances(
         &mut self,
         schedule: &Schedule<'_>,
         report: Report<'_>,
     ) -> Result<Option<Vec<Vec<Found>>>> {
-        let job = Job::new(self.aligner, schedule, &self.pairs, false);
+        let job = self.job(schedule, false);
         match self.pairs.shape {
             _ if self.next_query == self.end => Ok(None),
             Shape::Zip => self.zipped(&job, false, report, |found, _, _| found).map(Some),
@@ -164,7 +180,7 @@ impl<'a> Batches<'a> {
         schedule: &Schedule<'_>,
         report: Report<'_>,
     ) -> Result<Option<Vec<Vec<Alignment>>>> {
-        let job = Job::new(self.aligner, schedule, &self.pairs, true);
+        let job = self.job(schedule, true);
         if self.untraced.is_empty() {
             if self.next_query == self.end {
                 return Ok(None);
@@ -364,7 +380,7 @@ fn runs_of_pairs(
     bytes: impl Fn(usize) -> usize,
 ) -> Vec<Range<usize>> {
     let quota = Quota::new(job, pairs, 1);
-    let share = list.len().div_ceil(job.workers);
+    let share = list.len().div_ceil(job.threads);
     let take = |start: usize| {
         let mut total = 0;
         let is_full = |pair: &usize| {
@@ -382,8 +398,8 @@ fn runs_of_pairs(
         taken <= job.engine().memory() / BYTES_A_LETTER
     };
     let mut blocks = cut(list.clone(), take);
-    let mut batch: Vec<_> = blocks.by_ref().take(job.workers).collect();
-    batch.extend(blocks.take(job.workers * (BLOCKS_A_WORKER - 1)).take_while(fits));
+    let mut batch: Vec<_> = blocks.by_ref().take(job.threads).collect();
+    batch.extend(blocks.take(job.threads * (BLOCKS_A_WORKER - 1)).take_while(fits));
     batch
 }
 

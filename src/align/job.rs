@@ -20,8 +20,10 @@ use crate::{Device, Engine, Input, Result, Stage};
 pub(super) struct Job<'a> {
     pub(super) aligner: &'a Aligner,
     pub(super) schedule: &'a Schedule<'a>,
-    /// The blocks that may run at once.
+    /// The blocks that may run at once, and so share the memory.
     pub(super) workers: usize,
+    /// Those of them that may be this batch's.
+    pub(super) threads: usize,
     /// Is told how far a long pair has come.
     pub(super) within_pair: Report<'a>,
 }
@@ -65,12 +67,8 @@ impl<'a> Job<'a> {
                         .max(1)
             }
         };
-        Self {
-            aligner,
-            schedule,
-            workers: workers.clamp(1, engine.threads()),
-            within_pair: &|_| {},
-        }
+        let workers = workers.clamp(1, engine.threads());
+        Self { aligner, schedule, workers, threads: workers, within_pair: &|_| {} }
     }
 
     pub(super) fn engine(&self) -> &'a Engine {
@@ -97,7 +95,8 @@ impl<'a> Job<'a> {
         items: Vec<I>,
         work: impl Fn(&Self, I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let job = Self { workers: self.workers.min(items.len()).max(1), ..*self };
+        let idle = self.threads.saturating_sub(items.len().max(1));
+        let job = Self { workers: self.workers - idle, threads: self.threads - idle, ..*self };
         let queue = Mutex::new(items.into_iter().enumerate());
         let take_items = |_| {
             let mut results = Vec::new();
@@ -108,7 +107,7 @@ impl<'a> Job<'a> {
             results
         };
         let mut results: Vec<_> =
-            self.engine().on_threads(job.workers, take_items).into_iter().flatten().collect();
+            self.engine().on_threads(job.threads, take_items).into_iter().flatten().collect();
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }

@@ -206,6 +206,13 @@ impl Alignment {
         self.letters(true).map(|(letter, len)| format!("{len}{}", char::from(letter))).collect()
     }
 
+    /// The number of equal letters that are aligned.
+    #[cfg(feature = "files")]
+    pub(crate) fn matches(&self) -> u64 {
+        let steps = unpack(&self.edits[self.own.clone()]);
+        steps.map(|(operation, len)| if operation == Operation::Match { len } else { 0 }).sum()
+    }
+
     /// The runs of a CIGAR.
     pub(crate) fn letters(&self, is_extended: bool) -> impl Iterator<Item = (u8, u64)> + '_ {
         let letters = if is_extended { b"=XDI" } else { b"MMDI" };

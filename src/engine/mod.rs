@@ -315,13 +315,18 @@ impl Engine {
     fn on_pool(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         use rayon::prelude::*;
 
-        let build = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().ok();
-        match (count > 1).then(|| self.pool.get_or_init(build)) {
+        match (count > 1).then(|| self.pool()) {
             Some(Some(pool)) => {
                 pool.install(|| (0..count).into_par_iter().with_max_len(1).for_each(task));
             }
             _ => (0..count).for_each(task),
         }
+    }
+
+    /// The threads, which start at the first call, unless one is all or the system refuses them.
+    pub(crate) fn pool(&self) -> Option<&rayon::ThreadPool> {
+        let build = || rayon::ThreadPoolBuilder::new().num_threads(self.threads).build().ok();
+        if self.threads > 1 { self.pool.get_or_init(build).as_ref() } else { None }
     }
 
     /// Hands `work` the items in their order, on up to so many threads, and returns each thread's

@@ -5,7 +5,7 @@
 //! dropped, and so the outcome is the one that a single thread would reach.
 
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use crate::engine::lock;
@@ -154,4 +154,39 @@ pub(super) fn in_order<I, S: Default + Send>(
         })
     });
     order.outcome().and(states)
+}
+
+/// Like [`in_order`] for items that differ in cost, may be slow to come, or call on the engine's
+/// threads themselves. Those threads never wait: this one takes the items, another delivers, and
+/// up to `window` items lie between the two.
+pub(super) fn in_window<I: Send, T: Send>(
+    engine: &Engine,
+    window: usize,
+    items: impl Iterator<Item = I>,
+    prepare: impl Fn(I) -> Result<T> + Sync,
+    mut deliver: impl FnMut(T) -> Result<()> + Send,
+) -> Result<()> {
+    let prepare = &prepare;
+    let Some(pool) = engine.pool() else {
+        return items.map(prepare).try_for_each(|result| deliver(result?));
+    };
+    let (queue, begun) = mpsc::sync_channel::<mpsc::Receiver<Result<T>>>(window);
+    // An item that sends nothing has panicked, which the pool passes on.
+    let mut results = begun.into_iter().map_while(|item| item.recv().ok());
+    let deliver_all = move || results.try_for_each(|result| deliver(result?));
+    std::thread::scope(|scope| {
+        let failure = |cause| Error::Io { name: "the thread that writes".to_owned(), cause };
+        let writer =
+            std::thread::Builder::new().spawn_scoped(scope, deliver_all).map_err(failure)?;
+        pool.in_place_scope_fifo(move |tasks| {
+            for item in items {
+                let (sender, result) = mpsc::sync_channel(1);
+                if queue.send(result).is_err() {
+                    break;
+                }
+                tasks.spawn_fifo(move |_| _ = sender.send(prepare(item)));
+            }
+        });
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

@@ -304,7 +304,7 @@ pub(super) fn bgzf_block(bytes: &[u8]) -> Vec<u8> {
     block
 }
 
-fn bgzf(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn bgzf(bytes: &[u8]) -> Vec<u8> {
     bytes.chunks(20_000).chain([&[][..]]).flat_map(bgzf_block).collect()
 }
 

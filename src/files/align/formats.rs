@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::pairing::Batch;
+use super::batch::Batch;
 use super::records::Record;
 use crate::align::{Alignment, Operation};
 use crate::alphabet::reverse_complement;
@@ -94,9 +94,7 @@ impl<'a> Aligned<'a> {
 
     pub(super) fn paf(&self, out: &mut Vec<u8>) {
         let Self { alignment, target, query, .. } = *self;
-        let matches =
-            alignment.operations().filter(|&(operation, _)| operation == Operation::Match);
-        let matches: u64 = matches.map(|(_, len)| len).sum();
+        let matches = alignment.matches();
         let name =
             |out: &mut Vec<u8>, name: &[u8]| escape(out, if name.is_empty() { b"*" } else { name });
 

@@ -1,11 +1,14 @@
 //! Edit distances and alignments of the sequences in files.
 //!
-//! One thread reads the next batch of sequences while the engine's threads compare the last one,
-//! and then encode its results side by side.
+//! One thread gathers `records` into batches, as their `pairing` asks. Meanwhile the engine's
+//! threads compare the earlier ones and encode their results, which `run` writes in order.
 
+mod ahead;
+mod batch;
 mod formats;
 mod pairing;
 mod records;
+mod run;
 mod sam;
 #[cfg(test)]
 mod tests;
@@ -18,26 +21,13 @@ pub use pairing::Pairing;
 use super::inputs::Reading;
 use super::write::rows::{Cell, Encoder, Field};
 use super::{Format, Inputs, Output};
-use crate::align::{Algorithm, Aligner, Alignment, Batches, Found, Meter, Mode, Report};
-use crate::engine::Schedule;
+use crate::align::{Algorithm, Aligner, Alignment, Found, Meter, Mode};
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
+use batch::{Batch, Sizes, Spares};
 use formats::Aligned;
-use pairing::{Batch, Plan, Spares};
+use pairing::Plan;
 use records::{Layout, RecordReader};
-
-/// A batch for each thread, in a GPU's chunks: many blocks on the CPU, and half of one on a GPU.
-const CHUNKS_A_THREAD: usize = 2;
-/// Enough to fill the lanes, and to even out long pairs and short ones.
-const PAIRS_A_THREAD: usize = 256;
-/// Three batches may be about, each of two sides that grow by doubling, beside their results.
-const BATCHES_IN_MEMORY: usize = 32;
-/// The results that a thread encodes at a time.
-const ROWS_AT_ONCE: usize = 16 << 10;
-
-const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a short query in a \
-                        long target, use --mode infix --strand both";
-const OUT_OF_ORDER: &str = "records are paired in their order; to pair each query with its nearest \
-                            target, use --all-pairs --top 1";
+use run::{Run, Stream};
 
 /// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
 ///
@@ -71,16 +61,6 @@ pub struct Compare {
     strands: Option<Strands>,
     algorithm: Algorithm,
     extended_cigar: bool,
-}
-
-/// A job whose inputs are open.
-struct Run<'a> {
-    job: &'a Compare,
-    schedule: &'a Schedule<'a>,
-    aligner: Aligner,
-    alphabet: Alphabet,
-    notes_lengths: bool,
-    meter: Meter,
 }
 
 impl Compare {
@@ -174,18 +154,13 @@ impl Compare {
     ) -> Result<()> {
         output.prepare(inputs)?;
         let format = output.chosen_format(Format::ROWS)?;
-        let mut encoder = None;
-        self.run(engine, inputs, None, |run, batch, done| {
-            let encoder = match &encoder {
-                Some(encoder) => encoder,
-                None => encoder.insert(output.begin(format, self.fields(&[]))?),
-            };
+        self.run(engine, inputs, None, |run, stream| {
+            let encoder = &output.begin(format, self.fields(&[]))?;
             run.write(
-                batch,
-                done,
+                stream,
                 |batches, schedule, report| batches.distances(schedule, report),
                 &mut output,
-                |out, found| {
+                |out, batch, found| {
                     row(encoder, out, batch, found, []);
                     Ok(())
                 },
@@ -210,29 +185,22 @@ impl Compare {
         output.prepare(inputs)?;
         let format = output.chosen_format(&[Paf, Maf, Sam, Tsv, Jsonl, Table])?;
         inputs.refuse_shard(format == Sam, "SAM, whose header lists every target,")?;
-        let mut encoder = None;
-        self.run(engine, inputs, Some(format), |run, batch, done| {
-            let encoder: &Encoder = match &encoder {
-                Some(encoder) => encoder,
-                None => encoder.insert(match format {
-                    Tsv | Jsonl => {
-                        let more =
-                            [Field::number("start"), Field::number("end"), Field::text("cigar")];
-                        output.begin(format, self.fields(&more))?
-                    }
-                    Maf => output.begin_blocks(format, formats::MAF_HEADER)?,
-                    Sam => {
-                        output.begin_blocks(format, &sam::header(&batch.targets, run.alphabet)?)?
-                    }
-                    _ => output.begin_blocks(format, &[])?,
-                }),
+        self.run(engine, inputs, Some(format), |run, stream| {
+            let encoder = &match format {
+                Tsv | Jsonl => {
+                    let more = [Field::number("start"), Field::number("end"), Field::text("cigar")];
+                    output.begin(format, self.fields(&more))?
+                }
+                Maf => output.begin_blocks(format, formats::MAF_HEADER)?,
+                Sam => output
+                    .begin_blocks(format, &sam::header(&stream.first.targets, run.alphabet)?)?,
+                _ => output.begin_blocks(format, &[])?,
             };
             run.write(
-                batch,
-                done,
+                stream,
                 |batches, schedule, report| batches.alignments(schedule, report),
                 &mut output,
-                |out, alignment: &Alignment| {
+                |out, batch, alignment: &Alignment| {
                     let pair = Aligned::new(alignment, batch, run.alphabet, self.extended_cigar);
                     match format {
                         Paf => pair.paf(out),
@@ -264,14 +232,14 @@ impl Compare {
         [&first, more, self.strands.map(|_| Field::text("strand")).as_slice()].concat()
     }
 
-    /// Opens the inputs, and gives `take` each batch with the bytes of input that came before it.
-    /// `format` is that of the alignments, if they are wanted.
+    /// Opens the inputs, and gives `take` their batches. `format` is that of the alignments, if
+    /// they are wanted.
     fn run(
         &self,
         engine: &Engine,
         inputs: &Inputs,
         format: Option<Format>,
-        mut take: impl FnMut(&Run<'_>, &Batch, u64) -> Result<()>,
+        take: impl FnOnce(&Run<'_>, Stream<'_>) -> Result<()>,
     ) -> Result<()> {
         let survey = inputs.survey(engine, Reading::Sequences)?;
         let schedule = &self.algorithm.schedule(engine)?;
@@ -284,26 +252,20 @@ impl Compare {
         let alphabet = common_alphabet(engine, &readers);
         let notes_lengths =
             self.mode.is_none() && readers.iter().any(|one| one.layout == Layout::Headers);
+        let (spares, sizes) = (&Spares::default(), Sizes::new(schedule, self.algorithm));
         let run = Run {
-            job: self,
+            top: self.top,
+            spares,
+            window: sizes.window,
             schedule,
             aligner: self.aligner(inputs, alphabet)?,
             alphabet,
             notes_lengths,
             meter,
         };
-        let spares = &Spares::default();
         let plan = Plan {
             pairing: self.pairing,
-            size: (CHUNKS_A_THREAD * engine.threads())
-                .saturating_mul(schedule.chunk_size_on(true))
-                .min(engine.memory() / BATCHES_IN_MEMORY)
-                .max(1),
-            enough_pairs: if schedule.gpu().is_some() {
-                usize::MAX
-            } else {
-                PAIRS_A_THREAD * engine.threads()
-            },
+            sizes,
             spares,
             ranks_targets: self.top.is_some() || format == Some(Format::Paf),
             lists_targets: is_sam,
@@ -312,18 +274,18 @@ impl Compare {
         std::thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel(0);
             let read = move || {
-                let outcome = plan.read(&mut readers, &mut |batch| sender.send(Ok(batch)).is_ok());
+                let mut done = 0;
+                let outcome = plan.read(&mut readers, &mut |mut batch| {
+                    batch.bytes.start = std::mem::replace(&mut done, batch.bytes.end);
+                    sender.send(Ok(batch)).is_ok()
+                });
                 _ = outcome.map_err(|error| sender.send(Err(error)));
             };
             let failure = |cause| Error::Io { name: "the thread that reads".to_owned(), cause };
             std::thread::Builder::new().spawn_scoped(scope, read).map_err(failure)?;
-            let mut done = 0;
-            while let Ok(batch) = engine.monitor().wait_for(Stage::Reading, || batches.recv()) {
-                let batch = batch?;
-                take(&run, &batch, std::mem::replace(&mut done, batch.taken))?;
-                spares.put(batch);
-            }
-            Ok(())
+            let next = move || engine.monitor().wait_for(Stage::Reading, || batches.recv()).ok();
+            let rest = &mut std::iter::from_fn(next);
+            rest.next().map_or(Ok(()), |first| take(&run, Stream { first: first?, rest }))
         })
     }
 
@@ -370,59 +332,4 @@ fn row<const MORE: usize>(
     let cells =
         names.into_iter().chain([Cell::Integer(found.distance as u64)]).chain(more).chain([strand]);
     encoder.row(out, cells);
-}
-
-impl Run<'_> {
-    /// Compares a batch, before which `done` bytes were read, and writes its results.
-    fn write<R: Sync>(
-        &self,
-        batch: &Batch,
-        done: u64,
-        next: impl Fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>,
-        output: &mut Output<'_>,
-        encode: impl Fn(&mut Vec<u8>, &R) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let (engine, sides) =
-            (self.schedule.engine(), [batch.targets.sequences()?, batch.queries.sequences()?]);
-        let monitor = engine.monitor();
-        if self.notes_lengths && batch.is_lopsided() {
-            monitor.note(LOPSIDED);
-            if batch.pairing == Pairing::Matched && batch.targets.len().min(batch.queries.len()) > 1
-            {
-                monitor.note(OUT_OF_ORDER);
-            }
-        }
-        let pairs = batch.pairs(&sides);
-        let pairs = self.job.top.map_or(pairs, |top| pairs.top(top));
-        let mut batches = Batches::new(&self.aligner, pairs)?.only(batch.own.clone());
-        let report = |share: f64| self.meter.reach(self.schedule, done..batch.taken, share);
-        while let Some(parts) = next(&mut batches, self.schedule, &report)? {
-            let pieces: Vec<&[R]> =
-                parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).collect();
-            let mut rest = &pieces[..];
-            while !rest.is_empty() {
-                let mut rows = 0;
-                let fits = |piece: &&&[R]| {
-                    rows += piece.len();
-                    rows <= ROWS_AT_ONCE * engine.threads()
-                };
-                let pieces;
-                (pieces, rest) = rest.split_at(rest.iter().take_while(fits).count());
-                let encode_piece = |index: usize| {
-                    let mut out = Vec::new();
-                    pieces[index]
-                        .iter()
-                        .try_for_each(|result| encode(&mut out, result))
-                        .map(|()| out)
-                };
-                for bytes in engine.on_threads(pieces.len(), |index| {
-                    monitor.time(Stage::Writing, || encode_piece(index))
-                }) {
-                    monitor.time(Stage::Writing, || output.write(&bytes?))?;
-                }
-            }
-        }
-        report(1.0);
-        Ok(())
-    }
 }

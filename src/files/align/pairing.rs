@@ -3,12 +3,10 @@
 //! A side is held whole only when every batch needs it: as a side of one sequence, as the targets
 //! of all pairs, or for an output that must know all the targets. Everything else streams.
 
-use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use super::batch::{Batch, Sizes, Spares};
 use super::records::{Layout, RecordReader, Records};
-use crate::align::{Pairs, Sequences};
-use crate::engine::lock;
 use crate::{Error, Result};
 
 /// How the sequences of the inputs are paired.
@@ -36,67 +34,11 @@ pub enum Pairing {
     All,
 }
 
-#[derive(Default)]
-pub(super) struct Batch {
-    pub(super) targets: Arc<Records>,
-    pub(super) queries: Arc<Records>,
-    pub(super) pairing: Pairing,
-    /// The queries that fall to the job's shard.
-    pub(super) own: Range<usize>,
-    /// The bytes of input that have been read up to its end, as they are stored.
-    pub(super) taken: u64,
-}
-
-impl Batch {
-    pub(super) fn pairs<'a>(&self, [targets, queries]: &'a [Sequences<'a>; 2]) -> Pairs<'a> {
-        match self.pairing {
-            Pairing::All if Arc::ptr_eq(&self.targets, &self.queries) => Pairs::among(queries),
-            Pairing::All => Pairs::all(targets, queries),
-            Pairing::Matched | Pairing::Interleaved => Pairs::zip(targets, queries),
-        }
-    }
-
-    /// Whether one sequence of some pair is more than twice as long as the other.
-    pub(super) fn is_lopsided(&self) -> bool {
-        let (targets, queries) = (self.targets.iter(), self.queries.iter());
-        let (targets, queries) =
-            (targets.map(|one| one.letters.len()), queries.map(|one| one.letters.len()));
-        if self.pairing != Pairing::All {
-            return targets.zip(queries).any(|(a, b)| a > 2 * b || b > 2 * a);
-        }
-        let extremes = |(least, most): (usize, usize), len: usize| (least.min(len), most.max(len));
-        let (targets, queries) =
-            (targets.fold((usize::MAX, 0), extremes), queries.fold((usize::MAX, 0), extremes));
-        targets.1 > queries.0.saturating_mul(2) || queries.1 > targets.0.saturating_mul(2)
-    }
-}
-
-/// The room of a batch that is done, for a later one. Fresh pages would take longer than the parsing.
-#[derive(Default)]
-pub(super) struct Spares(Mutex<Option<[Records; 2]>>);
-
-impl Spares {
-    pub(super) fn put(&self, Batch { targets, queries, pairing, .. }: Batch) {
-        if pairing != Pairing::All {
-            *lock(&self.0) = Arc::into_inner(targets).zip(Arc::into_inner(queries)).map(Into::into);
-        }
-    }
-
-    fn take(&self) -> [Records; 2] {
-        let mut sides = lock(&self.0).take().unwrap_or_default();
-        sides.iter_mut().for_each(Records::clear);
-        sides
-    }
-}
-
 /// What a job asks of its batches.
 #[derive(Clone, Copy)]
 pub(super) struct Plan<'a> {
     pub(super) pairing: Pairing,
-    /// About the bytes of a side that streams.
-    pub(super) size: usize,
-    /// The pairs that keep every thread busy, and so may end an early batch.
-    pub(super) enough_pairs: usize,
+    pub(super) sizes: Sizes<'a>,
     pub(super) spares: &'a Spares,
     /// Whether a query's targets must all be in its batch, and whether all targets must be in the
     /// first.
@@ -108,9 +50,6 @@ pub(super) struct Plan<'a> {
 type Take<'a> = &'a mut dyn FnMut(Batch) -> bool;
 
 const ALL: usize = usize::MAX;
-/// The first batch of pairs is this share of a full one, and a later one this share of all before it.
-const FIRST_SHARE: usize = 32;
-const GROWTH: u64 = 8;
 
 impl Plan<'_> {
     /// Gives `take` one batch at least, unless there is an error.
@@ -127,13 +66,20 @@ impl Plan<'_> {
         }
     }
 
-    /// Whether a batch of pairs takes another, of which `before` came in earlier batches. Nothing is
-    /// compared until the first batch has been read, so batches start small.
+    /// Whether a batch of pairs takes another, of which `before` came in earlier batches.
     fn has_room(self, targets: &Records, queries: &Records, before: u64) -> bool {
-        let (pairs, size) = (targets.len(), targets.size() + queries.size());
-        let is_grown = pairs >= self.enough_pairs.max((before / GROWTH) as usize)
-            && size >= self.size / FIRST_SHARE;
-        pairs == 0 || self.lists_targets || size < self.size && !is_grown
+        targets.len() == 0 || self.lists_targets || !self.sizes.is_full(targets, queries, before)
+    }
+
+    fn paired_off(self, targets: Records, queries: Records, taken: u64) -> Batch {
+        Batch {
+            is_small: self.sizes.is_small(&targets, &queries),
+            targets: targets.into(),
+            queries: queries.into(),
+            pairing: self.pairing,
+            own: 0..ALL,
+            bytes: 0..taken,
+        }
     }
 
     fn read_one(self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
@@ -150,8 +96,9 @@ impl Plan<'_> {
                 reader.fill(&mut all, ALL, ALL)?;
                 *count = all.len();
             }
-            let (all, own, taken) = (Arc::new(all), counts[0]..counts[1], reader.taken());
-            take(Batch { targets: Arc::clone(&all), queries: all, pairing, own, taken });
+            let (queries, own, bytes) = (Arc::new(all), counts[0]..counts[1], 0..reader.taken());
+            let targets = Arc::clone(&queries);
+            take(Batch { targets, queries, pairing, own, bytes, is_small: false });
             return Ok(());
         }
         let mut skipped = Records::default();
@@ -184,13 +131,7 @@ impl Plan<'_> {
                     "{name} holds {count}, so its last target has no query"
                 )));
             }
-            let batch = Batch {
-                targets: targets.into(),
-                queries: queries.into(),
-                pairing,
-                own: 0..ALL,
-                taken: reader.taken(),
-            };
+            let batch = self.paired_off(targets, queries, reader.taken());
             if !(take(batch) && has_more && holds_many) {
                 return Ok(());
             }
@@ -214,13 +155,13 @@ impl Plan<'_> {
         let whole = Arc::new(std::mem::take(&mut sides[held]));
         loop {
             let mut part = std::mem::take(&mut sides[1 - held]);
-            readers[1 - held].fill(&mut part, ALL, self.size)?;
-            let has_more = part.size() >= self.size;
+            readers[1 - held].fill(&mut part, ALL, self.sizes.most)?;
+            let has_more = part.size() >= self.sizes.most;
             let mut sides = [Arc::clone(&whole), Arc::new(part)];
             sides.rotate_left(held);
-            let ([targets, queries], taken) = (sides, readers[0].taken() + readers[1].taken());
-            if !(take(Batch { targets, queries, pairing: Pairing::All, own: 0..ALL, taken })
-                && has_more)
+            let ([targets, queries], bytes) = (sides, 0..readers[0].taken() + readers[1].taken());
+            let (pairing, own) = (Pairing::All, 0..ALL);
+            if !(take(Batch { targets, queries, pairing, own, bytes, is_small: false }) && has_more)
             {
                 return Ok(());
             }
@@ -263,14 +204,7 @@ impl Plan<'_> {
                     readers[1].count_all()?,
                 )));
             }
-            let taken = readers[0].taken() + readers[1].taken();
-            let batch = Batch {
-                targets: targets.into(),
-                queries: queries.into(),
-                pairing: self.pairing,
-                own: 0..ALL,
-                taken,
-            };
+            let batch = self.paired_off(targets, queries, readers[0].taken() + readers[1].taken());
             if !(take(batch) && has_more) {
                 return Ok(());
             }

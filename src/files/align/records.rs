@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use memchr::memchr2;
 
+use super::ahead::Ahead;
 use crate::align::Sequences;
 use crate::engine::Schedule;
 use crate::files::inputs::OpenInput;
@@ -19,11 +20,12 @@ use crate::{Alphabet, Engine, Error, Result, Stage};
 struct Strings {
     bytes: Vec<u8>,
     offsets: Vec<u64>,
+    longest: usize,
 }
 
 impl Default for Strings {
     fn default() -> Self {
-        Self { bytes: Vec::new(), offsets: vec![0] }
+        Self { bytes: Vec::new(), offsets: vec![0], longest: 0 }
     }
 }
 
@@ -38,12 +40,14 @@ impl Strings {
     }
 
     fn close(&mut self) {
+        self.longest = self.longest.max(self.bytes.len() - self.open());
         self.offsets.push(self.bytes.len() as u64);
     }
 
     fn clear(&mut self) {
         self.bytes.clear();
         self.offsets.truncate(1);
+        self.longest = 0;
     }
 
     fn size(&self) -> usize {
@@ -82,6 +86,11 @@ impl Records {
         self.letters.size() + self.names.size() + self.qualities.size()
     }
 
+    /// The bytes of the longest sequence.
+    pub(super) fn longest(&self) -> usize {
+        self.letters.longest
+    }
+
     #[inline]
     pub(super) fn name(&self, index: usize) -> &[u8] {
         self.names.get(index)
@@ -115,7 +124,8 @@ pub(super) enum Layout {
     Pairs,
 }
 
-/// The part of a sequence that lies in one block, by its places in the reader's copy.
+/// The part of a sequence that lies in one block, by its places in the block's names, letters and
+/// bytes.
 struct Piece {
     name: Range<usize>,
     letters: Range<usize>,
@@ -142,12 +152,12 @@ pub(super) struct RecordReader<'a> {
     /// The offset of the next block.
     block_start: u64,
     keeps_qualities: bool,
-    block_size: usize,
     reader: Reader,
     parser: Option<Parser>,
     seam: Seam<'a>,
     scratch: Scratch,
-    copy: Vec<u8>,
+    ahead: Ahead,
+    names: Vec<u8>,
     pieces: VecDeque<Piece>,
     lines: u64,
     /// The last byte of the text so far.
@@ -177,6 +187,7 @@ impl<'a> RecordReader<'a> {
             ),
             (None, _) => (Layout::Lines, alphabet),
         };
+        let block_size = schedule.chunk_size_on(false).min(most_block.max(1));
         Ok(Self {
             engine: schedule.engine(),
             source,
@@ -189,12 +200,12 @@ impl<'a> RecordReader<'a> {
             origin: Origin::default(),
             block_start: 0,
             keeps_qualities: wants_qualities && matches!(parser, Some(Parser::Fastq(_))),
-            block_size: schedule.chunk_size_on(false).min(most_block.max(1)),
             reader,
             seam: Seam::new(source, parser.clone(), Needs::default()),
+            ahead: Ahead::new(parser.clone(), block_size, most_block),
             parser,
             scratch: Scratch::default(),
-            copy: Vec::new(),
+            names: Vec::new(),
             pieces: VecDeque::new(),
             lines: 0,
             last_byte: b'\n',
@@ -222,6 +233,7 @@ impl<'a> RecordReader<'a> {
             Cut::Nothing => self.limit = 0,
             Cut::Piece(reader, origin) => {
                 self.pieces.clear();
+                self.ahead.clear();
                 self.seam = Seam::new(self.source, Some(parser), Needs::default());
                 (self.reader, self.origin, self.end) = (reader, origin, None);
             }
@@ -267,11 +279,12 @@ impl<'a> RecordReader<'a> {
                 self.engine.monitor().time(Stage::Reading, || self.read_block());
                 continue;
             };
-            records.letters.bytes.extend(&self.copy[piece.letters]);
-            records
-                .qualities
-                .bytes
-                .extend(self.copy[piece.source].iter().filter(|&&byte| !is_space(byte)));
+            let letters = self.scratch.letters(self.parser.is_some());
+            records.letters.bytes.extend(&letters[piece.letters]);
+            if self.keeps_qualities {
+                let source = &self.scratch.block.bytes()[piece.source];
+                records.qualities.bytes.extend(source.iter().filter(|&&byte| !is_space(byte)));
+            }
             if let Some(end) = piece.end
                 && self.complete(records, piece.name)?
             {
@@ -324,7 +337,7 @@ impl<'a> RecordReader<'a> {
         let mut digits = itoa::Buffer::new();
         let is_named = self.layout == Layout::Headers;
         names.bytes.extend(if is_named {
-            &self.copy[name]
+            &self.names[name]
         } else {
             digits.format(self.lines).as_bytes()
         });
@@ -338,27 +351,29 @@ impl<'a> RecordReader<'a> {
     }
 
     fn read_block(&mut self) {
-        let (chunk, damage) =
-            self.seam.read(self.engine, &mut self.reader, self.block_size, &mut self.scratch);
+        self.ahead.next(self.engine, &mut self.reader, &mut self.scratch);
+        let (chunk, damage) = self.seam.join(self.engine.level(), &mut self.scratch);
         let damage = damage.map(|damage| self.origin.locate(damage));
         self.end = damage.map(Err).or((chunk.next == Next::End).then_some(Ok(())));
         let start = self.block_start;
         self.block_start += chunk.block.len() as u64;
-        chunk.letters.clone_into(&mut self.copy);
 
         if self.layout != Layout::Headers {
             let is_end = chunk.next == Next::End;
             return self.split_lines(start, is_end);
         }
+        self.names.clear();
         for piece in chunk.pieces() {
-            let mut keep = |bytes: &[u8]| {
-                self.copy.extend(bytes);
-                self.copy.len() - bytes.len()..self.copy.len()
-            };
-            let name = keep(piece.name());
+            let first = self.names.len();
+            self.names.extend(piece.name());
+            let name = first..self.names.len();
             let end = piece.is_end.then_some(start + piece.source.end as u64);
-            let source = keep(if self.keeps_qualities { &chunk.block[piece.source] } else { &[] });
-            self.pieces.push_back(Piece { name, letters: piece.letters, source, end });
+            self.pieces.push_back(Piece {
+                name,
+                letters: piece.letters,
+                source: piece.source,
+                end,
+            });
         }
     }
 
@@ -368,17 +383,17 @@ impl<'a> RecordReader<'a> {
             let end = is_end.then_some(block_start + letters.end as u64 + 1);
             self.pieces.push_back(Piece { name: 0..0, letters, source: 0..0, end })
         };
-        let mut start = 0;
-        while let Some(len) = memchr2(b'\n', b'\r', &self.copy[start..]) {
-            let before = std::mem::replace(&mut self.last_byte, self.copy[start + len]);
+        let (text, mut start) = (self.scratch.block.bytes(), 0);
+        while let Some(len) = memchr2(b'\n', b'\r', &text[start..]) {
+            let before = std::mem::replace(&mut self.last_byte, text[start + len]);
             if (before, len, self.last_byte) != (b'\r', 0, b'\n') {
                 add(start..start + len, true);
             }
             start += len + 1;
         }
-        self.last_byte = self.copy[start..].last().copied().unwrap_or(self.last_byte);
+        self.last_byte = text[start..].last().copied().unwrap_or(self.last_byte);
         if !b"\r\n".contains(&self.last_byte) {
-            add(start..self.copy.len(), is_end);
+            add(start..text.len(), is_end);
         }
     }
 }

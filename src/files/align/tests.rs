@@ -8,8 +8,9 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::align::{Operation, Pairs, Sequences, replay};
-use crate::files::{Kind, Source};
-use crate::testing::{config, engines, gpu};
+use crate::files::tests::bgzf;
+use crate::files::{Kind, Shard, Source};
+use crate::testing::{config, engines, gpu, jumble};
 
 /// The distances in TSV and the alignments in a format, which must be the same on every engine.
 fn outputs(job: &Compare, inputs: &Inputs, format: Format, chunk_size: usize) -> [String; 2] {
@@ -91,6 +92,110 @@ proptest! {
             }
             prop_assert_eq!(fields[10].as_bytes(), if kind == Kind::Fastq { &qualities[..] } else { b"*" });
         }
+    }
+}
+
+/// Chunks with which some tens of short pairs make a small batch on either device.
+const STREAM_CHUNK: usize = 8 << 10;
+
+fn stream_engines() -> Vec<Engine> {
+    let devices = [Some(Engine::builder().device(crate::Device::Cpu)), gpu()].into_iter().flatten();
+    devices.map(|device| device.threads(3).chunk_size(STREAM_CHUNK).build().unwrap()).collect()
+}
+
+/// Targets and queries in turn: short ones, among which two pairs are too long for a small batch.
+fn stream_of_pairs() -> Vec<String> {
+    let pair = |number: usize| {
+        let len = if number % 1500 == 700 { 40_000 } else { 20 + number % 40 };
+        let target = String::from_utf8(jumble(&["A", "C", "G", "T"], len, number as u64)).unwrap();
+        let query = target.replacen("AC", "G", number % 5);
+        [target, query]
+    };
+    (0..3000).flat_map(pair).collect()
+}
+
+fn fasta(sequences: &[String]) -> String {
+    (1..).zip(sequences).map(|(name, letters)| format!(">{name}\n{letters}\n")).collect()
+}
+
+/// The rows of `distance` for those sequences, by the library.
+fn rows_of_stream(sequences: &[String]) -> String {
+    let sides = [0, 1].map(|side| Sequences::from_iter(sequences.iter().skip(side).step_by(2)));
+    let found = Aligner::default().distances(&Engine::cpu(), Pairs::zip(&sides[0], &sides[1]));
+    let distances = found.unwrap().distances().to_host().unwrap();
+    let row = |(pair, distance)| format!("{}\t{}\t{distance}\n", 2 * pair + 1, 2 * pair + 2);
+    distances.into_iter().enumerate().map(row).collect()
+}
+
+#[test]
+fn short_pairs_come_in_small_batches_unless_those_could_outgrow_the_memory() {
+    let inputs = Inputs::new([Source::bytes(fasta(&stream_of_pairs()))]);
+    let kinds = |engine: &Engine, algorithm| {
+        let mut kinds = Vec::new();
+        let job = Compare::new().pairing(Pairing::Interleaved).algorithm(algorithm);
+        let take = |_: &Run<'_>, Stream { first, rest }: Stream<'_>| {
+            kinds.extend([first].into_iter().chain(rest.flatten()).map(|batch| batch.is_small));
+            Ok(())
+        };
+        job.run(engine, &inputs, None, take).unwrap();
+        kinds.dedup();
+        kinds
+    };
+    for engine in &stream_engines() {
+        assert!(kinds(engine, Algorithm::Auto).starts_with(&[true, false, true, false, true]));
+        assert_eq!(kinds(engine, Algorithm::NeedlemanWunsch), [false]);
+        assert_eq!(kinds(&engine.within(2 << 20), Algorithm::Auto), [false]);
+    }
+}
+
+#[test]
+fn a_long_stream_keeps_its_order_however_it_is_stored_or_divided() {
+    let (sequences, job) = (stream_of_pairs(), Compare::new().pairing(Pairing::Interleaved));
+    let (text, expected) = (fasta(&sequences), rows_of_stream(&sequences));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for stored in [text.clone().into_bytes(), bgzf(text.as_bytes()), sequences.join("\r\n").into()]
+    {
+        std::fs::write(&file, stored).unwrap();
+        let inputs = Inputs::new([Source::path(file.path())]);
+        assert_eq!(outputs(&job, &inputs, Format::Paf, STREAM_CHUNK)[0], expected);
+        let shard = |index| {
+            let inputs = inputs.clone().shard(Shard::new(index, 3).unwrap());
+            let [distances, _] = outputs(&job, &inputs, Format::Paf, STREAM_CHUNK);
+            distances
+        };
+        assert_eq!((1..=3).map(shard).collect::<String>(), expected);
+    }
+}
+
+#[test]
+fn a_long_stream_stops_at_its_first_error() {
+    let mut sequences = stream_of_pairs();
+    let expected = rows_of_stream(&sequences);
+    sequences[3601].push('-');
+    sequences[4001].push('-');
+    sequences[5601].push('\x01');
+    let (file, job) =
+        (tempfile::NamedTempFile::new().unwrap(), Compare::new().pairing(Pairing::Interleaved));
+    std::fs::write(&file, fasta(&sequences)).unwrap();
+    let inputs = Inputs::new([Source::path(file.path())]);
+    for engine in &stream_engines() {
+        let mut rows = Vec::new();
+        let damage = job.distances(engine, &inputs, Output::writer(&mut rows).header(false));
+        assert!(damage.unwrap_err().to_string().contains("record 5602"));
+        let rows = String::from_utf8(rows).unwrap();
+        assert!(rows.lines().take(1800).eq(expected.lines().take(1800)));
+        assert!((2600..2800).contains(&rows.lines().count()));
+
+        let mut blocks = Vec::new();
+        let refusal =
+            job.alignments(engine, &inputs, Output::writer(&mut blocks).format(Format::Maf));
+        assert!(refusal.unwrap_err().to_string().contains("the query '3602'"));
+        assert!(
+            (1600..=1800).contains(&String::from_utf8(blocks).unwrap().matches("a score").count())
+        );
+
+        let full = job.distances(engine, &inputs, Output::writer(&mut [0; 2000][..]));
+        assert!(matches!(full, Err(Error::Io { .. })));
     }
 }
 

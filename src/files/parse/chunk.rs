@@ -131,6 +131,11 @@ impl Scratch {
             Some(Guess { at, before, after })
         });
     }
+
+    /// The letters of the chunk that was last joined here, for a job without overlap.
+    pub(in crate::files) fn letters(&self, is_parsed: bool) -> &[u8] {
+        if is_parsed { self.parsed.letters() } else { self.block.bytes() }
+    }
 }
 
 pub(in crate::files) fn count_lines(text: &[u8]) -> u64 {

@@ -1,0 +1,142 @@
+//! The sequences that are compared at a time, and how many those are.
+//!
+//! Short pairs come in *small* batches, each of them work for one thread. Any other batch is to
+//! keep all the threads busy, and may take a good part of the memory.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::pairing::Pairing;
+use super::records::Records;
+use crate::align::{Algorithm, Pairs, Sequences};
+use crate::engine::{Schedule, lock};
+
+/// A batch for each thread, in a GPU's chunks: many blocks on the CPU, and half of one on a GPU.
+const CHUNKS_A_THREAD: usize = 2;
+/// Three batches may be about, each of two sides that grow by doubling, beside their results.
+const BATCHES_IN_MEMORY: usize = 32;
+/// Enough to fill the lanes, and to even out long pairs and short ones.
+const PAIRS_A_THREAD: usize = 256;
+/// The first batch of pairs is this share of a full one, and a later one this share of all before it.
+const FIRST_SHARE: usize = 32;
+const GROWTH: u64 = 8;
+
+/// The small batches that may be about for each thread, so that a slow one holds up no other.
+const WINDOW_A_THREAD: usize = 8;
+/// A small batch may be up to so many times its least size, and all of them this share of memory.
+const SMALL_SPREAD: usize = 4;
+const SMALL_SHARE: usize = 8;
+/// It has a pair for so many bytes of that size: 32 on the CPU, which fill the lanes twice.
+const BYTES_A_PAIR: usize = 16 << 10;
+/// On a GPU no sequence is longer than this share of that size, since long ones gain by meeting in
+/// one launch.
+const LONGEST_SHARE: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    pub(super) targets: Arc<Records>,
+    pub(super) queries: Arc<Records>,
+    pub(super) pairing: Pairing,
+    /// The queries that fall to the job's shard.
+    pub(super) own: Range<usize>,
+    /// The bytes of input, as they are stored, that had been read up to its start and its end.
+    pub(super) bytes: Range<u64>,
+    /// Whether it is work for one thread, beside others of its kind.
+    pub(super) is_small: bool,
+}
+
+impl Batch {
+    pub(super) fn pairs<'a>(&self, [targets, queries]: &'a [Sequences<'a>; 2]) -> Pairs<'a> {
+        match self.pairing {
+            Pairing::All if Arc::ptr_eq(&self.targets, &self.queries) => Pairs::among(queries),
+            Pairing::All => Pairs::all(targets, queries),
+            Pairing::Matched | Pairing::Interleaved => Pairs::zip(targets, queries),
+        }
+    }
+
+    /// Whether one sequence of some pair is more than twice as long as the other.
+    pub(super) fn is_lopsided(&self) -> bool {
+        let (targets, queries) = (self.targets.iter(), self.queries.iter());
+        let (targets, queries) =
+            (targets.map(|one| one.letters.len()), queries.map(|one| one.letters.len()));
+        if self.pairing != Pairing::All {
+            return targets.zip(queries).any(|(a, b)| a > 2 * b || b > 2 * a);
+        }
+        let extremes = |(least, most): (usize, usize), len: usize| (least.min(len), most.max(len));
+        let (targets, queries) =
+            (targets.fold((usize::MAX, 0), extremes), queries.fold((usize::MAX, 0), extremes));
+        targets.1 > queries.0.saturating_mul(2) || queries.1 > targets.0.saturating_mul(2)
+    }
+}
+
+/// Where batches end.
+#[derive(Clone, Copy)]
+pub(super) struct Sizes<'a> {
+    schedule: &'a Schedule<'a>,
+    /// About the most bytes that stream in one batch.
+    pub(super) most: usize,
+    /// The small batches that may be about, and the most bytes that each can be given.
+    pub(super) window: usize,
+    most_small: usize,
+}
+
+impl<'a> Sizes<'a> {
+    pub(super) fn new(schedule: &'a Schedule<'a>, algorithm: Algorithm) -> Self {
+        let (threads, memory) = (schedule.threads(), schedule.engine().memory());
+        let most = (CHUNKS_A_THREAD * threads).saturating_mul(schedule.chunk_size_on(true));
+        let window = WINDOW_A_THREAD * threads;
+        // A classic method may need all the memory for one pair, however short.
+        let for_small = if algorithm == Algorithm::Auto { memory / SMALL_SHARE } else { 0 };
+        let most = most.min(memory / BATCHES_IN_MEMORY).max(1);
+        Self { schedule, most, window, most_small: for_small / window }
+    }
+
+    /// Whether these pairs end a batch, after `before` in earlier ones. Nothing is compared until
+    /// the first has been read, so on the CPU large batches grow by steps.
+    pub(super) fn is_full(self, targets: &Records, queries: &Records, before: u64) -> bool {
+        let size = targets.size() + queries.size();
+        let enough_pairs =
+            (PAIRS_A_THREAD * self.schedule.threads()).max((before / GROWTH) as usize);
+        let is_grown = targets.len() >= enough_pairs && size >= self.most / FIRST_SHARE;
+        size >= self.most
+            || self.is_small(targets, queries)
+            || is_grown && self.schedule.gpu().is_none()
+    }
+
+    /// Whether these pairs make a small batch, on the device that is in use. The least is 512 KiB
+    /// on the CPU and 4 MiB on a GPU; half as much, or twice, was up to a tenth slower on 16 threads.
+    pub(super) fn is_small(self, targets: &Records, queries: &Records) -> bool {
+        let is_gpu = self.schedule.gpu().is_some();
+        let chunk = self.schedule.chunk_size_on(is_gpu);
+        let least = if is_gpu { chunk / 2 } else { chunk.saturating_mul(2) };
+        let most = least.saturating_mul(SMALL_SPREAD);
+        (least..most).contains(&(targets.size() + queries.size()))
+            && most <= self.most_small
+            && targets.len() >= least / BYTES_A_PAIR
+            && !(is_gpu && targets.longest().max(queries.longest()) > least / LONGEST_SHARE)
+    }
+}
+
+/// The room of batches that are done, for later ones. Fresh pages would take longer than the parsing.
+#[derive(Default)]
+pub(super) struct Spares(Mutex<Vec<[Records; 2]>>);
+
+impl Spares {
+    pub(super) fn put(&self, Batch { targets, queries, pairing, is_small, .. }: Batch) {
+        let mut spares = lock(&self.0);
+        // Otherwise each of the many small ones might grow large in its turn.
+        if !is_small {
+            spares.clear();
+        }
+        if pairing != Pairing::All {
+            spares
+                .extend(Arc::into_inner(targets).zip(Arc::into_inner(queries)).map(<[_; 2]>::from));
+        }
+    }
+
+    pub(super) fn take(&self) -> [Records; 2] {
+        let mut sides = lock(&self.0).pop().unwrap_or_default();
+        sides.iter_mut().for_each(Records::clear);
+        sides
+    }
+}

@@ -1,0 +1,136 @@
+//! Compares batches as they come, and writes their results in order.
+//!
+//! A small batch is compared and encoded by one thread, so that in a stream of them no thread waits
+//! for another. Any other batch has all the threads and all the memory to itself.
+
+use super::batch::{Batch, Spares};
+use super::pairing::Pairing;
+use crate::align::{Aligner, Batches, Meter, Report};
+use crate::engine::Schedule;
+use crate::files::Output;
+use crate::files::order::in_window;
+use crate::{Alphabet, Result, Stage};
+
+/// The results that a thread encodes at a time.
+const ROWS_AT_ONCE: usize = 16 << 10;
+
+const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a short query in a \
+                        long target, use --mode infix --strand both";
+const OUT_OF_ORDER: &str = "records are paired in their order; to pair each query with its nearest \
+                            target, use --all-pairs --top 1";
+
+/// A job's batches. No output is begun before the first has been read without an error.
+pub(super) struct Stream<'a> {
+    pub(super) first: Batch,
+    pub(super) rest: &'a mut dyn Iterator<Item = Result<Batch>>,
+}
+
+/// [`Batches::distances`] or [`Batches::alignments`].
+type Next<R> = fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
+
+/// A job whose inputs are open.
+pub(super) struct Run<'a> {
+    pub(super) schedule: &'a Schedule<'a>,
+    pub(super) aligner: Aligner,
+    pub(super) top: Option<usize>,
+    pub(super) alphabet: Alphabet,
+    pub(super) notes_lengths: bool,
+    pub(super) meter: Meter,
+    pub(super) spares: &'a Spares,
+    /// The small batches that may be about.
+    pub(super) window: usize,
+}
+
+impl Run<'_> {
+    /// Compares every batch, and writes what `encode` makes of each result.
+    pub(super) fn write<R: Sync>(
+        &self,
+        Stream { first, rest }: Stream<'_>,
+        next: Next<R>,
+        output: &mut Output<'_>,
+        encode: impl Fn(&mut Vec<u8>, &Batch, &R) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let engine = self.schedule.engine();
+        let monitor = engine.monitor();
+        let encode = |out: &mut Vec<u8>, batch: &Batch, results: &[R]| {
+            let each = |result| encode(out, batch, result);
+            monitor.time(Stage::Writing, || results.iter().try_for_each(each))
+        };
+        let mut write = |rows: Vec<u8>| monitor.time(Stage::Writing, || output.write(&rows));
+        let rows_of = |batch: Batch| {
+            let mut rows = Vec::new();
+            self.compare(batch, next, |batch, parts| {
+                parts.iter().try_for_each(|part| encode(&mut rows, batch, part))
+            })?;
+            Ok(rows)
+        };
+
+        let mut batches = [Ok(first)].into_iter().chain(rest).peekable();
+        while let Some(batch) = batches.next().transpose()? {
+            if batch.is_small {
+                let is_small = |next: &Result<Batch>| next.as_ref().is_ok_and(|next| next.is_small);
+                let more = std::iter::from_fn(|| batches.next_if(is_small)?.ok());
+                let small = [batch].into_iter().chain(more);
+                in_window(engine, self.window, small, rows_of, &mut write)?;
+                continue;
+            }
+            self.compare(batch, next, |batch, parts| {
+                let pieces: Vec<_> =
+                    parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).collect();
+                for round in rounds(&pieces, ROWS_AT_ONCE * engine.threads()) {
+                    let encode_piece = |index: usize| {
+                        let mut rows = Vec::new();
+                        encode(&mut rows, batch, round[index]).map(|()| rows)
+                    };
+                    for rows in engine.on_threads(round.len(), encode_piece) {
+                        write(rows?)?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Gives `take` the results of a batch, some parts at a time.
+    fn compare<R>(
+        &self,
+        batch: Batch,
+        next: Next<R>,
+        mut take: impl FnMut(&Batch, &[Vec<R>]) -> Result<()>,
+    ) -> Result<()> {
+        let monitor = self.schedule.engine().monitor();
+        if self.notes_lengths && batch.is_lopsided() {
+            monitor.note(LOPSIDED);
+            if batch.pairing == Pairing::Matched && batch.targets.len().min(batch.queries.len()) > 1
+            {
+                monitor.note(OUT_OF_ORDER);
+            }
+        }
+        let sides = [batch.targets.sequences()?, batch.queries.sequences()?];
+        let pairs = batch.pairs(&sides);
+        let pairs = self.top.map_or(pairs, |top| pairs.top(top));
+        let batches = Batches::new(&self.aligner, pairs)?.only(batch.own.clone());
+        let mut batches = if batch.is_small { batches.on_this_thread() } else { batches };
+        let report = |share: f64| self.meter.reach(self.schedule, batch.bytes.clone(), share);
+        while let Some(parts) = next(&mut batches, self.schedule, &report)? {
+            take(&batch, &parts)?;
+        }
+        report(1.0);
+        self.spares.put(batch);
+        Ok(())
+    }
+}
+
+/// Groups pieces so that each group has at most so many results, which no piece exceeds.
+fn rounds<'a, R>(mut pieces: &'a [&'a [R]], most: usize) -> impl Iterator<Item = &'a [&'a [R]]> {
+    std::iter::from_fn(move || {
+        let mut results = 0;
+        let fits = |piece: &&&[R]| {
+            results += piece.len();
+            results <= most
+        };
+        let count = pieces.iter().take_while(fits).count();
+        pieces.split_off(..count).filter(|round| !round.is_empty())
+    })
+}
