@@ -95,6 +95,7 @@ impl<'a> Job<'a> {
         items: Vec<I>,
         work: impl Fn(&Self, I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        // Threads that get no item leave their share of the memory to the others.
         let idle = self.threads.saturating_sub(items.len().max(1));
         let job = Self { workers: self.workers - idle, threads: self.threads - idle, ..*self };
         let queue = Mutex::new(items.into_iter().enumerate());
@@ -161,6 +162,9 @@ impl<'a> Job<'a> {
             let memory = engine.memory() / self.workers / 2;
             match aligner.algorithm {
                 Algorithm::Auto => {
+                    // A thread that waited for others to help would take up another batch meanwhile.
+                    let engine =
+                        if self.threads < self.workers { &engine.on_this_thread() } else { engine };
                     let (planes, mode, report) = (&planes, aligner.mode, self.within_pair);
                     run(
                         &mut Cpu { engine, planes, mode, memory, offer: &offer, report },

@@ -297,6 +297,11 @@ impl Engine {
         Self { memory: Some(self.memory().min(bytes) as u64), ..self.clone() }
     }
 
+    /// The same engine without its other threads.
+    pub(crate) fn on_this_thread(&self) -> Self {
+        Self { threads: 1, ..self.clone() }
+    }
+
     /// Runs `task` once for each index below `count`, side by side.
     pub(crate) fn on_threads<T: Send>(
         &self,

@@ -185,6 +185,20 @@ impl Monitor {
         add_time(&self.0.blocked[stage as usize], wait)
     }
 
+    /// Like [`Self::wait_for`], on behalf of the threads that `idle` counts when the wait is over.
+    #[cfg(feature = "files")]
+    pub(crate) fn idle_for<T>(
+        &self,
+        stage: Stage,
+        idle: impl FnOnce() -> usize,
+        wait: impl FnOnce() -> T,
+    ) -> T {
+        let nanos = AtomicU64::new(0);
+        let result = add_time(&nanos, wait);
+        self.0.blocked[stage as usize].fetch_add(nanos.into_inner() * idle() as u64, Relaxed);
+        result
+    }
+
     pub(crate) fn algorithm(&self, name: &str) {
         add_once(&self.0.algorithms, name);
     }

@@ -4,12 +4,12 @@
 //! job ends at the earliest chunk that ends it. Those before it finish, those after it are
 //! dropped, and so the outcome is the one that a single thread would reach.
 
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use crate::engine::lock;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, Stage};
 
 /// How long a thread polls for its turn before it sleeps. Waking one takes as long as a chunk does,
 /// so once a few threads sleep, all wait long enough to keep sleeping. This outlasts such a queue.
@@ -156,17 +156,20 @@ pub(super) fn in_order<I, S: Default + Send>(
     order.outcome().and(states)
 }
 
-/// Like [`in_order`] for items that differ in cost, may be slow to come, or call on the engine's
-/// threads themselves. Those threads never wait: this one takes the items, another delivers, and
-/// up to `window` items lie between the two.
+/// Like [`in_order`] for items that differ in cost or are slow to come, since the engine's threads
+/// only prepare. The caller's thread takes the items, and one more delivers them, up to `window`
+/// items later. The first error in their order ends it, once the items that were taken are prepared.
 pub(super) fn in_window<I: Send, T: Send>(
     engine: &Engine,
     window: usize,
-    items: impl Iterator<Item = I>,
+    mut items: impl Iterator<Item = I>,
     prepare: impl Fn(I) -> Result<T> + Sync,
     mut deliver: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
-    let prepare = &prepare;
+    let (prepare, unprepared) = (&prepare, &AtomicUsize::new(0));
+    let idle = || engine.threads().saturating_sub(unprepared.load(SeqCst));
+    let items =
+        std::iter::from_fn(|| engine.monitor().idle_for(Stage::Reading, idle, || items.next()));
     let Some(pool) = engine.pool() else {
         return items.map(prepare).try_for_each(|result| deliver(result?));
     };
@@ -181,10 +184,14 @@ pub(super) fn in_window<I: Send, T: Send>(
         pool.in_place_scope_fifo(move |tasks| {
             for item in items {
                 let (sender, result) = mpsc::sync_channel(1);
-                if queue.send(result).is_err() {
+                if engine.monitor().idle_for(Stage::Writing, idle, || queue.send(result)).is_err() {
                     break;
                 }
-                tasks.spawn_fifo(move |_| _ = sender.send(prepare(item)));
+                unprepared.fetch_add(1, SeqCst);
+                tasks.spawn_fifo(move |_| {
+                    _ = sender.send(prepare(item));
+                    unprepared.fetch_sub(1, SeqCst);
+                });
             }
         });
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

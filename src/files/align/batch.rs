@@ -23,14 +23,13 @@ const GROWTH: u64 = 8;
 
 /// The small batches that may be about for each thread, so that a slow one holds up no other.
 const WINDOW_A_THREAD: usize = 8;
-/// A small batch may be up to so many times its least size, and all of them this share of memory.
-const SMALL_SPREAD: usize = 4;
-const SMALL_SHARE: usize = 8;
-/// It has a pair for so many bytes of that size: 32 on the CPU, which fill the lanes twice.
+/// The share of the memory for their letters. Their rows may be ten times as large, in a table.
+const SMALL_SHARE: usize = 16;
+/// A small batch has a pair for so many bytes of its least size: 32 on the CPU, to fill the lanes.
 const BYTES_A_PAIR: usize = 16 << 10;
-/// On a GPU no sequence is longer than this share of that size, since long ones gain by meeting in
-/// one launch.
-const LONGEST_SHARE: usize = 64;
+/// None of its sequences exceeds this share of that size, or 16 KiB on the CPU. Longer ones gain by
+/// having several threads, or by meeting in one launch.
+const LONGEST_SHARE: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Batch {
@@ -109,11 +108,11 @@ impl<'a> Sizes<'a> {
         let is_gpu = self.schedule.gpu().is_some();
         let chunk = self.schedule.chunk_size_on(is_gpu);
         let least = if is_gpu { chunk / 2 } else { chunk.saturating_mul(2) };
-        let most = least.saturating_mul(SMALL_SPREAD);
+        let most = least.saturating_mul(2);
         (least..most).contains(&(targets.size() + queries.size()))
             && most <= self.most_small
             && targets.len() >= least / BYTES_A_PAIR
-            && !(is_gpu && targets.longest().max(queries.longest()) > least / LONGEST_SHARE)
+            && targets.longest().max(queries.longest()) <= least / LONGEST_SHARE
     }
 }
 
@@ -124,7 +123,7 @@ pub(super) struct Spares(Mutex<Vec<[Records; 2]>>);
 impl Spares {
     pub(super) fn put(&self, Batch { targets, queries, pairing, is_small, .. }: Batch) {
         let mut spares = lock(&self.0);
-        // Otherwise each of the many small ones might grow large in its turn.
+        // Room never shrinks, so if it were all kept, every spare might end up as large as this.
         if !is_small {
             spares.clear();
         }

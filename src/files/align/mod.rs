@@ -239,7 +239,7 @@ impl Compare {
         engine: &Engine,
         inputs: &Inputs,
         format: Option<Format>,
-        take: impl FnOnce(&Run<'_>, Stream<'_>) -> Result<()>,
+        take: impl FnOnce(&Run<'_>, Stream) -> Result<()>,
     ) -> Result<()> {
         let survey = inputs.survey(engine, Reading::Sequences)?;
         let schedule = &self.algorithm.schedule(engine)?;
@@ -283,9 +283,8 @@ impl Compare {
             };
             let failure = |cause| Error::Io { name: "the thread that reads".to_owned(), cause };
             std::thread::Builder::new().spawn_scoped(scope, read).map_err(failure)?;
-            let next = move || engine.monitor().wait_for(Stage::Reading, || batches.recv()).ok();
-            let rest = &mut std::iter::from_fn(next);
-            rest.next().map_or(Ok(()), |first| take(&run, Stream { first: first?, rest }))
+            let first = engine.monitor().wait_for(Stage::Reading, || batches.recv());
+            first.map_or(Ok(()), |first| take(&run, Stream { first: first?, rest: batches }))
         })
     }
 

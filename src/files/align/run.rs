@@ -3,6 +3,8 @@
 //! A small batch is compared and encoded by one thread, so that in a stream of them no thread waits
 //! for another. Any other batch has all the threads and all the memory to itself.
 
+use std::sync::mpsc::Receiver;
+
 use super::batch::{Batch, Spares};
 use super::pairing::Pairing;
 use crate::align::{Aligner, Batches, Meter, Report};
@@ -20,9 +22,9 @@ const OUT_OF_ORDER: &str = "records are paired in their order; to pair each quer
                             target, use --all-pairs --top 1";
 
 /// A job's batches. No output is begun before the first has been read without an error.
-pub(super) struct Stream<'a> {
+pub(super) struct Stream {
     pub(super) first: Batch,
-    pub(super) rest: &'a mut dyn Iterator<Item = Result<Batch>>,
+    pub(super) rest: Receiver<Result<Batch>>,
 }
 
 /// [`Batches::distances`] or [`Batches::alignments`].
@@ -45,7 +47,7 @@ impl Run<'_> {
     /// Compares every batch, and writes what `encode` makes of each result.
     pub(super) fn write<R: Sync>(
         &self,
-        Stream { first, rest }: Stream<'_>,
+        Stream { first, rest }: Stream,
         next: Next<R>,
         output: &mut Output<'_>,
         encode: impl Fn(&mut Vec<u8>, &Batch, &R) -> Result<()> + Sync,
@@ -66,7 +68,7 @@ impl Run<'_> {
         };
 
         let mut batches = [Ok(first)].into_iter().chain(rest).peekable();
-        while let Some(batch) = batches.next().transpose()? {
+        while let Some(batch) = monitor.wait_for(Stage::Reading, || batches.next()).transpose()? {
             if batch.is_small {
                 let is_small = |next: &Result<Batch>| next.as_ref().is_ok_and(|next| next.is_small);
                 let more = std::iter::from_fn(|| batches.next_if(is_small)?.ok());

@@ -133,8 +133,10 @@ fn short_pairs_come_in_small_batches_unless_those_could_outgrow_the_memory() {
     let kinds = |engine: &Engine, algorithm| {
         let mut kinds = Vec::new();
         let job = Compare::new().pairing(Pairing::Interleaved).algorithm(algorithm);
-        let take = |_: &Run<'_>, Stream { first, rest }: Stream<'_>| {
-            kinds.extend([first].into_iter().chain(rest.flatten()).map(|batch| batch.is_small));
+        let take = |_: &Run<'_>, Stream { first, rest }: Stream| {
+            kinds.extend(
+                [first].into_iter().chain(rest.iter().flatten()).map(|batch| batch.is_small),
+            );
             Ok(())
         };
         job.run(engine, &inputs, None, take).unwrap();
@@ -165,6 +167,33 @@ fn a_long_stream_keeps_its_order_however_it_is_stored_or_divided() {
         };
         assert_eq!((1..=3).map(shard).collect::<String>(), expected);
     }
+}
+
+#[test]
+fn two_long_inputs_are_read_in_step_and_to_their_ends() {
+    let sequences = stream_of_pairs();
+    let side = |side: usize| {
+        let records = (1..).zip(&sequences).skip(side).step_by(2);
+        records.map(|(name, letters)| format!(">{name}\n{letters}\n")).collect::<String>()
+    };
+    let inputs = Inputs::new([0, 1].map(side).map(Source::bytes));
+    for engine in &stream_engines() {
+        let mut rows = Vec::new();
+        Compare::new().distances(engine, &inputs, Output::writer(&mut rows).header(false)).unwrap();
+        assert_eq!(String::from_utf8(rows).unwrap(), rows_of_stream(&sequences));
+        let progress = engine.monitor().progress();
+        assert_eq!(Some(progress.done), progress.total);
+    }
+}
+
+#[test]
+fn a_shard_drops_what_was_read_ahead_with_a_long_first_query() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, fasta(&stream_of_pairs()[1400..])).unwrap();
+    let inputs = Inputs::new([Source::bytes(">target\nACGT\n"), Source::path(file.path())]);
+    let rows = |inputs| outputs(&Compare::new(), &inputs, Format::Paf, STREAM_CHUNK)[0].clone();
+    let shards = [1, 2].map(|number| rows(inputs.clone().shard(Shard::new(number, 2).unwrap())));
+    assert_eq!(shards.concat(), rows(inputs));
 }
 
 #[test]
