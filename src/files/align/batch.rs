@@ -15,8 +15,10 @@ use crate::engine::{Schedule, lock};
 const CHUNKS_A_THREAD: usize = 2;
 /// Three batches may be about, each of two sides that grow by doubling, beside their results.
 const BATCHES_IN_MEMORY: usize = 32;
-/// Enough to fill the lanes, and to even out long pairs and short ones.
+/// Enough to fill the lanes.
 const PAIRS_A_THREAD: usize = 256;
+/// A thread's share is so many times the longest sequence, which the others would else wait for.
+const LONGEST_A_THREAD: usize = 16;
 /// The first batch of pairs is this share of a full one, and a later one this share of all before it.
 const FIRST_SHARE: usize = 32;
 const GROWTH: u64 = 8;
@@ -77,6 +79,8 @@ pub(super) struct Sizes<'a> {
     /// The small batches that may be about, and the most bytes that each can be given.
     pub(super) window: usize,
     most_small: usize,
+    /// The longest sequence of the batch before.
+    last_longest: usize,
 }
 
 impl<'a> Sizes<'a> {
@@ -87,32 +91,41 @@ impl<'a> Sizes<'a> {
         // A classic method may need all the memory for one pair, however short.
         let for_small = if algorithm == Algorithm::Auto { memory / SMALL_SHARE } else { 0 };
         let most = most.min(memory / BATCHES_IN_MEMORY).max(1);
-        Self { schedule, most, window, most_small: for_small / window }
+        Self { schedule, most, window, most_small: for_small / window, last_longest: 0 }
     }
 
     /// Whether these pairs end a batch, after `before` in earlier ones. Nothing is compared until
     /// the first has been read, so on the CPU large batches grow by steps.
     pub(super) fn is_full(self, targets: &Records, queries: &Records, before: u64) -> bool {
-        let size = targets.size() + queries.size();
-        let enough_pairs =
-            (PAIRS_A_THREAD * self.schedule.threads()).max((before / GROWTH) as usize);
-        let is_grown = targets.len() >= enough_pairs && size >= self.most / FIRST_SHARE;
+        let (size, threads) = (targets.size() + queries.size(), self.schedule.threads());
+        let is_grown = targets.len() >= (PAIRS_A_THREAD * threads).max((before / GROWTH) as usize)
+            && size >= self.most / FIRST_SHARE
+            && size >= targets.longest().max(queries.longest()) * LONGEST_A_THREAD * threads;
         size >= self.most
             || self.is_small(targets, queries)
             || is_grown && self.schedule.gpu().is_none()
     }
 
+    /// Notes that these pairs are a batch, and says whether it is small.
+    pub(super) fn close(&mut self, targets: &Records, queries: &Records) -> bool {
+        let is_small = self.is_small(targets, queries);
+        self.last_longest = targets.longest().max(queries.longest());
+        is_small
+    }
+
     /// Whether these pairs make a small batch, on the device that is in use. The least is 512 KiB
     /// on the CPU and 4 MiB on a GPU; half as much, or twice, was up to a tenth slower on 16 threads.
-    pub(super) fn is_small(self, targets: &Records, queries: &Records) -> bool {
+    fn is_small(self, targets: &Records, queries: &Records) -> bool {
         let is_gpu = self.schedule.gpu().is_some();
         let chunk = self.schedule.chunk_size_on(is_gpu);
         let least = if is_gpu { chunk / 2 } else { chunk.saturating_mul(2) };
         let most = least.saturating_mul(2);
+        // Where long pairs recur, a small batch would leave the reader waiting beside a large one.
+        let longest = targets.longest().max(queries.longest()).max(self.last_longest);
         (least..most).contains(&(targets.size() + queries.size()))
             && most <= self.most_small
             && targets.len() >= least / BYTES_A_PAIR
-            && targets.longest().max(queries.longest()) <= least / LONGEST_SHARE
+            && longest <= least / LONGEST_SHARE
     }
 }
 

@@ -71,9 +71,9 @@ impl Plan<'_> {
         targets.len() == 0 || self.lists_targets || !self.sizes.is_full(targets, queries, before)
     }
 
-    fn paired_off(self, targets: Records, queries: Records, taken: u64) -> Batch {
+    fn paired_off(&mut self, targets: Records, queries: Records, taken: u64) -> Batch {
         Batch {
-            is_small: self.sizes.is_small(&targets, &queries),
+            is_small: self.sizes.close(&targets, &queries),
             targets: targets.into(),
             queries: queries.into(),
             pairing: self.pairing,
@@ -82,7 +82,7 @@ impl Plan<'_> {
         }
     }
 
-    fn read_one(self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
+    fn read_one(mut self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
         let Self { pairing, .. } = self;
         let own = reader.cutter.offsets()?;
         if own.is_empty() {
@@ -169,7 +169,7 @@ impl Plan<'_> {
     }
 
     fn read_in_step(
-        self,
+        mut self,
         readers: [&mut RecordReader<'_>; 2],
         mut sides: [Records; 2],
         take: Take<'_>,
