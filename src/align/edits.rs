@@ -1,7 +1,8 @@
 //! An alignment as its edits, and the walk back through a matrix that finds them.
 //!
-//! Equal letters always lie on a best path, and the tie rule prefers the diagonal. So the walk
-//! slides over them a word at a time without looking at the matrix, which it needs once an edit.
+//! Equal letters always lie on a best path, and outside a gap the tie rule prefers them. So the walk
+//! slides over them a word at a time without looking at the matrix. It needs that to choose an
+//! edit, and to learn whether a gap goes on.
 
 use std::ops::Range;
 
@@ -42,19 +43,38 @@ pub(super) fn unpack(edits: &[Edit]) -> impl Iterator<Item = (Operation, u64)> +
     })
 }
 
-/// The tie rule at a cell whose letters differ, from two bits that Myers' step yields: whether
-/// the cell equals its diagonal neighbour, and whether it is one above its left one.
-#[inline(always)]
-pub(super) fn choose(is_level: bool, is_above_left: bool) -> Operation {
-    let gap = if is_above_left { Operation::Deletion } else { Operation::Insertion };
-    if is_level { gap } else { Operation::Mismatch }
+/// The edits by which a best path can enter a cell: those from a neighbour that costs one less.
+#[derive(Clone, Copy)]
+pub(super) struct Sources {
+    pub(super) mismatch: bool,
+    pub(super) deletion: bool,
+    pub(super) insertion: bool,
 }
 
-/// A walk from the end of a path to its start. It rests on unequal letters, or on a border.
+impl Sources {
+    /// The tie rule at a cell whose letters differ, outside a gap.
+    #[inline(always)]
+    fn preferred(self) -> Operation {
+        let gap = if self.deletion { Operation::Deletion } else { Operation::Insertion };
+        if self.mismatch { Operation::Mismatch } else { gap }
+    }
+
+    #[inline(always)]
+    fn extend(self, gap: Operation) -> bool {
+        (self.deletion & (gap == Operation::Deletion))
+            | (self.insertion & (gap == Operation::Insertion))
+    }
+}
+
+/// A walk from the end of a path to its start. It rests on unequal letters, in a gap, or on a border.
 #[derive(Default)]
 pub(super) struct Trace {
     pub(super) row: usize,
     pub(super) column: usize,
+    /// The edits that it has passed.
+    pub(super) cost: usize,
+    /// The gap that it rests in.
+    gap: Option<Operation>,
     /// Where the target and the query start in the planes.
     origins: [usize; 2],
     matches: usize,
@@ -67,6 +87,7 @@ impl Trace {
     #[inline(always)]
     pub(super) fn begin(&mut self, planes: &Planes, task: &Task, end: usize) {
         (self.row, self.column, self.matches) = (task.query.len, end, 0);
+        (self.cost, self.gap) = (0, None);
         self.origins = [task.target.start, task.query.start];
         self.edits.clear();
         self.slide(planes);
@@ -76,19 +97,37 @@ impl Trace {
         self.row == 0 || self.column == 0
     }
 
-    /// Walks on for as long as `edit` knows what to do at a row and a column.
+    /// Walks on for as long as `sources` knows the cell that the walk is at.
     #[inline(always)]
-    pub(super) fn follow(
-        &mut self,
-        planes: &Planes,
-        mut edit: impl FnMut(usize, usize) -> Option<Operation>,
-    ) {
-        while !self.is_at_border()
-            && let Some(operation) = edit(self.row, self.column)
-        {
-            self.take(operation);
-            self.slide(planes);
+    pub(super) fn follow(&mut self, planes: &Planes, sources: impl Fn(&Self) -> Option<Sources>) {
+        if let Some(gap) = self.gap.take() {
+            self.go_past(gap, planes, &sources);
         }
+        while !self.is_at_border()
+            && let Some(edit) = sources(self).map(Sources::preferred)
+        {
+            self.take(edit);
+            self.go_past(edit, planes, &sources);
+        }
+    }
+
+    /// Takes the rest of the gap that an edit belongs to, if any, and then the equal letters.
+    #[inline(always)]
+    fn go_past(
+        &mut self,
+        edit: Operation,
+        planes: &Planes,
+        sources: &impl Fn(&Self) -> Option<Sources>,
+    ) {
+        // A mismatch gets the look too, which costs less than a branch that cannot be predicted.
+        while !self.is_at_border() {
+            match sources(self) {
+                Some(sources) if sources.extend(edit) => self.take(edit),
+                None if edit != Operation::Mismatch => return self.gap = Some(edit),
+                _ => break,
+            }
+        }
+        self.slide(planes);
     }
 
     #[inline(always)]
@@ -108,6 +147,7 @@ impl Trace {
             Some(last) if *last & RUN != 0 && (*last & !RUN) >> 2 < MOST_MATCHES => *last += 1 << 2,
             Some(_) => self.edits.push(RUN | 1 << 2 | edit),
         }
+        self.cost += 1;
         self.row -= usize::from(matches!(operation, Operation::Mismatch | Operation::Insertion));
         self.column -= usize::from(matches!(operation, Operation::Mismatch | Operation::Deletion));
     }

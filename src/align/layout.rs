@@ -13,6 +13,9 @@ pub(super) const MOST_PLANES: u32 = 21;
 /// that the driver sets aside anyway.
 pub(super) const DENSE_SPARE_WORDS: u32 = 192;
 
+/// The slots of a band's scratch for the 32 rows that are being traced, at three words for two.
+pub(super) const TRACED_SLOTS: u32 = 48;
+
 /// The words of a strip's lane. With two, a row's own work is a quarter of a step, and the chain
 /// through a million columns is still half as long as that through the rows.
 pub(super) const LANE_WORDS: u32 = 2;

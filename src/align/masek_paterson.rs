@@ -6,8 +6,8 @@
 
 use std::sync::LazyLock;
 
+use super::Mode;
 use super::reference::{Path, cell, walk};
-use super::{Mode, Operation};
 use crate::Result;
 
 const SIDE: usize = 3;
@@ -23,7 +23,7 @@ static TABLE: LazyLock<Vec<[u8; 2]>> = LazyLock::new(|| {
     let entry = |index: usize| {
         let sides = [index / SIDES % SIDES, index % SIDES].map(|side| side as u8);
         let block = fill(index / (SIDES * SIDES), sides);
-        [side(&|j| block[SIDE][j].0), side(&|i| block[i][SIDE].0)]
+        [side(&|j| block[SIDE][j]), side(&|i| block[i][SIDE])]
     };
     (0..(SIDES * SIDES) << (SIDE * SIDE)).map(entry).collect()
 });
@@ -35,18 +35,17 @@ pub(super) fn memory(target: usize, query: usize, traces: bool) -> usize {
     blocks.saturating_add((SIDES * SIDES) << (SIDE * SIDE)).saturating_mul(2).saturating_add(target)
 }
 
-/// The cells of a block with the steps into them. Its corner is given the cost `SIDE`.
-fn fill(matches: usize, [top, left]: [u8; 2]) -> [[(usize, Operation); SIDE + 1]; SIDE + 1] {
-    let mut block = [[(SIDE, Operation::Match); SIDE + 1]; SIDE + 1];
+/// The costs of a block's cells. Its corner is given the cost `SIDE`.
+fn fill(matches: usize, [top, left]: [u8; 2]) -> [[usize; SIDE + 1]; SIDE + 1] {
+    let mut block = [[SIDE; SIDE + 1]; SIDE + 1];
     for at in 0..SIDE {
-        block[0][at + 1].0 = block[0][at].0 + digit(top, at) - 1;
-        block[at + 1][0].0 = block[at][0].0 + digit(left, at) - 1;
+        block[0][at + 1] = block[0][at] + digit(top, at) - 1;
+        block[at + 1][0] = block[at][0] + digit(left, at) - 1;
     }
     for i in 0..SIDE {
         for j in 0..SIDE {
             let is_match = matches >> (i * SIDE + j) & 1 == 1;
-            block[i + 1][j + 1] =
-                cell(is_match, block[i][j].0, block[i + 1][j].0, block[i][j + 1].0);
+            block[i + 1][j + 1] = cell(is_match, block[i][j], block[i + 1][j], block[i][j + 1]);
         }
     }
     block
@@ -87,17 +86,19 @@ pub(super) fn align(
         }
     }
 
-    let cell_at = |i: usize, j: usize| {
+    let square = |row: usize, column: usize| {
+        let (i, j) = (row - 1, column - 1);
         let input = inputs[if traces { i / SIDE * columns.len() } else { 0 } + j / SIDE];
-        fill(matches(&columns[j / SIDE], &rows[i / SIDE]), input)[i % SIDE + 1][j % SIDE + 1]
+        let block = fill(matches(&columns[j / SIDE], &rows[i / SIDE]), input);
+        [0, 1].map(|down| [0, 1].map(|right| block[i % SIDE + down][j % SIDE + right]))
     };
     // Down the first column, along the tops of the last row of blocks, and into the last block.
     let passed = &inputs[inputs.len() - columns.len()..][..columns.len() - 1];
     let digits: usize =
         passed.iter().flat_map(|&[top, _]| (0..SIDE).map(move |at| digit(top, at))).sum();
-    let last = cell_at(query.len() - 1, target.len() - 1).0;
+    let last = square(query.len(), target.len())[1][1];
     let distance = (rows.len() - 1) * SIDE + digits + last - columns.len() * SIDE;
-    let (i, j) = if traces { (query.len(), target.len()) } else { (0, 0) };
-    let (start, operations) = walk(i, j, Mode::Global, |i, j| cell_at(i, j).1);
+    let (start, operations) =
+        if traces { walk(target, query, Mode::Global, square) } else { (0, Vec::new()) };
     Ok(Path { distance, start, end: target.len(), operations })
 }

@@ -3,7 +3,8 @@
 //! The distance is the least number of letters to substitute, delete from the target or insert
 //! into it to get the query. Of equally good alignments, the one given has the smallest end in the
 //! target and, traced back from there, prefers a pair of letters, then a deletion, then an
-//! insertion. That puts gaps on the left, and holds on every device.
+//! insertion. Once it is in a gap, it stays in that gap for as long as a best path does. That puts
+//! gaps on the left and keeps them whole, on every device.
 //!
 //! The time for a pair is about its length times its distance, and less for long and similar
 //! sequences. Tracing stays within the engine's memory by recomputing what does not fit. The

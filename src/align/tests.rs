@@ -505,6 +505,37 @@ fn ties_put_gaps_on_the_left_and_take_the_smallest_end() {
     }
 }
 
+/// Inside a planted gap, letters match by chance, and so offer paths of the same cost.
+#[test]
+fn planted_gaps_stay_whole() {
+    let found = Aligner::default().alignment(&Engine::cpu(), "GGATCCAGTCTTGAATTC", "GGATCCGAATTC");
+    assert_eq!(found.unwrap().unwrap().cigar(), "6M6D6M");
+
+    let mut breeder = Breeder::dna(6);
+    // Lanes and threads, diagonal transition, and strips, in which the gaps cross every boundary.
+    for (count, flank, gap) in [(300, 50, 12), (8, 1_500, 12), (2, 1_500, 2_300)] {
+        let mut pair = || {
+            let [head, removed, middle, tail] = [flank, gap, 4 * gap, 50].map(|n| breeder.fresh(n));
+            let added = breeder.fresh(3);
+            let query = [&head[..], &middle, &added, &tail].concat();
+            ([head, removed, middle, tail].concat(), query)
+        };
+        let (longer, shorter): (Vec<_>, Vec<_>) = (0..count).map(|_| pair()).unzip();
+        for sides in [[&longer[..], &shorter], [&shorter, &longer]] {
+            everywhere(sides, 5_000, |engine, targets, queries, place| {
+                let aligner = DNA.builder().build().unwrap();
+                for found in aligner.alignments(engine, Pairs::zip(targets, queries)).unwrap() {
+                    let edits = found.operations().filter(|run| run.0 != Operation::Match);
+                    let lengths: Vec<u64> = edits.map(|run| run.1).collect();
+                    // Chance may give a cheaper alignment than the planted one.
+                    let is_cheaper = found.distance() < gap as u64 + 3;
+                    assert!(is_cheaper || lengths == [gap as u64, 3], "{found:?} {place}");
+                }
+            });
+        }
+    }
+}
+
 #[test]
 fn a_long_query_among_short_ones_leaves_the_dense_kernel() {
     let mut breeder = Breeder::dna(2);

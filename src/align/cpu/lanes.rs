@@ -21,7 +21,7 @@ use fearless_simd::{mask32x16, prelude::*, u32x16};
 
 use super::myers::{Deltas, Valley, settle, turn};
 use crate::align::Mode;
-use crate::align::edits::{Trace, choose};
+use crate::align::edits::{Sources, Trace};
 use crate::align::planes::Planes;
 use crate::align::task::{Answer, Answers, Band, Task, Verdict};
 use crate::engine::simd::{funnel, low_bits};
@@ -32,8 +32,9 @@ pub(super) const BITS: usize = 32;
 /// The widest band. Past it the band and its letters outgrow the first-level cache.
 pub(super) const MOST_WORDS: usize = 64;
 
-/// What the walk needs of one word of a row: which cells are level, and which fell.
-type Cells<S> = [u32x16<S>; 2];
+/// What the walk needs of one word of a row: the cells that equal their diagonal neighbour, those
+/// that are one below their right neighbour, and those that are one above the cell above them.
+type Cells<S> = [u32x16<S>; 3];
 
 /// The buffers of a group of pairs, reused from group to group.
 pub(super) struct Lanes<'a, S: Simd> {
@@ -246,7 +247,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
         for (trace, task) in self.traces.iter_mut().zip(group) {
             trace.begin(planes, task, list[task.id].as_ref().map_or(0, |answer| answer.end));
         }
-        self.cells.resize(BITS * words, [u32x16::splat(self.simd, 0); 2]);
+        self.cells.resize(BITS * words, [u32x16::splat(self.simd, 0); 3]);
         loop {
             let walking = self.traces[..group.len()].iter().filter(|trace| !trace.is_at_border());
             let Some(chunk) = walking.map(|trace| (trace.row - 1) / BITS).max() else { break };
@@ -255,15 +256,18 @@ impl<'a, S: Simd> Lanes<'a, S> {
             self.compute::<true>(chunk);
             let (stride, closed_bits) = (self.open.len(), self.open.start * BITS);
             for (lane, trace) in self.traces[..group.len()].iter_mut().enumerate() {
-                trace.follow(planes, |row, column| {
+                trace.follow(planes, |&Trace { row, column, .. }| {
                     let cells = &self.cells[(row - 1).checked_sub(chunk * BITS)? * stride..];
                     let is_set = |bit: usize, which: usize| {
                         cells[bit / BITS][which][lane] >> (bit % BITS) & 1 == 1
                     };
                     let bit =
                         (column as isize - row as isize - bands[lane].first) as usize - closed_bits;
-                    // A level cell is one above its left neighbour when that one fell.
-                    Some(choose(is_set(bit, 0), (bit > 0) & is_set(bit.saturating_sub(1), 1)))
+                    Some(Sources {
+                        mismatch: !is_set(bit, 0),
+                        deletion: (bit > 0) & is_set(bit.saturating_sub(1), 1),
+                        insertion: is_set(bit, 2),
+                    })
                 });
             }
         }
@@ -357,15 +361,14 @@ impl<S: Simd> Rows<'_, S> {
                     | if MORE { more[word] } else { zero };
                 let next = turn(band[word], differs, down.minus >> 31);
                 match word.checked_sub(1) {
-                    Some(last) => slide(&mut band[last], [level, next.0], down, is_live),
+                    Some(last) => {
+                        slide::<S, KEEP>(band, cells, last, [level, next.0], down, is_live)
+                    }
                     None => rises = is_live.select(rises + (!next.0 & 1), rises),
                 }
                 (level, down) = next;
-                if KEEP {
-                    cells[word] = [level, down.minus];
-                }
             }
-            slide(&mut band[words - 1], [level, zero], down, is_live);
+            slide::<S, KEEP>(band, cells, words - 1, [level, zero], down, is_live);
         }
         rises
     }
@@ -387,15 +390,20 @@ impl<S: Simd> Rows<'_, S> {
 /// Finishes a word of a row. The next row starts one column on, so the word's last column is the
 /// first of the next word's `levels`.
 #[inline(always)]
-fn slide<S: Simd>(
-    word: &mut Deltas<u32x16<S>>,
+fn slide<S: Simd, const KEEP: bool>(
+    band: &mut [Deltas<u32x16<S>>],
+    cells: &mut [Cells<S>],
+    word: usize,
     levels: [u32x16<S>; 2],
     down: Deltas<u32x16<S>>,
     is_live: mask32x16<S>,
 ) {
     let next = settle((levels[0] >> 1) | (levels[1] << 31), down);
-    *word = Deltas {
-        plus: is_live.select(next.plus, word.plus),
-        minus: is_live.select(next.minus, word.minus),
+    if KEEP {
+        cells[word] = [levels[0], next.plus, down.plus];
+    }
+    band[word] = Deltas {
+        plus: is_live.select(next.plus, band[word].plus),
+        minus: is_live.select(next.minus, band[word].minus),
     };
 }

@@ -3,8 +3,9 @@
 //
 // A warp's scratch memory is interleaved, so that its threads' accesses coalesce:
 //
-//     scratch[(slot * WORDS + word) * 32 + lane]     slots 0..32: the rows being traced
-//                                                    slots 32..: the saved bands
+//     scratch[(slot * WORDS + word) * 32 + lane]     slots 0..32: the pluses of the traced rows
+//                                                    slots 32..48: their level cells, in words
+//                                                    slots 48..: the saved bands
 #pragma once
 
 #include "myers.cuh"
@@ -33,6 +34,17 @@ struct Bands {
     u32 count, mode;
 };
 
+// The cells of a word that cost one more than the cell to their left, and than the one above.
+struct alignas(8) Pluses {
+    u32 along, down;
+};
+
+// What the walk needs of the rows being traced: an entry for each word of each row, a warp apart.
+struct Cells {
+    Pluses* pluses;
+    u32* levels;
+};
+
 template <u32 WORDS>
 struct Band {
     Deltas row[WORDS];
@@ -46,10 +58,9 @@ struct Band {
     }
 
     // Moves down through the rows `top..end` of one word of the query, and counts the level cells
-    // of the first diagonal. `cells` gets each row's level cells and those that fell.
+    // of the first diagonal. With `KEEP`, it fills `cells`.
     template <bool KEEP>
-    DEVICE u32 compute(const Planes& planes, const BandTask& task, u32 top, u32 end,
-                       Deltas* cells) {
+    DEVICE u32 compute(const Planes& planes, const BandTask& task, u32 top, u32 end, Cells cells) {
         const u64 window = task.target + top + i64(task.first_diagonal);
         u32 low[WORDS + 1], high[WORDS + 1], more[MOST_PLANES - 2][WORDS + 2];
         planes.read<WORDS + 1>(0, window, low);
@@ -85,7 +96,11 @@ struct Band {
             for (u32 i = 0; i < WORDS; i++) {
                 row[i] =
                     settle(__funnelshift_r(level[i], i + 1 < WORDS ? level[i + 1] : 0, 1), down[i]);
-                if (KEEP) cells[(bit * WORDS + i) * WARP] = {level[i], down[i].minus};
+                if (!KEEP) continue;
+                // The row's bits are already those of the next row, one column on.
+                const u32 along = __funnelshift_l(i ? row[i - 1].plus : 0, row[i].plus, 1);
+                cells.pluses[(bit * WORDS + i) * WARP] = {along, down[i].plus};
+                cells.levels[(bit * WORDS + i) * WARP] = level[i];
             }
         }
         return levels;
@@ -104,13 +119,39 @@ DEVICE void slide_over_matches(const Planes& planes, const BandTask& task, Walk<
     }
 }
 
+// Walks back through the rows below `top`.
+template <u32 WORDS>
+DEVICE void walk_rows(const Planes& planes, const BandTask& task, u32 top, Cells cells,
+                      Walk<u32>& walk) {
+    const auto is_inside = [&] { return walk.row > top && walk.column > 0; };
+    const auto diagonal = [&] { return walk.column - walk.row - task.first_diagonal; };
+    const auto entry = [&] { return ((walk.row - 1 - top) * WORDS + diagonal() / BITS) * WARP; };
+    const auto is_set = [&](u32 word) { return word >> diagonal() % BITS & 1; };
+    while (is_inside()) {
+        if (!walk.is_in_gap()) {
+            walk.take(preferred(is_set(cells.levels[entry()]), is_set(cells.pluses[entry()].along)));
+        }
+        while (walk.is_in_gap() && is_inside()) {
+            const Pluses pluses = cells.pluses[entry()];
+            if (is_set(walk.last == DELETION ? pluses.along : pluses.down)) {
+                walk.take(walk.last);
+            } else {
+                walk.last = MATCH;
+            }
+        }
+        if (!walk.is_in_gap()) slide_over_matches(planes, task, walk);
+    }
+}
+
 template <u32 WORDS>
 DEVICE void solve_band(const Bands& job) {
     if (thread_index() >= job.count) return;
     const BandTask task = job.tasks[thread_index()];
-    Deltas* const cells = job.scratch + task.scratch + lane();
+    Deltas* const scratch = job.scratch + task.scratch;
+    const Cells cells = {reinterpret_cast<Pluses*>(scratch) + lane(),
+                         reinterpret_cast<u32*>(scratch + BITS * WORDS * WARP) + lane()};
     const auto saved = [&](u32 top, u32 word) -> Deltas& {
-        return cells[((BITS + top / BITS) * WORDS + word) * WARP];
+        return scratch[((TRACED_SLOTS + top / BITS) * WORDS + word) * WARP + lane()];
     };
 
     Band<WORDS> band(task.first_diagonal, job.mode);
@@ -119,7 +160,7 @@ DEVICE void solve_band(const Bands& job) {
 #pragma unroll
         for (u32 i = 0; i < WORDS && job.scratch; i++) saved(top, i) = band.row[i];
         first.cost -= band.template compute<false>(job.planes, task, top,
-                                                   min(top + BITS, task.rows), nullptr);
+                                                   min(top + BITS, task.rows), {});
     }
     const int count = min(int(task.columns) - first.column, int(WORDS * BITS - 1));
     const End end = best_end<WORDS>(first, band.row, count, job.mode);
@@ -135,15 +176,7 @@ DEVICE void solve_band(const Bands& job) {
 #pragma unroll
             for (u32 i = 0; i < WORDS; i++) band.row[i] = saved(top, i);
             band.template compute<true>(job.planes, task, top, walk.row, cells);
-            while (walk.row > top && walk.column > 0) {
-                const Deltas* row = cells + (walk.row - 1 - top) * WORDS * WARP;
-                const u32 bit = walk.column - walk.row - task.first_diagonal,
-                          left = max(bit, 1u) - 1;
-                const u32 level = row[bit / BITS * WARP].plus >> bit % BITS;
-                const u32 left_fell = row[left / BITS * WARP].minus >> left % BITS;
-                walk.take(choose(level & 1, bit > 0 && left_fell & 1));
-                slide_over_matches(job.planes, task, walk);
-            }
+            walk_rows<WORDS>(job.planes, task, top, cells, walk);
         }
         walk.finish(job.mode);
         result.start = walk.column;

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use super::planes::View;
 use super::{BITS, Cuda, MODULE, WARP};
 use crate::Result;
-use crate::align::layout::THREADS;
+use crate::align::layout::{THREADS, TRACED_SLOTS};
 use crate::align::task::{Answer, Answers, Task, Verdict};
 use crate::engine::cuda::{Buffer, Grid};
 
@@ -114,7 +114,7 @@ impl Cuda<'_> {
                     scratch: scratch as u64,
                 });
             }
-            scratch += (BITS + warp[0].query.len / BITS + 1) * width / BITS * WARP;
+            scratch += (TRACED_SLOTS as usize + warp[0].query.len / BITS + 1) * width / BITS * WARP;
         }
 
         let queue = &mut *self.queue;

@@ -65,7 +65,8 @@ DEVICE void solve_dense(const Dense& job) {
                 compare(high, query_high);
 #pragma unroll 1
                 for (u32 i = 0; i < planes.count - 2; i++) compare(more + i * WORDS, query_more[i]);
-                step<WORDS>(row, differs, {~0u, 0}, level);
+                Deltas down[WORDS];
+                step<WORDS>(row, differs, {~0u, 0}, level, down);
             }
         }
         const End end = best_end<WORDS>({int(query.len), 0}, row, target.len, job.mode);

@@ -75,8 +75,7 @@ DEVICE Deltas shift_in(Deltas low, Deltas high) {
 // Moves a row of fixed columns down by one. The delta down the column before them is in the top
 // bits of `before`, and that down the last column in those of the result.
 template <u32 WORDS>
-DEVICE Deltas step(Deltas* row, const u32* differs, Deltas before, u32* level) {
-    Deltas down[WORDS];
+DEVICE Deltas step(Deltas* row, const u32* differs, Deltas before, u32* level, Deltas* down) {
     turn<WORDS>(row, differs, before.minus, level, down);
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++)
@@ -108,7 +107,8 @@ DEVICE End best_end(End cell, const Deltas* row, int count, u32 mode) {
 
 enum Operation : u32 { MATCH, MISMATCH, DELETION, INSERTION };
 
-DEVICE Operation choose(bool is_level, bool is_above_left) {
+// The tie rule at a cell whose letters differ, outside a gap.
+DEVICE Operation preferred(bool is_level, bool is_above_left) {
     return !is_level ? MISMATCH : is_above_left ? DELETION : INSERTION;
 }
 
@@ -117,6 +117,10 @@ template <class Index>
 struct Walk {
     Index row, column, matches;
     u32* edits_end;
+    // The last edit, until the walk has found that no gap goes on from it.
+    Operation last;
+
+    DEVICE bool is_in_gap() const { return last >= DELETION; }
 
     DEVICE bool is_at_border() const { return row == 0 || column == 0; }
 
@@ -125,7 +129,7 @@ struct Walk {
     DEVICE void take(Operation operation, bool writes = true) {
         for (; matches > MOST_MATCHES; matches -= MOST_MATCHES) put(MOST_MATCHES << 2, writes);
         put(u32(matches) << 2 | operation, writes);
-        matches = 0;
+        matches = 0, last = operation;
         row -= operation == MISMATCH || operation == INSERTION;
         column -= operation == MISMATCH || operation == DELETION;
     }

@@ -60,7 +60,7 @@ struct Letters {
 };
 
 // Moves `row` down through a tile, and returns the deltas down its last column. `visit` is given
-// each row's number, its unequal letters and its level cells.
+// each row's number, its unequal letters, its level cells and its deltas to the row above.
 template <class Visit>
 DEVICE Deltas compute_tile(const Planes& planes, const Letters<LANE_WORDS>& target, u64 query_at,
                            u32 rows, LaneRow& row, Deltas left, Visit visit) {
@@ -78,8 +78,9 @@ DEVICE Deltas compute_tile(const Planes& planes, const Letters<LANE_WORDS>& targ
 #pragma unroll 1
         for (u32 i = 0; i < more_planes; i++) compare(target.more[i], query.more[i]);
         const Deltas before = {left.plus << bit, left.minus << bit};
-        right = shift_in(step<LANE_WORDS>(row.words, differs, before, level), right);
-        visit(bit, differs, level);
+        Deltas down[LANE_WORDS];
+        right = shift_in(step<LANE_WORDS>(row.words, differs, before, level, down), right);
+        visit(bit, differs, level, down);
     };
     // A lone warp has no other to fill the gaps that branches leave.
     if (rows == BITS && planes.count == 2) {
@@ -122,7 +123,7 @@ DEVICE void sweep(const Planes& planes, const Strip& strip, u32 first, u32 end, 
             enter(tile, left);
             const u32 rows = tile + 1 == strip.tiles ? strip.last_tile_rows : BITS;
             right = compute_tile(planes, target, strip.query + u64(tile) * BITS, rows, row, left,
-                                 [](u32, const u32*, const u32*) {});
+                                 [](u32, const u32*, const u32*, const Deltas*) {});
             leave(tile, right);
         }
         entry = from_lane(0, entry);
@@ -195,12 +196,13 @@ struct Traces {
 DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRow row, Deltas left,
                        int bit, int column, Walk<u64>& walk) {
     static_assert(LANE_COLUMNS == 64, "a row of a tile is one 64-bit word");
-    u64 differs = 0, level = 0, plus = 0;
-    const auto keep = [&](u32 bit, const u32* unequal, const u32* levels) {
+    u64 differs = 0, level = 0, plus = 0, plus_down = 0;
+    const auto keep = [&](u32 bit, const u32* unequal, const u32* levels, const Deltas* down) {
         if (bit != lane()) return;
         differs = u64(unequal[1]) << 32 | unequal[0];
         level = u64(levels[1]) << 32 | levels[0];
         plus = u64(row.words[1].plus) << 32 | row.words[0].plus;
+        plus_down = u64(down[1].plus) << 32 | down[0].plus;
     };
     Letters<LANE_WORDS>::More more;
     compute_tile(planes, Letters<LANE_WORDS>(planes, target_at, more), query_at, BITS, row, left,
@@ -211,11 +213,14 @@ DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRo
         const int own = column - (bit - int(lane()));
         const auto is_set = [&](u64 word) { return word >> (own & 63) & 1; };
         const u32 stops = warp_ballot(own < 0 || is_set(differs)) << (31 - bit);
-        const int equal = min(__clz(stops), bit + 1);
-        walk.slide(equal), bit -= equal, column -= equal;
-        if (bit < 0 || column < 0) return;
-
-        const auto operation = Operation(from_lane(bit, u32(choose(is_set(level), is_set(plus)))));
+        const u32 gaps = warp_ballot(is_set(walk.last == DELETION ? plus : plus_down));
+        Operation operation = walk.last;
+        if (!walk.is_in_gap() || !(gaps >> bit & 1)) {
+            const int equal = min(__clz(stops), bit + 1);
+            walk.last = MATCH, walk.slide(equal), bit -= equal, column -= equal;
+            if (bit < 0 || column < 0) return;
+            operation = Operation(from_lane(bit, u32(preferred(is_set(level), is_set(plus)))));
+        }
         walk.take(operation, lane() == 0);
         bit -= operation != DELETION, column -= operation != INSERTION;
     }

@@ -64,6 +64,8 @@ struct Trace {
     column: u64,
     matches: u64,
     edits_end: u64,
+    /// An `Operation`, and the padding behind it.
+    last: u64,
     strips: u64,
     first_column: u64,
 }

@@ -59,7 +59,7 @@ impl<'a, S: Simd> Strip<'a, S> {
     pub(super) const LANES: usize = VECTORS * S::u64s::LEN;
     /// The words of a saved staircase, and of one step's cells.
     pub(super) const SAVED_WORDS: usize = 4 * Self::LANES;
-    pub(super) const STEP_WORDS: usize = 2 * Self::LANES;
+    pub(super) const STEP_WORDS: usize = 3 * Self::LANES;
 
     /// The strip after `column`, in whose row `top` each cell costs `slope` more than the last.
     #[inline(always)]
@@ -93,7 +93,8 @@ impl<'a, S: Simd> Strip<'a, S> {
     }
 
     /// Takes the 64 steps of a round, and returns the piece of the right edge before the one
-    /// with that number. With `KEEP`, `cells` gets each step's level cells and then its pluses.
+    /// with that number. With `KEEP`, `cells` gets each step's level cells, the pluses along its
+    /// rows, and the pluses down into them.
     #[inline(always)]
     pub(super) fn round<const KEEP: bool>(
         &mut self,
@@ -175,6 +176,7 @@ impl<'a, S: Simd> Strip<'a, S> {
                     let cells = &mut cells[time * Self::STEP_WORDS + vector * len..];
                     level.store_slice(&mut cells[..len]);
                     rows[vector].plus.store_slice(&mut cells[Self::LANES..][..len]);
+                    down.plus.store_slice(&mut cells[2 * Self::LANES..][..len]);
                 }
             }
             input = Deltas { plus: input.plus << 1, minus: input.minus << 1 };

@@ -15,10 +15,10 @@ use super::edge::Outlet;
 use super::edge::{Edge, Inlet, ROWS};
 use super::strip::{self, Strip};
 use crate::align::cpu::myers::Valley;
-use crate::align::edits::{Trace, choose};
+use crate::align::edits::{Sources, Trace};
 use crate::align::planes::Planes;
 use crate::align::task::Task;
-use crate::align::{Mode, Operation, Report};
+use crate::align::{Mode, Report};
 use crate::engine::lock;
 use crate::engine::simd::low_bits;
 use crate::{Engine, Result};
@@ -267,9 +267,11 @@ impl Sweep<'_> {
         };
         loop {
             // Along the top are deletions. Only an inexact path comes from below the strip's end.
-            trace.follow(self.planes, |row, column| match place(row, column) {
-                None => (column > first).then_some(Operation::Deletion),
-                Some((time, _)) => (time >= record.rounds * ROWS).then_some(Operation::Insertion),
+            trace.follow(self.planes, |&Trace { row, column, .. }| {
+                let time = place(row, column).map(|(time, _)| time);
+                let deletion = time.is_none() && column > first;
+                let insertion = time.is_some_and(|time| time >= record.rounds * ROWS);
+                (deletion || insertion).then_some(Sources { mismatch: false, deletion, insertion })
             });
             let Some((time, _)) = place(trace.row.max(1), trace.column.max(1)) else { return };
             if trace.is_at_border() {
@@ -284,11 +286,15 @@ impl Sweep<'_> {
             for (round, cells) in rounds.clone().zip(cells.chunks_mut(ROWS * step_words)) {
                 strip.round::<true>(round, &record.left, cells);
             }
-            trace.follow(self.planes, |row, column| {
+            trace.follow(self.planes, |&Trace { row, column, .. }| {
                 let (time, lane) = place(row, column)?;
                 let cells = &cells[time.checked_sub(rounds.start * ROWS)? * step_words + lane..];
                 let is_set = |word: u64| word >> ((column - 1) % 64) & 1 == 1;
-                Some(choose(is_set(cells[0]), is_set(cells[lanes])))
+                Some(Sources {
+                    mismatch: !is_set(cells[0]),
+                    deletion: is_set(cells[lanes]),
+                    insertion: is_set(cells[2 * lanes]),
+                })
             });
         }
     }
