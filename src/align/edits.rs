@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::layout::MOST_MATCHES;
+use super::layout::{MOST_MATCHES, RUN};
 use super::planes::{GLANCE, Planes};
 use super::task::{Answer, Task};
 use super::{Mode, Operation};
@@ -16,7 +16,6 @@ use super::{Mode, Operation};
 /// [`RUN`] set, the count is instead that of the edit itself.
 pub(super) type Edit = u32;
 
-const RUN: Edit = 1 << 31;
 const MOST: usize = MOST_MATCHES as usize;
 
 /// Appends a path, given as runs, and tells where it lies.

@@ -12,6 +12,10 @@ static WORDS: Module = module!("paint");
 static SMALL: Module = module!("paint_small");
 static LARGE: Module = module!("paint_large");
 
+/// The pixels that a multiprocessor paints in one launch: 0.2 s with the largest brush, which a
+/// display's watchdog allows.
+const LAUNCH_PIXELS: usize = 2 << 20;
+
 #[repr(C)]
 struct Job {
     pixels: u64,
@@ -45,8 +49,6 @@ pub(super) fn paint(
     let Shape { width, height, stride, channels } = shape;
     let bins = queue.upload(&rule.bins)?;
     let words = queue.alloc::<u32>(width * height)?;
-    let has_passes = rule.bin_count > PASS_BINS as usize;
-    let keys = has_passes.then(|| queue.alloc::<u32>(width * rows.len())).transpose()?;
     let painted = queue.alloc(shape.row_bytes() * rows.len())?;
 
     let (module, kernel, columns, blocks) = match rule.radius as u32 {
@@ -56,18 +58,21 @@ pub(super) fn paint(
     // Each band starts with a whole window, so there are only as many as fill the GPU once.
     let tiles = width.div_ceil(columns as usize);
     let bands = (queue.gpu().multiprocessors() * blocks as usize / tiles).max(1);
-    let band = rows.len().div_ceil(bands);
+    let launch_rows = (queue.gpu().multiprocessors() * LAUNCH_PIXELS / width).clamp(1, rows.len());
+    let band = launch_rows.div_ceil(bands);
+    let has_passes = rule.bin_count > PASS_BINS as usize;
+    let keys = has_passes.then(|| queue.alloc::<u32>(width * launch_rows)).transpose()?;
     let mut job = Job {
         pixels: pixels.address(),
         bins: bins.address(),
         words: words.address(),
         keys: keys.as_ref().map_or(0, Buffer::address),
-        painted: painted.address(),
+        painted: 0,
         stride: stride as u64,
         width: width as u32,
         height: height as u32,
-        first_row: rows.start as u32,
-        end_row: rows.end as u32,
+        first_row: 0,
+        end_row: 0,
         band: band as u32,
         radius: rule.radius as u32,
         channels: channels.count() as u32,
@@ -79,12 +84,17 @@ pub(super) fn paint(
     let segments = Grid::new(height * width.div_ceil(SEGMENT as usize), TILE);
     // SAFETY: the pixels hold the shape, and there is a word for each. The table has every level.
     unsafe { queue.launch(&WORDS, c"make_words", segments, &job) }?;
-    for first_bin in (0..rule.bin_count as u32).step_by(PASS_BINS as usize) {
-        job.first_bin = first_bin;
-        let grid = Grid::new(tiles * rows.len().div_ceil(band), TILE);
-        // SAFETY: as above; and the keys, where later passes read them, and the painting have room
-        // for every pixel of the rows.
-        unsafe { queue.launch(module, kernel, grid, &job) }?;
+    for first_row in rows.clone().step_by(launch_rows) {
+        let count = launch_rows.min(rows.end - first_row);
+        (job.first_row, job.end_row) = (first_row as u32, (first_row + count) as u32);
+        job.painted = painted.address() + ((first_row - rows.start) * shape.row_bytes()) as u64;
+        for first_bin in (0..rule.bin_count as u32).step_by(PASS_BINS as usize) {
+            job.first_bin = first_bin;
+            let grid = Grid::new(tiles * count.div_ceil(band), TILE);
+            // SAFETY: as above; and the keys, where later passes read them, and the painting have
+            // room for every pixel of these rows.
+            unsafe { queue.launch(module, kernel, grid, &job) }?;
+        }
     }
     Ok(painted)
 }

@@ -29,12 +29,12 @@ struct Job {
     boards: u64,
     solutions: u64,
     scratch: u64,
-    next_puzzle: u64,
+    progress: u64,
     has_bad_cell: u64,
-    is_cancelled: u64,
     limit: u64,
     len: u32,
     takers: u32,
+    resumes: u32,
 }
 
 /// The cells, the statuses and the counts, where so many threads are using the GPU at once.
@@ -51,22 +51,15 @@ pub(super) fn answer(
     let (cells, statuses) = (queue.alloc::<u8>(cells)?, queue.alloc::<u8>(statuses)?);
     let (counts, has_bad_cell) = (queue.zeroed::<u64>(total)?, queue.zeroed::<u32>(1)?);
 
-    // A count may take for ever, so a second queue stands by to end it.
-    let mut brake =
-        if solves { None } else { Some((queue.gpu().queue()?, queue.zeroed::<u32>(1)?)) };
-    if brake.is_some() {
-        queue.finish()?;
-    }
-
     // A few puzzles get a warp each.
     let (threads, full) = (THREADS as usize, queue.gpu().multiprocessors() * BLOCKS as usize);
     let blocks = full.div_ceil(sharers.min(MOST_PARTS)).min((slice * WARP).div_ceil(threads));
     let boards = queue.alloc::<Line>(slice)?;
     let solutions = queue.alloc::<Planes>(if solves { slice } else { 0 })?;
-    let scratch = queue.alloc::<Line>(blocks * threads * (WEIGHT_LINES + STACK) as usize)?;
+    let scratch = queue.alloc::<Line>(blocks * threads * (OWN_LINES + STACK) as usize)?;
     for start in (0..total).step_by(SLICE) {
-        let (len, next_puzzle) = (SLICE.min(total - start), queue.zeroed::<u32>(1)?);
-        let job = Job {
+        let (len, progress) = (SLICE.min(total - start), queue.zeroed::<u32>(2)?);
+        let mut job = Job {
             puzzles: puzzles.slice(start * CELLS..puzzles.len()).address(),
             cells: if solves { cells.address() + (start * CELLS) as u64 } else { 0 },
             statuses: if solves { statuses.address() + start as u64 } else { 0 },
@@ -74,31 +67,28 @@ pub(super) fn answer(
             boards: boards.address(),
             solutions: solutions.address(),
             scratch: scratch.address(),
-            next_puzzle: next_puzzle.address(),
+            progress: progress.address(),
             has_bad_cell: has_bad_cell.address(),
-            is_cancelled: brake.as_ref().map_or(0, |(_, flag)| flag.address()),
             limit: question.limit(),
             len: len as u32,
             takers: (len * WARP).div_ceil(blocks * threads) as u32,
+            resumes: 0,
         };
-        let launches = [
-            (c"pack", len.div_ceil(threads)),
-            (c"search", blocks),
-            (c"conclude", len.div_ceil(threads)),
-            (c"unpack", question.lengths(len)[0].div_ceil(threads)),
-        ];
-        for (kernel, blocks) in launches {
+        let launch = |queue: &mut Queue, kernel, blocks, job: &Job| {
             // SAFETY: each column that is not null has room for the slice's puzzles, and the
             // scratch for the deepest stack of every thread of the search.
-            unsafe { queue.launch(&MODULE, kernel, Grid::new(blocks, THREADS), &job) }?;
+            unsafe { queue.launch(&MODULE, kernel, Grid::new(blocks, THREADS), job) }
+        };
+        launch(queue, c"pack", len.div_ceil(threads), &job)?;
+        loop {
+            launch(queue, c"search", blocks, &job)?;
+            let [next_puzzle, 1] = queue.download(progress.span())?[..] else { break };
+            monitor.check()?;
+            queue.write(progress.span(), &[next_puzzle.min(job.len), 0])?;
+            job.resumes = 1;
         }
-    }
-    while let Some((other, flag)) = brake.as_mut().filter(|_| queue.is_busy()) {
-        if let Err(cancelled) = monitor.check() {
-            other.write(flag.span(), &[1])?;
-            return other.finish().and(queue.finish()).and(Err(cancelled));
-        }
-        std::thread::yield_now();
+        launch(queue, c"conclude", len.div_ceil(threads), &job)?;
+        launch(queue, c"unpack", question.lengths(len)[0].div_ceil(threads), &job)?;
     }
     if queue.download(has_bad_cell.span())? != [0] {
         return Err(out_of_range());

@@ -2,7 +2,8 @@
 //
 // Every thread of a warp sweeps its board in step, and only the short choice of its next board
 // diverges. A thread that finishes takes the next puzzle from a counter, so none waits for a hard
-// one. When the puzzles run out, the threads of a warp share those that are left.
+// one. When the puzzles run out, the threads of a warp share those that are left. A launch
+// ends after a fixed number of sweeps, and the next goes on where it stopped.
 //
 // Turning cells into boards and back would stall a whole warp for one thread, so it has kernels of
 // its own.
@@ -40,21 +41,27 @@ KERNEL(THREADS, BLOCKS) search(const __grid_constant__ Job job) {
     Board board = {};
     u32 placed = UNSWEPT;
     bool takes_puzzles = lane() < job.takers;
-    while (true) {
+    if (job.resumes) search.resume();
+    for (u32 sweeps = 0;; ++sweeps) {
         if (search.goal == Search::IDLE && takes_puzzles) {
-            u32 puzzle = atomicAdd(job.next_puzzle, 1);
+            u32 puzzle = atomicAdd(&job.progress->next_puzzle, 1);
             takes_puzzles = puzzle < job.len;
             if (takes_puzzles) search.begin(Search::COUNT, puzzle, job.boards + puzzle);
         }
         // Lanes read each other's stacks, and may overwrite each other's solutions.
         __syncwarp();
         u32 idle = warp_ballot(search.goal == Search::IDLE);
-        if (idle == ALL_LANES) return;
+        if (idle == ALL_LANES) break;
         if (idle) search.share(idle);
         if (search.next) board = search.next->load(), search.next = nullptr, placed = UNSWEPT;
         __syncwarp();
+        if (sweeps == LAUNCH_SWEEPS) {
+            job.progress->is_suspended = 1;
+            break;
+        }
         if (search.goal != Search::IDLE) search.advance(board, sweep(board, placed, table));
     }
+    search.suspend(board);
 }
 
 DEVICE bool has_conflict(const u8* cells) {

@@ -8,6 +8,10 @@
 #include "sweep.cuh"
 #include "warp.cuh"
 
+struct Progress {
+    u32 next_puzzle, is_suspended;
+};
+
 struct Job {
     const u8* puzzles;
     u8* cells;
@@ -15,16 +19,16 @@ struct Job {
     u64* counts;
     Line* boards;
     Planes* solutions;
-    // Level by level, a line for each thread: three levels of weights, then the stack.
+    // Level by level, a line for each thread: weights, a suspended search, then the stack.
     Line* scratch;
-    u32* next_puzzle;
+    Progress* progress;
     u32* has_bad_cell;
-    // Null, or where the host may ask a count to end early.
-    const volatile u32* is_cancelled;
     u64 limit;
     u32 len;
     // The lanes of each warp that take puzzles.
     u32 takers;
+    // Whether an earlier launch has left its searches suspended.
+    u32 resumes;
 };
 
 // A cell with two candidates if there is one, in the band with the most open cells.
@@ -48,11 +52,24 @@ struct Search {
         return job.scratch + ((level * gridDim.x + blockIdx.x) * THREADS + thread);
     }
     DEVICE Line* stack(u32 depth, u32 thread = threadIdx.x) const {
-        return line(WEIGHT_LINES + depth, thread);
+        return line(OWN_LINES + depth, thread);
     }
 
     DEVICE void begin(u32 new_goal, u32 new_puzzle, const Line* board, u32 new_misses = 0) {
         goal = new_goal, puzzle = new_puzzle, next = board, misses = new_misses, bottom = top = 0;
+    }
+
+    // Keeps the search, whose board is in the registers, for the next launch.
+    DEVICE void suspend(const Board& board) const {
+        line(WEIGHT_LINES)->store(board);
+        u32* state = line(WEIGHT_LINES + 1)->words;
+        state[0] = goal, state[1] = puzzle, state[2] = misses, state[3] = bottom, state[4] = top;
+    }
+
+    DEVICE void resume() {
+        const u32* state = line(WEIGHT_LINES + 1)->words;
+        goal = state[0], puzzle = state[1], misses = state[2], bottom = state[3], top = state[4];
+        if (goal != IDLE) next = line(WEIGHT_LINES);
     }
 
     // Pairs the idle lanes off with those that have a guess to spare. The whole warp calls this.
@@ -103,9 +120,7 @@ struct Search {
         u64 before = goal == COUNT ? atomicAdd(job.counts + puzzle, 1) : 0;
         if (job.cells && before == 0) job.solutions[puzzle] = board.values();
         misses = 0;
-        if (job.is_cancelled && *job.is_cancelled) {
-            goal = IDLE;
-        } else if (goal == COUNT && before + 1 < job.limit) {
+        if (goal == COUNT && before + 1 < job.limit) {
             backtrack();
         } else if (job.cells && job.limit == 2 && before == 1) {
             begin(SMALLEST, puzzle, job.boards + puzzle);

@@ -1,3 +1,6 @@
+use std::io::Read;
+use std::process::{Command, Stdio};
+
 use crate::{JOBS, Sandbox};
 
 /// Pipes in `start`, 5 GB of `unit` and `end`. Returns the output and the peak memory in MB.
@@ -71,13 +74,27 @@ fn hits_that_outnumber_the_letters_are_written_in_bounded_memory() {
     );
 }
 
+/// Holds all but so many MiB of the GPU's memory, from its first output to the end of its input.
+const HOG: &str = "
+import sys
+from ctypes import CDLL, byref, c_size_t, c_void_p
+cuda, context, free, spare = CDLL('libcuda.so.1'), c_void_p(), c_size_t(), int(sys.argv[1]) << 20
+assert not (
+    cuda.cuInit(0)
+    or cuda.cuDevicePrimaryCtxRetain(byref(context), 0)
+    or cuda.cuCtxSetCurrent(context)
+    or cuda.cuMemGetInfo_v2(byref(free), byref(c_size_t()))
+    or cuda.cuMemAlloc_v2(byref(c_void_p()), c_size_t(free.value - spare))
+)
+print(flush=True)
+sys.stdin.read()
+";
+
 /// Leaves from nothing to enough, so that starting, loading a module or allocating fails in turn.
 #[test]
 #[ignore = "takes all of a GPU's memory, so it must run alone"]
 fn a_crowded_gpu_gives_the_right_answer_or_an_error() {
-    use cudarc::driver::{CudaContext, result};
-
-    let (sandbox, _context) = (Sandbox::busy(), CudaContext::new(0).unwrap());
+    let sandbox = Sandbox::busy();
     // A second or more on one thread, for which `auto` calls on the GPU.
     let heavy = "distance reads.fa --all-pairs --top 1 --mode infix --strand both -j 1";
     let answer = |job: &str, device: &str| {
@@ -87,9 +104,10 @@ fn a_crowded_gpu_gives_the_right_answer_or_an_error() {
     let jobs: Vec<_> = jobs.map(|(job, device)| (job, device, answer(job, "cpu").out)).collect();
     let (mut refused, mut answered) = (0, 0);
     for spare_mib in [8, 520, 560, 640, 1024] {
-        let taken = result::mem_get_info().unwrap().0 - (spare_mib << 20);
-        // SAFETY: the context is current, and the memory is never read.
-        let memory = unsafe { result::malloc_sync(taken) }.unwrap();
+        let mut hog = Command::new("python3");
+        hog.args(["-c", HOG, &spare_mib.to_string()]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut hog = hog.spawn().unwrap();
+        hog.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         for (job, device, expected) in &jobs {
             let ran = answer(job, device);
             if ran.code == Some(0) || *device == "auto" {
@@ -102,8 +120,7 @@ fn a_crowded_gpu_gives_the_right_answer_or_an_error() {
             }
             println!("{spare_mib} MiB, {job}: {}", ran.err.trim_end());
         }
-        // SAFETY: it came from `malloc_sync`, and nothing uses it.
-        unsafe { result::free_sync(memory) }.unwrap();
+        assert!(hog.wait_with_output().unwrap().status.success());
     }
     assert!(refused >= JOBS.len() && answered >= JOBS.len(), "{refused}, {answered}");
 }

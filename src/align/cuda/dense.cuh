@@ -16,13 +16,14 @@ struct Dense {
     const Stretch* queries;
     // A row for each query. Distances above `most` are written as that.
     u32* distances;
-    u64 target_count, query_count;
+    u64 target_count, query_count, first_warp;
     u32 queries_a_warp, mode, most;
 };
 
 template <u32 WORDS>
 DEVICE void solve_dense(const Dense& job) {
-    const u64 warp = thread_index() / WARP, warps_a_row = (job.target_count + WARP - 1) / WARP;
+    const u64 warp = job.first_warp + thread_index() / WARP;
+    const u64 warps_a_row = (job.target_count + WARP - 1) / WARP;
     const u64 own = warp % warps_a_row * WARP + lane();
     const u64 first_query = warp / warps_a_row * job.queries_a_warp;
     if (own >= job.target_count) return;

@@ -38,6 +38,7 @@ struct Job {
     distances: u64,
     target_count: u64,
     query_count: u64,
+    first_warp: u64,
     queries_a_warp: u32,
     mode: u32,
     most: u32,
@@ -63,9 +64,14 @@ fn launch(
     // only save it loading its targets, which 16 repay.
     const WARPS_A_MULTIPROCESSOR: usize = 512;
     const MOST_QUERIES_A_WARP: usize = 16;
+    // Under a watchdog, the steps of one word of two planes that a multiprocessor's warps take in a
+    // launch. They last about 0.3 s.
+    const WATCHED_STEPS: usize = 1 << 26;
+    const BLOCK_WARPS: usize = THREADS as usize / WARP;
 
     assert!(longest(targets) <= longest_target(planes));
-    let kernel = KERNELS[KERNELS.partition_point(|&(words, _)| words * BITS < longest(targets))].1;
+    let (words, kernel) =
+        KERNELS[KERNELS.partition_point(|&(words, _)| words * BITS < longest(targets))];
     let warps_a_row = targets.len().div_ceil(WARP);
     let full = queue.gpu().multiprocessors() * WARPS_A_MULTIPROCESSOR;
     let queries_a_warp = (warps_a_row * queries.len() / full).clamp(1, MOST_QUERIES_A_WARP);
@@ -73,21 +79,31 @@ fn launch(
 
     let distances = queue.alloc(targets.len().saturating_mul(queries.len()))?;
     let lists = [queue.upload(targets)?, queue.upload(queries)?];
-    let job = Job {
+    let mut job = Job {
         planes: planes.view(),
         targets: lists[0].address(),
         queries: lists[1].address(),
         distances: distances.address(),
         target_count: targets.len() as u64,
         query_count: queries.len() as u64,
+        first_warp: 0,
         queries_a_warp: queries_a_warp as u32,
         mode: mode as u32,
         most,
     };
-    let grid = Grid::new((warps * WARP).div_ceil(THREADS as usize), THREADS);
-    // SAFETY: the kernel has room for the longest target, reads past a sequence by less than the
-    // planes' margin, and writes one distance for each pair.
-    unsafe { queue.launch(&MODULE, kernel, grid, &job) }?;
+    let (gpu, blocks) = (queue.gpu(), warps.div_ceil(BLOCK_WARPS));
+    let block_steps = BLOCK_WARPS * queries_a_warp * longest(queries) * words * planes.count / 2;
+    let at_once = match gpu.has_watchdog() {
+        true => gpu.multiprocessors() * WATCHED_STEPS.div_ceil(block_steps.max(1)),
+        false => usize::MAX,
+    };
+    for first in (0..blocks).step_by(at_once) {
+        job.first_warp = (first * BLOCK_WARPS) as u64;
+        let grid = Grid::new(at_once.min(blocks - first), THREADS);
+        // SAFETY: the kernel has room for the longest target, reads past a sequence by less than
+        // the planes' margin, and writes one distance for each pair.
+        unsafe { queue.launch(&MODULE, kernel, grid, &job) }?;
+    }
     Ok(distances)
 }
 
@@ -118,7 +134,7 @@ impl Dense for Cuda<'_> {
     }
 }
 
-/// The whole matrix in one launch and left on the GPU, if the kernel suits all of it.
+/// The whole matrix, left on the GPU, if the kernel suits all of it.
 pub(in crate::align) fn matrix(
     monitor: &Monitor,
     queue: &mut Queue,

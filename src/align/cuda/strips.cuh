@@ -226,6 +226,15 @@ DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRo
     }
 }
 
+// Takes a gap along a border, until the walk's `place` there is 0. A read against a whole genome has
+// gaps of millions, so they are written as runs.
+DEVICE void take_gap(Operation gap, u64& place, Walk<u64>& walk) {
+    if (place > 0) walk.take(gap, lane() == 0);
+    for (u32 count; (count = min(place, u64(MOST_MATCHES))) > 0; place -= count) {
+        walk.put(RUN | count << 2 | gap, lane() == 0);
+    }
+}
+
 // Runs in blocks of one warp.
 DEVICE void trace_strips(const Traces& job) {
     __shared__ LaneRow tops[CHECKPOINT_TILES][WARP];
@@ -233,7 +242,8 @@ DEVICE void trace_strips(const Traces& job) {
 
     const Trace trace = job.traces[blockIdx.x];
     Walk<u64> walk = trace.walk;
-    while (walk.row > 0 && walk.column > trace.first_column) {
+    for (u32 done = 0; walk.row > 0 && walk.column > trace.first_column; done++) {
+        if (done == LAUNCH_CHECKPOINTS) break;
         const u64 index = (walk.column - 1 - trace.first_column) / STRIP_COLUMNS;
         const Strip strip = trace.strips[index];
         const u64 first_column = trace.first_column + index * STRIP_COLUMNS;
@@ -259,6 +269,10 @@ DEVICE void trace_strips(const Traces& job) {
         }
         __syncwarp();
     }
-    if (walk.is_at_border()) walk.finish(job.mode, lane() == 0);
+    if (walk.is_at_border()) {
+        take_gap(INSERTION, walk.row, walk);
+        if (job.mode != INFIX) take_gap(DELETION, walk.column, walk);
+        walk.finish(job.mode, lane() == 0);
+    }
     if (lane() == 0) job.traces[blockIdx.x].walk = walk;
 }

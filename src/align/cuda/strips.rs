@@ -1,7 +1,8 @@
 //! Launches `strips.cuh`: wide bands and long pairs, a strip in each warp.
 //!
-//! As many pairs as fit the memory go in one launch. A pair that does not fit is cut into runs of
-//! strips, of which only the edges between them are kept, and is traced by computing each again.
+//! As many pairs as fit the memory, and the patience of a watchdog, go in one launch. A pair that
+//! does not fit is cut into runs of strips, of which only the edges between them are kept, and is
+//! traced by computing each again.
 
 use std::ops::Range;
 
@@ -9,17 +10,23 @@ use bytemuck::{Pod, Zeroable};
 
 use super::planes::View;
 use super::{BITS, Cuda, MODULE, WARP};
-use crate::Result;
 use crate::align::Mode;
 use crate::align::layout::{self, THREADS};
 use crate::align::task::{Answer, Answers, Band, GROWTH, Task, Verdict};
 use crate::engine::cuda::{Buffer, Grid};
+use crate::{Error, Result};
 
 const COLUMNS: usize = layout::STRIP_COLUMNS as usize;
 const CHECKPOINT_TILES: usize = layout::CHECKPOINT_TILES as usize;
 /// The bytes of a saved row, and of an edge's entry for a tile.
 const CHECKPOINT_BYTES: usize = COLUMNS / 4;
 const ENTRY_BYTES: usize = size_of::<u64>();
+
+/// What a launch takes under a watchdog. Each is up to half a second: the tiles of two planes on one
+/// multiprocessor, the strips that wait for each other, and the tiles of one strip.
+const WATCHED_TILES: usize = 1 << 19;
+const WATCHED_STRIPS: usize = 2048;
+const WATCHED_HEIGHT: usize = 1 << 20;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -158,16 +165,16 @@ impl Swept {
     }
 }
 
-/// Cuts a list where the sum of `bytes` would pass `memory`, with one item in each part at least.
-fn parts(list: Range<usize>, memory: usize, bytes: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
-    let (mut parts, mut used) = (Vec::<Range<usize>>::new(), 0);
+/// Cuts a list where the sum of its shares would pass 1, with one item in each part at least.
+fn parts(list: Range<usize>, share: impl Fn(usize) -> f64) -> Vec<Range<usize>> {
+    let (mut parts, mut used) = (Vec::<Range<usize>>::new(), 0.0);
     for index in list {
-        let bytes = bytes(index);
-        match parts.last_mut().filter(|_| used + bytes <= memory) {
-            Some(part) => (part.end, used) = (index + 1, used + bytes),
+        let share = share(index);
+        match parts.last_mut().filter(|_| used + share <= 1.0) {
+            Some(part) => (part.end, used) = (index + 1, used + share),
             None => {
                 parts.push(index..index + 1);
-                used = bytes;
+                used = share;
             }
         }
     }
@@ -204,21 +211,48 @@ impl Cuda<'_> {
         let mut pairs: Vec<Pair> = tasks.into_iter().map(pair).collect();
 
         let mut retries = Vec::new();
-        let bytes = |pair: &Pair| pair.strips().map(|strip| pair.bytes(strip, traces)).sum();
-        for part in parts(0..pairs.len(), self.memory, |index| bytes(&pairs[index])) {
+        pairs.iter().try_for_each(|pair| self.check_height(pair))?;
+        let share = |pair: &Pair| pair.strips().map(|strip| self.share(pair, strip, traces)).sum();
+        let shares: Vec<f64> = pairs.iter().map(share).collect();
+        for part in parts(0..pairs.len(), |index| shares[index]) {
             let mut judge = |pair: &mut Pair| {
                 let verdict = pair.task.judge(mode, pair.band, pair.best.distance);
                 retries.extend((verdict == Verdict::Retry).then_some(pair.task));
                 verdict == Verdict::Exact
             };
-            match &mut pairs[part] {
-                [pair] if bytes(pair) > self.memory => {
+            match &mut pairs[part.clone()] {
+                [pair] if shares[part.start] > 1.0 => {
                     self.solve_in_runs(pair, &mut judge, answers)?
                 }
                 pairs => self.solve_together(pairs, &mut judge, answers)?,
             }
         }
         Ok(retries)
+    }
+
+    /// How much of a launch a strip takes up.
+    fn share(&self, pair: &Pair, strip: usize, traces: bool) -> f64 {
+        let (gpu, of_memory) =
+            (self.queue.gpu(), pair.bytes(strip, traces) as f64 / self.memory as f64);
+        if !gpu.has_watchdog() {
+            return of_memory;
+        }
+        let tiles = pair.tiles(strip).len() * self.planes.count / 2;
+        let of_time = tiles as f64 / (gpu.multiprocessors() * WATCHED_TILES) as f64;
+        of_memory.max(of_time).max(1.0 / WATCHED_STRIPS as f64)
+    }
+
+    /// A strip cannot be cut, and a kernel that a watchdog ends takes the GPU's context with it.
+    fn check_height(&self, pair: &Pair) -> Result<()> {
+        let (gpu, rows) = (self.queue.gpu(), pair.band.width.min(pair.task.query.len));
+        let most = WATCHED_HEIGHT * BITS * 2 / self.planes.count;
+        if gpu.has_watchdog() && rows > most {
+            let reason = format!(
+                "it drives a display, and so cannot take a band of more than {most} letters"
+            );
+            return Err(Error::Gpu { device: gpu.number(), reason });
+        }
+        Ok(())
     }
 
     fn solve_together(
@@ -253,7 +287,7 @@ impl Cuda<'_> {
         answers: &mut Answers,
     ) -> Result<()> {
         let traces = answers.edits.is_some();
-        let runs = parts(pair.strips(), self.memory, |strip| pair.bytes(strip, traces));
+        let runs = parts(pair.strips(), |strip| self.share(pair, strip, traces));
         let mut edges: Vec<Buffer<u64>> = Vec::new();
         for strips in runs.iter().cloned() {
             let right = self.queue.filled(pair.tiles(strips.end - 1).len(), u8::MAX)?;
@@ -317,16 +351,26 @@ impl Cuda<'_> {
         Ok(())
     }
 
+    /// Takes each trace to the start of its path, or of its strips.
     fn walk(&mut self, traces: &mut [Trace]) -> Result<()> {
-        let list = self.queue.upload(traces)?;
-        let job =
-            Traces { planes: self.planes.view(), traces: list.address(), mode: self.mode as u32 };
-        // SAFETY: a path that is exact stays in its band, whose strips the caller keeps, and has
-        // as many edits as it costs.
-        unsafe {
-            self.queue.launch(&MODULE, c"traces", Grid::new(traces.len(), WARP as u32), &job)
-        }?;
-        traces.copy_from_slice(&self.queue.download(list.span())?);
+        let mut open: Vec<usize> = (0..traces.len()).collect();
+        while !open.is_empty() {
+            self.monitor.check()?;
+            let list = self.queue.upload(&Vec::from_iter(open.iter().map(|&one| traces[one])))?;
+            let (planes, mode) = (self.planes.view(), self.mode as u32);
+            let job = Traces { planes, traces: list.address(), mode };
+            // SAFETY: a path that is exact stays in its band, whose strips the caller keeps, and
+            // has as many edits as it costs.
+            unsafe {
+                self.queue.launch(&MODULE, c"traces", Grid::new(open.len(), WARP as u32), &job)
+            }?;
+            for (&one, trace) in open.iter().zip(self.queue.download(list.span())?) {
+                traces[one] = trace;
+            }
+            open.retain(|&one| {
+                traces[one].row > 0 && traces[one].column > traces[one].first_column
+            });
+        }
         Ok(())
     }
 

@@ -4,15 +4,14 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use cudarc::driver::{result as driver, sys};
-
+use super::driver::{self, output};
 use super::{Doing, Gpu, Queue};
 use crate::{Element, Error, Result};
 
 /// An array in device memory, freed behind the work on the stream that allocated it.
 pub(crate) struct Buffer<T> {
     gpu: &'static Gpu,
-    stream: sys::CUstream,
+    stream: driver::Stream,
     address: u64,
     len: usize,
     /// Whether another library may have work on it.
@@ -27,12 +26,17 @@ unsafe impl<T: Sync> Sync for Buffer<T> {}
 
 impl<T> Buffer<T> {
     /// Allocates without clearing. `stream` must be one of `gpu`, which must be entered.
-    pub(super) fn new(gpu: &'static Gpu, stream: sys::CUstream, len: usize) -> Result<Self> {
+    pub(super) fn new(gpu: &'static Gpu, stream: driver::Stream, len: usize) -> Result<Self> {
         // Never empty, so that every buffer has an address of its own.
         let bytes = len.saturating_mul(size_of::<T>()).max(1);
         // SAFETY: the pool and the stream live as long as the process.
-        let address = unsafe { driver::mem_pool::alloc_async(gpu.pool, bytes, stream) }
-            .doing(gpu.number, format_args!("allocating {} MiB", bytes.div_ceil(1 << 20)))?;
+        let address = output(|address| unsafe {
+            match gpu.pool {
+                Some(pool) => driver::cuMemAllocFromPoolAsync(address, bytes, pool, stream),
+                None => driver::cuMemAlloc_v2(address, bytes),
+            }
+        })
+        .doing(gpu.number, format_args!("allocating {} MiB", bytes.div_ceil(1 << 20)))?;
         let buffer =
             Self { gpu, stream, address, len, is_lent: false.into(), element: PhantomData };
         if let Some(bytes) = buffer.large_size() {
@@ -67,21 +71,28 @@ impl<T> Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         // Only a GPU that has already failed, and said so, refuses these.
-        if let Ok(_current) = self.gpu.enter() {
-            let is_lent = *self.is_lent.get_mut();
-            if is_lent {
-                driver::ctx::synchronize().ok();
-            }
-            // SAFETY: the address is this buffer's alone. Work on its own stream is ordered before
-            // the release, and work on others is waited for before their queues let go of it.
-            unsafe { driver::free_async(self.address, self.stream) }.ok();
-            if let Some(bytes) = self.large_size() {
-                self.gpu.note_use(-bytes).ok();
-                if is_lent || bytes as u64 > self.gpu.kept_memory() / 2 {
-                    // SAFETY: the stream is never destroyed. The pool shrinks only on such a wait,
-                    // and until one it may map new memory rather than reuse this.
-                    unsafe { driver::stream::synchronize(self.stream) }.ok();
-                }
+        let Ok(_current) = self.gpu.enter() else { return };
+        let (is_lent, stream) = (*self.is_lent.get_mut(), self.stream);
+        // SAFETY: the stream is never destroyed.
+        let wait = || _ = unsafe { driver::cuStreamSynchronize(stream) };
+        if is_lent {
+            // SAFETY: the context is current.
+            _ = unsafe { driver::cuCtxSynchronize() };
+        }
+        if self.gpu.pool.is_none() {
+            wait();
+            // SAFETY: the address is this buffer's alone, and the work on it has ended.
+            _ = unsafe { driver::cuMemFree_v2(self.address) };
+            return;
+        }
+        // SAFETY: the address is this buffer's alone. Work on its own stream is ordered before the
+        // release, and work on others is waited for before their queues let go of it.
+        _ = unsafe { driver::cuMemFreeAsync(self.address, stream) };
+        if let Some(bytes) = self.large_size() {
+            _ = self.gpu.note_use(-bytes);
+            // The pool shrinks only on a wait, and until one it may map new memory, not reuse this.
+            if is_lent || bytes as u64 > self.gpu.kept_memory() / 2 {
+                wait();
             }
         }
     }
@@ -165,11 +176,13 @@ impl<T> Resident<'_, T> {
         }
         let _current = gpu.enter()?;
         let mut home: i32 = -1;
-        let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+        let attribute = driver::POINTER_DEVICE_ORDINAL;
         // An empty array's address may be any.
         if len > 0 {
             // SAFETY: this attribute is an `int`, which a call on an unknown address leaves alone.
-            unsafe { sys::cuPointerGetAttribute((&raw mut home).cast(), attribute, address) };
+            _ = unsafe {
+                driver::cuPointerGetAttribute((&raw mut home).cast(), attribute, address)
+            };
             if usize::try_from(home) != Ok(device) {
                 let reason = format!("address {address:#x} is not on cuda:{device}");
                 return Err(Error::invalid(reason));
@@ -201,7 +214,7 @@ impl Queue {
 
     fn await_producer<T>(&mut self, input: &Resident<'_, T>) -> Result<()> {
         // SAFETY: the caller of `foreign` keeps the stream valid.
-        input.producer.map_or(Ok(()), |stream| unsafe { self.follow(stream as sys::CUstream) })
+        input.producer.map_or(Ok(()), |stream| unsafe { self.follow(stream as driver::Stream) })
     }
 }
 

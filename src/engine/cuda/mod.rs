@@ -4,20 +4,19 @@
 //! one that other libraries use too. Work goes through a [`Queue`].
 
 mod buffer;
+mod driver;
 mod queue;
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Once};
-
-use cudarc::driver::result::{self as driver, DriverError};
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use std::sync::{Arc, LazyLock, Mutex, Once};
 
 pub(crate) use buffer::{Buffer, Resident, Span, Text, Values};
 pub(crate) use queue::{Grid, Queue};
 
 use super::lock;
 use crate::{Error, Result};
+use driver::{Attribute, DriverError, output};
 
 /// What the embedded PTX needs. `cargo xtask ptx` sets both, by its compiler and its target.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -44,11 +43,11 @@ fn watch_for_forks() {
 }
 
 fn check_not_forked(device: usize) -> Result<()> {
-    if FORKED.load(Relaxed) { Err(forked(device)) } else { Ok(()) }
-}
-
-fn forked(device: usize) -> Error {
-    Error::Gpu { device, reason: AFTER_FORK.to_owned() }
+    if FORKED.load(Relaxed) {
+        Err(Error::Gpu { device, reason: AFTER_FORK.to_owned() })
+    } else {
+        Ok(())
+    }
 }
 
 /// An NVIDIA GPU of this machine.
@@ -90,54 +89,65 @@ impl GpuInfo {
     }
 
     fn of(number: usize) -> Result<Self, DriverError> {
-        let device = driver::device::get(number as i32)?;
+        let (device, mut name) = (device(number)?, [0u8; 256]);
         let capability = (
-            attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-            attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            attribute(device, Attribute::CapabilityMajor)?,
+            attribute(device, Attribute::CapabilityMinor)?,
         );
-        let mut version = 0;
-        // SAFETY: the driver is loaded, `device` is its handle, and `version` is writable.
-        let memory = unsafe {
-            sys::cuDriverGetVersion(&mut version).result()?;
-            driver::device::total_mem(device)? as u64
+        // SAFETY: `device` is the driver's handle, and the name has the length that it is given.
+        let (version, memory) = unsafe {
+            driver::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device)?;
+            (
+                output(|version| driver::cuDriverGetVersion(version))?,
+                output(|bytes| driver::cuDeviceTotalMem_v2(bytes, device))? as u64,
+            )
         };
         let obstacle = if version < OLDEST_DRIVER {
             Some("its driver is older than version 525")
         } else if capability < OLDEST_CAPABILITY {
             Some("its compute capability is below 7.5")
-        } else if attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
-            Some("its driver offers no memory pools")
         } else {
             None
         };
-        let name = driver::device::get_name(device)?;
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into();
         Ok(Self { number, name, memory, capability, obstacle: obstacle.map(str::to_owned) })
     }
 }
 
 /// Loads the driver and counts its GPUs, of which there is then at least one.
 fn gpu_count() -> Result<usize> {
-    let no_gpu = |reason| Error::NoGpu { reason };
-    // SAFETY: this only tries to load the driver's library, whose initialisers are harmless.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(no_gpu("the NVIDIA driver (libcuda) is not installed".to_owned()));
+    /// Whether another library loaded the driver first, and so may have started it before a fork.
+    static CAME_SECOND: LazyLock<bool> = LazyLock::new(driver::is_loaded);
+
+    let (no_gpu, came_second) = (|reason| Error::NoGpu { reason }, *CAME_SECOND);
+    if !driver::load() {
+        return Err(no_gpu("the NVIDIA driver (libcuda.so.1) is not installed".to_owned()));
     }
     check_not_forked(0)?;
     watch_for_forks();
-    match driver::init().and_then(|()| driver::device::get_count()) {
-        Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
+    // SAFETY: neither call has a precondition.
+    let count =
+        output(|count| unsafe { driver::cuInit(0).and_then(|()| driver::cuDeviceGetCount(count)) });
+    match count {
+        Ok(0) | Err(DriverError::NO_DEVICE) => {
             Err(no_gpu("the NVIDIA driver finds no GPU".to_owned()))
         }
         Ok(count) => Ok(count as usize),
-        // Another library had started it.
-        Err(DriverError(CUresult::CUDA_ERROR_NOT_INITIALIZED)) => Err(forked(0)),
+        Err(DriverError::NOT_INITIALIZED) if came_second => Err(DriverError::NOT_INITIALIZED)
+            .doing(0, format_args!("starting the driver. One cause is that {AFTER_FORK}")),
         Err(error) => Err(error).doing(0, "starting the driver"),
     }
 }
 
-fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<u32, DriverError> {
-    // SAFETY: every caller has `device` from the driver.
-    unsafe { driver::device::get_attribute(device, attribute) }.map(|value| value as u32)
+fn device(number: usize) -> Result<driver::Device, DriverError> {
+    // SAFETY: the driver checks the number.
+    output(|device| unsafe { driver::cuDeviceGet(device, number as i32) })
+}
+
+fn attribute(device: driver::Device, attribute: Attribute) -> Result<u32, DriverError> {
+    // SAFETY: the driver checks the device.
+    let value = output(|value| unsafe { driver::cuDeviceGetAttribute(value, attribute, device) });
+    value.map(|value| value as u32)
 }
 
 /// Turns the driver's error into one that says what was being done.
@@ -147,14 +157,9 @@ trait Doing<T> {
 
 impl<T> Doing<T> for Result<T, DriverError> {
     fn doing(self, device: usize, action: impl std::fmt::Display) -> Result<T> {
-        self.map_err(|error| match error.0 {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                Error::GpuMemory { device, action: action.to_string() }
-            }
-            _ => {
-                let text = error.error_string().unwrap_or(c"unknown error").to_string_lossy();
-                Error::Gpu { device, reason: format!("{text} while {action}") }
-            }
+        self.map_err(|error| match error {
+            DriverError::OUT_OF_MEMORY => Error::GpuMemory { device, action: action.to_string() },
+            _ => Error::Gpu { device, reason: format!("{error} while {action}") },
         })
     }
 }
@@ -185,11 +190,13 @@ pub(crate) struct Gpu {
     number: usize,
     multiprocessors: usize,
     memory: usize,
-    context: sys::CUcontext,
-    pool: sys::CUmemoryPool,
+    has_watchdog: bool,
+    context: driver::Context,
+    /// `None` where the driver offers no pools, as on some virtual GPUs.
+    pool: Option<driver::Pool>,
     /// The bytes of the pool that large buffers hold.
     in_use: Mutex<u64>,
-    modules: Mutex<Vec<(&'static str, sys::CUmodule)>>,
+    modules: Mutex<Vec<(&'static str, driver::Module)>>,
     idle_streams: Mutex<Vec<queue::Stream>>,
 }
 
@@ -211,10 +218,12 @@ impl Gpu {
             let reason = format!("there is no cuda:{number}; the last is cuda:{}", count - 1);
             return Err(Error::NoGpu { reason });
         }
-        if let Some(reason) = GpuInfo::of(number).doing(number, "asking about it")?.obstacle {
+        let about = GpuInfo::of(number).doing(number, "asking about it")?;
+        if let Some(reason) = about.obstacle {
             return Err(Error::Gpu { device: number, reason });
         }
-        let gpu = Box::leak(Box::new(Self::open(number).doing(number, "starting up")?));
+        let gpu = Self::open(number, about.memory as usize).doing(number, "starting up")?;
+        let gpu = Box::leak(Box::new(gpu));
         started.push(gpu);
         Ok(gpu)
     }
@@ -224,35 +233,22 @@ impl Gpu {
         STARTED.try_lock().is_ok_and(|started| started.iter().any(|gpu| gpu.number == number))
     }
 
-    fn open(number: usize) -> Result<Self, DriverError> {
-        let device = driver::device::get(number as i32)?;
-        let multiprocessors =
-            attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: device,
-            },
-            win32SecurityAttributes: std::ptr::null_mut(),
-            reserved: [0; _],
-        };
-        // SAFETY: `device` is the driver's handle.
-        let (context, _current, pool, memory) = unsafe {
-            let context = driver::primary_ctx::retain(device)?;
+    fn open(number: usize, memory: usize) -> Result<Self, DriverError> {
+        let device = device(number)?;
+        let has_pools = attribute(device, Attribute::MemoryPools)? != 0;
+        let properties = driver::PoolProperties::on(device);
+        // SAFETY: `device` is the driver's handle, and its context is never released.
+        let (context, _current, pool) = unsafe {
+            let context = output(|context| driver::cuDevicePrimaryCtxRetain(context, device))?;
             let current = Current::enter(context)?;
-            (
-                context,
-                current,
-                driver::mem_pool::create(&properties)?,
-                driver::device::total_mem(device)?,
-            )
+            let pool = has_pools.then(|| output(|pool| driver::cuMemPoolCreate(pool, &properties)));
+            (context, current, pool.transpose()?)
         };
         let gpu = Self {
             number,
-            multiprocessors: multiprocessors as usize,
+            multiprocessors: attribute(device, Attribute::Multiprocessors)? as usize,
             memory,
+            has_watchdog: attribute(device, Attribute::KernelTimeout)? != 0,
             context,
             pool,
             modules: Mutex::default(),
@@ -265,12 +261,13 @@ impl Gpu {
     /// Notes that large buffers hold more or fewer bytes. The pool's limit counts those too, so it
     /// must move with them for the same amount of freed memory to be kept.
     fn note_use(&self, change: i64) -> Result<(), DriverError> {
+        let Some(pool) = self.pool else { return Ok(()) };
         let mut in_use = lock(&self.in_use);
         *in_use = in_use.saturating_add_signed(change);
         let mut limit = *in_use + self.kept_memory();
-        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        let threshold = driver::POOL_RELEASE_THRESHOLD;
         // SAFETY: the pool is never destroyed, and this attribute is a `u64`.
-        unsafe { driver::mem_pool::set_attribute(self.pool, threshold, (&raw mut limit).cast()) }
+        unsafe { driver::cuMemPoolSetAttribute(pool, threshold, (&raw mut limit).cast()) }
     }
 
     fn kept_memory(&self) -> u64 {
@@ -283,6 +280,12 @@ impl Gpu {
 
     pub(crate) fn multiprocessors(&self) -> usize {
         self.multiprocessors
+    }
+
+    /// Whether it ends a kernel that runs for more than some seconds, as one that drives a display
+    /// does. Work that has no bound of its own must then come in launches of under a second.
+    pub(crate) fn has_watchdog(&self) -> bool {
+        self.has_watchdog
     }
 
     /// The bytes of its memory, free or not.
@@ -298,19 +301,21 @@ impl Gpu {
     }
 
     /// Looks a kernel up, loading its module on first use. The GPU must be entered.
-    fn function(&self, module: &Module, name: &CStr) -> Result<sys::CUfunction, DriverError> {
+    fn function(&self, module: &Module, name: &CStr) -> Result<driver::Function, DriverError> {
         let mut modules = lock(&self.modules);
         let handle = match modules.iter().find(|(loaded, _)| *loaded == module.name) {
             Some(&(_, handle)) => handle,
             None => {
                 // SAFETY: the PTX ends in a zero byte.
-                let handle = unsafe { driver::module::load_data(module.ptx.as_ptr().cast()) }?;
+                let handle = output(|handle| unsafe {
+                    driver::cuModuleLoadData(handle, module.ptx.as_ptr().cast())
+                })?;
                 modules.push((module.name, handle));
                 handle
             }
         };
         // SAFETY: modules are never unloaded.
-        unsafe { driver::module::get_function(handle, name.to_owned()) }
+        output(|function| unsafe { driver::cuModuleGetFunction(function, handle, name.as_ptr()) })
     }
 }
 
@@ -348,17 +353,16 @@ struct Current(std::marker::PhantomData<*const ()>);
 impl Current {
     /// # Safety
     /// `context` must be alive.
-    unsafe fn enter(context: sys::CUcontext) -> Result<Self, DriverError> {
+    unsafe fn enter(context: driver::Context) -> Result<Self, DriverError> {
         // SAFETY: by the caller's promise.
-        unsafe { sys::cuCtxPushCurrent_v2(context) }.result()?;
+        unsafe { driver::cuCtxPushCurrent_v2(context) }?;
         Ok(Self(std::marker::PhantomData))
     }
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
-        let mut popped = std::ptr::null_mut();
         // SAFETY: this thread pushed a context, as the guard cannot leave it.
-        unsafe { sys::cuCtxPopCurrent_v2(&mut popped) };
+        _ = output(|popped| unsafe { driver::cuCtxPopCurrent_v2(popped) });
     }
 }

@@ -6,9 +6,8 @@
 use std::ffi::CStr;
 
 use bytemuck::Pod;
-use cudarc::driver::result::{self as driver, DriverError};
-use cudarc::driver::sys;
 
+use super::driver::{self, DriverError, output};
 use super::{Buffer, Current, Doing, Gpu, Module, Span};
 use crate::Result;
 use crate::engine::lock;
@@ -20,24 +19,29 @@ const SLOT_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy)]
 struct Slot {
     memory: *mut u8,
-    copied: sys::CUevent,
+    copied: driver::Event,
 }
 
 /// What a queue borrows from its GPU. Never destroyed, only reused.
 #[derive(Clone, Copy)]
 pub(super) struct Stream {
-    handle: sys::CUstream,
+    handle: driver::Stream,
     slots: [Slot; 2],
-    followed: sys::CUevent,
+    followed: driver::Event,
 }
 
 impl Stream {
     fn new() -> Result<Self, DriverError> {
-        let event = || driver::event::create(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING);
-        // SAFETY: the memory is written before it is read. Flags of 0 keep it cached for reading.
-        let memory = unsafe { driver::malloc_host(2 * SLOT_BYTES, 0) }?.cast::<u8>();
+        // SAFETY: these only make objects. Flags of 0 keep the memory cached for reading.
+        let (event, memory, handle) = unsafe {
+            (
+                || output(|event| driver::cuEventCreate(event, driver::EVENT_DISABLE_TIMING)),
+                output(|memory| driver::cuMemHostAlloc(memory, 2 * SLOT_BYTES, 0))?,
+                output(|stream| driver::cuStreamCreate(stream, driver::STREAM_NON_BLOCKING))?,
+            )
+        };
         Ok(Self {
-            handle: driver::stream::create(driver::stream::StreamKind::NonBlocking)?,
+            handle,
             slots: [
                 Slot { memory, copied: event()? },
                 Slot { memory: memory.wrapping_add(SLOT_BYTES), copied: event()? },
@@ -99,7 +103,7 @@ impl Queue {
         let buffer = self.alloc(len)?;
         let bytes = len * size_of::<T>();
         // SAFETY: the buffer has that many bytes, and belongs to this stream.
-        unsafe { driver::memset_d8_async(buffer.address(), byte, bytes, self.stream.handle) }
+        unsafe { driver::cuMemsetD8Async(buffer.address(), byte, bytes, self.stream.handle) }
             .doing(self.gpu.number, "clearing memory")?;
         Ok(buffer)
     }
@@ -114,7 +118,12 @@ impl Queue {
         let (copy, bytes) = (self.alloc(source.len())?, source.len() * size_of::<T>());
         // SAFETY: both have that many bytes.
         unsafe {
-            driver::memcpy_dtod_async(copy.address(), source.address(), bytes, self.stream.handle)
+            driver::cuMemcpyDtoDAsync_v2(
+                copy.address(),
+                source.address(),
+                bytes,
+                self.stream.handle,
+            )
         }
         .doing(self.gpu.number, "copying within it")?;
         Ok(copy)
@@ -132,11 +141,10 @@ impl Queue {
             // SAFETY: the slot is this queue's, holds the piece, and is idle once its event has
             // passed. The piece ends inside `target`, as the lengths are equal.
             unsafe {
-                driver::event::synchronize(slot.copied)?;
+                driver::cuEventSynchronize(slot.copied)?;
                 slot.memory.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
-                sys::cuMemcpyHtoDAsync_v2(address, slot.memory.cast(), piece.len(), handle)
-                    .result()?;
-                driver::event::record(slot.copied, handle)
+                driver::cuMemcpyHtoDAsync_v2(address, slot.memory, piece.len(), handle)?;
+                driver::cuEventRecord(slot.copied, handle)
             }
         };
         pieces.try_for_each(copy).doing(self.gpu.number, "copying to it")
@@ -179,11 +187,8 @@ impl Queue {
             self.pending = true;
             // SAFETY: the piece fits the slots, whose earlier copies are ahead of this one on the
             // stream.
-            unsafe {
-                sys::cuMemcpyDtoHAsync_v2(slot.memory.cast(), piece.address(), bytes, handle)
-            }
-            .result()
-            .doing(self.gpu.number, "copying from it")?;
+            unsafe { driver::cuMemcpyDtoHAsync_v2(slot.memory, piece.address(), bytes, handle) }
+                .doing(self.gpu.number, "copying from it")?;
             self.finish()?;
             // SAFETY: the copy has ended, and put that many values at the start of a page.
             take(start, unsafe {
@@ -214,23 +219,22 @@ impl Queue {
         let mut parameters = [std::ptr::from_ref(arguments).cast_mut().cast()];
         // SAFETY: by the caller's promise. The driver only reads the parameter, before returning.
         let launch = |function| unsafe {
-            driver::launch_kernel(
+            driver::cuLaunchKernel(
                 function,
-                (blocks, 1, 1),
-                (grid.threads, 1, 1),
+                blocks,
+                1,
+                1,
+                grid.threads,
+                1,
+                1,
                 grid.shared_bytes as u32,
                 self.stream.handle,
-                &mut parameters,
+                parameters.as_mut_ptr(),
+                std::ptr::null_mut(),
             )
         };
         let action = format_args!("launching {kernel:?}");
         self.gpu.function(module, kernel).and_then(launch).doing(self.gpu.number, action)
-    }
-
-    /// Whether some queued work has yet to end.
-    pub(crate) fn is_busy(&self) -> bool {
-        // SAFETY: the stream is never destroyed.
-        unsafe { sys::cuStreamQuery(self.stream.handle) == sys::CUresult::CUDA_ERROR_NOT_READY }
     }
 
     /// Waits for all queued work, and reports any of it that failed.
@@ -239,7 +243,7 @@ impl Queue {
             return Ok(());
         }
         // SAFETY: the stream is never destroyed.
-        unsafe { driver::stream::synchronize(self.stream.handle) }
+        unsafe { driver::cuStreamSynchronize(self.stream.handle) }
             .doing(self.gpu.number, "waiting for its work")
     }
 
@@ -247,13 +251,12 @@ impl Queue {
     ///
     /// # Safety
     /// `producer` must be a stream of this GPU's context.
-    pub(super) unsafe fn follow(&mut self, producer: sys::CUstream) -> Result<()> {
+    pub(super) unsafe fn follow(&mut self, producer: driver::Stream) -> Result<()> {
         let Stream { handle, followed, .. } = self.stream;
-        let flags = sys::CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
         // SAFETY: by the caller's promise; the other two handles are this queue's.
         unsafe {
-            driver::event::record(followed, producer)
-                .and_then(|()| driver::stream::wait_event(handle, followed, flags))
+            driver::cuEventRecord(followed, producer)
+                .and_then(|()| driver::cuStreamWaitEvent(handle, followed, 0))
         }
         .doing(self.gpu.number, "waiting for the input's stream")
     }

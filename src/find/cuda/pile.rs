@@ -48,6 +48,10 @@ impl Pile {
         Ok(Self { items: queue.alloc(capacity)?, len: 0 })
     }
 
+    pub(super) fn of(queue: &mut Queue, hits: &[Hit]) -> Result<Self> {
+        Ok(Self { items: queue.upload(hits)?, len: hits.len() })
+    }
+
     /// For kernels that count what they append in a zeroed `count`, whether it fits or not.
     pub(super) fn job(&self, count: Span<'_, u64>) -> PileJob {
         PileJob {

@@ -5,6 +5,8 @@
 
 use std::ffi::CStr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
 
@@ -12,7 +14,7 @@ use super::SETS_MODULE;
 use super::pile::{Pile, PileJob, thread_for};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, PerGpu, Queue, Span, Text};
-use crate::find::job::Part;
+use crate::find::job::{Part, Parts};
 use crate::find::layout::*;
 use crate::find::set::{Set, Tolerance, panels};
 
@@ -20,6 +22,10 @@ use crate::find::set::{Set, Tolerance, panels};
 const BYTES_PER_ITEM: usize = 1024;
 /// The most memory for the columns of long needles.
 const COLUMN_BYTES: usize = 256 << 20;
+/// Under a watchdog, a search starts with so little text, and then takes as much as lasts this long.
+/// That leaves room for text that is twenty times as hard.
+const FIRST_WATCHED_STARTS: usize = 16 << 10;
+const WATCHED_TIME: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -137,6 +143,8 @@ pub(in crate::find) struct Tables {
     scanned: u64,
     /// The letters of the longest needle.
     longest: usize,
+    /// Under a watchdog, the starts that are searched at a time.
+    watched_starts: AtomicUsize,
     _buffers: Vec<Buffer<u8>>,
 }
 
@@ -215,6 +223,7 @@ impl Tables {
             keys: keys.transpose()?,
             scanned: up.address(&set.scanned)?,
             longest: own.longest(),
+            watched_starts: FIRST_WATCHED_STARTS.into(),
             _buffers: up.1,
             needles,
             masks,
@@ -236,6 +245,39 @@ impl<'a> Search<'a> {
     /// How much a part held, and its hits in order, unless they are added to `tallies`. A part that
     /// would hold too much gives `None`, and adds nothing.
     pub(super) fn run(
+        &self,
+        queue: &mut Queue,
+        text: Span<'_, u8>,
+        part: &Part,
+        tallies: Option<&Buffer<u64>>,
+    ) -> Result<Option<(usize, Pile)>> {
+        if !queue.gpu().has_watchdog() {
+            return self.run_at_once(queue, text, part, tallies);
+        }
+        // The time for a byte depends on the patterns and on the text, so it is measured.
+        let mut parts = Parts::new(part.own.clone(), part.base, text.len(), part.most);
+        parts.first_only = part.first_only;
+        let (pace, mut hits, mut most_held) = (&self.tables.watched_starts, Vec::new(), 0);
+        while !parts.is_done() {
+            parts = parts.at_most(pace.load(Relaxed));
+            let found = parts.next(self.set.reach(), |place, piece| {
+                let began = Instant::now();
+                let found = self.run_at_once(queue, text.slice(place), &piece, tallies)?;
+                let factor = WATCHED_TIME.div_duration_f64(began.elapsed());
+                let most = (piece.own.len() as f64 * factor) as usize;
+                pace.store(most.clamp(1, pace.load(Relaxed).max(4 * piece.own.len())), Relaxed);
+                most_held = found.as_ref().map_or(most_held, |(held, _)| most_held.max(*held));
+                Ok(found)
+            })?;
+            queue.append(found.span(), &mut hits)?;
+            if hits.len() > part.most {
+                return Ok(None);
+            }
+        }
+        Ok(Some((most_held.max(hits.len()), Pile::of(queue, &hits)?)))
+    }
+
+    fn run_at_once(
         &self,
         queue: &mut Queue,
         text: Span<'_, u8>,
