@@ -14,6 +14,45 @@ pub(super) static DEFAULT: LazyLock<u64> = LazyLock::new(|| {
     limits.chain(machine).min().unwrap_or(u64::MAX) / 2
 });
 
+/// What is left of a limit on the process's address space or data, as `ulimit -v` and `-d` set.
+#[derive(Clone, Copy)]
+pub(super) struct AddressSpace(u64);
+
+impl AddressSpace {
+    /// What glibc reserves for a thread that allocates: a heap of 64 MiB, and a stack.
+    const THREAD_BYTES: u64 = 66 << 20;
+
+    /// `None` if there is no limit.
+    pub(super) fn left() -> Option<Self> {
+        let left = |(resource, field): (_, &str)| {
+            let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+            // SAFETY: the call writes only the structure.
+            unsafe { libc::getrlimit(resource, &mut limit) };
+            let is_limited = limit.rlim_cur != libc::RLIM_INFINITY;
+            is_limited.then(|| limit.rlim_cur.saturating_sub(used(field).unwrap_or(0)))
+        };
+        let limits = [(libc::RLIMIT_AS, "VmSize:"), (libc::RLIMIT_DATA, "VmData:")];
+        limits.into_iter().filter_map(left).min().map(Self)
+    }
+
+    /// The most working memory. Buffers that grow reserve up to twice what they hold.
+    pub(super) fn memory(self) -> u64 {
+        self.0 / 3
+    }
+
+    /// The most threads. A job may have that many of its own beside the engine's, in a third.
+    pub(super) fn threads(self) -> usize {
+        (self.0 / 3 / (2 * Self::THREAD_BYTES)).max(1) as usize
+    }
+}
+
+/// The bytes in a field of the process's status.
+fn used(field: &str) -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_whitespace().skip_while(|&word| word != field).nth(1)?;
+    kibibytes.parse().ok().map(|kibibytes: u64| kibibytes << 10)
+}
+
 /// Zeros that are all about to be overwritten.
 pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Vec<T> {
     in_huge_pages(bytemuck::zeroed_vec(len))

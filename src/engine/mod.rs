@@ -70,7 +70,8 @@ impl fmt::Display for Device {
     }
 }
 
-/// The options of an [`Engine`]. None of them changes any result.
+/// The options of an [`Engine`]. None of them changes any result. Under a limit on the process's
+/// address space, the threads and the memory are lowered to what fits it.
 ///
 /// ```
 /// use lanework::{Device, Engine, SimdLevel};
@@ -146,12 +147,17 @@ impl EngineBuilder {
 
     fn assemble(&self) -> Engine {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        let (mut threads, mut memory) = (threads.map_or(1, NonZeroUsize::get), self.memory);
+        if let Some(space) = memory::AddressSpace::left() {
+            threads = threads.min(space.threads());
+            memory = Some(memory.unwrap_or(*memory::DEFAULT).min(space.memory()));
+        }
         Engine {
             device: self.device,
             auto_gpu: self.auto_gpu,
-            threads: threads.map_or(1, NonZeroUsize::get),
+            threads,
             level: simd::detect(self.simd),
-            memory: self.memory,
+            memory,
             chunk_size: self.chunk_size,
             pool: Arc::default(),
             monitor: Monitor::default(),
