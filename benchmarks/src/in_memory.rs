@@ -46,7 +46,7 @@ pub fn ours<'a>(workload: &Workload, text: &'a Text, engine: &'a Engine) -> Resu
     let job = workload.job.context("a workload in memory needs a job")?;
     let options = Finder::builder()
         .alphabet(if workload.dna { Alphabet::Dna } else { Alphabet::Text })
-        .strands(if workload.forward { Strands::Forward } else { Strands::Both })
+        .strands(if workload.dna && !workload.forward { Strands::Both } else { Strands::Forward })
         .max_edits(workload.edits)
         .all_ends(matches!(job, Job::ListEnds));
     let finder = || options.build(&text.patterns);

@@ -4,6 +4,7 @@
 //! slides over them a word at a time without looking at the matrix. It needs that to choose an
 //! edit, and to learn whether a gap goes on.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::layout::{MOST_MATCHES, RUN};
@@ -42,38 +43,23 @@ pub(super) fn unpack(edits: &[Edit]) -> impl Iterator<Item = (Operation, u64)> +
     })
 }
 
-/// The edits by which a best path can enter a cell: those from a neighbour that costs one less.
-#[derive(Clone, Copy)]
-pub(super) struct Sources {
-    pub(super) mismatch: bool,
-    pub(super) deletion: bool,
-    pub(super) insertion: bool,
-}
+/// Says whether a best path can enter the cell that a walk is at by an edit, which it can if that
+/// neighbour costs one less. `None` if the cell is not at hand.
+pub(super) trait Sources: Fn(&Trace, Operation) -> Option<bool> {}
 
-impl Sources {
-    /// The tie rule at a cell whose letters differ, outside a gap.
-    #[inline(always)]
-    fn preferred(self) -> Operation {
-        let gap = if self.deletion { Operation::Deletion } else { Operation::Insertion };
-        if self.mismatch { Operation::Mismatch } else { gap }
-    }
+impl<F: Fn(&Trace, Operation) -> Option<bool>> Sources for F {}
 
-    #[inline(always)]
-    fn extend(self, gap: Operation) -> bool {
-        (self.deletion & (gap == Operation::Deletion))
-            | (self.insertion & (gap == Operation::Insertion))
-    }
-}
-
-/// A walk from the end of a path to its start. It rests on unequal letters, in a gap, or on a border.
+/// A walk from the end of a path to its start. It rests on unequal letters, just past an edit, or on
+/// a border.
 #[derive(Default)]
 pub(super) struct Trace {
     pub(super) row: usize,
     pub(super) column: usize,
-    /// The edits that it has passed.
-    pub(super) cost: usize,
-    /// The gap that it rests in.
-    gap: Option<Operation>,
+    /// The edits that it has passed, modulo 2^32. At full width the compiler would pair this with the
+    /// column in a vector, which lengthens each step.
+    pub(super) cost: u32,
+    /// The last edit, if it is not yet known whether that repeats.
+    open_run: Option<Operation>,
     /// Where the target and the query start in the planes.
     origins: [usize; 2],
     matches: usize,
@@ -86,7 +72,7 @@ impl Trace {
     #[inline(always)]
     pub(super) fn begin(&mut self, planes: &Planes, task: &Task, end: usize) {
         (self.row, self.column, self.matches) = (task.query.len, end, 0);
-        (self.cost, self.gap) = (0, None);
+        (self.cost, self.open_run) = (0, None);
         self.origins = [task.target.start, task.query.start];
         self.edits.clear();
         self.slide(planes);
@@ -96,34 +82,34 @@ impl Trace {
         self.row == 0 || self.column == 0
     }
 
-    /// Walks on for as long as `sources` knows the cell that the walk is at.
+    /// Walks on by the tie rule, for as long as the cell that it is at is at hand.
     #[inline(always)]
-    pub(super) fn follow(&mut self, planes: &Planes, sources: impl Fn(&Self) -> Option<Sources>) {
-        if let Some(gap) = self.gap.take() {
-            self.go_past(gap, planes, &sources);
+    pub(super) fn follow(&mut self, planes: &Planes, allows: impl Sources) {
+        use Operation::*;
+
+        if let Some(edit) = self.open_run.take() {
+            self.go_past(edit, planes, &allows);
         }
         while !self.is_at_border()
-            && let Some(edit) = sources(self).map(Sources::preferred)
+            && let (Some(mismatch), Some(deletion)) =
+                (allows(self, Mismatch), allows(self, Deletion))
         {
+            let gap = select_unpredictable(deletion, Deletion, Insertion);
+            let edit = select_unpredictable(mismatch, Mismatch, gap);
             self.take(edit);
-            self.go_past(edit, planes, &sources);
+            self.go_past(edit, planes, &allows);
         }
     }
 
-    /// Takes the rest of the gap that an edit belongs to, if any, and then the equal letters.
+    /// Repeats an edit for as long as a best path does, and then slides. The tie rule prefers a
+    /// further mismatch too, so no branch has to tell it from a gap.
     #[inline(always)]
-    fn go_past(
-        &mut self,
-        edit: Operation,
-        planes: &Planes,
-        sources: &impl Fn(&Self) -> Option<Sources>,
-    ) {
-        // A mismatch gets the look too, which costs less than a branch that cannot be predicted.
+    fn go_past(&mut self, edit: Operation, planes: &Planes, allows: &impl Sources) {
         while !self.is_at_border() {
-            match sources(self) {
-                Some(sources) if sources.extend(edit) => self.take(edit),
-                None if edit != Operation::Mismatch => return self.gap = Some(edit),
-                _ => break,
+            match allows(self, edit) {
+                Some(true) => self.take(edit),
+                Some(false) => break,
+                None => return self.open_run = Some(edit),
             }
         }
         self.slide(planes);
@@ -146,7 +132,7 @@ impl Trace {
             Some(last) if *last & RUN != 0 && (*last & !RUN) >> 2 < MOST_MATCHES => *last += 1 << 2,
             Some(_) => self.edits.push(RUN | 1 << 2 | edit),
         }
-        self.cost += 1;
+        self.cost = self.cost.wrapping_add(1);
         self.row -= usize::from(matches!(operation, Operation::Mismatch | Operation::Insertion));
         self.column -= usize::from(matches!(operation, Operation::Mismatch | Operation::Deletion));
     }

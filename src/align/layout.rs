@@ -22,9 +22,6 @@ pub(super) const LANE_WORDS: u32 = 2;
 pub(super) const STRIP_COLUMNS: u32 = LANE_WORDS * 32 * 32;
 /// The tiles from one saved row of a strip to the next, which tracing holds in shared memory.
 pub(super) const CHECKPOINT_TILES: u32 = 32;
-/// The saved rows that a trace goes back to in one launch. That takes some 10 ms, so that no pair is
-/// too long for a display's watchdog.
-pub(super) const LAUNCH_CHECKPOINTS: u32 = 64;
 
 /// The bit of an [`Edit`](super::edits::Edit) that makes it a run.
 pub(super) const RUN: u32 = 0x8000_0000;

@@ -56,7 +56,7 @@ pub(crate) use batches::Batches;
 pub(crate) use meter::{Meter, Report};
 use planes::Coding;
 pub(crate) use results::Found;
-#[cfg(all(test, feature = "files"))]
+#[cfg(test)]
 pub(crate) use tests::replay;
 
 /// A set of options, for any number of sequences, engines and threads. The default compares text

@@ -44,6 +44,15 @@ impl AddressSpace {
     pub(super) fn threads(self) -> usize {
         (self.0 / 3 / (2 * Self::THREAD_BYTES)).max(1) as usize
     }
+
+    /// Has threads share one heap, where even the fewest have no room for their own.
+    pub(super) fn share_heap_if_small(self) {
+        #[cfg(target_env = "gnu")]
+        if self.0 / 3 < 2 * Self::THREAD_BYTES {
+            // SAFETY: the call takes no pointer, and locks the allocator.
+            unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+        }
+    }
 }
 
 /// The bytes in a field of the process's status.

@@ -149,6 +149,7 @@ impl EngineBuilder {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
         let (mut threads, mut memory) = (threads.map_or(1, NonZeroUsize::get), self.memory);
         if let Some(space) = memory::AddressSpace::left() {
+            space.share_heap_if_small();
             threads = threads.min(space.threads());
             memory = Some(memory.unwrap_or(*memory::DEFAULT).min(space.memory()));
         }
@@ -293,7 +294,7 @@ impl Engine {
     }
 
     /// The bytes of host memory that a job may work in.
-    pub(crate) fn memory(&self) -> usize {
+    pub fn memory(&self) -> usize {
         usize::try_from(self.memory.unwrap_or_else(|| *memory::DEFAULT)).unwrap_or(usize::MAX)
     }
 

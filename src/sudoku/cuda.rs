@@ -15,6 +15,9 @@ pub(super) const SLICE: usize = 1 << 21;
 /// one. With 16 threads on an H100, 4 and fewer run alike, 8 loses a tenth, and fewer take more
 /// memory.
 const MOST_PARTS: usize = 4;
+/// The sweeps of one launch, which take some 50 ms. Between launches a count can be cancelled, and
+/// a display's watchdog starts anew.
+const LAUNCH_SWEEPS: u32 = 1 << 14;
 const WARP: usize = 32;
 
 type Line = [u32; LINE_WORDS as usize];
@@ -34,6 +37,7 @@ struct Job {
     limit: u64,
     len: u32,
     takers: u32,
+    sweeps: u32,
     resumes: u32,
 }
 
@@ -72,6 +76,7 @@ pub(super) fn answer(
             limit: question.limit(),
             len: len as u32,
             takers: (len * WARP).div_ceil(blocks * threads) as u32,
+            sweeps: LAUNCH_SWEEPS,
             resumes: 0,
         };
         let launch = |queue: &mut Queue, kernel, blocks, job: &Job| {

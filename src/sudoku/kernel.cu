@@ -55,7 +55,7 @@ KERNEL(THREADS, BLOCKS) search(const __grid_constant__ Job job) {
         if (idle) search.share(idle);
         if (search.next) board = search.next->load(), search.next = nullptr, placed = UNSWEPT;
         __syncwarp();
-        if (sweeps == LAUNCH_SWEEPS) {
+        if (sweeps == job.sweeps) {
             job.progress->is_suspended = 1;
             break;
         }

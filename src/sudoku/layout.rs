@@ -21,9 +21,6 @@ pub(super) const LINE_WORDS: u32 = 32;
 pub(super) const WEIGHT_LINES: u32 = 3;
 /// Before its stack a thread has its weights, and a board and a state to go on from.
 pub(super) const OWN_LINES: u32 = WEIGHT_LINES + 2;
-/// The sweeps of one launch, which take some 50 ms. Between launches a count can be cancelled, and
-/// a display's watchdog is reset.
-pub(super) const LAUNCH_SWEEPS: u32 = 1 << 14;
 /// A guess fixes one of the first eight cells to be filled in a row, and a probe keeps two boards
 /// more.
 pub(super) const STACK: u32 = 9 * 8 + 2;

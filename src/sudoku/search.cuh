@@ -27,8 +27,8 @@ struct Job {
     u32 len;
     // The lanes of each warp that take puzzles.
     u32 takers;
-    // Whether an earlier launch has left its searches suspended.
-    u32 resumes;
+    // The most sweeps in this launch, and whether an earlier one has left its searches suspended.
+    u32 sweeps, resumes;
 };
 
 // A cell with two candidates if there is one, in the band with the most open cells.

@@ -84,9 +84,10 @@ pub fn pack() -> Result<()> {
     tar.arg("-cJf").arg(bundle.join("programs.tar.xz")).arg("-C").arg(staged).arg(".");
     output(&mut tar)?;
     output(Command::new(BENCH).arg("--export").arg(bundle.join("corpora")))?;
+    fs::copy("xtask/limited-driver.c", bundle.join("limited-driver.c"))?;
     fs::copy("xtask/run-bundle", bundle.join("run"))?;
     println!(
-        "on the GPU machine, from a checkout: {BUNDLE}/run tests sanitize bench resident/ host/"
+        "on the GPU machine, from a checkout: {BUNDLE}/run tests sanitize limited bench resident/ host/"
     );
     Ok(())
 }

@@ -8,10 +8,10 @@
 //! That halves the work, and makes the difference in length almost free. Within a layer the cost
 //! rises towards the last cell's diagonal, so each layer is filled from both sides inwards.
 
-use crate::align::Mode;
-use crate::align::edits::{Sources, Trace};
+use crate::align::edits::Trace;
 use crate::align::planes::{GLANCE, Glances, Planes};
 use crate::align::task::{Answer, Answers, Task};
+use crate::align::{Mode, Operation};
 
 /// In a shorter pair, finding out that the distance is too great costs a share of the band.
 const FEWEST_ROWS: usize = 2048;
@@ -135,20 +135,20 @@ impl Fronts {
         let mut answer = Answer::new(distance, task.target.len);
         if let Some(edits) = &mut answers.edits {
             self.trace.begin(planes, task, answer.end);
-            self.trace.follow(planes, |&Trace { row, column, cost, .. }| {
-                // Whether a neighbour costs one less than what is left of the distance.
-                let is_cheaper = |row: usize, column: usize| {
+            self.trace.follow(
+                planes,
+                #[inline(always)]
+                |trace: &Trace, edit| {
+                    let row = trace.row - usize::from(edit != Operation::Deletion);
+                    let column = trace.column - usize::from(edit != Operation::Insertion);
                     let away = column as isize - row as isize - task.excess();
-                    let layer = BLANK_LAYERS + (distance - cost) + away.unsigned_abs()
-                        - (task.excess().unsigned_abs() + 1);
-                    self.rows[self.middles[layer].wrapping_add_signed(away)] >= row as i32
-                };
-                Some(Sources {
-                    mismatch: is_cheaper(row - 1, column - 1),
-                    deletion: is_cheaper(row, column - 1),
-                    insertion: is_cheaper(row - 1, column),
-                })
-            });
+                    // That of this diagonal for one less than what is left of the distance.
+                    let layer =
+                        BLANK_LAYERS + (distance - trace.cost as usize) + away.unsigned_abs()
+                            - (task.excess().unsigned_abs() + 1);
+                    Some(self.rows[self.middles[layer].wrapping_add_signed(away)] >= row as i32)
+                },
+            );
             self.trace.finish(Mode::Global, &mut answer, edits);
         }
         answers.list[task.id] = Some(answer);

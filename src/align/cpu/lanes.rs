@@ -20,10 +20,10 @@ use std::ops::Range;
 use fearless_simd::{mask32x16, prelude::*, u32x16};
 
 use super::myers::{Deltas, Valley, settle, turn};
-use crate::align::Mode;
-use crate::align::edits::{Sources, Trace};
+use crate::align::edits::Trace;
 use crate::align::planes::Planes;
 use crate::align::task::{Answer, Answers, Band, Task, Verdict};
+use crate::align::{Mode, Operation};
 use crate::engine::simd::{funnel, low_bits};
 
 pub(super) const LANES: usize = 16;
@@ -32,8 +32,7 @@ pub(super) const BITS: usize = 32;
 /// The widest band. Past it the band and its letters outgrow the first-level cache.
 pub(super) const MOST_WORDS: usize = 64;
 
-/// What the walk needs of one word of a row: the cells that equal their diagonal neighbour, those
-/// that are one below their right neighbour, and those that are one above the cell above them.
+/// What the walk needs of one word of a row: for each edit in turn, the cells that it may lead to.
 type Cells<S> = [u32x16<S>; 3];
 
 /// The buffers of a group of pairs, reused from group to group.
@@ -256,19 +255,17 @@ impl<'a, S: Simd> Lanes<'a, S> {
             self.compute::<true>(chunk);
             let (stride, closed_bits) = (self.open.len(), self.open.start * BITS);
             for (lane, trace) in self.traces[..group.len()].iter_mut().enumerate() {
-                trace.follow(planes, |&Trace { row, column, .. }| {
-                    let cells = &self.cells[(row - 1).checked_sub(chunk * BITS)? * stride..];
-                    let is_set = |bit: usize, which: usize| {
-                        cells[bit / BITS][which][lane] >> (bit % BITS) & 1 == 1
-                    };
-                    let bit =
-                        (column as isize - row as isize - bands[lane].first) as usize - closed_bits;
-                    Some(Sources {
-                        mismatch: !is_set(bit, 0),
-                        deletion: (bit > 0) & is_set(bit.saturating_sub(1), 1),
-                        insertion: is_set(bit, 2),
-                    })
-                });
+                let first = bands[lane].first + closed_bits as isize;
+                trace.follow(
+                    planes,
+                    #[inline(always)]
+                    |&Trace { row, column, .. }: &Trace, edit: Operation| {
+                        let bit = (column as isize - row as isize - first) as usize;
+                        let cells =
+                            &self.cells[(row - 1).checked_sub(chunk * BITS)? * stride + bit / BITS];
+                        Some(cells[edit as usize - 1][lane] >> (bit % BITS) & 1 == 1)
+                    },
+                );
             }
         }
         for (trace, task) in self.traces.iter_mut().zip(group) {
@@ -355,6 +352,7 @@ impl<S: Simd> Rows<'_, S> {
             let (letter, is_live) =
                 ([spread(query[0], row), spread(query[1], row)], self.left.simd_gt(row));
             let (mut level, mut down) = (zero, Deltas { plus: zero, minus: zero });
+            let mut plus_before = zero;
             for word in 0..words {
                 let differs = (funnel(low[word], low[word + 1], row) ^ letter[0])
                     | (funnel(high[word], high[word + 1], row) ^ letter[1])
@@ -362,13 +360,20 @@ impl<S: Simd> Rows<'_, S> {
                 let next = turn(band[word], differs, down.minus >> 31);
                 match word.checked_sub(1) {
                     Some(last) => {
-                        slide::<S, KEEP>(band, cells, last, [level, next.0], down, is_live)
+                        let plus = slide(&mut band[last], [level, next.0], down, is_live);
+                        if KEEP {
+                            cells[last] = sources(level, [plus_before, plus], down);
+                        }
+                        plus_before = plus;
                     }
                     None => rises = is_live.select(rises + (!next.0 & 1), rises),
                 }
                 (level, down) = next;
             }
-            slide::<S, KEEP>(band, cells, words - 1, [level, zero], down, is_live);
+            let plus = slide(&mut band[words - 1], [level, zero], down, is_live);
+            if KEEP {
+                cells[words - 1] = sources(level, [plus_before, plus], down);
+            }
         }
         rises
     }
@@ -387,23 +392,25 @@ impl<S: Simd> Rows<'_, S> {
     }
 }
 
-/// Finishes a word of a row. The next row starts one column on, so the word's last column is the
-/// first of the next word's `levels`.
+/// Finishes a word of a row, and returns its pluses. The next row starts one column on, so the word's
+/// last column is the first of the next word's `levels`.
 #[inline(always)]
-fn slide<S: Simd, const KEEP: bool>(
-    band: &mut [Deltas<u32x16<S>>],
-    cells: &mut [Cells<S>],
-    word: usize,
+fn slide<S: Simd>(
+    word: &mut Deltas<u32x16<S>>,
     levels: [u32x16<S>; 2],
     down: Deltas<u32x16<S>>,
     is_live: mask32x16<S>,
-) {
+) -> u32x16<S> {
     let next = settle((levels[0] >> 1) | (levels[1] << 31), down);
-    if KEEP {
-        cells[word] = [levels[0], next.plus, down.plus];
-    }
-    band[word] = Deltas {
-        plus: is_live.select(next.plus, band[word].plus),
-        minus: is_live.select(next.minus, band[word].minus),
+    *word = Deltas {
+        plus: is_live.select(next.plus, word.plus),
+        minus: is_live.select(next.minus, word.minus),
     };
+    next.plus
+}
+
+/// `pluses` are what [`slide`] gave for the word before and for this one, so one column on.
+#[inline(always)]
+fn sources<S: Simd>(level: u32x16<S>, pluses: [u32x16<S>; 2], down: Deltas<u32x16<S>>) -> Cells<S> {
+    [!level, (pluses[1] << 1) | (pluses[0] >> 31), down.plus]
 }

@@ -190,6 +190,8 @@ struct Traces {
     Planes planes;
     Trace* traces;
     u32 mode;
+    // The most that a trace goes back to before it stops.
+    u32 checkpoints;
 };
 
 // Walks through the tile that holds the walk's cell, at this row and column of it.
@@ -243,7 +245,7 @@ DEVICE void trace_strips(const Traces& job) {
     const Trace trace = job.traces[blockIdx.x];
     Walk<u64> walk = trace.walk;
     for (u32 done = 0; walk.row > 0 && walk.column > trace.first_column; done++) {
-        if (done == LAUNCH_CHECKPOINTS) break;
+        if (done == job.checkpoints) break;
         const u64 index = (walk.column - 1 - trace.first_column) / STRIP_COLUMNS;
         const Strip strip = trace.strips[index];
         const u64 first_column = trace.first_column + index * STRIP_COLUMNS;

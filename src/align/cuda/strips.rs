@@ -22,6 +22,9 @@ const CHECKPOINT_TILES: usize = layout::CHECKPOINT_TILES as usize;
 const CHECKPOINT_BYTES: usize = COLUMNS / 4;
 const ENTRY_BYTES: usize = size_of::<u64>();
 
+/// The saved rows that a trace goes back to in one launch. That takes some 10 ms, so that no path is
+/// too long for a watchdog.
+const LAUNCH_CHECKPOINTS: u32 = 64;
 /// What a launch takes under a watchdog. Each is up to half a second: the tiles of two planes on one
 /// multiprocessor, the strips that wait for each other, and the tiles of one strip.
 const WATCHED_TILES: usize = 1 << 19;
@@ -82,6 +85,7 @@ struct Traces {
     planes: View,
     traces: u64,
     mode: u32,
+    checkpoints: u32,
 }
 
 /// A task in a band, and what its strips have given so far.
@@ -358,7 +362,8 @@ impl Cuda<'_> {
             self.monitor.check()?;
             let list = self.queue.upload(&Vec::from_iter(open.iter().map(|&one| traces[one])))?;
             let (planes, mode) = (self.planes.view(), self.mode as u32);
-            let job = Traces { planes, traces: list.address(), mode };
+            let job =
+                Traces { planes, traces: list.address(), mode, checkpoints: LAUNCH_CHECKPOINTS };
             // SAFETY: a path that is exact stays in its band, whose strips the caller keeps, and
             // has as many edits as it costs.
             unsafe {

@@ -57,6 +57,8 @@ pub(super) struct Strip<'a, S: Simd> {
 
 impl<'a, S: Simd> Strip<'a, S> {
     pub(super) const LANES: usize = VECTORS * S::u64s::LEN;
+    /// The rounds from one checkpoint to the next. Their cells then fit a second-level cache.
+    pub(super) const CHECKPOINT_ROUNDS: usize = Self::LANES / 2;
     /// The words of a saved staircase, and of one step's cells.
     pub(super) const SAVED_WORDS: usize = 4 * Self::LANES;
     pub(super) const STEP_WORDS: usize = 3 * Self::LANES;
@@ -93,8 +95,8 @@ impl<'a, S: Simd> Strip<'a, S> {
     }
 
     /// Takes the 64 steps of a round, and returns the piece of the right edge before the one
-    /// with that number. With `KEEP`, `cells` gets each step's level cells, the pluses along its
-    /// rows, and the pluses down into them.
+    /// with that number. With `KEEP`, `cells` gets for each step and each edit the cells that the
+    /// edit may lead to.
     #[inline(always)]
     pub(super) fn round<const KEEP: bool>(
         &mut self,
@@ -174,7 +176,7 @@ impl<'a, S: Simd> Strip<'a, S> {
                 }
                 if KEEP {
                     let cells = &mut cells[time * Self::STEP_WORDS + vector * len..];
-                    level.store_slice(&mut cells[..len]);
+                    (!level).store_slice(&mut cells[..len]);
                     rows[vector].plus.store_slice(&mut cells[Self::LANES..][..len]);
                     down.plus.store_slice(&mut cells[2 * Self::LANES..][..len]);
                 }

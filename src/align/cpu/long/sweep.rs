@@ -15,10 +15,10 @@ use super::edge::Outlet;
 use super::edge::{Edge, Inlet, ROWS};
 use super::strip::{self, Strip};
 use crate::align::cpu::myers::Valley;
-use crate::align::edits::{Sources, Trace};
+use crate::align::edits::Trace;
 use crate::align::planes::Planes;
 use crate::align::task::Task;
-use crate::align::{Mode, Report};
+use crate::align::{Mode, Operation, Report};
 use crate::engine::lock;
 use crate::engine::simd::low_bits;
 use crate::{Engine, Result};
@@ -142,7 +142,7 @@ impl Sweep<'_> {
         };
         let (mut checkpoints, mut rounds) = (Vec::new(), 0);
         while !strip.is_done(rounds) {
-            if saves && rounds % lanes == 0 {
+            if saves && rounds % Strip::<S>::CHECKPOINT_ROUNDS == 0 {
                 strip.save(&mut checkpoints);
             }
             let paths_enter = left.has(rounds);
@@ -267,35 +267,40 @@ impl Sweep<'_> {
         };
         loop {
             // Along the top are deletions. Only an inexact path comes from below the strip's end.
-            trace.follow(self.planes, |&Trace { row, column, .. }| {
-                let time = place(row, column).map(|(time, _)| time);
-                let deletion = time.is_none() && column > first;
-                let insertion = time.is_some_and(|time| time >= record.rounds * ROWS);
-                (deletion || insertion).then_some(Sources { mismatch: false, deletion, insertion })
+            trace.follow(self.planes, |&Trace { row, column, .. }: &Trace, edit| {
+                match place(row, column) {
+                    None => (column > first).then_some(edit == Operation::Deletion),
+                    Some((time, _)) => {
+                        (time >= record.rounds * ROWS).then_some(edit == Operation::Insertion)
+                    }
+                }
             });
             let Some((time, _)) = place(trace.row.max(1), trace.column.max(1)) else { return };
             if trace.is_at_border() {
                 return;
             }
-            let rounds = time / ROWS / lanes * lanes..time / ROWS + 1;
+            let checkpoint = time / ROWS / Strip::<S>::CHECKPOINT_ROUNDS;
+            let rounds = checkpoint * Strip::<S>::CHECKPOINT_ROUNDS..time / ROWS + 1;
             // Room to start on a cache line, so that no store straddles two.
             cells.resize(cells.len().max(rounds.len() * ROWS * step_words + 8), 0);
             let skipped = cells.as_ptr().align_offset(64).min(8);
             let cells = &mut cells[skipped..];
-            strip.restore(&record.checkpoints[rounds.start / lanes * Strip::<S>::SAVED_WORDS..]);
+            strip.restore(&record.checkpoints[checkpoint * Strip::<S>::SAVED_WORDS..]);
             for (round, cells) in rounds.clone().zip(cells.chunks_mut(ROWS * step_words)) {
                 strip.round::<true>(round, &record.left, cells);
             }
-            trace.follow(self.planes, |&Trace { row, column, .. }| {
-                let (time, lane) = place(row, column)?;
-                let cells = &cells[time.checked_sub(rounds.start * ROWS)? * step_words + lane..];
-                let is_set = |word: u64| word >> ((column - 1) % 64) & 1 == 1;
-                Some(Sources {
-                    mismatch: !is_set(cells[0]),
-                    deletion: is_set(cells[lanes]),
-                    insertion: is_set(cells[2 * lanes]),
-                })
-            });
+            trace.follow(
+                self.planes,
+                #[inline(always)]
+                |&Trace { row, column, .. }: &Trace, edit: Operation| {
+                    let (time, lane) = place(row, column)?;
+                    let step = time.checked_sub(rounds.start * ROWS)? * step_words;
+                    Some(
+                        cells[step + (edit as usize - 1) * lanes + lane] >> ((column - 1) % 64) & 1
+                            == 1,
+                    )
+                },
+            );
         }
     }
 }
