@@ -81,10 +81,12 @@ pub(crate) static COMPLEMENTS: [u8; 256] = {
     table
 };
 
-/// The bases that an IUPAC code stands for, as the bits of A, C, G and T. Other bytes have none.
+/// The bases that an IUPAC code stands for, as the bits of A, C, G and T. X and `?` are unknown
+/// bases like N, and other bytes have none.
 pub(crate) fn bases(letter: u8) -> u8 {
     let letter = match letter.to_ascii_uppercase() {
         b'U' => b'T',
+        b'X' | b'?' => b'N',
         other => other,
     };
     (1..)

@@ -86,3 +86,47 @@ fn auto_hands_a_long_unrelated_pair_to_a_running_gpu() {
     assert_eq!((found.distance(), found.cigar()), (expected.distance(), expected.cigar()));
     assert!(auto.monitor().stats().devices.iter().any(|&(device, _)| device == Device::Cuda(0)));
 }
+
+/// Each job is large enough to be cut into several launches on an H100.
+#[test]
+#[ignore = "takes a GPU some seconds, under a driver that times its kernels"]
+fn long_jobs_come_in_short_kernels() {
+    let Some(gpu) = gpu() else { return };
+    let (engine, cpu) = (gpu.build().unwrap(), Engine::cpu());
+    let dna = |len, seed| jumble(&["A", "C", "G", "T"], len, seed);
+
+    let counts = Solver::new().count(&engine, &[0; 81], 3_000_000).unwrap();
+    assert_eq!(counts.to_host().unwrap(), [3_000_000]);
+
+    let (target, aligner) = (dna(6_000_000, 1), Aligner::default());
+    let found = aligner.alignment(&engine, &target, &dna(6_000_000, 2)).unwrap().unwrap();
+    assert_eq!(
+        crate::align::replay(found.operations(), &target, &dna(6_000_000, 2)),
+        found.distance()
+    );
+
+    let (letters, offsets) =
+        (engine.upload(&target).unwrap(), Vec::from_iter((0..=7_500).map(|read| read * 800)));
+    let reads = Sequences::packed(&letters, &offsets).unwrap();
+    let matrix = aligner.matrix(&engine, &reads, &reads).unwrap().to_host().unwrap();
+    let distance = aligner.distance(&cpu, &target[..800], &target[800 * 7_499..]).unwrap();
+    assert_eq!([matrix[7_499], matrix[7_499 * 7_500]].map(|cell| Some(cell.into())), [distance; 2]);
+
+    let (text, patterns) = (dna(100_000_000, 3), &target[..20 * 10_000]);
+    let finder =
+        Finder::builder().alphabet(Alphabet::Dna).max_edits(4).build(patterns.chunks(20)).unwrap();
+    let text = engine.upload(&text).unwrap();
+    let counts = finder.count(&engine, &text).unwrap().to_host().unwrap();
+    assert_eq!(counts.iter().sum::<u64>(), finder.find(&engine, &text).unwrap().len() as u64);
+
+    let (pixels, brush) = (target.repeat(50), Brush::new().radius(2).levels(256));
+    let resident = engine.upload(&pixels).unwrap();
+    let paint = |engine, pixels: Input<'_>| {
+        brush
+            .paint(engine, Image::new(pixels, 15_000, 20_000, Channels::Grey).unwrap())
+            .unwrap()
+            .to_host()
+            .unwrap()
+    };
+    assert!(paint(&engine, (&resident).into()) == paint(&cpu, (&pixels).into()));
+}

@@ -49,6 +49,7 @@ class Compare(Measure, total=False):
 class Read(Letters, Engine, total=False):
     kind: Literal["fasta", "fastq", "text", "raw"] | None
     encoding: str | None
+    no_eof_check: bool
     shard: tuple[int, int] | None
 
 
@@ -104,3 +105,4 @@ class PaintFiles(Engine, total=False):
     opencv_ratio: int | None
     format: Literal["png", "jpeg", "webp", "tiff"] | None
     quality: int
+    force: bool

@@ -109,6 +109,7 @@ pub(crate) fn paint_folder(
 fn inputs(paths: Vec<PathBuf>, options: &Options<'_>) -> Result<Inputs> {
     let inputs = Inputs::new(paths.into_iter().map(Source::path));
     let inputs = options.set(inputs, "case_sensitive", Inputs::case_sensitive)?;
+    let inputs = inputs.eof_check(!options.flag("no_eof_check")?);
     let inputs = options.parse("kind")?.into_iter().fold(inputs, Inputs::kind);
     let inputs = options.parse("dtype")?.into_iter().fold(inputs, Inputs::dtype);
     let mut inputs = options.parse("alphabet")?.into_iter().fold(inputs, Inputs::alphabet);
@@ -195,5 +196,6 @@ fn sudoku(options: &Options<'_>) -> Result<Job> {
 
 fn paint(options: &Options<'_>) -> Result<Paint> {
     let job = options.set(Paint::new(brush(options)?), "quality", Paint::quality)?;
+    let job = job.force(options.flag("force")?);
     Ok(options.parse("format")?.into_iter().fold(job, Paint::format))
 }

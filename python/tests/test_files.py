@@ -5,7 +5,7 @@ from pathlib import Path
 import lanework
 import pytest
 from lanework import files
-from oracles import PUZZLE, SOLUTION
+from oracles import PUZZLE, SOLUTION, bgzf
 
 
 @pytest.fixture(autouse=True)
@@ -114,3 +114,26 @@ def test_errors_are_ordinary_and_notes_are_warnings():
         files.count("a.fa.gz", top=1, shard=(1, 2))
     with pytest.warns(UserWarning, match="its own reverse complement"):
         files.find("AT", "a.fa.gz")
+
+
+def test_guards_hold_until_their_keywords_lift_them(tmp_path):
+    cut, photo = tmp_path / "cut.fa.gz", tmp_path / "photo.jpg"
+    cut.write_bytes(bgzf(b">a\nAC\n")[:-28])
+    with pytest.raises(lanework.DamagedInputError, match="no-eof-check"):
+        files.count(cut)
+    assert files.count(cut, no_eof_check=True) == {"A": 1, "C": 1}
+
+    original = Path(__file__).parents[2] / "docs/paint.jpg"
+    photo.write_bytes(original.read_bytes())
+    with pytest.raises(ValueError, match="is no painting"):
+        files.paint(original, photo)
+    assert photo.read_bytes() == original.read_bytes()
+    files.paint(original, photo, force=True)
+    files.paint(original, photo)
+    assert photo.read_bytes() != original.read_bytes()
+
+
+def test_a_file_named_csv_is_csv(tmp_path):
+    (tmp_path / "a.fa").write_text(">=a,b\nAC\n")
+    files.find("AC", tmp_path / "a.fa", output=tmp_path / "hits.csv", no_header=True)
+    assert (tmp_path / "hits.csv").read_text() == "\"'=a,b\",0,2,AC,0,+\n"

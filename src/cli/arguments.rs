@@ -16,7 +16,6 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use super::engine::EngineFlags;
 use super::paint::PaintArguments;
 use super::sudoku::SudokuArguments;
-use super::watch::note;
 
 /// Count, search and compare large texts and DNA, on the CPU's vector units or an NVIDIA GPU
 #[derive(Parser)]
@@ -76,6 +75,23 @@ pub(super) enum Command {
     },
     /// Print the manual page
     Man,
+}
+
+impl Command {
+    /// The files that it would replace, unless that is forced. A painting has a guard of its own.
+    pub(super) fn guarded_outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let (common, plot) = match self {
+            Self::Count(count) => (Some(&count.common), count.plot.as_ref()),
+            Self::Find(FindArguments { common, .. })
+            | Self::Runs(RunsArguments { common, .. })
+            | Self::Distance(CompareArguments { common, .. })
+            | Self::Align(AlignArguments { compare: CompareArguments { common, .. }, .. })
+            | Self::Sudoku(SudokuArguments { common, .. }) => (Some(common), None),
+            Self::Paint(_) | Self::Info | Self::Completions { .. } | Self::Man => (None, None),
+        };
+        let guarded = common.into_iter().filter(|common| !common.force);
+        guarded.flat_map(move |common| common.output_file().into_iter().chain(plot))
+    }
 }
 
 #[derive(Args)]
@@ -216,9 +232,9 @@ pub(super) struct FindArguments {
     #[arg(short, long, conflicts_with = "case_sensitive")]
     pub(super) ignore_case: bool,
 
-    /// The strands of DNA to search
-    #[arg(long, default_value = "both", value_parser = one_of::<Strands>(["both", "+", "-"]))]
-    pub(super) strand: Strands,
+    /// The strands of DNA to search [default: both]
+    #[arg(long, value_parser = one_of::<Strands>(["both", "+", "-"]))]
+    pub(super) strand: Option<Strands>,
 
     /// Drop each hit that starts before the end of the last one kept
     #[arg(long)]
@@ -358,6 +374,10 @@ pub(super) struct Common {
     #[arg(long, value_name = "LABEL", help_heading = "Input")]
     encoding: Option<String>,
 
+    /// Take BGZF that lacks its end-of-file block to be whole
+    #[arg(long, help_heading = "Input")]
+    no_eof_check: bool,
+
     /// The alphabet of sequences [default: by their first letters]
     #[arg(long, value_parser = one_of::<Alphabet>(["dna", "protein"]), help_heading = "Input")]
     alphabet: Option<Alphabet>,
@@ -370,9 +390,13 @@ pub(super) struct Common {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 
+    /// Replace the output even if it looks like the first input of a glob, as in -o *.log
+    #[arg(long, help_heading = "Output")]
+    force: bool,
+
     /// The output format; bed is for find and runs, ranges for runs, line for sudoku, and paf, maf and
     /// sam for align [default: table on a terminal, else tsv, or paf for align]
-    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "jsonl", "bed", "paf", "maf", "sam", "ranges", "line"]), help_heading = "Output")]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "csv", "jsonl", "bed", "paf", "maf", "sam", "ranges", "line"]), help_heading = "Output")]
     format: Option<Format>,
 
     /// Leave out the header
@@ -404,7 +428,8 @@ impl Common {
             sources.push(Source::stdin());
         }
 
-        let mut inputs = Inputs::new(sources).case_sensitive(self.case_sensitive);
+        let mut inputs =
+            Inputs::new(sources).case_sensitive(self.case_sensitive).eof_check(!self.no_eof_check);
         if let Some(kind) = self.kind {
             inputs = inputs.kind(kind);
         }
@@ -418,18 +443,6 @@ impl Common {
     }
 
     pub(super) fn output(&self) -> Result<Output<'static>> {
-        const FOREIGN: [&str; 9] =
-            ["bam", "bgz", "cram", "csv", "gff", "json", "parquet", "vcf", "xlsx"];
-
-        let output = self.output_of_any_name()?;
-        if self.format.is_none() && FOREIGN.contains(&output.extension()) {
-            note("the output's extension names a format that is not written; see --format");
-        }
-        Ok(output)
-    }
-
-    /// For text that is copied from the input, in whatever format that has.
-    pub(super) fn output_of_any_name(&self) -> Result<Output<'static>> {
         let mut output = self.output_file().map_or_else(|| Ok(Output::stdout()), Output::file)?;
         if let Some(format) = self.format {
             output = output.format(format);

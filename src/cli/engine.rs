@@ -1,8 +1,10 @@
 //! The flags that choose an engine, which every job has.
 
-use crate::{Device, Engine, EngineBuilder};
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
+
+use super::watch::note;
+use crate::{Device, Engine, EngineBuilder};
 
 #[derive(Args)]
 pub(super) struct EngineFlags {
@@ -30,7 +32,12 @@ impl EngineFlags {
         if let Some(memory) = self.memory {
             engine = engine.memory(memory);
         }
-        Ok(engine.build()?)
+        let engine = engine.build()?;
+        let memory = engine.memory() as u64;
+        if self.memory.is_some_and(|wanted| wanted > memory) {
+            note(&format!("ulimit leaves room for a --memory of {}M", memory >> 20));
+        }
+        Ok(engine)
     }
 }
 

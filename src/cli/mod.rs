@@ -3,6 +3,7 @@
 
 mod arguments;
 mod engine;
+mod glob;
 mod info;
 mod paint;
 mod sudoku;
@@ -37,14 +38,16 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
 }
 
 fn dispatch(arguments: Vec<OsString>) -> u8 {
-    let command = match Arguments::try_parse_from(arguments) {
+    let command = match Arguments::try_parse_from(&arguments) {
         Ok(arguments) => arguments.command,
         Err(message) => {
             _ = message.print();
             return if message.use_stderr() { FAILURE } else { SUCCESS };
         }
     };
-    match run(command) {
+    let checked =
+        command.guarded_outputs().try_for_each(|output| glob::check_not_head(output, &arguments));
+    match checked.and_then(|()| run(command)) {
         Ok(code) => code,
         // The reader has what it wanted.
         Err(error) if is_closed_pipe(&error) => SUCCESS,
@@ -113,8 +116,10 @@ fn count(arguments: &CountArguments) -> Result<()> {
     let plot = plot.as_ref().map(Output::file).transpose()?;
     if arguments.spectrum {
         let spectrum = watched(common, false, |engine| job.spectrum(engine, &inputs))?;
-        plot.into_iter().try_for_each(|plot| spectrum.plot(plot))?;
-        return Ok(spectrum.write(output)?);
+        return Ok(match plot {
+            Some(plot) => spectrum.write_and_plot(output, plot),
+            None => spectrum.write(output),
+        }?);
     }
     if plot.is_none()
         && arguments.top.is_none()
@@ -123,8 +128,10 @@ fn count(arguments: &CountArguments) -> Result<()> {
         return watched(common, true, |engine| job.run(engine, &inputs, output));
     }
     let counts = watched(common, false, |engine| job.counts(engine, &inputs))?;
-    plot.into_iter().try_for_each(|plot| counts.plot(plot))?;
-    Ok(counts.write(output)?)
+    Ok(match plot {
+        Some(plot) => counts.write_and_plot(output, plot),
+        None => counts.write(output),
+    }?)
 }
 
 fn runs(arguments: &RunsArguments) -> Result<()> {
@@ -148,26 +155,17 @@ fn find(arguments: &FindArguments) -> Result<u8> {
     let job = Find::new(patterns)
         .all_ends(arguments.all_ends)
         .ignore_case(arguments.ignore_case)
-        .strands(arguments.strand)
         .overlap(!arguments.no_overlap)
         .report(report)
         .invert(*invert);
+    let job = arguments.strand.into_iter().fold(job, Find::strands);
     let job = mismatches.iter().copied().fold(job, Find::max_mismatches);
     let job = max_edits.iter().copied().fold(job, Find::max_edits);
     let job = pam.iter().fold(job, Find::pam);
     let limit = arguments.max_count.into_iter().chain(quiet.then_some(1)).min();
     let job = limit.into_iter().fold(job, Find::limit);
 
-    let output = match report {
-        _ if *quiet => Output::writer(io::sink()),
-        Report::Lines | Report::Records => common.output_of_any_name()?,
-        _ => common.output()?,
-    };
-    if report == Report::Hits
-        && ["fa", "faa", "fasta", "fastq", "fna", "fq"].contains(&output.extension())
-    {
-        note("the output holds rows of hits; --records writes the records instead");
-    }
+    let output = if *quiet { Output::writer(io::sink()) } else { common.output()? };
     let reported = watched(common, !quiet && report != Report::Count, |engine| {
         job.run(engine, &inputs, output)
     });

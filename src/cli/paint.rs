@@ -44,6 +44,10 @@ pub(super) struct PaintArguments {
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     compare: Option<PathBuf>,
 
+    /// Replace files that are no paintings of lanework's
+    #[arg(long, help_heading = "Output")]
+    force: bool,
+
     /// The painting's format [default: by its extension, or png]
     #[arg(long, value_parser = one_of::<ImageFormat>(["png".into(), PossibleValue::new("jpeg").alias("jpg"), "webp".into(), PossibleValue::new("tiff").alias("tif")]), help_heading = "Output")]
     format: Option<ImageFormat>,
@@ -60,7 +64,7 @@ pub(super) fn run(arguments: &PaintArguments) -> Result<()> {
     let PaintArguments { files, output, compare, engine: flags, .. } = arguments;
     let brush = Brush::new().radius(arguments.radius).levels(arguments.levels);
     let brush = arguments.opencv_ratio.into_iter().fold(brush, Brush::opencv_ratio);
-    let job = Paint::new(brush).quality(arguments.quality);
+    let job = Paint::new(brush).quality(arguments.quality).force(arguments.force);
     let job = arguments.format.into_iter().fold(job, Paint::format);
 
     if let Some(folder) = &arguments.out_dir {

@@ -37,7 +37,7 @@ pub(super) struct SudokuArguments {
     limit: u64,
 
     #[command(flatten)]
-    common: Common,
+    pub(super) common: Common,
 }
 
 pub(super) fn run(arguments: &SudokuArguments) -> Result<SudokuTally> {

@@ -1,4 +1,4 @@
-//! What a job reads: the sources, the options for reading them, and opening each in turn.
+//! What a job reads: the sources, and the options for reading them.
 
 use std::fs::{self, File};
 use std::io::{self, Cursor};
@@ -8,13 +8,11 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use same_file::Handle;
 
-use super::parse::Parser;
-use super::read::{Packing, Reader, sniff};
-use super::shard::{Origin, Part};
+use super::read::Reader;
 use super::write::printable;
 use super::{Dtype, Shard};
 use crate::names::names;
-use crate::{Alphabet, Engine, Error, Result};
+use crate::{Alphabet, Error, Result};
 
 /// One input of a job.
 ///
@@ -56,14 +54,14 @@ impl Source {
         }
     }
 
-    /// Whether it reads the regular file at `path`.
-    pub(super) fn is_file_at(&self, path: &Path) -> bool {
+    /// Whether it reads this regular file.
+    pub(super) fn reads(&self, file: &Handle) -> bool {
         let own = match &self.0 {
             Location::Path(own) if own.is_file() => Handle::from_path(own),
             Location::Stdin => Handle::stdin(),
             _ => return false,
         };
-        own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|other| other == own))
+        own.is_ok_and(|own| own == *file)
     }
 
     /// Its name in results.
@@ -132,6 +130,17 @@ pub enum Kind {
 names!(Kind, "kind", Fasta = "fasta", Fastq = "fastq", Text = "text", Raw = "raw");
 
 impl Kind {
+    /// The kind that an extension in lower case stands for.
+    pub(super) fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "fa" | "fasta" | "fas" | "fna" | "ffn" | "faa" | "frn" | "fsa" | "mfa" => {
+                Some(Self::Fasta)
+            }
+            "fq" | "fastq" => Some(Self::Fastq),
+            _ => None,
+        }
+    }
+
     pub(super) fn has_records(self) -> bool {
         matches!(self, Self::Fasta | Self::Fastq)
     }
@@ -146,7 +155,8 @@ impl Kind {
 ///
 /// gzip, BGZF, zstd, xz and bzip2 are recognised by content, and so are the [`Kind`] and the
 /// alphabet of sequences. All sources must be of one kind, empty ones aside, though a comparison
-/// may mix FASTA with FASTQ.
+/// may mix FASTA with FASTQ. A binary file, and one whose kind is in doubt, is refused unless its
+/// [kind](Self::kind) is given.
 ///
 /// ```
 /// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
@@ -161,7 +171,8 @@ impl Kind {
 pub struct Inputs {
     pub(super) sources: Vec<Source>,
     pub(super) kind: Option<Kind>,
-    encoding: Option<&'static Encoding>,
+    pub(super) checks_eof: bool,
+    pub(super) encoding: Option<&'static Encoding>,
     pub(super) alphabet: Option<Alphabet>,
     pub(super) case_sensitive: bool,
     pub(super) column: Option<String>,
@@ -176,6 +187,7 @@ impl Inputs {
         Self {
             sources,
             kind: None,
+            checks_eof: true,
             encoding: None,
             alphabet: None,
             case_sensitive: false,
@@ -191,7 +203,24 @@ impl Inputs {
         self
     }
 
-    /// The encoding of sources that have no byte-order mark. The default is UTF-8.
+    /// With `false`, BGZF need not end in its end-of-file block, so a file that was cut between two
+    /// blocks passes. By default only FASTQ as Illumina's software writes it may lack that block.
+    ///
+    /// ```
+    /// # use lanework::files::{Count, Inputs, Source};
+    /// let block = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1c\0\x4b\x04\0\x43\xbe\xb7\xe8\x01\0\0\0";
+    /// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes(*block)]));
+    /// assert!(Count::new().counts(&engine, &inputs).is_err());
+    /// assert_eq!(Count::new().counts(&engine, &inputs.eof_check(false))?.total(), 1);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn eof_check(mut self, checks: bool) -> Self {
+        self.checks_eof = checks;
+        self
+    }
+
+    /// The encoding of sources that have no byte-order mark. The default is UTF-8. It does not apply
+    /// to files of patterns.
     ///
     /// # Errors
     /// When `label` is not one of the WHATWG Encoding Standard, such as `latin1` or `shift_jis`.
@@ -261,11 +290,6 @@ impl Inputs {
         Ok(())
     }
 
-    /// Other sources in the same encoding.
-    pub(super) fn alike(&self, sources: impl IntoIterator<Item = Source>) -> Self {
-        Self { encoding: self.encoding, ..Self::new(sources) }
-    }
-
     /// Refuses to read standard input twice, among these sources and the `others`.
     pub(super) fn check_stdin(&self, others: &[Source]) -> Result<()> {
         let is_stdin = |source: &&Source| matches!(source.0, Location::Stdin);
@@ -273,185 +297,5 @@ impl Inputs {
             0 | 1 => Ok(()),
             _ => Err(Error::invalid("standard input can be read only once")),
         }
-    }
-
-    /// Looks at the sources before any is read through, so that most mistakes are found before
-    /// there is any output.
-    pub(super) fn survey<'a>(&'a self, engine: &'a Engine, reading: Reading) -> Result<Survey<'a>> {
-        self.check_stdin(&[])?;
-        let sizes: Vec<Option<u64>> =
-            self.sources.iter().map(Source::size).collect::<Result<_>>()?;
-        let (total, mut start) = (sizes.iter().flatten().sum(), 0);
-        let size = self.shard.map_or(total, |shard| shard.size(total));
-        let size = sizes.iter().all(Option::is_some).then_some(size);
-        let mut survey =
-            Survey { inputs: self, engine, reading, size, first: None, opened: Vec::new() };
-        for (source, size) in self.sources.iter().zip(sizes) {
-            let part = self.shard.map_or(Part::WHOLE, |shard| shard.part(start, size, total));
-            // Opening a pipe may wait for the one before it to be read, and other shards check theirs.
-            let needed = survey.first.is_none();
-            let input = (needed || size.is_some() && !part.is_empty())
-                .then(|| survey.open(source))
-                .transpose()?;
-            let keep = size.is_none() || self.sources.len() == 1;
-            let is_split = |input: &OpenInput<'_>| input.reader.start().packing != Packing::Other;
-            if !part.is_whole() && !part.is_empty() && !input.as_ref().is_some_and(is_split) {
-                survey.size = None;
-            }
-            start += size.unwrap_or(0);
-            survey.opened.push((input.filter(|_| keep), part));
-        }
-        Ok(survey)
-    }
-}
-
-/// How far a job wants its input interpreted.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reading {
-    /// Decompressed.
-    Bytes,
-    /// Also decoded.
-    Text,
-    /// Also parsed, if it holds records.
-    Content,
-    /// Likewise, where FASTA and FASTQ are one kind, as a reference and its reads must be.
-    Sequences,
-}
-
-/// A source that is ready to be read from its start.
-pub(super) struct OpenInput<'a> {
-    pub(super) source: &'a Source,
-    pub(super) reader: Reader,
-    /// For FASTA and FASTQ.
-    pub(super) parser: Option<Parser>,
-    pub(super) alphabet: Alphabet,
-    pub(super) is_empty: bool,
-    /// The job's part of it, until it has been [`narrowed`](Self::narrowed) to that.
-    pub(super) part: Part,
-    pub(super) origin: Origin,
-}
-
-impl OpenInput<'_> {
-    /// Reports damage that peeking has met.
-    pub(super) fn early_failure(&mut self) -> Result<()> {
-        early_failure(self.source, &mut self.reader)
-    }
-}
-
-fn early_failure(source: &Source, reader: &mut Reader) -> Result<()> {
-    reader.early_failure(|at, cause| super::read::failure(source, format!("byte {at}"), cause))
-}
-
-/// The sources of a job, checked as far as is possible without using them up.
-pub(super) struct Survey<'a> {
-    inputs: &'a Inputs,
-    engine: &'a Engine,
-    reading: Reading,
-    /// The bytes that the job takes of the sources as stored, if that is known.
-    pub(super) size: Option<u64>,
-    /// The first source that is not empty.
-    pub(super) first: Option<(&'a Source, Kind, Alphabet)>,
-    /// For each source, its input if that has been kept open, and the job's part of it.
-    opened: Vec<(Option<OpenInput<'a>>, Part)>,
-}
-
-impl<'a> Survey<'a> {
-    /// The kind of all the sources, unless they are empty and nothing says.
-    pub(super) fn kind(&self) -> Option<Kind> {
-        let first = self.first.map(|(_, kind, _)| kind).or(self.inputs.kind);
-        first.or_else(|| self.inputs.sources.iter().find_map(|s| sniff::by_extension(s.as_path()?)))
-    }
-
-    /// Refuses sources that have records when the job needs none, or the other way round.
-    pub(super) fn require_records(&self, wanted: bool, advice: &str) -> Result<()> {
-        match self.first {
-            Some((source, kind, _)) if kind.has_records() != wanted => {
-                Err(Error::invalid(format!("{} is {}; {advice}", source.name(), kind.in_words())))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Opens each source when it is asked for. Those that are empty, or none of a shard's, are left out.
-    pub(super) fn into_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        let inputs = self.open_where(|part| !part.is_empty());
-        inputs.filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
-    }
-
-    pub(super) fn into_all_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        self.open_where(|_| true)
-    }
-
-    fn open_where(
-        mut self,
-        is_wanted: fn(&Part) -> bool,
-    ) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        let sources = self.inputs.sources.iter().zip(std::mem::take(&mut self.opened));
-        sources.filter(move |(_, (_, part))| is_wanted(part)).map(move |(source, (kept, part))| {
-            Ok(OpenInput { part, ..kept.map_or_else(|| self.open(source), Ok)? })
-        })
-    }
-
-    fn open(&mut self, source: &'a Source) -> Result<OpenInput<'a>> {
-        let Inputs { kind: given, encoding, alphabet, .. } = *self.inputs;
-        let mut reader = source.reader()?;
-        if given != Some(Kind::Raw) {
-            reader =
-                reader.decompressed().map_err(|cause| Error::Io { name: source.name(), cause })?;
-            if self.reading != Reading::Bytes {
-                reader = reader.decoded(encoding);
-            }
-        }
-
-        let parses = matches!(self.reading, Reading::Content | Reading::Sequences);
-        let kind = match (parses, given) {
-            (true, Some(kind)) => kind,
-            (true, None) => sniff::by_content(&mut reader)
-                .or_else(|| sniff::by_extension(source.as_path()?))
-                .unwrap_or(Kind::Text),
-            _ => Kind::Text,
-        };
-        if parses && given.is_none() {
-            let name = source.name();
-            if let Some(complaint) = sniff::container(&mut reader) {
-                return Err(Error::invalid(format!("{name} is {complaint}")));
-            }
-            if kind == Kind::Text && sniff::is_commented_dna(&mut reader) {
-                let note = format!("{name} is read as text for its first line; see --as fasta");
-                self.engine.monitor().note(&note);
-            }
-        }
-        let is_empty = reader.peek(1).is_empty();
-        if is_empty || (given.is_none() && parses && kind == Kind::Text) {
-            // Too little may have been read to tell the kind, so the damage is the news.
-            early_failure(source, &mut reader)?;
-        }
-        let parser = Parser::new(kind, given.is_some());
-        let alphabet = alphabet.unwrap_or_else(|| {
-            parser.as_ref().map_or(Alphabet::Text, |parser| {
-                sniff::alphabet(&mut reader, parser, self.engine.level())
-            })
-        });
-
-        if !is_empty {
-            let (first, first_kind, _) = *self.first.get_or_insert((source, kind, alphabet));
-            let may_mix = self.reading == Reading::Sequences && first_kind.has_records();
-            if kind != first_kind && !(may_mix && kind.has_records()) {
-                let (first, other) = (first.name(), source.name());
-                let (first_kind, kind) = (first_kind.in_words(), kind.in_words());
-                return Err(Error::invalid(format!(
-                    "inputs must be of one kind, but {first} is {first_kind} and {other} is {kind}"
-                )));
-            }
-        }
-        Ok(OpenInput {
-            source,
-            reader,
-            parser,
-            alphabet,
-            is_empty,
-            part: Part::WHOLE,
-            origin: Origin::default(),
-        })
     }
 }

@@ -29,6 +29,7 @@ mod read;
 mod runs;
 mod shard;
 mod sudoku;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod write;

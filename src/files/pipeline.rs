@@ -6,10 +6,10 @@
 
 use std::sync::Mutex;
 
-use super::inputs::OpenInput;
 use super::order::{Order, Ticket, Turns};
 use super::parse::chunk::{Chunk, Needs, Scratch, Seam};
 use super::read::{Block, Reader};
+use super::survey::OpenInput;
 use super::write::Output;
 use crate::engine::simd::LANES;
 use crate::engine::{Kernel, Schedule, lock};

@@ -57,7 +57,8 @@ pub(super) fn sequence_file(kind: Kind, seed: u64) -> (Vec<u8>, Vec<String>) {
             wrap(jumble(&["A", "T", "at", "AAAAAA", "GC", "N", "u", "-"], len, random.u64(..)));
         let blank = if random.usize(..6) == 0 { "\n" } else { "" };
         records.push(if kind == Kind::Fasta {
-            let extra = random.choice(["", "", ";note\n", "# A T\n", " A\tT \n"]).unwrap();
+            let extra =
+                random.choice(["", "", ";note\n", "# A T\n", " A\tT \n", " 61 AT 62\n"]).unwrap();
             format!(">{title}\n{letters}{extra}{blank}")
         } else {
             let quality = wrap(jumble(&["@", "+", "I", "!~"], len, random.u64(..)));
@@ -204,7 +205,7 @@ proptest! {
     fn records_match_the_reference_even_when_damaged(
         kind in kinds(),
         seed: u64,
-        edits in prop::collection::vec((any::<prop::sample::Index>(), "[>@+; \t\n\rAé\0]?", 0..2usize), 0..3),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), "[>@+;7 \t\n\rAé\0]?", 0..2usize), 0..3),
         cut in prop::option::weighted(0.2, any::<prop::sample::Index>()),
         chunk_size in chunk_sizes(),
     ) {
@@ -402,9 +403,51 @@ fn bgzf_cut_between_blocks_is_truncated() {
     let cut = [bgzf_block(b">a\nACGT\n"), bgzf_block(b">b\nAC\n")].concat();
     for archive in [[&cut[..], &gzip(b">c\nA\n")].concat(), cut] {
         let (_, result) = composition_of(&Inputs::new([Source::bytes(archive)]), 3);
-        let cause = "the BGZF data is truncated: its end-of-file block is missing";
+        let cause = "the BGZF data is truncated: its end-of-file block is missing; if the file is whole, give --no-eof-check";
         assert_eq!(result, Err(format!("inline text: line 5, record 2 (b): {cause}")));
     }
+}
+
+#[test]
+fn fastq_may_lack_the_end_of_file_block_if_its_last_block_had_room() {
+    let read = |len: usize| format!("@r\n{}\n+\n{}\n", "A".repeat(len), "I".repeat(len));
+    let (short, long) = (read(100), read(1_021));
+    let fitting = read::gzip::FULL_BLOCK_BYTES / short.len();
+    let cases = [
+        ([short.repeat(fitting), short.repeat(fitting - 1)], true),
+        ([short.repeat(fitting), short.repeat(fitting)], false),
+        ([read(1_000), short.repeat(fitting - 5)], false),
+        ([read(1_020), short.clone()], true),
+        ([long[..900].to_owned(), long[900..].to_owned()], false),
+        ([short.clone(), short.trim_end().to_owned()], false),
+        ([short.clone(), "@r\nA\n".to_owned()], false),
+    ];
+    for (blocks, is_whole) in cases {
+        let file = blocks.iter().flat_map(|block| bgzf_block(block.as_bytes()));
+        let inputs = Inputs::new([Source::bytes(Vec::from_iter(file))]);
+        let plain = composition_of(&Inputs::new([Source::bytes(blocks.concat())]), 700);
+        match composition_of(&inputs, 700) {
+            (_, Err(error)) => assert!(!is_whole && error.ends_with("--no-eof-check"), "{error}"),
+            found => assert!(is_whole && found == plain),
+        }
+        assert_eq!(composition_of(&inputs.eof_check(false), 700), plain);
+    }
+}
+
+#[test]
+fn the_size_of_a_bgzf_block_may_follow_other_subfields() {
+    let fasta = large_fasta();
+    let padded = |bytes: &[u8]| {
+        let mut block = bgzf_block(bytes);
+        let size = (block.len() as u16 + 7 - 1).to_le_bytes();
+        block.splice(10..18, [&[13, 0][..], b"XY\x03\0abcBC\x02\0", &size].concat());
+        block
+    };
+    let cut =
+        [bgzf_block(&fasta[..99]), fasta[99..].chunks(20_000).flat_map(padded).collect()].concat();
+    let rows = |archive: Vec<u8>| composition_of(&Inputs::new([Source::bytes(archive)]), 5000);
+    assert_eq!(rows([cut.clone(), bgzf_block(b"")].concat()), rows(fasta.clone()));
+    assert!(rows(cut).1.unwrap_err().contains("truncated"));
 }
 
 #[test]

@@ -25,7 +25,7 @@ const MOST_BYTES: usize = 1 << 30;
 pub struct FinderBuilder {
     pub(super) alphabet: Alphabet,
     pub(super) ignore_case: Option<bool>,
-    pub(super) strands: Strands,
+    pub(super) strands: Option<Strands>,
     pub(super) max_mismatches: Option<u32>,
     pub(super) max_edits: Option<u32>,
     pub(super) all_ends: bool,
@@ -37,7 +37,7 @@ impl Default for FinderBuilder {
         Self {
             alphabet: Alphabet::Text,
             ignore_case: None,
-            strands: Strands::Both,
+            strands: None,
             max_mismatches: None,
             max_edits: None,
             all_ends: false,
@@ -51,7 +51,7 @@ impl FinderBuilder {
     /// ASCII character, and a DNA pattern IUPAC codes, `-` and `*`.
     ///
     /// A letter of DNA matches a pattern's code when that allows every base that the letter may
-    /// stand for. So N in the text matches only N.
+    /// stand for. So N in the text matches only N. So do X and `?`, which mask a base.
     ///
     /// ```
     /// # use lanework::{Alphabet, Engine, Strands, find::Finder};
@@ -75,10 +75,10 @@ impl FinderBuilder {
         self
     }
 
-    /// The strands to search. The default is both, so that a pattern that is its own reverse
-    /// complement hits each place twice. Other alphabets than DNA have only the forward one.
+    /// The strands to search. The default for DNA is both, so that a pattern that is its own reverse
+    /// complement hits each place twice. Other alphabets have only the forward one, and refuse more.
     pub fn strands(mut self, strands: Strands) -> Self {
-        self.strands = strands;
+        self.strands = Some(strands);
         self
     }
 
@@ -149,7 +149,7 @@ impl FinderBuilder {
     /// When there is no pattern, or there is more than 1 GiB of them. When one is empty, is no
     /// longer than the errors allowed, or holds a letter that its alphabet lacks. When a text pattern
     /// is not valid UTF-8, though errors are allowed or it is one of several that ignore case. For
-    /// the reverse strand or a PAM outside DNA, for edits together with mismatches or a
+    /// the reverse strand, both strands or a PAM outside DNA, for edits together with mismatches or a
     /// PAM, and for all ends without edits.
     pub fn build<P: AsRef<[u8]>>(&self, patterns: impl IntoIterator<Item = P>) -> Result<Finder> {
         let mut list = PatternList::default();
@@ -225,7 +225,7 @@ impl FinderBuilder {
     /// Whether these options suit no other alphabet.
     #[cfg(feature = "files")]
     pub(crate) fn needs_dna(&self) -> bool {
-        !self.pam.is_empty() || self.strands == Strands::Reverse
+        !self.pam.is_empty() || matches!(self.strands, Some(Strands::Both | Strands::Reverse))
     }
 
     fn tolerance(&self) -> Result<Tolerance> {
@@ -246,10 +246,12 @@ impl FinderBuilder {
 
     fn strand_list(&self) -> Result<&'static [i8]> {
         match (self.alphabet, self.strands) {
-            (Alphabet::Dna, Strands::Both) => Ok(&[1, -1]),
-            (Alphabet::Dna, Strands::Forward) => Ok(&[1]),
-            (Alphabet::Dna, Strands::Reverse) => Ok(&[-1]),
-            (_, Strands::Reverse) => Err(Error::invalid("only DNA has a reverse strand")),
+            (Alphabet::Dna, None | Some(Strands::Both)) => Ok(&[1, -1]),
+            (Alphabet::Dna, Some(Strands::Forward)) => Ok(&[1]),
+            (Alphabet::Dna, Some(Strands::Reverse)) => Ok(&[-1]),
+            (_, Some(Strands::Both | Strands::Reverse)) => {
+                Err(Error::invalid("only DNA has a reverse strand"))
+            }
             _ if !self.pam.is_empty() => Err(Error::invalid("only DNA has a PAM")),
             _ => Ok(&[0]),
         }
@@ -301,7 +303,10 @@ impl Permitted {
         let table = |permits: fn(u8) -> bool| std::array::from_fn(|byte| permits(byte as u8));
         match alphabet {
             Alphabet::Dna => {
-                Self(table(|byte| bases(byte) != 0 || b"-*".contains(&byte)), "an IUPAC code")
+                // In a pattern, X suggests a peptide, and `?` a regular expression.
+                let permits =
+                    |byte| (bases(byte) != 0 && !b"Xx?".contains(&byte)) || b"-*".contains(&byte);
+                Self(table(permits), "an IUPAC code")
             }
             Alphabet::Protein => Self(table(|byte| byte.is_ascii_graphic()), "a sequence letter"),
             Alphabet::Text | Alphabet::Bytes => Self([true; 256], "a letter"),

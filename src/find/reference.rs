@@ -24,7 +24,7 @@ pub(crate) fn find(
     patterns: &[impl AsRef<[u8]>],
     text: &[u8],
 ) -> Vec<Row> {
-    let strands: &[i8] = match (options.alphabet, options.strands) {
+    let strands: &[i8] = match (options.alphabet, options.strands.unwrap_or(Strands::Both)) {
         (Alphabet::Dna, Strands::Both) => &[1, -1],
         (Alphabet::Dna, Strands::Forward) => &[1],
         (Alphabet::Dna, _) => &[-1],
@@ -167,7 +167,7 @@ fn matching(options: &FinderBuilder, own: Letter) -> Vec<Letter> {
         'D' => "AGTURWK",
         'H' => "ACTUYWM",
         'V' => "ACGRSM",
-        'N' => "ACGTURYSWKMBDHV",
+        'N' => "ACGTURYSWKMBDHVX?",
         _ => "",
     };
     let within = if own.is_lowercase() { within.to_lowercase() } else { within.to_owned() };

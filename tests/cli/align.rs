@@ -130,7 +130,7 @@ fn what_cannot_be_compared_or_written_is_refused() {
         ("distance bad.seq", "bad.seq: line 3: expected a target"),
         ("distance protein.fa --strand both", "only DNA has a reverse strand"),
         ("distance two.fa --mode infix --algorithm masek-paterson", "only the global mode"),
-        ("distance two.fa -o out.sam", "only as table, tsv or jsonl"),
+        ("distance two.fa -o out.sam", "only as table, tsv, csv or jsonl"),
         ("align two.fa -o two.fa", "both an input and the output"),
         ("align long.fa --algorithm needleman-wunsch --memory 100M", "needs 383 MiB"),
         ("align protein.fa --format sam", "SAM holds only DNA"),
@@ -151,4 +151,32 @@ fn two_records_in_and_a_maf_file_out_is_one_command() {
     let pair = std::fs::canonicalize(data).unwrap().join("align/unrelated/test-100.fa");
     let line = format!("lanework align '{}' -o out.maf && grep '^a' out.maf", pair.display());
     Sandbox::new().prints(&line, "a score=58\n");
+}
+
+#[test]
+fn every_query_has_a_record_in_sam() {
+    let reads =
+        "@far\nTTTTTTT\n+\n1234567\n@near\nGATTACA\n+\nIIIIIII\n@last\nUUUUUUU\n+\nIIIIIII\n";
+    let sandbox = Sandbox::new()
+        .with("one.fa", ">t\nGATTACA\n")
+        .with("three.fa", ">t\nGATTACA\n".repeat(3))
+        .with("reads.fq", reads);
+    let sam = |inputs| {
+        format!(
+            "lanework align {inputs} --max-distance 1 --format sam | grep -v '^@' | cut -f 1-11"
+        )
+    };
+    let records = "far→4→*→0→0→*→*→0→0→TTTTTTT→1234567\n\
+                   near→0→t→1→255→7M→*→0→0→GATTACA→IIIIIII\n\
+                   last→4→*→0→0→*→*→0→0→TTTTTTT→IIIIIII\n";
+    for inputs in ["one.fa reads.fq", "three.fa reads.fq", "three.fa reads.fq --all-pairs --top 1"]
+    {
+        sandbox.prints(&sam(inputs), records);
+    }
+    let all =
+        "lanework align reads.fa reads.fa --all-pairs --max-distance 0 --strand - --memory 8M";
+    Sandbox::busy().prints(
+        &format!("{all} --format sam | grep -v '^@' | cut -f 1,2 | sed -n '1p;$p;$='"),
+        "0→4\n1999→4\n2000\n",
+    );
 }

@@ -60,7 +60,7 @@ fn flags_that_do_not_fit_are_refused() {
     );
     sandbox.fails("lanework count -s ACGT --per-record", "bases are counted in FASTA");
     sandbox.fails("lanework count -s a --per-record --by byte", "--per-record counts by base");
-    sandbox.fails("lanework count -s a --format bed", "only as table, tsv or jsonl");
+    sandbox.fails("lanework count -s a --format bed", "only as table, tsv, csv or jsonl");
     sandbox.fails("lanework count -s a --plot chart.png", "must end in .svg");
 }
 

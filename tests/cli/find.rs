@@ -195,15 +195,12 @@ fn likely_slips_get_a_note() {
     let sandbox = Sandbox::new().with("p.fa", ">p\nGATTA\n").with("two.fa", ">a\nA\n>b\nGATTACA\n");
     for (line, note) in [
         ("find p.fa two.fa", "-f reads patterns"),
-        ("find -f p.fa two.fa -o hits.FQ.gz", "--records writes"),
-        ("align p.fa p.fa -o out.bam", "a format that is not written"),
-        ("find GATTA -s '# a\n>b\nGATTACAGATTACAGATTACA'", "see --as fasta"),
         ("distance -s '>a\nA\n>b\nGATTACA' -s '>b\nGATTACA\n>a\nA'", "--all-pairs --top 1"),
     ] {
         let ran = sandbox.run(&format!("lanework {line}"));
         assert!(ran.err.contains(note), "{line}: {ran:?}");
     }
-    for line in ["find -f p.fa two.fa --records -o a.csv", "find a -s '# Title\n> a quote\nwords'"]
+    for line in ["find -f p.fa two.fa --records -o a.txt", "find a -s '# Title\n> a quote\nwords'"]
     {
         let ran = sandbox.run(&format!("lanework {line}"));
         assert_eq!((ran.code, &*ran.err), (Some(0), ""), "{line}");

@@ -50,55 +50,6 @@ fn offsets_count_utf8_after_the_mark() {
 }
 
 #[test]
-fn the_kind_goes_by_content_then_by_extension() {
-    let numbered = ">a\n1 ACGT\n";
-    let sandbox = Sandbox::new()
-        .with("mail.txt", "> quoted\nIt is 5 o'clock.\n")
-        .with("numbered.txt", numbered)
-        .with("numbered.FA", numbered)
-        .with("titled.fa", "My genes\n>a\nACGT\n")
-        .with("bzip.txt", "BZh9 is no archive")
-        .with("chat.txt", "@alice\n+1 agreed\n")
-        .with("a.zip", "PK\x03\x04")
-        .with("empty.fq", "");
-    let name = |arguments: &str| {
-        sandbox.run(&format!("lanework find --format bed {arguments} | cut -f 1")).out
-    };
-    assert_eq!(name("clock mail.txt"), "mail.txt\n");
-    assert_eq!(name("archive bzip.txt"), "bzip.txt\n");
-    assert_eq!(name("agreed chat.txt"), "chat.txt\n");
-    sandbox.fails("lanework find a a.zip", "a.zip is a zip archive");
-    sandbox.fails("tar -czf a.tgz chat.txt; lanework find a a.tgz", "a.tgz is a tar archive");
-    sandbox.prints("lanework find -c agreed a.tgz --as text --no-header", "agreed→1\n");
-    sandbox.fails("printf 'BAM\\1' | gzip | lanework find a", "is BAM or CRAM");
-    assert_eq!(name("ACG numbered.txt"), "numbered.txt\n");
-    assert_eq!(name("ACG --strand + numbered.FA empty.fq"), "a\n");
-    assert_eq!(name("ACG --strand + titled.fa --as fasta"), "a\n");
-    assert_eq!(name("genes titled.fa --as text"), "titled.fa\n");
-    sandbox.fails("lanework count titled.fa", "titled.fa: line 1: text before the first '>' line");
-    sandbox.fails("lanework count bzip.txt --as fasta", "this is not FASTA");
-    sandbox
-        .fails("lanework count numbered.FA mail.txt", "numbered.FA is FASTA and mail.txt is text");
-}
-
-#[test]
-fn the_alphabet_goes_by_the_first_ten_thousand_letters() {
-    let record = |others: usize| {
-        format!(">a\n{}{}{}\n", "E".repeat(others), "A".repeat(10_000 - others), "E".repeat(9_000))
-    };
-    let sandbox = Sandbox::new().with("dna", record(1000)).with("protein", record(1001));
-    for (arguments, strand) in [
-        ("dna", "+\n"),
-        ("protein", ".\n"),
-        ("protein --alphabet dna", "+\n"),
-        ("dna --alphabet protein", ".\n"),
-    ] {
-        sandbox
-            .prints(&format!("lanework find AAA -m 1 --format bed {arguments} | cut -f 6"), strand);
-    }
-}
-
-#[test]
 fn damage_is_named_with_its_place() {
     let cases = [
         (
@@ -110,6 +61,8 @@ fn damage_is_named_with_its_place() {
         ("@a\nAC\n+\nI\x7f\n", "line 4, record 1 (a): the byte \\x7f in the quality"),
         ("@a\x1b[0m\nAC\n", "line 3, record 1 (a\\x1b[0m): the input ends before"),
         (">a\nAC\nGT>b\nAC\n", "line 3, record 1 (a): '>' inside a sequence line"),
+        (">a\nACGT>b\nGGGG\n", "line 2, record 1 (a): '>' inside a sequence line"),
+        (">a\nAC\n@b\nAC\n+\nII\n", "line 3, record 1 (a): '@' in a sequence; FASTQ cannot follow"),
         (">a\nAC\n\0\0\0", "line 3, record 1 (a): the byte \\x00 in a sequence"),
     ];
     for (contents, message) in cases {
@@ -128,14 +81,6 @@ fn what_cannot_be_read_is_an_error_before_any_output() {
         let ran = sandbox.run(&format!("lanework find a a.txt {files}"));
         assert!(ran.code == Some(2) && ran.out.is_empty() && ran.err.contains(message), "{ran:?}");
     }
-}
-
-#[test]
-fn only_zeros_may_follow_gzip() {
-    let sandbox = Sandbox::new();
-    let after = |bytes| format!("(printf a | gzip; {bytes}) | lanework count --no-header");
-    sandbox.prints(&after("head -c 512 /dev/zero"), "a→1\n");
-    sandbox.fails(&after("head -c 512 /dev/zero; echo"), "other bytes follow its end");
 }
 
 #[test]

@@ -74,6 +74,20 @@ fn hits_that_outnumber_the_letters_are_written_in_bounded_memory() {
     );
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn jobs_fit_a_limit_on_the_address_space() {
+    let sandbox = Sandbox::busy();
+    for job in JOBS
+        .map(|job| format!("lanework {job}"))
+        .into_iter()
+        .chain(["seq 0 7 140000000 | lanework count --by int".into()])
+    {
+        let expected = sandbox.run(&format!("{job} | cksum")).out;
+        sandbox.prints(&format!("ulimit -v 200000; {job} -j 64 --memory 8G | cksum"), &expected);
+    }
+}
+
 /// Holds all but so many MiB of the GPU's memory, from its first output to the end of its input.
 const HOG: &str = "
 import sys

@@ -1,9 +1,11 @@
 //! The `lanework` program, run as a user runs it.
 
 mod align;
+mod archives;
 mod count;
 mod find;
 mod input;
+mod kinds;
 mod limits;
 mod manual;
 mod output;

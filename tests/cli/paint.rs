@@ -79,6 +79,7 @@ fn a_batch_keeps_names_and_goes_on_past_bad_files() {
 fn what_would_lose_something_is_refused_before_anything_is_written() {
     let sandbox = sandbox()
         .with("row.gif", "")
+        .with("link.jpg", saved(row(), ImageFormat::Jpeg))
         .with("wide.png", saved(GrayImage::new(9000, 1), ImageFormat::Png));
     sandbox.prints("ln -s row.png link.png && ln -s . here", "");
     let files = sandbox.files();
@@ -91,6 +92,11 @@ fn what_would_lose_something_is_refused_before_anything_is_written() {
         ("glass.png a.jpg", "glass.png has transparency, which the JPEG a.jpg cannot hold"),
         ("glass.png a.png --compare b.jpg", "which the JPEG b.jpg cannot hold"),
         ("wide.png a.png --compare b.webp", "b.webp: 18000 x 1 pixels are too many for webp"),
+        ("glass.png row.png", "row.png exists and is no painting of lanework's; --force"),
+        ("glass.png -o row.png", "row.png exists and is no painting"),
+        ("glass.png a.png --compare row.png", "row.png exists and is no painting"),
+        ("--out-dir . --format jpeg old.bmp link.png", "./link.jpg exists and is no painting"),
+        ("row.png a.jpg --format png", "the name promises jpeg, but the output would be png"),
         ("row.png a.gif", "a.gif: the name must end in .png, .jpg, .webp or .tiff"),
         ("row.png a.png --compare b.gif", "b.gif: the name must end in"),
         ("row.gif a.png", "row.gif is not a PNG"),
@@ -110,6 +116,19 @@ fn what_would_lose_something_is_refused_before_anything_is_written() {
         assert_eq!(sandbox.files(), files, "{arguments}");
     }
     assert_eq!(grey(&sandbox, "row.png"), row().into_raw());
+}
+
+#[test]
+fn a_painting_is_replaced_freely_and_any_other_file_by_force() {
+    let sandbox = sandbox();
+    for format in ["png", "jpeg", "webp", "tiff"] {
+        for job in
+            [format!("row.png a.{format}"), format!("row.png --out-dir out --format {format}")]
+        {
+            sandbox.prints(&format!("lanework paint {job} && lanework paint {job}"), "");
+        }
+    }
+    sandbox.prints("lanework paint row.png glass.png --force && cmp glass.png a.png", "");
 }
 
 #[test]

@@ -56,3 +56,24 @@ fn completions_and_the_manual_know_the_flags() {
         assert!(text.contains("no-overlap") && text.contains("per-record"), "{command}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_toolkits_stub_does_not_hide_the_driver() {
+    let library = |name, code| {
+        format!("echo 'int cuInit(unsigned f) {{ return {code}; }}' | cc -shared -x c - -o {name}")
+    };
+    let sandbox = Sandbox::new();
+    if sandbox.run(&library("libcuda.so", 34)).code != Some(0) {
+        return crate::skip("the stand-in drivers: cc does not work");
+    }
+    let count = "LD_LIBRARY_PATH=. lanework count -s a --device cuda";
+    sandbox.fails(
+        &format!("{}; {count}", library("libcuda.so.1", 100)),
+        "the NVIDIA driver finds no GPU",
+    );
+    sandbox.fails(
+        &format!("{}; {count}", library("libcuda.so.1", 3)),
+        "error 3 while starting the driver\n",
+    );
+}

@@ -25,8 +25,10 @@ fn integers_in_each_format() {
     );
     sandbox.prints("lanework runs -s '1 3 9' --gaps --format ranges", "2,4-8\n");
     sandbox.prints("lanework runs -s '1 2' --gaps --format ranges", "");
-    sandbox
-        .fails(&format!("lanework runs {IDS} --format bed"), "only as table, tsv, jsonl or ranges");
+    sandbox.fails(
+        &format!("lanework runs {IDS} --format bed"),
+        "only as table, tsv, csv, jsonl or ranges",
+    );
 }
 
 #[test]
@@ -78,4 +80,41 @@ fn letters() {
     sandbox.fails("lanework runs genome.fa --gaps", "--of N finds the gaps of an assembly");
     sandbox.fails("lanework runs -s aab --of a", "--as text finds runs of bytes");
     sandbox.fails("lanework runs genome.fa --of NN", "one ASCII character");
+}
+
+#[test]
+fn a_table_that_is_cut_in_its_last_row_is_an_error() {
+    for table in
+        ["id,name\n1001,a\n1002,b\n10", "id,name\n10", "id\tname\tage\n1001\ta\t5\n1002\tb"]
+    {
+        let sandbox = Sandbox::new().with("t", table);
+        sandbox.fails("lanework runs t --column id", "the input ends within a row");
+        sandbox.fails("lanework count t --column id", "the input ends within a row");
+    }
+    for table in ["id,name\n1,a\n2,b\n3,c", "id,name\n1,a\n2,b\n3\n", "id,name\n1,a\n2,b\n3,"] {
+        Sandbox::new()
+            .with("t", table)
+            .prints("lanework runs t --column id --format ranges", "1-3\n");
+    }
+}
+
+#[test]
+fn round_numbers_are_read_as_r_writes_them() {
+    let sandbox = Sandbox::new();
+    sandbox.prints(
+        "lanework runs -s '-2e+05 99999 1e+05 100001 1.1e+07' --format ranges",
+        "-200000,99999-100001,11000000\n",
+    );
+    for number in ["1.23E+05", "1E+05", "1.23457e+06", "1.2e+05", "1.0e+07"] {
+        sandbox.fails(&format!("lanework runs -s '[1 {number}]'"), "may have been rounded");
+    }
+    sandbox.fails("lanework runs -s '[1e+99999999999]'", "does not fit in 64 bits");
+}
+
+#[test]
+fn a_header_of_python_2_is_read() {
+    let header = "{'descr': '|u1', 'fortran_order': False, 'shape': (3L,), }\n";
+    let file =
+        [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), b"1LM"].concat();
+    Sandbox::new().with("a.npy", file).prints("lanework runs a.npy --format ranges", "49,76-77\n");
 }

@@ -47,7 +47,7 @@ fn mistakes_are_errors_that_leave_no_file() {
         "short.txt: line 2: a puzzle has 81 cells",
     );
     sandbox.fails("lanework sudoku all.txt -o all.txt", "both an input and the output");
-    sandbox.fails("lanework sudoku all.txt -o out.bed", "only as table, tsv, jsonl or line");
+    sandbox.fails("lanework sudoku all.txt -o out.bed", "only as table, tsv, csv, jsonl or line");
     sandbox.fails("lanework sudoku all.txt --limit 5", "--count");
     sandbox.fails("lanework sudoku all.txt --count --limit 0", "--limit");
     sandbox.fails("lanework sudoku all.txt --count --first", "cannot be used with");
@@ -134,5 +134,37 @@ fn a_terminal_sets_off_the_clues_and_names_a_conflict() {
         "│ \x1b[1;31m6\x1b[0m \x1b[1;31m6\x1b[0m . │",
     ] {
         assert!(code == Some(1) && screen.contains(part), "{part} in {screen}");
+    }
+}
+
+#[test]
+fn no_puzzle_is_dropped_in_silence() {
+    let hashed = PUZZLE.replace(['.', '0'], "#");
+    let starts_blank = format!("#{}", &hashed[1..]);
+    for (line, message) in [
+        (format!("{PUZZLE} {PUZZLE}"), "line 2: there are two puzzles here"),
+        (format!("{PUZZLE},{hashed}"), "line 2: there are two puzzles here"),
+        (starts_blank.clone(), "line 2: '#' is no blank"),
+        (starts_blank[..80].to_owned(), "line 2: '#' is no blank"),
+        ("# 3 # | # # 2 | 1 # #".to_owned(), "line 2: '#' is no blank"),
+    ] {
+        Sandbox::new()
+            .with("in", format!("{PUZZLE}\n{line}\n{PUZZLE}\n"))
+            .fails("lanework sudoku in", message);
+    }
+    let comments = format!("#{PUZZLE}\n# 19991231\n#########\n{PUZZLE}\n");
+    Sandbox::new()
+        .with("in", comments)
+        .prints("lanework sudoku in --no-header | cut -f 2", "unique\n");
+}
+
+#[test]
+fn a_missing_row_shifts_no_answer_however_many_grids_follow() {
+    let grid = String::from_iter((0..9).map(|row| format!("{}\n", &PUZZLE[9 * row..][..9])));
+    let sandbox = Sandbox::new().with("in", &grid.repeat(270_000)[10..]);
+    for (flags, message) in [("", "are not whole grids"), ("--memory 8M", "a quarter of --memory")]
+    {
+        sandbox.fails(&format!("lanework sudoku in {flags} > out"), message);
+        sandbox.prints("tail -n +2 out", "");
     }
 }

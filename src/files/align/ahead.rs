@@ -98,5 +98,7 @@ impl Ahead {
 
 /// Whether there is a block whose claim leaves the reading or the inflating to its fetch.
 fn leaves_work(reader: &Reader) -> bool {
-    reader.remaining().map_or(reader.start().packing == Packing::Bgzf, |left| left > 0)
+    reader
+        .remaining()
+        .map_or(matches!(reader.start().packing, Packing::Bgzf { .. }), |left| left > 0)
 }

@@ -18,7 +18,7 @@ use std::sync::mpsc;
 
 pub use pairing::Pairing;
 
-use super::inputs::Reading;
+use super::survey::Reading;
 use super::write::rows::{Cell, Encoder, Field};
 use super::{Format, Inputs, Output};
 use crate::align::{Algorithm, Aligner, Alignment, Found, Meter, Mode};
@@ -27,7 +27,7 @@ use batch::{Batch, Sizes, Spares};
 use formats::Aligned;
 use pairing::Plan;
 use records::{Layout, RecordReader};
-use run::{Run, Stream};
+use run::{Outcome, Run, Stream};
 
 /// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
 ///
@@ -160,8 +160,10 @@ impl Compare {
                 stream,
                 |batches, schedule, report| batches.distances(schedule, report),
                 &mut output,
-                |out, batch, found| {
-                    row(encoder, out, batch, found, []);
+                |out, batch, outcome| {
+                    if let Outcome::Found(found) = outcome {
+                        row(encoder, out, batch, found, []);
+                    }
                     Ok(())
                 },
             )
@@ -170,7 +172,8 @@ impl Compare {
     }
 
     /// Writes each pair's alignment, as PAF unless the output says otherwise. A table shows the
-    /// letters in blocks, and TSV has `target query distance start end cigar`.
+    /// letters in blocks, and TSV has `target query distance start end cigar`. In SAM, a query with
+    /// no alignment has an unmapped record.
     ///
     /// # Errors
     /// As [`Self::distances`], and for a sequence or a name that MAF or SAM cannot hold.
@@ -183,11 +186,11 @@ impl Compare {
         use Format::*;
 
         output.prepare(inputs)?;
-        let format = output.chosen_format(&[Paf, Maf, Sam, Tsv, Jsonl, Table])?;
+        let format = output.chosen_format(&[Paf, Maf, Sam, Tsv, Csv, Jsonl, Table])?;
         inputs.refuse_shard(format == Sam, "SAM, whose header lists every target,")?;
         self.run(engine, inputs, Some(format), |run, stream| {
             let encoder = &match format {
-                Tsv | Jsonl => {
+                Tsv | Csv | Jsonl => {
                     let more = [Field::number("start"), Field::number("end"), Field::text("cigar")];
                     output.begin(format, self.fields(&more))?
                 }
@@ -200,7 +203,13 @@ impl Compare {
                 stream,
                 |batches, schedule, report| batches.alignments(schedule, report),
                 &mut output,
-                |out, batch, alignment: &Alignment| {
+                |out, batch, outcome| {
+                    let alignment: &Alignment = match outcome {
+                        Outcome::Found(alignment) => alignment,
+                        Outcome::Unmatched(query) => {
+                            return sam::unmapped(batch.queries.get(query), out);
+                        }
+                    };
                     let pair = Aligned::new(alignment, batch, run.alphabet, self.extended_cigar);
                     match format {
                         Paf => pair.paf(out),
@@ -261,6 +270,7 @@ impl Compare {
             aligner: self.aligner(inputs, alphabet)?,
             alphabet,
             notes_lengths,
+            lists_queries: is_sam,
             meter,
         };
         let plan = Plan {

@@ -8,11 +8,11 @@ use memchr::memchr2;
 use super::ahead::Ahead;
 use crate::align::Sequences;
 use crate::engine::Schedule;
-use crate::files::inputs::OpenInput;
 use crate::files::parse::chunk::{Needs, Next, Scratch, Seam};
 use crate::files::parse::{Parser, is_space};
 use crate::files::read::{Reader, sniff};
 use crate::files::shard::{Cut, Cutter, Numbering, Origin, Part, Unit};
+use crate::files::survey::OpenInput;
 use crate::files::{Inputs, Kind, Source};
 use crate::{Alphabet, Engine, Error, Result, Stage};
 

@@ -3,11 +3,12 @@
 //! A small batch is compared and encoded by one thread, so that in a stream of them no thread waits
 //! for another. Any other batch has all the threads and all the memory to itself.
 
+use std::ops::Range;
 use std::sync::mpsc::Receiver;
 
 use super::batch::{Batch, Spares};
 use super::pairing::Pairing;
-use crate::align::{Aligner, Batches, Meter, Report};
+use crate::align::{Aligner, Alignment, Batches, Found, Meter, Report};
 use crate::engine::Schedule;
 use crate::files::Output;
 use crate::files::order::in_window;
@@ -30,6 +31,35 @@ pub(super) struct Stream {
 /// [`Batches::distances`] or [`Batches::alignments`].
 type Next<R> = fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
 
+/// The result for one pair.
+pub(super) trait OfPair {
+    fn query(&self) -> usize;
+}
+
+impl OfPair for Found {
+    fn query(&self) -> usize {
+        self.query
+    }
+}
+
+impl OfPair for Alignment {
+    fn query(&self) -> usize {
+        self.found.query
+    }
+}
+
+/// A query's result, or the place among the results of a query that has none.
+pub(super) enum Outcome<'a, R> {
+    Found(&'a R),
+    Unmatched(usize),
+}
+
+/// Some results, and the queries that come up to the last of them since the results before.
+struct Piece<'a, R> {
+    results: &'a [R],
+    queries: Range<usize>,
+}
+
 /// A job whose inputs are open.
 pub(super) struct Run<'a> {
     pub(super) schedule: &'a Schedule<'a>,
@@ -37,6 +67,8 @@ pub(super) struct Run<'a> {
     pub(super) top: Option<usize>,
     pub(super) alphabet: Alphabet,
     pub(super) notes_lengths: bool,
+    /// Whether the queries without a result are encoded too.
+    pub(super) lists_queries: bool,
     pub(super) meter: Meter,
     pub(super) spares: &'a Spares,
     /// The small batches that may be about.
@@ -44,25 +76,36 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Compares every batch, and writes what `encode` makes of each result.
-    pub(super) fn write<R: Sync>(
+    /// Compares every batch, and writes what `encode` makes of each outcome.
+    pub(super) fn write<R: OfPair + Sync>(
         &self,
         Stream { first, rest }: Stream,
         next: Next<R>,
         output: &mut Output<'_>,
-        encode: impl Fn(&mut Vec<u8>, &Batch, &R) -> Result<()> + Sync,
+        encode: impl Fn(&mut Vec<u8>, &Batch, Outcome<'_, R>) -> Result<()> + Sync,
     ) -> Result<()> {
         let engine = self.schedule.engine();
         let monitor = engine.monitor();
-        let encode = |out: &mut Vec<u8>, batch: &Batch, results: &[R]| {
-            let each = |result| encode(out, batch, result);
-            monitor.time(Stage::Writing, || results.iter().try_for_each(each))
+        let encode = |out: &mut Vec<u8>, batch: &Batch, piece: &Piece<'_, R>| {
+            let mut each = |outcome| encode(out, batch, outcome);
+            monitor.time(Stage::Writing, || {
+                let mut open = if self.lists_queries { piece.queries.clone() } else { 0..0 };
+                for result in piece.results {
+                    let query = result.query();
+                    (open.start..query.min(open.end))
+                        .map(Outcome::Unmatched)
+                        .try_for_each(&mut each)?;
+                    open.start = query + 1;
+                    each(Outcome::Found(result))?;
+                }
+                open.map(Outcome::Unmatched).try_for_each(each)
+            })
         };
         let mut write = |rows: Vec<u8>| monitor.time(Stage::Writing, || output.write(&rows));
         let rows_of = |batch: Batch| {
             let mut rows = Vec::new();
-            self.compare(batch, next, |batch, parts| {
-                parts.iter().try_for_each(|part| encode(&mut rows, batch, part))
+            self.compare(batch, next, |batch, pieces| {
+                pieces.iter().try_for_each(|piece| encode(&mut rows, batch, piece))
             })?;
             Ok(rows)
         };
@@ -76,13 +119,11 @@ impl Run<'_> {
                 in_window(engine, self.window, small, rows_of, &mut write)?;
                 continue;
             }
-            self.compare(batch, next, |batch, parts| {
-                let pieces: Vec<_> =
-                    parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).collect();
-                for round in rounds(&pieces, ROWS_AT_ONCE * engine.threads()) {
+            self.compare(batch, next, |batch, pieces| {
+                for round in rounds(pieces, ROWS_AT_ONCE * engine.threads()) {
                     let encode_piece = |index: usize| {
                         let mut rows = Vec::new();
-                        encode(&mut rows, batch, round[index]).map(|()| rows)
+                        encode(&mut rows, batch, &round[index]).map(|()| rows)
                     };
                     for rows in engine.on_threads(round.len(), encode_piece) {
                         write(rows?)?;
@@ -94,12 +135,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Gives `take` the results of a batch, some parts at a time.
-    fn compare<R>(
+    /// Gives `take` the results of a batch, some pieces at a time.
+    fn compare<R: OfPair>(
         &self,
         batch: Batch,
         next: Next<R>,
-        mut take: impl FnMut(&Batch, &[Vec<R>]) -> Result<()>,
+        mut take: impl FnMut(&Batch, &[Piece<'_, R>]) -> Result<()>,
     ) -> Result<()> {
         let monitor = self.schedule.engine().monitor();
         if self.notes_lengths && batch.is_lopsided() {
@@ -115,9 +156,15 @@ impl Run<'_> {
         let batches = Batches::new(&self.aligner, pairs)?.only(batch.own.clone());
         let mut batches = if batch.is_small { batches.on_this_thread() } else { batches };
         let report = |share: f64| self.meter.reach(self.schedule, batch.bytes.clone(), share);
+        let mut reached = 0;
         while let Some(parts) = next(&mut batches, self.schedule, &report)? {
-            take(&batch, &parts)?;
+            let pieces = parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).map(|results| {
+                let end = results[results.len() - 1].query() + 1;
+                Piece { results, queries: std::mem::replace(&mut reached, end)..end }
+            });
+            take(&batch, &Vec::from_iter(pieces))?;
         }
+        take(&batch, &[Piece { results: &[], queries: reached..batch.queries.len() }])?;
         report(1.0);
         self.spares.put(batch);
         Ok(())
@@ -125,11 +172,14 @@ impl Run<'_> {
 }
 
 /// Groups pieces so that each group has at most so many results, which no piece exceeds.
-fn rounds<'a, R>(mut pieces: &'a [&'a [R]], most: usize) -> impl Iterator<Item = &'a [&'a [R]]> {
+fn rounds<'a, R>(
+    mut pieces: &'a [Piece<'a, R>],
+    most: usize,
+) -> impl Iterator<Item = &'a [Piece<'a, R>]> {
     std::iter::from_fn(move || {
         let mut results = 0;
-        let fits = |piece: &&&[R]| {
-            results += piece.len();
+        let fits = |piece: &&Piece<'_, R>| {
+            results += piece.results.len();
             results <= most
         };
         let count = pieces.iter().take_while(fits).count();

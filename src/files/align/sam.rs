@@ -62,8 +62,7 @@ fn check(side: &str, record: Record<'_>, marks: &[u8]) -> Result<()> {
     Err(refusal("SAM", side, record, &cause))
 }
 
-pub(super) fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
-    let Aligned { alignment, target, query, .. } = *pair;
+fn check_query(query: Record<'_>) -> Result<()> {
     check("query", query, b"@")?;
     if query.name.len() > LONGEST_QUERY_NAME {
         return Err(refusal(
@@ -81,7 +80,24 @@ pub(super) fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
             &format!("'{}' is no base there", odd.escape_ascii()),
         ));
     }
+    Ok(())
+}
 
+/// The record of a query that has no alignment.
+pub(super) fn unmapped(query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
+    check_query(query)?;
+    out.extend(query.name);
+    number(out, "\t", UNMAPPED);
+    out.extend(b"\t*\t0\t0\t*\t*\t0\t0");
+    field(out, |out| out.extend(query.letters.iter().map(|&letter| without_uracil(letter))));
+    field(out, |out| out.extend(query.qualities));
+    out.push(b'\n');
+    Ok(())
+}
+
+pub(super) fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
+    let Aligned { alignment, target, query, .. } = *pair;
+    check_query(query)?;
     let (letters, is_blank) = (pair.aligned_query(), alignment.operations().next().is_none());
     let flags = [
         (is_blank, UNMAPPED),

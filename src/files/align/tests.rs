@@ -81,8 +81,14 @@ proptest! {
         prop_assert_eq!(distances, expected.iter().map(row).collect::<String>());
 
         let records = alignments.lines().filter(|line| format == Format::Sam && !line.starts_with('@'));
-        for (record, alignment) in records.zip(&expected) {
-            let fields: Vec<&str> = record.split('\t').collect();
+        let records = records.map(|record| record.split('\t').collect::<Vec<_>>());
+        let (unmapped, mapped): (Vec<_>, Vec<_>) = records.partition(|fields| fields[1] == "4");
+        if format == Format::Sam {
+            // Among themselves, the first record has no target before it.
+            let is_first_alone = shape == 4 && (top.is_none() || targets.len() == 1);
+            prop_assert_eq!((unmapped.len(), mapped.len()), (usize::from(is_first_alone), expected.len()));
+        }
+        for (fields, alignment) in mapped.iter().zip(&expected) {
             let flag = 16 * u32::from(alignment.strand() < 0) + 256 * u32::from(!alignment.is_primary());
             prop_assert_eq!((fields[1], fields[5]), (&*flag.to_string(), &*alignment.cigar()));
             let query = &(if shape == 4 { &targets } else { &queries })[alignment.query() as usize];

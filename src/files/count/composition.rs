@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use crate::count::{CLASSES, Composition, add};
-use crate::files::inputs::Reading;
 use crate::files::order::Turns;
 use crate::files::parse::chunk::{Needs, Next};
 use crate::files::pipeline::Pipeline;
 use crate::files::shard::Numbering;
+use crate::files::survey::Reading;
 use crate::files::write::rows::{Cell, Encoder, Field};
 use crate::files::{Format, Inputs, Output};
-use crate::{Engine, Result};
+use crate::{Alphabet, Engine, Result};
 
 /// A thread's buffers.
 #[derive(Default)]
@@ -23,7 +23,7 @@ struct Buffers {
 /// Writes `name length A C G T N other gc` for each record of FASTA or FASTQ inputs.
 ///
 /// U counts as T. Where case matters, lower-case letters count as `other`. `gc` is
-/// (G+C)/(A+C+G+T) to four places, and is missing when that is 0/0.
+/// (G+C)/(A+C+G+T) to four places, and is missing for protein and when that is 0/0.
 ///
 /// # Errors
 /// As [`Count::run`](super::Count::run).
@@ -49,6 +49,7 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
         output.begin(format, [Field::text("name")].into_iter().chain(numbers).collect())?;
     for input in survey.into_inputs() {
         let Some(input) = input?.narrowed(engine, None, Numbering::None)? else { continue };
+        let is_dna = input.alphabet == Alphabet::Dna;
         let (open_record, output) = (Turns::new([0; CLASSES]), Turns::new(&mut output));
         pipeline.run(input, |step, chunk, Buffers { offsets, counts, rows }| {
             offsets.clear();
@@ -72,7 +73,7 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
 
             let ended = chunk.pieces().zip(counts.iter()).filter(|(piece, _)| piece.is_end);
             step.write_some_rows(&output, rows, ended, |out, (piece, counts)| {
-                row(&encoder, out, piece.name(), counts)
+                row(&encoder, out, piece.name(), counts, is_dna)
             })?;
             step.ticket.pass(&output);
             Ok(())
@@ -81,10 +82,10 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
     output.finish()
 }
 
-fn row(encoder: &Encoder, out: &mut Vec<u8>, name: &[u8], counts: &[u64; CLASSES]) {
+fn row(encoder: &Encoder, out: &mut Vec<u8>, name: &[u8], counts: &[u64; CLASSES], is_dna: bool) {
     let [a, c, g, t, ..] = *counts;
     let mut gc = [0; "0.0000".len()];
-    let is_defined = a + c + g + t > 0;
+    let is_defined = is_dna && a + c + g + t > 0;
     if is_defined {
         _ = write!(&mut gc[..], "{:.4}", (g + c) as f64 / (a + c + g + t) as f64);
     }

@@ -190,17 +190,42 @@ impl Counts {
     /// # Errors
     /// When the output fails, is one of the inputs, or its format cannot hold counts.
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
-        output.prepare(&self.inputs)?;
-        let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);
-        CountRows::begin(&mut output, self.unit, self.total, largest)?
-            .write(&mut output, self.rows.iter().copied())?;
-        output.finish()
+        self.write_rows(&mut output).and_then(|()| output.finish())
     }
 
-    /// Draws a bar for each row, in SVG whatever the output's format.
+    /// Does both [`Self::write`] and [`Self::plot`], and replaces neither file unless both succeed.
     ///
     /// # Errors
-    /// When the output fails or is one of the inputs, or there are over 1,000 integers or k-mers.
+    /// As those, and when both outputs are one file.
+    ///
+    /// ```
+    /// # use lanework::files::{Count, Inputs, Output, Source};
+    /// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes("AAAC")]));
+    /// let (mut rows, mut svg) = (Vec::new(), Vec::new());
+    /// let found = Count::new().counts(&engine, &inputs)?;
+    /// found.write_and_plot(Output::writer(&mut rows), Output::writer(&mut svg))?;
+    /// assert!(rows.ends_with(b"\t1\n") && svg.ends_with(b"</svg>\n"));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn write_and_plot(&self, mut rows: Output<'_>, mut chart: Output<'_>) -> Result<()> {
+        rows.check_distinct(&chart, "the rows and the chart")?;
+        self.draw(&mut chart)?;
+        let written = self.write_rows(&mut rows);
+        rows.finish_with(written, chart)
+    }
+
+    fn write_rows(&self, output: &mut Output<'_>) -> Result<()> {
+        output.prepare(&self.inputs)?;
+        let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);
+        CountRows::begin(output, self.unit, self.total, largest)?
+            .write(output, self.rows.iter().copied())
+    }
+
+    /// Draws a bar for each row, in SVG.
+    ///
+    /// # Errors
+    /// When the output fails, is one of the inputs or is named as another format, or there are over
+    /// 1,000 integers or k-mers.
     ///
     /// ```
     /// use lanework::files::{Count, Inputs, Output, Source};
@@ -212,7 +237,11 @@ impl Counts {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn plot(&self, mut output: Output<'_>) -> Result<()> {
-        output.check_apart_from(&self.inputs)?;
+        self.draw(&mut output).and_then(|()| output.finish())
+    }
+
+    fn draw(&self, output: &mut Output<'_>) -> Result<()> {
+        output.check_apart_from(&self.inputs).and(output.check_name("svg"))?;
         if matches!(self.unit, Unit::Integers | Unit::Kmers(_)) && self.rows.len() > MOST_BARS {
             let rows = self.rows.len();
             return Err(Error::invalid(format!(
@@ -229,8 +258,7 @@ impl Counts {
             caption: format!("{value} ({})", share(value, self.total)),
         };
         let bars: Vec<Bar> = self.rows.iter().map(bar).collect();
-        output.write(bar_chart(&format!("{unit}: {} in all", self.total), &bars).as_bytes())?;
-        output.finish()
+        output.write(bar_chart(&format!("{unit}: {} in all", self.total), &bars).as_bytes())
     }
 }
 

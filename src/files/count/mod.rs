@@ -16,10 +16,10 @@ pub use composition::composition;
 pub use counts::{Counts, Symbol};
 pub use spectrum::Spectrum;
 
-use super::inputs::{Reading, Survey};
 use super::parse::chunk::{Chunk, Needs, Next};
 use super::pipeline::Pipeline;
 use super::shard::{self, Numbering};
+use super::survey::{Reading, Survey};
 use super::{Format, Inputs, Kind, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
@@ -233,7 +233,7 @@ impl Count {
         let reading = match self.by {
             Some(By::Byte) => Reading::Bytes,
             Some(By::Char) => Reading::Text,
-            _ => Reading::Content,
+            _ => Reading::Characters,
         };
         let survey = inputs.survey(engine, reading)?;
         Ok(match (self.by, survey.kind()) {

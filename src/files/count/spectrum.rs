@@ -37,6 +37,31 @@ impl Spectrum {
     /// # Errors
     /// As [`Counts::write`](super::Counts::write).
     pub fn write(&self, mut output: Output<'_>) -> Result<()> {
+        self.write_rows(&mut output).and_then(|()| output.finish())
+    }
+
+    /// Does both [`Self::write`] and [`Self::plot`], and replaces neither file unless both succeed.
+    ///
+    /// # Errors
+    /// As those, and when both outputs are one file.
+    ///
+    /// ```
+    /// # use lanework::files::{Count, Inputs, Output, Source};
+    /// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes("AAAC")]));
+    /// let (mut rows, mut svg) = (Vec::new(), Vec::new());
+    /// let found = Count::new().kmers(2).spectrum(&engine, &inputs)?;
+    /// found.write_and_plot(Output::writer(&mut rows), Output::writer(&mut svg))?;
+    /// assert!(rows.ends_with(b"\t1\n") && svg.ends_with(b"</svg>\n"));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn write_and_plot(&self, mut rows: Output<'_>, mut chart: Output<'_>) -> Result<()> {
+        rows.check_distinct(&chart, "the rows and the chart")?;
+        self.draw(&mut chart)?;
+        let written = self.write_rows(&mut rows);
+        rows.finish_with(written, chart)
+    }
+
+    fn write_rows(&self, output: &mut Output<'_>) -> Result<()> {
         output.check_apart_from(&self.inputs)?;
         let format = output.chosen_format(Format::ROWS)?;
         let mut fields = vec![Field::number("count"), Field::number("kmers")];
@@ -50,19 +75,21 @@ impl Spectrum {
             let bar = draw_bar(&encoder, length(kmers) / longest);
             encoder.row(&mut rows, [Cell::Integer(count), Cell::Integer(kmers), Cell::Ready(&bar)]);
         }
-        output.write(&rows)?;
-        output.finish()
+        output.write(&rows)
     }
 
-    /// Draws a point for each row on logarithmic axes, in SVG whatever the output's format.
+    /// Draws a point for each row on logarithmic axes, in SVG.
     ///
     /// # Errors
-    /// When the output fails or is one of the inputs.
+    /// When the output fails, is one of the inputs or is named as another format.
     pub fn plot(&self, mut output: Output<'_>) -> Result<()> {
-        output.check_apart_from(&self.inputs)?;
+        self.draw(&mut output).and_then(|()| output.finish())
+    }
+
+    fn draw(&self, output: &mut Output<'_>) -> Result<()> {
+        output.check_apart_from(&self.inputs).and(output.check_name("svg"))?;
         let (k, different) = (self.k, self.rows.iter().map(|(_, kmers)| kmers).sum::<u64>());
         let title = format!("Spectrum of {different} different {k}-mers");
-        output.write(log_chart(&title, ["count", &format!("{k}-mers")], &self.rows).as_bytes())?;
-        output.finish()
+        output.write(log_chart(&title, ["count", &format!("{k}-mers")], &self.rows).as_bytes())
     }
 }

@@ -1,6 +1,7 @@
 //! The search over files, and the choice of what it reports.
 
 mod hits;
+mod pattern_file;
 mod patterns;
 mod rows;
 mod search;
@@ -10,10 +11,11 @@ use std::collections::hash_map::{Entry, HashMap};
 
 pub use patterns::Patterns;
 
-use super::inputs::{Reading, Survey};
 use super::parse::chunk::Needs;
 use super::pipeline::Pipeline;
+use super::read::binary;
 use super::shard::{Numbering, Unit};
+use super::survey::{Reading, Survey};
 use super::write::rows::{Cell, Field};
 use super::{Format, Inputs, Kind, Output, Source};
 use crate::find::{Finder, FinderBuilder};
@@ -44,7 +46,7 @@ pub enum Report {
     /// Each line of text that a hit touches, as `NUMBER:LINE`, behind `PATH:` if there are several
     /// inputs.
     Lines,
-    /// Each FASTA or FASTQ record with a hit.
+    /// Each FASTA or FASTQ record with a hit. FASTQ becomes FASTA in a file that is named so.
     Records,
 }
 
@@ -95,7 +97,8 @@ impl Find {
         self
     }
 
-    /// The strands of DNA to search. The default is both.
+    /// The strands of DNA to search. The default is both. Other input than DNA takes only the
+    /// forward one.
     pub fn strands(mut self, strands: Strands) -> Self {
         self.options = self.options.strands(strands);
         self
@@ -198,7 +201,7 @@ impl Find {
             return Err(Error::invalid("only lines and records can be inverted"));
         }
         inputs.refuse_shard(self.limit.is_some(), "a search that stops early")?;
-        let pattern_files = self.patterns.files(inputs);
+        let pattern_files = self.patterns.files();
         inputs.check_stdin(&pattern_files.sources)?;
         output.prepare(inputs).and(output.check_apart_from(&pattern_files))?;
         let survey = inputs.survey(engine, Reading::Content)?;
@@ -240,10 +243,18 @@ impl Find {
             selected: 0,
             counts,
         };
+        let needs_utf8 = !has_records && inputs.kind.is_none() && patterns.need_utf8();
         let mut unread = survey.into_inputs();
         while search.left != Some(0)
-            && let Some(input) = unread.next().transpose()?
+            && let Some(mut input) = unread.next().transpose()?
         {
+            if needs_utf8 && binary::is_legacy_text(input.reader.peek(binary::LOOK)) {
+                return Err(Error::invalid(format!(
+                    "{} is not UTF-8, so a pattern that is not ASCII would be missed; give its \
+                     --encoding, or --as text to search it as it is",
+                    input.source.name()
+                )));
+            }
             let finder = finders.of(input.alphabet, input.source)?;
             let unit = (!finder.crosses_lines).then_some(Unit::Line);
             let numbering = if needs.line_numbers { Numbering::Lines } else { Numbering::Bytes };
@@ -276,8 +287,13 @@ impl Find {
             Report::Lines => (false, "use --records, or --as text"),
             Report::Records => (true, "use --lines, or --as fasta"),
         };
-        output.check_plain()?;
-        survey.require_records(has_records, advice).map(|()| None)
+        survey.require_records(has_records, advice)?;
+        let written = match survey.kind().filter(|_| has_records) {
+            _ if has_records && output.promises(Kind::Fasta) => Kind::Fasta,
+            None if has_records => Kind::Fastq,
+            kind => kind.unwrap_or(Kind::Text),
+        };
+        output.check_plain(written).map(|()| None)
     }
 }
 

@@ -1,18 +1,13 @@
-//! The patterns of a search: given directly, or read from lists and FASTA files.
+//! The patterns of a search: given directly or read from files, and their names.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 
-use memchr::memchr2;
-
-use crate::files::inputs::{OpenInput, Reading};
-use crate::files::parse::Parser;
-use crate::files::parse::chunk::{Chunk, Needs, Next, Scratch, Seam, count_lines};
+use super::pattern_file;
+use crate::files::parse::is_space;
 use crate::files::write::printable;
-use crate::files::{Inputs, Source};
+use crate::files::{Inputs, Kind, Source};
 use crate::find::PatternList;
 use crate::{Engine, Error, Result, Stage};
-
-const BLOCK_BYTES: usize = 64 << 10;
 
 /// What a [`Find`](super::Find) searches for, in the order that breaks ties between rows.
 ///
@@ -60,35 +55,54 @@ impl Patterns {
     }
 
     /// Adds the records of a FASTA file under their names, or else each line that is not blank.
+    /// Where records share a name, their whole headers name them.
     ///
-    /// The file is read when the job runs, and is decompressed and decoded as the inputs are. For a
-    /// search in sequences, white space around a line is dropped. In text it counts, with a note.
+    /// The file is read when the job runs. It may be compressed, and is UTF-8 unless it has a
+    /// byte-order mark. For a search in sequences, white space around a line is dropped. In text it
+    /// counts, with a note.
     pub fn file(mut self, source: Source) -> Self {
         self.0.push(Entry::File(source));
         self
     }
 
-    /// The files, with the inputs' encoding.
-    pub(super) fn files(&self, inputs: &Inputs) -> Inputs {
-        inputs.alike(self.0.iter().filter_map(|entry| match entry {
+    pub(super) fn files(&self) -> Inputs {
+        Inputs::new(self.0.iter().filter_map(|entry| match entry {
             Entry::File(source) => Some(source.clone()),
             Entry::Given { .. } => None,
         }))
     }
 
-    pub(super) fn load(&self, engine: &Engine, inputs: &Inputs, trims: bool) -> Result<Loaded<'_>> {
+    pub(super) fn load(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        is_for_sequences: bool,
+    ) -> Result<Loaded<'_>> {
         let mut loaded = Loaded::default();
         for entry in &self.0 {
             match entry {
                 Entry::Given { name, letters } => loaded.push(name, letters, (None, 0)),
                 Entry::File(source) => {
-                    let file = inputs.alike([source.clone()]);
-                    for input in file.survey(engine, Reading::Content)?.into_inputs() {
-                        let read = || loaded.read(engine, source, input?, trims);
-                        engine.monitor().time(Stage::Reading, read)?;
-                    }
+                    let take = |header: &[u8], letters: &[u8], line| {
+                        loaded.push(header, letters, (Some(source), line));
+                        loaded.bytes()
+                    };
+                    let read =
+                        || pattern_file::read(engine, source, inputs, is_for_sequences, take);
+                    engine.monitor().time(Stage::Reading, read)?;
                 }
             }
+        }
+        // Decoded text is valid UTF-8, in which nothing else could be found.
+        let is_invalid = |&index: &usize| str::from_utf8(loaded.letters.get(index)).is_err();
+        if inputs.encoding.is_some()
+            && inputs.kind != Some(Kind::Raw)
+            && let Some(index) = (0..loaded.len()).find(is_invalid)
+        {
+            return Err(Error::invalid(format!(
+                "{} is not UTF-8; --encoding is for the inputs alone, so save the patterns as UTF-8",
+                loaded.describe(index)
+            )));
         }
         let is_padded = |&index: &usize| {
             loaded.origins[index].0.is_some()
@@ -103,7 +117,7 @@ impl Patterns {
             ([Entry::File(source)], 0) => {
                 Err(Error::invalid(format!("{} holds no pattern", source.name())))
             }
-            _ => Ok(loaded.without_duplicates()),
+            _ => Ok(loaded.with_short_names().without_duplicates()),
         }
     }
 }
@@ -171,115 +185,65 @@ impl<'a> Loaded<'a> {
         self.origins.push(origin);
     }
 
-    fn read(
-        &mut self,
-        engine: &Engine,
-        source: &'a Source,
-        mut input: OpenInput<'_>,
-        trims: bool,
-    ) -> Result<()> {
-        // A list of user names may well look like FASTQ.
-        let parser = input.parser.filter(|parser| matches!(parser, Parser::Fasta(_)));
-        let (mut seam, mut scratch) =
-            (Seam::new(source, parser.clone(), Needs::default()), Scratch::default());
-        let mut open = Open { source, letters: Vec::new(), line: 1, is_after_return: false };
-        loop {
-            let (chunk, damage) = seam.read(engine, &mut input.reader, BLOCK_BYTES, &mut scratch);
-            damage.map_or(engine.monitor().check(), Err)?;
-            match parser {
-                Some(_) => open.take_records(&chunk, self),
-                None => open.take_lines(&chunk, trims, self),
-            }
-            if self.bytes() + open.letters.len() > engine.memory() / 4 {
-                let reason =
-                    format!("{}: the patterns take more than a quarter of --memory", source.name());
-                return Err(Error::Memory { reason });
-            }
-            if chunk.next != Next::More {
-                return Ok(());
-            }
+    /// Whether some pattern has a character that other encodings than UTF-8 write differently.
+    pub(super) fn need_utf8(&self) -> bool {
+        self.letters.iter().any(|letters| !letters.is_ascii() && str::from_utf8(letters).is_ok())
+    }
+
+    /// Cuts each header to its first word, unless that would give different patterns one name.
+    fn with_short_names(mut self) -> Self {
+        let first_word = |index: usize| match (self.names.get(index), self.origins[index].0) {
+            (header, Some(_)) => header.split(|&byte| is_space(byte)).next().unwrap_or_default(),
+            (name, None) => name,
+        };
+        if (0..self.len()).all(|index| first_word(index) == self.names.get(index)) {
+            return self;
         }
+        let firsts = first_alike(self.len(), first_word);
+        // For each first word, whether its headers differ, and whether its patterns do.
+        let mut differ = vec![[false; 2]; self.len()];
+        for (index, &first) in firsts.iter().enumerate() {
+            differ[first][0] |= self.names.get(first) != self.names.get(index);
+            differ[first][1] |= self.letters.get(first) != self.letters.get(index);
+        }
+        let mut names = PatternList::default();
+        for (index, &first) in firsts.iter().enumerate() {
+            names.push(if differ[first] == [true; 2] {
+                self.names.get(index)
+            } else {
+                first_word(index)
+            });
+        }
+        self.names = names;
+        self
     }
 
     fn without_duplicates(self) -> Self {
-        let (hasher, key) =
-            (RandomState::new(), |index| (self.name(index), self.letters.get(index)));
-        let mut hashes: Vec<(u64, usize)> =
-            (0..self.len()).map(|index| (hasher.hash_one(key(index)), index)).collect();
-        hashes.sort_unstable();
-        let mut is_repeat = vec![false; self.len()];
-        for alike in hashes.chunk_by(|a, b| a.0 == b.0) {
-            for (place, &(_, index)) in alike.iter().enumerate() {
-                is_repeat[index] =
-                    alike[..place].iter().any(|&(_, earlier)| key(earlier) == key(index));
-            }
-        }
-        if !is_repeat.contains(&true) {
+        let firsts = first_alike(self.len(), |index| (self.name(index), self.letters.get(index)));
+        let originals = || (0..self.len()).filter(|&index| firsts[index] == index);
+        if originals().count() == self.len() {
             return self;
         }
         let mut kept = Self::default();
-        for index in (0..self.len()).filter(|&index| !is_repeat[index]) {
+        for index in originals() {
             kept.push(self.names.get(index), self.letters.get(index), self.origins[index]);
         }
         kept
     }
 }
 
-/// The pattern that a file has been read into, and the line on which it starts.
-struct Open<'a> {
-    source: &'a Source,
-    letters: Vec<u8>,
-    line: u64,
-    is_after_return: bool,
-}
-
-impl<'a> Open<'a> {
-    fn take_records(&mut self, chunk: &Chunk<'_>, loaded: &mut Loaded<'a>) {
-        let mut line = chunk.lines.start;
-        let mut counted = 0;
-        for piece in chunk.pieces() {
-            // Only a chunk's first record may have started before it.
-            if piece.letters.start > 0 {
-                line += count_lines(
-                    &chunk.block
-                        [std::mem::replace(&mut counted, piece.source.start)..piece.source.start],
-                );
-                self.line = line;
-            }
-            self.letters.extend(&chunk.letters[piece.letters.clone()]);
-            if piece.is_end {
-                loaded.push(piece.name(), &self.letters, (Some(self.source), self.line));
-                self.letters.clear();
-            }
+/// For each index below `len`, the first that has the same key. Sorted hashes take a fraction of the
+/// memory of a map.
+fn first_alike<K: Hash + Eq>(len: usize, key: impl Fn(usize) -> K) -> Vec<usize> {
+    let hasher = RandomState::new();
+    let mut hashes = Vec::from_iter((0..len).map(|index| (hasher.hash_one(key(index)), index)));
+    hashes.sort_unstable();
+    let mut firsts = Vec::from_iter(0..len);
+    for alike in hashes.chunk_by(|a, b| a.0 == b.0) {
+        for (place, &(_, index)) in alike.iter().enumerate() {
+            let first = alike[..place].iter().find(|&&(_, earlier)| key(earlier) == key(index));
+            first.inspect(|&&(_, first)| firsts[index] = first);
         }
     }
-
-    /// A line feed, a carriage return or both end a line.
-    fn take_lines(&mut self, chunk: &Chunk<'_>, trims: bool, loaded: &mut Loaded<'a>) {
-        let mut rest = chunk.letters;
-        while let Some(end) = memchr2(b'\n', b'\r', rest) {
-            self.letters.extend(&rest[..end]);
-            if !(self.is_after_return && rest[end] == b'\n' && self.letters.is_empty()) {
-                self.end_line(trims, loaded);
-            }
-            (self.is_after_return, rest) = (rest[end] == b'\r', &rest[end + 1..]);
-        }
-        self.letters.extend(rest);
-        if chunk.next == Next::End {
-            self.end_line(trims, loaded);
-        }
-    }
-
-    fn end_line(&mut self, trims: bool, loaded: &mut Loaded<'a>) {
-        let trimmed = self.letters.trim_ascii();
-        if !trimmed.is_empty() {
-            loaded.push(
-                b"",
-                if trims { trimmed } else { &self.letters },
-                (Some(self.source), self.line),
-            );
-        }
-        self.letters.clear();
-        self.line += 1;
-    }
+    firsts
 }

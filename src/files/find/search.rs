@@ -6,11 +6,11 @@ use super::hits::Sieve;
 use super::patterns::Loaded;
 use super::select::{self, Lines, Records, Selection, Span};
 use super::{Find, Report, rows};
-use crate::files::Output;
-use crate::files::inputs::OpenInput;
 use crate::files::order::Turns;
 use crate::files::pipeline::Pipeline;
+use crate::files::survey::OpenInput;
 use crate::files::write::rows::Encoder;
+use crate::files::{Kind, Output};
 use crate::find::{Finder, Hit, Tally};
 use crate::{Alphabet, Result};
 
@@ -51,7 +51,10 @@ impl Search<'_, '_> {
                 let lines = Lines::new(finder, path, input.origin.lines + 1);
                 self.select(finder, input, lines)
             }
-            Report::Records => self.select(finder, input, Records::default()),
+            Report::Records => {
+                let records = Records::new(self.output.promises(Kind::Fasta));
+                self.select(finder, input, records)
+            }
         }
     }
 

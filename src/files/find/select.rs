@@ -227,11 +227,17 @@ impl Units for Lines<'_> {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Records {
+    writes_fasta: bool,
     /// The open record as it stands in the input, and whether it has a hit so far.
     held: Vec<u8>,
     has_hit: bool,
+}
+
+impl Records {
+    pub(super) fn new(writes_fasta: bool) -> Self {
+        Self { writes_fasta, held: Vec::new(), has_hit: false }
+    }
 }
 
 impl Units for Records {
@@ -256,7 +262,10 @@ impl Units for Records {
             }
             if piece.is_end {
                 if selection.chooses(std::mem::take(&mut self.has_hit)) {
-                    write_with_line_feeds(record, selection)?;
+                    match record {
+                        [b'@', fastq @ ..] if self.writes_fasta => write_as_fasta(fastq, selection),
+                        _ => write_with_line_feeds(record, selection),
+                    }?;
                 }
                 self.held.clear();
             }
@@ -267,6 +276,14 @@ impl Units for Records {
     fn has_open_hit(&self) -> bool {
         self.has_hit
     }
+}
+
+/// Writes the title and the letters of a FASTQ record, which is given from behind its `@`.
+fn write_as_fasta(record: &[u8], selection: &mut Selection<'_, '_>) -> Result<()> {
+    let mut lines = record.split(|byte| b"\n\r".contains(byte));
+    let header = [b">", lines.next().unwrap_or_default(), b"\n"];
+    let letters = lines.take_while(|line| !line.starts_with(b"+")).map(<[u8]>::trim_ascii);
+    header.into_iter().chain(letters).chain([&b"\n"[..]]).try_for_each(|part| selection.write(part))
 }
 
 fn write_with_line_feeds(mut record: &[u8], selection: &mut Selection<'_, '_>) -> Result<()> {

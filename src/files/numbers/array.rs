@@ -4,14 +4,14 @@ use fearless_simd::{Level, dispatch};
 use npyz::{Endianness, NpyHeader, TypeChar};
 
 use super::{Series, Signs, Slots};
-use crate::files::inputs::OpenInput;
 use crate::files::parse::Fault;
 use crate::files::parse::chunk::{Chunk, Next};
+use crate::files::read::binary::NPY_MARK;
 use crate::files::shard::{Origin, Unit};
+use crate::files::survey::OpenInput;
 use crate::names::names;
 use crate::{Error, Result};
 
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// The header of an array of integers takes some hundred bytes.
 const MOST_HEADER: usize = 64 << 10;
 
@@ -90,13 +90,19 @@ impl Array {
         dtype: Option<Dtype>,
         raw: bool,
     ) -> Result<Option<Self>> {
-        if raw || input.reader.peek(NPY_MAGIC.len()) != NPY_MAGIC {
+        if raw || input.reader.peek(NPY_MARK.len()) != NPY_MARK {
             return Ok(dtype.map(|dtype| Self { dtype, is_big_endian: false, len: None }));
         }
-        let sample = input.reader.peek(MOST_HEADER);
-        let mut rest = sample;
-        let header =
-            NpyHeader::from_reader(&mut rest).map_err(|_| "it is truncated or corrupt".to_owned());
+        let mut sample = input.reader.peek(MOST_HEADER).to_vec();
+        // Python 2 wrote a shape as `(3L,)`. The header's text starts behind its length.
+        for at in NPY_MARK.len() + 6..sample.len() {
+            if sample[at] == b'L' && sample[at - 1].is_ascii_digit() {
+                sample[at] = b' ';
+            }
+        }
+        let mut rest = &sample[..];
+        let header = NpyHeader::from_reader(&mut rest)
+            .map_err(|_| "it is truncated or corrupt, or its type is no integer".to_owned());
         let header_len = sample.len() - rest.len();
         input.reader.skip(header_len);
         let damaged = |cause| Error::Damaged {
@@ -116,7 +122,13 @@ impl Array {
             (own.type_char(), own.size_field()) == (kind, dtype.width() as u64)
         };
         let Some(dtype) = Dtype::ALL.iter().copied().find(fits) else {
-            let kind = if own.type_char() == TypeChar::Float { "floats" } else { "values" };
+            let kind = match own.type_char() {
+                TypeChar::Float => "floats",
+                TypeChar::Bool => "booleans",
+                TypeChar::DateTime | TypeChar::TimeDelta => "times",
+                TypeChar::ByteStr | TypeChar::UnicodeStr => "strings",
+                _ => "values",
+            };
             return Err(format!("the array holds {kind} of type '{own}', not integers"));
         };
         if let Some(given) = given.filter(|&given| given != dtype) {

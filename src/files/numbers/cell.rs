@@ -47,13 +47,27 @@ fn decimal(text: &str, decimal_comma: bool) -> Result<i128, &'static str> {
     if whole.is_empty() || !is_digits(whole) || !is_digits(fraction) {
         return Err(NOT_WHOLE);
     }
-    let (moved, rest) = (fraction.split_at_checked(exponent.parse().map_err(|_| NOT_WHOLE)?))
-        .ok_or("may have been rounded; write it with all its digits")?;
+    let exponent: usize = exponent.parse().map_err(|_| NOT_WHOLE)?;
+    let (moved, rest) = fraction.split_at(exponent.min(fraction.len()));
+    // R writes a round number so wherever that is shorter. Other programs round to a fixed width.
+    let is_exact = || {
+        unsigned.contains('e')
+            && !fraction.ends_with('0')
+            && whole.len() == 1
+            && unsigned.len() <= exponent
+    };
+    let zeros = exponent - moved.len();
+    if zeros > 0 && !is_exact() {
+        return Err("may have been rounded; write it with all its digits");
+    }
     if rest.bytes().any(|digit| digit != b'0') {
         return Err(NOT_WHOLE);
     }
     let append = |value: u64, digit: u8| value.checked_mul(10)?.checked_add((digit - b'0').into());
-    let magnitude = whole.bytes().chain(moved.bytes()).try_fold(0, append).map(i128::from);
+    // Any more zeros overflow too, unless the value is 0.
+    let zeros = std::iter::repeat_n(b'0', zeros.min(MOST_CELL));
+    let magnitude =
+        whole.bytes().chain(moved.bytes()).chain(zeros).try_fold(0, append).map(i128::from);
     let value = magnitude.map(|magnitude| if negated.is_some() { -magnitude } else { magnitude });
     value.filter(|&value| value >= i64::MIN.into()).ok_or("does not fit in 64 bits")
 }

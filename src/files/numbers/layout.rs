@@ -140,7 +140,19 @@ impl Sample {
                 rows.extend(Some(row).filter(|row| row.used().next().is_some()));
             }
         }
-        let widths = || rows[rows.len() / 2..].iter().map(|row| row.cells.len());
+        // A last row without its line end may have been cut.
+        let is_open = |row: &Row| row.end == text.len() && !matches!(text, [.., b'\n' | b'\r']);
+        let whole = match &rows[..] {
+            [whole @ .., before, last]
+                if delimiter != Some(b' ')
+                    && is_open(last)
+                    && last.cells.len() < before.cells.len() =>
+            {
+                &rows[..=whole.len()]
+            }
+            all => all,
+        };
+        let widths = || whole[whole.len() / 2..].iter().map(|row| row.cells.len());
         let width =
             widths().rev().max_by_key(|&width| widths().filter(|&other| other == width).count());
         Self { delimiter, width: width.unwrap_or(1), rows }

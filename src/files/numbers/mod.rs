@@ -15,12 +15,12 @@ mod text;
 
 pub use array::Dtype;
 
-use super::inputs::{OpenInput, Reading};
 use super::order::Turns;
 use super::parse::Fault;
 use super::parse::chunk::{Needs, Next};
 use super::pipeline::{Pipeline, Step};
 use super::shard::Numbering;
+use super::survey::{OpenInput, Reading};
 use super::{Inputs, Kind};
 use crate::{Engine, Error, Result, Stage};
 use array::Array;
@@ -31,7 +31,7 @@ pub(super) const NEEDS: Needs = Needs { overlap: 7, line_numbers: false };
 
 /// How far to interpret inputs that may hold numbers.
 pub(super) fn reading(inputs: &Inputs) -> Reading {
-    if inputs.dtype.is_some() { Reading::Bytes } else { Reading::Content }
+    if inputs.dtype.is_some() { Reading::Bytes } else { Reading::Numbers }
 }
 
 /// The number that a word stands for.

@@ -158,6 +158,16 @@ impl Table {
     }
 
     pub(super) fn finish(&mut self, sink: &mut Sink<'_>) -> Result<(), Fault> {
+        let Shape { width, is_alone, .. } = self.shape;
+        let is_blank = self.row.value.is_none()
+            && self.row.last_other == 0
+            && is_blank(&self.cells.buffer[..self.cells.len]);
+        if !is_blank && !is_alone && self.row.cells + 1 < width && self.open_lines() == 0 {
+            return Err(format!(
+                "the input ends within a row, after {} of {width}; if that row is whole, end its line",
+                columns(self.row.cells + 1)
+            ));
+        }
         self.feed(&mut &b"\r"[..], sink)?;
         if self.cells.len > 0 { Err("a quote is never closed".to_owned()) } else { Ok(()) }
     }

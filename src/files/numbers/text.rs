@@ -10,10 +10,10 @@ use super::lines::{self, Plain};
 use super::list::List;
 use super::table::Table;
 use super::{Series, Sink, Slots};
-use crate::files::inputs::OpenInput;
 use crate::files::parse::Fault;
 use crate::files::parse::chunk::{Chunk, Next};
 use crate::files::shard::{Origin, Unit};
+use crate::files::survey::OpenInput;
 use crate::{Engine, Error, Result};
 
 pub(super) enum Parser {

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::decode::{COPIES, Stored};
-use super::{ImageFormat, Paint, resolved};
-use crate::files::write::printable;
+use super::{ImageFormat, Paint};
+use crate::files::write::{printable, resolved};
 use crate::files::{Output, Source};
 use crate::{Engine, Error, Monitor, Result, Stage};
 
@@ -42,6 +42,7 @@ pub(super) fn run(
             name(&task.output)
         )));
     }
+    tasks.iter().try_for_each(|task| job.check_replaceable(engine, &task.output))?;
 
     engine.monitor().expect(Some(sizes.iter().sum()));
     in_order(engine, threads, &tasks, |task| match task.paint(job, engine) {

@@ -10,6 +10,7 @@ use tiff::encoder::{Compression, DeflateLevel, TiffEncoder};
 use tiff::tags::{ExtraSamples, Predictor, Tag};
 
 use super::picture::Picture;
+use super::signature;
 use crate::files::Output;
 use crate::names::names;
 use crate::paint::Channels;
@@ -166,6 +167,7 @@ fn encode(picture: Picture, mut encoder: impl ImageEncoder) -> ImageResult<()> {
     if let Some(profile) = picture.profile {
         encoder.set_icc_profile(profile).map_err(ImageError::Unsupported)?;
     }
+    encoder.set_exif_metadata(signature::exif()).map_err(ImageError::Unsupported)?;
     let colour = match picture.channels {
         Channels::Grey => ColorType::L8,
         Channels::GreyAlpha => ColorType::La8,
@@ -190,5 +192,6 @@ fn encode_tiff<C: colortype::ColorType<Inner = u8>>(
     if let Some(profile) = &picture.profile {
         image.encoder().write_tag(Tag::IccProfile, &profile[..])?;
     }
+    image.encoder().write_tag(Tag::Software, signature::SOFTWARE)?;
     image.write_data(&picture.pixels)
 }

@@ -5,7 +5,9 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::PathBuf;
 
 use image::{ImageDecoder, ImageError, ImageFormat as Codec, ImageReader, ImageResult, Limits};
+use tiff::tags::{PhotometricInterpretation, Tag};
 
+use super::palette::PaletteTiff;
 use crate::files::write::printable;
 use crate::files::{Source, read};
 use crate::{Error, Result};
@@ -47,7 +49,7 @@ impl File {
         }
 
         let failure = |at: usize, cause| read::failure(source, format!("byte {at}"), cause);
-        let mut reader = reader.decompressed().map_err(|cause| failure(0, cause))?;
+        let mut reader = reader.decompressed(true).map_err(|cause| failure(0, cause))?;
         let Some(codec) = codec(reader.peek(MAGIC_BYTES)) else {
             reader.early_failure(failure)?;
             let reason = format!("{name} is not a PNG, JPEG, WebP, TIFF, GIF or BMP image");
@@ -68,12 +70,24 @@ impl File {
         })
     }
 
-    pub(super) fn decoder(&self) -> ImageResult<impl ImageDecoder> {
+    /// The tags of a TIFF.
+    pub(super) fn tiff(&self) -> Option<tiff::decoder::Decoder<Box<dyn Bytes + '_>>> {
+        (self.codec == Codec::Tiff).then(|| tiff::decoder::Decoder::new(self.open().ok()?).ok())?
+    }
+
+    pub(super) fn decoder(&self) -> ImageResult<Box<dyn ImageDecoder + '_>> {
+        if let Some(mut tiff) = self.tiff()
+            && tiff.get_tag_unsigned(Tag::PhotometricInterpretation).ok()
+                == Some(PhotometricInterpretation::RGBPalette.to_u16())
+            && let Some(directory) = tiff.ifd_pointer()
+        {
+            return Ok(Box::new(PaletteTiff::new(self.open()?.take(self.memory), directory.0)?));
+        }
         let mut limits = Limits::no_limits();
         limits.max_alloc = Some(self.memory);
         let mut reader = ImageReader::with_format(self.open()?, self.codec);
         reader.limits(limits);
-        reader.into_decoder()
+        Ok(Box::new(reader.into_decoder()?))
     }
 
     pub(super) fn failure(&self, place: &str, error: ImageError) -> Error {

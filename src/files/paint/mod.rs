@@ -4,8 +4,11 @@ mod batch;
 mod decode;
 mod encode;
 mod file;
+mod jpeg;
+mod palette;
 mod picture;
 mod quirks;
+mod signature;
 #[cfg(test)]
 mod tests;
 
@@ -25,6 +28,8 @@ use decode::Stored;
 /// is taken. The ICC profile is kept where it still describes the pixels, and no other metadata.
 /// The engine's monitor gets a note for each such loss of samples, frames or profile.
 ///
+/// A painting names lanework as its software. Any other file is replaced only under [`Self::force`].
+///
 /// ```
 /// use lanework::files::{Output, Paint, Source};
 /// use lanework::{Engine, paint::Brush};
@@ -41,12 +46,13 @@ pub struct Paint {
     brush: Brush,
     format: Option<ImageFormat>,
     quality: u8,
+    force: bool,
 }
 
 impl Paint {
     /// A job with this brush.
     pub fn new(brush: Brush) -> Self {
-        Self { brush, format: None, quality: 90 }
+        Self { brush, format: None, quality: 90, force: false }
     }
 
     /// The format of the painting. By default a file's extension picks it, and without one it is PNG.
@@ -61,13 +67,20 @@ impl Paint {
         self
     }
 
+    /// Whether an output may replace a file that is no painting. By default it may not.
+    pub fn force(mut self, force: bool) -> Self {
+        self.force = force;
+        self
+    }
+
     /// Paints one image, in up to four times the memory of its pixels. The encoder of WebP
     /// adds up to 8 bytes for each pixel that it writes.
     ///
     /// # Errors
     /// When an option is out of range, the input is no image, damaged, or too large for the limit
-    /// or the engine's memory, the output is the input or cannot hold its size or transparency,
-    /// reading, writing or the GPU fails, or the job is cancelled.
+    /// or the engine's memory, the output is the input or another file that is no painting, it
+    /// cannot hold the size or transparency, reading, writing or the GPU fails, or the job is
+    /// cancelled.
     pub fn run(&self, engine: &Engine, input: &Source, output: Output<'_>) -> Result<()> {
         self.one(engine, input, output, None)
     }
@@ -106,8 +119,8 @@ impl Paint {
     ///
     /// # Errors
     /// Before any painting is written: when an option is out of range, two inputs would get one
-    /// name, an output is also an input, transparency would go into a JPEG, or the folder cannot be
-    /// made. Later, only when the job is cancelled.
+    /// name, an output is also an input or another file that is no painting, transparency would go
+    /// into a JPEG, or the folder cannot be made. Later, only when the job is cancelled.
     ///
     /// ```
     /// use lanework::{Engine, files::Paint, paint::Brush};
@@ -134,6 +147,10 @@ impl Paint {
         self.brush.check()
     }
 
+    fn check_replaceable(&self, engine: &Engine, output: &Path) -> Result<()> {
+        if self.force { Ok(()) } else { signature::check_replaceable(engine, output) }
+    }
+
     fn one(
         &self,
         engine: &Engine,
@@ -148,12 +165,8 @@ impl Paint {
                 return Err(Error::invalid("an image cannot be written to a terminal"));
             }
         }
-        if let (Some(own), Some(other)) =
-            (output.path(), comparison.as_ref().and_then(Output::path))
-            && resolved(own) == resolved(other)
-        {
-            let reason = format!("{} is both the painting and the comparison", output.name());
-            return Err(Error::invalid(reason));
+        if let Some(comparison) = &comparison {
+            output.check_distinct(comparison, "the painting and the comparison")?;
         }
         let format = self.format.map_or_else(|| ImageFormat::for_output(&output), Ok)?;
         let with_format = |output| {
@@ -161,6 +174,13 @@ impl Paint {
             Ok((own, output))
         };
         let comparison = comparison.map(with_format).transpose()?;
+        for (format, output) in [(format, &output)]
+            .into_iter()
+            .chain(comparison.iter().map(|(format, output)| (*format, output)))
+        {
+            output.check_name(format)?;
+            output.path().map_or(Ok(()), |path| self.check_replaceable(engine, path))?;
+        }
         let stored = engine.monitor().time(Stage::Reading, || Stored::read(engine, input))?;
         engine.monitor().expect(Some(stored.decoded_bytes()));
         self.convert(engine, stored, format, output, comparison)
@@ -189,23 +209,14 @@ impl Paint {
 
         let comparison = comparison.map(|to| (to, original.beside(&painting)));
         monitor.time(Stage::Writing, || {
-            format.write(painting, self.quality, monitor, &mut output)?;
-            if let Some(((format, mut output), both)) = comparison {
-                format.write(both, self.quality, monitor, &mut output)?;
-                output.finish()?;
-            }
-            output.finish()
+            let written = format.write(painting, self.quality, monitor, &mut output);
+            let Some(((format, mut other), both)) = comparison else {
+                return written.and_then(|()| output.finish());
+            };
+            format.write(both, self.quality, monitor, &mut other)?;
+            output.finish_with(written, other)
         })?;
         monitor.advance(bytes - bytes / 3 * 2);
         Ok(())
     }
-}
-
-/// The one name of a file that need not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let in_folder = || {
-        let path = std::path::absolute(path).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
 }

@@ -10,9 +10,10 @@ use image::{
     ImageFormat as Codec, ImageResult, RgbImage,
 };
 use tiff::tags::{ExtraSamples, Tag};
-use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
-use super::file::{Bytes, File};
+use super::file::File;
+use super::jpeg;
 
 pub(super) fn orientation(
     file: &File,
@@ -43,15 +44,11 @@ pub(super) fn profile(
     file: &File,
     decoder: &mut impl ImageDecoder,
 ) -> ImageResult<Option<Vec<u8>>> {
-    match tiff(file) {
+    match file.tiff() {
         // The other way drops a profile that is large beside the pixels.
         Some(mut tiff) => Ok(tiff.get_tag_u8_vec(Tag::IccProfile).ok()),
         None => decoder.icc_profile(),
     }
-}
-
-fn tiff(file: &File) -> Option<tiff::decoder::Decoder<Box<dyn Bytes + '_>>> {
-    (file.codec == Codec::Tiff).then(|| tiff::decoder::Decoder::new(file.open().ok()?).ok())?
 }
 
 pub(super) fn has_more_frames(file: &File) -> ImageResult<bool> {
@@ -59,7 +56,7 @@ pub(super) fn has_more_frames(file: &File) -> ImageResult<bool> {
         Codec::Png => PngDecoder::new(file.open()?)?.is_apng()?,
         Codec::WebP => WebPDecoder::new(file.open()?)?.has_animation(),
         Codec::Gif => GifDecoder::new(file.open()?)?.into_frames().nth(1).is_some(),
-        _ => tiff(file).is_some_and(|tiff| tiff.more_images()),
+        _ => file.tiff().is_some_and(|tiff| tiff.more_images()),
     })
 }
 
@@ -67,7 +64,7 @@ pub(super) fn pixels(file: &File, decoder: impl ImageDecoder) -> ImageResult<Dyn
     if file.codec == Codec::Jpeg {
         return strict_jpeg(file, decoder);
     }
-    let tag = |tag| tiff(file)?.get_tag_u16_vec(tag).ok()?.first().copied();
+    let tag = |tag| file.tiff()?.get_tag_u16_vec(tag).ok()?.first().copied();
     if tag(Tag::FillOrder) == Some(2) {
         let kind = UnsupportedErrorKind::GenericFeature("reversed bits".to_owned());
         return Err(ImageError::Unsupported(UnsupportedError::from_format_and_kind(
@@ -114,14 +111,7 @@ fn strict_jpeg(file: &File, header: impl ImageDecoder) -> ImageResult<DynamicIma
         .set_max_width(width as usize)
         .set_max_height(height as usize)
         .jpeg_set_out_colorspace(if is_grey { ColorSpace::Luma } else { ColorSpace::RGB });
-    // Stray bytes among the headers are common, and harmless.
-    let mut decoder = zune_jpeg::JpegDecoder::new_with_options(
-        ZCursor::new(&bytes),
-        options.set_strict_mode(false),
-    );
-    decoder.decode_headers().map_err(|cause| damage(cause.to_string()))?;
-    decoder.set_options(options.set_strict_mode(true));
-    let pixels = decoder.decode().map_err(|cause| damage(cause.to_string()))?;
+    let pixels = jpeg::decode(bytes, options).map_err(damage)?;
     let image = match is_grey {
         true => GrayImage::from_raw(width, height, pixels).map(DynamicImage::from),
         false => RgbImage::from_raw(width, height, pixels).map(DynamicImage::from),

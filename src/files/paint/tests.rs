@@ -195,6 +195,39 @@ fn a_file_cut_anywhere_is_an_error_unless_its_pixels_are_whole() {
 }
 
 #[test]
+fn a_jpeg_is_whole_by_its_scans_and_not_by_its_end_marker() {
+    let progressive =
+        specimens().map(|folder| std::fs::read(folder.join("awkward/progressive.jpg")).unwrap());
+    for file in progressive.into_iter().chain([saved(&gradient(), Codec::Jpeg)]) {
+        let pixels = |file: &[u8]| decode(&Source::bytes(file)).ok().map(|picture| picture.pixels);
+        let (whole, (body, end)) = (pixels(&file).unwrap(), file.split_at(file.len() - 2));
+        assert!(pixels(body).as_ref() == Some(&whole));
+        let before_markers = (0..body.len()).filter(|&at| body[at] == 0xff);
+        for len in (0..body.len()).rev().step_by(1 + body.len() / 150).chain(before_markers) {
+            let mended = pixels(&[&body[..len], end].concat());
+            assert!(mended.is_none_or(|pixels| pixels == whole), "cut at {len} of {}", body.len());
+        }
+    }
+}
+
+#[test]
+fn a_tiff_with_a_palette_has_its_colours() {
+    use tiff::tags::Tag;
+
+    let palette = Vec::from_iter((0..768u16).map(|at| (at % 256 + at / 256 * 50) % 256 * 257));
+    let mut file = Cursor::new(Vec::new());
+    let mut tiff = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let mut indices = tiff.new_image::<tiff::encoder::colortype::Gray8>(2, 1).unwrap();
+    indices.encoder().write_tag(Tag::PhotometricInterpretation, 3u16).unwrap();
+    indices.encoder().write_tag(Tag::ColorMap, &palette[..]).unwrap();
+    indices.write_data(&[1, 200]).unwrap();
+    assert_eq!(
+        decode(&Source::bytes(file.into_inner())).unwrap().pixels,
+        [1, 51, 101, 200, 250, 44]
+    );
+}
+
+#[test]
 fn deep_samples_and_further_frames_get_a_note() {
     let (file, notes) = painted(
         &Source::bytes(saved(&gradient().into_rgb16().into(), Codec::Png)),

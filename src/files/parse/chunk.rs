@@ -4,12 +4,14 @@
 //! after another, and is short: it checks the parser's guess, and hands on the open record's
 //! name, offset and last letters. Text is one record without a name.
 
+use std::io;
 use std::ops::Range;
 
 use fearless_simd::Level;
 
 use super::{Fault, Parsed, Parser, Record, is_space};
 use crate::files::Source;
+use crate::files::read::gzip::MissingEof;
 use crate::files::read::{self, Block, Reader};
 use crate::files::shard::Origin;
 use crate::files::write::printable;
@@ -155,12 +157,50 @@ pub(in crate::files) struct Seam<'a> {
     letters: u64,
     lines: u64,
     records: u64,
+    sizes: RecordSizes,
+}
+
+/// What tells FASTQ that lacks the end of its BGZF from a file that has been cut.
+#[derive(Default)]
+struct RecordSizes {
+    /// The bytes of input that the open record has taken, and that the longest has.
+    open: usize,
+    longest: usize,
+    ends_line: bool,
+}
+
+impl RecordSizes {
+    fn add(&mut self, block: &[u8], records: &[Record]) {
+        let ends = records.iter().skip(1).map(|next| next.header).chain([block.len()]);
+        let mut before = self.open;
+        for (record, end) in records.iter().zip(ends) {
+            self.open = std::mem::take(&mut before) + end - record.header;
+            self.longest = self.longest.max(self.open);
+        }
+        self.ends_line = block.last().map_or(self.ends_line, |last| b"\n\r".contains(last));
+    }
+
+    fn excuse(&self, failure: &io::Error) -> bool {
+        let missing = failure.get_ref().and_then(|cause| cause.downcast_ref::<MissingEof>());
+        self.ends_line && missing.is_some_and(|missing| missing.is_whole_fastq(self.longest))
+    }
 }
 
 impl<'a> Seam<'a> {
     pub(in crate::files) fn new(source: &'a Source, parser: Option<Parser>, needs: Needs) -> Self {
-        let (tail, title) = (Vec::new(), Vec::new());
-        Self { source, parser, needs, tail, title, length: 0, letters: 0, lines: 0, records: 0 }
+        let (tail, title, sizes) = Default::default();
+        Self {
+            source,
+            parser,
+            needs,
+            tail,
+            title,
+            length: 0,
+            letters: 0,
+            lines: 0,
+            records: 0,
+            sizes,
+        }
     }
 
     /// Numbers a text's bytes and lines from where its shard starts.
@@ -188,15 +228,19 @@ impl<'a> Seam<'a> {
         level: Level,
         scratch: &'b mut Scratch,
     ) -> (Chunk<'b>, Option<Error>) {
-        let failure = scratch.block.failure.take();
-        let is_end = scratch.block.is_last && failure.is_none();
+        let mut failure = scratch.block.failure.take();
         let repeated = self.tail.len();
         let continued = self.records > 0;
 
         let (letters, fault) = match self.parser.clone() {
             Some(mut parser) => {
                 let mut fault = self.parse(level, &mut parser, scratch).err();
-                if is_end && fault.is_none() {
+                if let Parser::Fastq(_) = parser {
+                    self.sizes.add(scratch.block.bytes(), &scratch.parsed.records);
+                    let is_whole = || fault.is_none() && parser.finish(&scratch.parsed).is_ok();
+                    failure.take_if(|failure| self.sizes.excuse(failure) && is_whole());
+                }
+                if scratch.block.is_last && failure.is_none() && fault.is_none() {
                     fault = parser.finish(&scratch.parsed).err();
                 }
                 self.parser = Some(parser);
@@ -216,7 +260,7 @@ impl<'a> Seam<'a> {
             repeated,
             position: self.letters - repeated as u64,
             lines: self.lines - repeated_lines + 1..self.lines + parsed.lines + 1,
-            next: match is_end {
+            next: match scratch.block.is_last {
                 _ if fault.is_some() || failure.is_some() => Next::Damage,
                 true => Next::End,
                 false => Next::More,

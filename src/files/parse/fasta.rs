@@ -16,6 +16,8 @@ pub(in crate::files) struct Fasta {
     phase: Phase,
     /// `None` from the first header on.
     preamble: Option<Preamble>,
+    /// Whether digits are letters, and not the numbers of the lines.
+    keeps_digits: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,17 +41,21 @@ enum Preamble {
 const COMMENT_MARKS: [u8; 3] = *b";#!";
 
 impl Fasta {
-    pub(super) fn new(skip_preamble: bool) -> Self {
+    pub(super) fn new(skip_preamble: bool, keeps_digits: bool) -> Self {
         let preamble = if skip_preamble { Preamble::Allowed } else { Preamble::Forbidden };
-        Self { phase: Phase::LineStart, preamble: Some(preamble) }
+        Self { phase: Phase::LineStart, preamble: Some(preamble), keeps_digits }
+    }
+
+    pub(super) fn skips_preamble(self) -> bool {
+        self.preamble == Some(Preamble::Allowed)
     }
 
     /// The start of a line, which is certain. A block without one is likely all letters.
-    pub(super) fn guess(block: &[u8]) -> (usize, Self) {
+    pub(super) fn guess(self, block: &[u8]) -> (usize, Self) {
         let line_start =
             memchr::memchr2(b'\n', b'\r', block).map(|end| (end + 1, Phase::LineStart));
         let (at, phase) = line_start.unwrap_or((0, Phase::Letters));
-        (at, Self { phase, preamble: None })
+        (at, Self { phase, preamble: None, ..self })
     }
 
     #[inline(always)]
@@ -64,7 +70,7 @@ impl Fasta {
             match self.phase {
                 Phase::LineStart if byte == b'>' => {
                     parsed.open_record(at);
-                    (at, *self) = (at + 1, Self { phase: Phase::Name, preamble: None });
+                    (at, *self) = (at + 1, Self { phase: Phase::Name, preamble: None, ..*self });
                 }
                 Phase::LineStart if COMMENT_MARKS.contains(&byte) => self.phase = Phase::Ignored,
                 Phase::LineStart | Phase::Letters if self.preamble.is_some() => {
@@ -133,7 +139,7 @@ impl Fasta {
             let bytes = load(simd, block, at);
             let feeds = equal(bytes, 0xff, b'\n');
             // Letters lie above every byte that has a meaning, so most vectors need no more tests.
-            let (mut keep, mut breaks, mut taken) = (within(bytes, b'?', b'~'), feeds, LANES);
+            let (mut keep, mut breaks, mut taken) = (within(bytes, b'A', b'~'), feeds, LANES);
             if keep | feeds != u64::MAX {
                 let is = |byte| equal(bytes, 0xff, byte);
                 breaks |= is(b'\r');
@@ -141,8 +147,10 @@ impl Fasta {
                 let space = within(bytes, b'\t', b'\r') | is(b' ');
                 let comments = (is(b';') | is(b'#') | is(b'!')) & (breaks << 1 | at_line_start);
                 // The zeros past the end of the block stop it too.
-                taken = (!(printable | space) | is(b'>') | comments).trailing_zeros() as usize;
-                keep = printable & low_bits(taken);
+                taken = (!(printable | space) | is(b'>') | is(b'@') | comments).trailing_zeros()
+                    as usize;
+                let numbers = if self.keeps_digits { 0 } else { within(bytes, b'0', b'9') };
+                keep = printable & !numbers & low_bits(taken);
             }
             if compresses(simd.level()) || keep.count_zeros() > MOST_GAPS {
                 compress(simd, bytes, keep).store_slice(&mut room[end..end + LANES]);
@@ -170,6 +178,9 @@ impl Fasta {
         match block.get(at) {
             Some(b'>') if self.phase == Phase::Letters => {
                 Err("'>' inside a sequence line; a header must start its line".to_owned())
+            }
+            Some(b'@') => {
+                Err("'@' in a sequence; FASTQ cannot follow FASTA in one input".to_owned())
             }
             Some(&byte) if !byte.is_ascii_graphic() => {
                 Err(format!("{} in a sequence, which must be printable ASCII", describe(byte)))

@@ -49,10 +49,10 @@ pub(super) enum Parser {
 
 impl Parser {
     /// The parser at the start of an input, if its kind has records. `insisted` says that the
-    /// user named the kind.
-    pub(super) fn new(kind: Kind, insisted: bool) -> Option<Self> {
+    /// user named the kind, and `keeps_digits` that those in FASTA are letters.
+    pub(super) fn new(kind: Kind, insisted: bool, keeps_digits: bool) -> Option<Self> {
         match kind {
-            Kind::Fasta => Some(Self::Fasta(Fasta::new(insisted))),
+            Kind::Fasta => Some(Self::Fasta(Fasta::new(insisted, keeps_digits))),
             Kind::Fastq => Some(Self::Fastq(Fastq::START)),
             Kind::Text | Kind::Raw => None,
         }
@@ -61,7 +61,7 @@ impl Parser {
     /// A place in a block of this format, and the state that is likely there.
     pub(super) fn guess(&self, block: &[u8]) -> Option<(usize, Self)> {
         match self {
-            Self::Fasta(_) => Some(Fasta::guess(block)).map(|(at, state)| (at, Self::Fasta(state))),
+            Self::Fasta(own) => Some(own.guess(block)).map(|(at, state)| (at, Self::Fasta(state))),
             Self::Fastq(_) => Fastq::guess(block).map(|(at, state)| (at, Self::Fastq(state))),
         }
     }
@@ -78,7 +78,7 @@ impl Parser {
 
     /// Whether any text may precede the first header.
     pub(super) fn skips_preamble(&self) -> bool {
-        *self == Self::Fasta(Fasta::new(true))
+        matches!(self, Self::Fasta(state) if state.skips_preamble())
     }
 
     /// Parses `block[from..]`. After a fault, `parsed` holds all that came before it.

@@ -20,15 +20,24 @@ fn record(title: &[u8]) -> Record {
 /// The records, or `None` for damaged input. Text before the first record is skipped.
 pub(in crate::files) fn fasta(input: &[u8]) -> Option<Vec<Record>> {
     let (mut records, mut skipped) = (Vec::new(), false);
-    for line in lines(input).filter(|line| !b";#!".contains(&line[0])) {
+    let lines = || lines(input).filter(|line| !b";#!".contains(&line[0]));
+    let body = lines().skip_while(|line| line[0] != b'>').filter(|line| line[0] != b'>');
+    let words = Vec::from_iter(body.flat_map(|line| line.split(|&byte| is_space(byte))));
+    let is_mixed =
+        |word: &&[u8]| word.iter().any(u8::is_ascii_digit) && !word.iter().all(u8::is_ascii_digit);
+    let keeps_digits =
+        words.iter().any(is_mixed) || !words.concat().iter().any(u8::is_ascii_alphabetic);
+    for line in lines() {
         let mut letters = line.iter().filter(|&&byte| !is_space(byte));
         match (line, records.last_mut()) {
             ([b'>', title @ ..], _) => records.push(record(title)),
             (_, None) => skipped |= letters.next().is_some(),
-            (_, Some(record)) => record.letters.extend(letters),
+            (_, Some(record)) => {
+                record.letters.extend(letters.filter(|byte| keeps_digits || !byte.is_ascii_digit()))
+            }
         }
     }
-    let is_letter = |byte: &u8| byte.is_ascii_graphic() && *byte != b'>';
+    let is_letter = |byte: &u8| byte.is_ascii_graphic() && !b">@".contains(byte);
     let sound = records.iter().all(|record| record.letters.iter().all(is_letter));
     (sound && !(skipped && records.is_empty())).then_some(records)
 }

@@ -4,6 +4,8 @@
 //! [`Block::fetch`] them side by side. Whatever can wait for the second step does: the read itself
 //! for a plain file, and inflation for BGZF.
 
+mod archive;
+pub(super) mod binary;
 pub(super) mod gzip;
 pub(super) mod sniff;
 
@@ -19,7 +21,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::Source;
 use crate::Error;
 use crate::engine::simd::LANES;
+use archive::Compression;
 
+/// Downloads get packed twice by mistake. Beyond a few times, an archive is likely to hold itself.
+const MOST_NESTED_ARCHIVES: usize = 4;
 /// Smaller files are read as streams, since those of `/proc` and `/sys` misstate their size.
 const LEAST_PARALLEL_FILE: u64 = 64 << 10;
 
@@ -40,7 +45,9 @@ pub(super) struct Reader {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Packing {
     Plain,
-    Bgzf,
+    Bgzf {
+        checks_eof: bool,
+    },
     /// An archive or an encoding that can be read only from its start.
     Other,
 }
@@ -178,36 +185,37 @@ impl Reader {
         Start { packing: self.packing, position, taken: self.taken() }
     }
 
-    /// Unpacks all the streams of an archive, and leaves anything else as it is.
-    pub(super) fn decompressed(mut self) -> io::Result<Self> {
-        fn stream(format: &'static str, decoder: impl Read + Send + 'static) -> Supply {
-            Supply::Stream(Box::new(Archive(decoder, format)))
+    /// Unpacks all the streams of an archive, and of any archive in that. Anything else is left as
+    /// it is. `checks_eof` says that BGZF must end in its end-of-file block.
+    pub(super) fn decompressed(mut self, checks_eof: bool) -> io::Result<Self> {
+        for _ in 0..MOST_NESTED_ARCHIVES {
+            self = self.unpacked_once(checks_eof)?;
         }
+        if Compression::of(self.peek(Compression::MARK_BYTES)).is_some() {
+            let most = MOST_NESTED_ARCHIVES;
+            return Err(io::Error::other(format!("it is compressed more than {most} times over")));
+        }
+        Ok(self)
+    }
 
-        let taken = Arc::clone(&self.taken);
-        let is_bgzf = gzip::block_len(self.peek(gzip::HEADER_BYTES)).is_some();
-        let supply = match self.peek(10) {
-            [0x1f, 0x8b, ..] => Supply::Gzip(Box::new(gzip::Members::new(self))),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                let mut decoder = zstd::Decoder::new(self)?;
-                // Genomes are often packed with `--long=31`.
-                decoder.window_log_max(31)?;
-                stream("zstd", decoder)
-            }
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
-                stream("xz", liblzma::read::XzDecoder::new_multi_decoder(self))
-            }
-            // Text may start with "BZh", so the mark of a first block or of the end must follow.
-            [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..]
-                if [b"1AY&SY", b"\x17rE8P\x90"]
-                    .iter()
-                    .any(|mark| mark.iter().zip(rest).all(|(a, b)| a == b)) =>
-            {
-                stream("bzip2", bzip2::read::MultiBzDecoder::new(self))
-            }
-            _ => return Ok(self),
+    pub(super) fn unpacked_once(mut self, checks_eof: bool) -> io::Result<Self> {
+        let Some(compression) = Compression::of(self.peek(Compression::MARK_BYTES)) else {
+            return Ok(self);
         };
-        Ok(Self::over(supply, taken, if is_bgzf { Packing::Bgzf } else { Packing::Other }))
+        let is_bgzf = self.packing == Packing::Plain
+            && gzip::block_len(self.peek(gzip::HEADER_LOOK)).is_some();
+        let taken = Arc::clone(&self.taken);
+        let supply = match compression {
+            Compression::Gzip => Supply::Gzip(Box::new(gzip::Members::new(self, checks_eof))),
+            Compression::Zstd => Supply::Stream(archive::zstd(self)?),
+            Compression::Xz => Supply::Stream(archive::xz(self)),
+            Compression::Bzip2 => Supply::Stream(archive::bzip2(self)),
+        };
+        Ok(Self::over(
+            supply,
+            taken,
+            if is_bgzf { Packing::Bgzf { checks_eof } } else { Packing::Other },
+        ))
     }
 
     /// Converts to UTF-8 without a byte-order mark. A mark outranks `encoding`.
@@ -328,20 +336,6 @@ struct Counted<R>(R, Arc<AtomicU64>);
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
         self.0.read(room).inspect(|&read| _ = self.1.fetch_add(read as u64, Relaxed))
-    }
-}
-
-/// A decompressor whose complaints name its format.
-struct Archive<R>(R, &'static str);
-
-impl<R: Read> Read for Archive<R> {
-    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
-        let format = self.1;
-        self.0.read(room).map_err(|error| match error.kind() {
-            _ if error.raw_os_error().is_some() => error,
-            ErrorKind::UnexpectedEof => io::Error::other(format!("the {format} data is truncated")),
-            _ => io::Error::other(format!("the {format} data is corrupt: {error}")),
-        })
     }
 }
 

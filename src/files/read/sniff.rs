@@ -6,6 +6,7 @@ use fearless_simd::Level;
 
 use super::Reader;
 use crate::Alphabet;
+use crate::alphabet::bases;
 use crate::files::Kind;
 use crate::files::parse::{Parsed, Parser, is_space};
 
@@ -15,71 +16,185 @@ const LOOKS: [usize; 3] = [64 << 10, 1 << 20, 16 << 20];
 /// The letters that decide the alphabet.
 const SAMPLE_LETTERS: usize = 10_000;
 
-/// FASTA or FASTQ, if the input opens with a header and then a line that could be a sequence.
-pub(in crate::files) fn by_content(reader: &mut Reader) -> Option<Kind> {
-    behind_comments(reader, b";")
+/// What the start of an input looks like.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::files) enum Guess {
+    Text,
+    Fasta,
+    Fastq,
+    /// Under headers as FASTA has them, words that may be short peptides.
+    LikelyFasta,
+    /// As likely FASTA as a text with quotations.
+    Ambiguous,
 }
 
-/// Whether it is DNA in FASTA behind comments of the kinds that also start many a text.
-pub(in crate::files) fn is_commented_dna(reader: &mut Reader) -> bool {
-    matches!(reader.peek(LOOKS[0]).trim_ascii_start(), [b'#' | b'!' | b';', ..])
-        && alphabet_of_lines(reader) == Alphabet::Dna
-        && behind_comments(reader, b";#!") == Some(Kind::Fasta)
+/// What a line under a header looks like.
+#[derive(Clone, Copy, PartialEq)]
+enum Line {
+    /// Too many letters for a word.
+    Sequence,
+    /// A few bases, or one word in capitals.
+    ShortSequence,
+    /// Any other word, or several in capitals.
+    Word,
+    /// Only gaps, numbers or control characters.
+    Nothing,
+    Prose,
 }
 
-/// What it is and what to do, if it wraps sequences or texts in a way that would hide some hits.
-pub(in crate::files) fn container(reader: &mut Reader) -> Option<&'static str> {
-    const TAR_MARK: usize = 257;
+impl Line {
+    fn of(line: &[u8]) -> Self {
+        /// No word is as long.
+        const LEAST_SEQUENCE: usize = 25;
+        /// The letters of a block, where spaces part a line.
+        const BLOCK: usize = 10;
 
-    let start = reader.peek(TAR_MARK + 8);
-    match (start, start.get(TAR_MARK..).unwrap_or_default()) {
-        ([b'P', b'K', 3, 4, ..], _) => Some("a zip archive; unpack it, or use --as raw"),
-        ([b'B', b'A', b'M', 1, ..] | [b'C', b'R', b'A', b'M', 1..=4, ..], _) => {
-            Some("BAM or CRAM; pipe it in through `samtools fastq`")
-        }
-        (_, b"ustar\x0000" | b"ustar  \0") => Some("a tar archive; unpack it first"),
-        _ => None,
-    }
-}
-
-fn behind_comments(reader: &mut Reader, marks: &[u8]) -> Option<Kind> {
-    for look in LOOKS {
-        let start = reader.peek(look);
-        let lines = start.split(|&byte| byte == b'\n' || byte == b'\r');
-        let mut lines = lines.filter(|line| !line.iter().all(|&byte| is_space(byte)));
-        let (kind, first_sequence) = match lines.find(|line| !marks.contains(&line[0])) {
-            Some([b'>', ..]) => (Kind::Fasta, lines.find(|line| !b">;#!".contains(&line[0]))),
-            // The `+` line follows the header directly when the first read is empty.
-            Some([b'@', title @ ..]) => {
-                let is_plus = |line: &[u8]| {
-                    let again = line.strip_prefix(b"+").map(<[u8]>::trim_ascii);
-                    again.is_some_and(|again| again.is_empty() || again == title.trim_ascii())
-                };
-                (Kind::Fastq, lines.next().map(|line| if is_plus(line) { &[] } else { line }))
+        // Where files were joined without a line end, the next header follows the letters.
+        let joint = line.windows(2).position(|pair| !is_space(pair[0]) && b">@".contains(&pair[1]));
+        let words = Vec::from_iter(words(&line[..joint.map_or(line.len(), |at| at + 1)]));
+        let text = words.concat();
+        let count =
+            |is_counted: fn(&u8) -> bool| text.iter().filter(|byte| is_counted(byte)).count();
+        let letters = count(u8::is_ascii_alphabetic);
+        let others =
+            text.len() - letters - count(|byte| b"-*.?~".contains(byte) || byte.is_ascii_control());
+        let is_in_blocks = words.iter().rev().skip(1).all(|word| word.len() % BLOCK == 0);
+        let is_in_capitals = count(u8::is_ascii_lowercase) == 0;
+        let is_dna = alphabet_of(&text) == Alphabet::Dna;
+        match () {
+            () if 10 * others > letters || line[0] == b'<' => Self::Prose,
+            () if letters == 0 => Self::Nothing,
+            () if is_dna || (is_in_blocks && is_in_capitals) => {
+                if letters < LEAST_SEQUENCE {
+                    Self::ShortSequence
+                } else {
+                    Self::Sequence
+                }
             }
-            Some(_) => return None,
-            None => (Kind::Text, None),
-        };
-        if let Some(line) = first_sequence {
-            let fits =
-                |byte: &u8| byte.is_ascii_alphabetic() || b"-*.".contains(byte) || is_space(*byte);
-            return line.iter().all(fits).then_some(kind);
+            () if others > 0 || !(is_in_blocks || is_in_capitals) => Self::Prose,
+            () if is_in_blocks && letters >= LEAST_SEQUENCE => Self::Sequence,
+            () => Self::Word,
         }
     }
-    None
+}
+
+/// The lines that are not blank.
+pub(in crate::files) fn lines(start: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let lines = start.split(|&byte| byte == b'\n' || byte == b'\r');
+    lines.filter(|line| !line.iter().all(|&byte| is_space(byte)))
+}
+
+/// The words of a sequence line, without the numbers that give its positions.
+pub(in crate::files) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(|&byte| is_space(byte)).filter(|word| !word.iter().all(u8::is_ascii_digit))
+}
+
+fn is_header_or_comment(line: &&[u8]) -> bool {
+    b">;#!".contains(&line[0])
+}
+
+pub(in crate::files) fn by_content(reader: &mut Reader) -> Guess {
+    let look = |len| {
+        let mut lines = lines(reader.peek(len)).skip_while(|line| line[0] == b';').peekable();
+        match *lines.peek()? {
+            [b'>', title @ ..] => fasta(title, lines),
+            [b'@', title @ ..] => fastq(title, lines.skip(1)),
+            _ => Some(fasta_behind_preamble(lines)),
+        }
+    };
+    LOOKS.into_iter().find_map(look).unwrap_or(Guess::Text)
+}
+
+/// `None` if nothing but headers has come yet.
+fn fasta<'a>(title: &[u8], lines: impl Iterator<Item = &'a [u8]>) -> Option<Guess> {
+    // Quotations, prompts and operators have a space or a sign where a name starts.
+    let is_named =
+        title.first().is_none_or(|first| first.is_ascii_alphanumeric() || !first.is_ascii());
+    let (mut guess, mut has_gaps) = (None, false);
+    for line in lines.filter(|line| !is_header_or_comment(line)) {
+        match (Line::of(line), is_named) {
+            (Line::Prose, _) => return Some(Guess::Text),
+            (Line::Sequence, _) | (Line::ShortSequence, true) => return Some(Guess::Fasta),
+            (Line::ShortSequence, false) => guess = guess.or(Some(Guess::LikelyFasta)),
+            (Line::Word, true) => guess = Some(Guess::LikelyFasta),
+            (Line::Word, false) => guess = Some(Guess::Ambiguous),
+            (Line::Nothing, _) => has_gaps |= words(line).next().is_some(),
+        }
+    }
+    guess.or((has_gaps && is_named).then_some(Guess::LikelyFasta))
+}
+
+/// A record has its `+` line. Without one, only bases show that it is damaged and no text.
+fn fastq<'a>(title: &[u8], lines: impl Iterator<Item = &'a [u8]>) -> Option<Guess> {
+    let is_plus = |line: &[u8]| {
+        let again = line.strip_prefix(b"+").map(<[u8]>::trim_ascii);
+        again.is_some_and(|again| again.is_empty() || again == title.trim_ascii())
+    };
+    let mut lines = lines.peekable();
+    let first = *lines.peek()?;
+    let is_damaged = match Line::of(first) {
+        Line::ShortSequence => alphabet_of(first) == Alphabet::Dna,
+        line => line == Line::Sequence,
+    };
+    let is_one_word = |line: &&[u8]| line.trim_ascii_end().iter().all(u8::is_ascii_graphic);
+    let is_sound = lines
+        .take_while(|line| line[0] != b'@' && (is_one_word(line) || is_plus(line)))
+        .any(is_plus);
+    Some(if is_sound || is_damaged { Guess::Fastq } else { Guess::Text })
+}
+
+/// Comments and titles start many a text, so behind them there must be nothing but sequences.
+fn fasta_behind_preamble<'a>(lines: impl Iterator<Item = &'a [u8]> + Clone) -> Guess {
+    const MOST_TITLES: usize = 10;
+
+    let is_preamble = |line: &&[u8]| line[0] != b'>';
+    let titles = lines.clone().take_while(is_preamble).filter(|line| !is_header_or_comment(line));
+    let titles = titles.take(MOST_TITLES + 1).count();
+    let mut body =
+        lines.skip_while(is_preamble).filter(|line| !is_header_or_comment(line)).map(Line::of);
+    let is_sequence = |line| matches!(line, Line::Sequence | Line::ShortSequence);
+    if titles > MOST_TITLES
+        || !body.clone().any(is_sequence)
+        || body.clone().any(|line| line == Line::Prose)
+    {
+        return Guess::Text;
+    }
+    match (titles, body.any(|line| line == Line::Sequence)) {
+        (0, true) => Guess::Fasta,
+        (0, false) => Guess::LikelyFasta,
+        _ => Guess::Ambiguous,
+    }
+}
+
+/// Whether the digits of a FASTA file are letters, as in colour space or a matrix of traits. They
+/// otherwise stand apart from the letters, and number the lines.
+pub(in crate::files) fn has_digit_letters(reader: &mut Reader) -> bool {
+    let body = lines(reader.peek(LOOKS[0]))
+        .skip_while(|line| line[0] != b'>')
+        .filter(|line| !is_header_or_comment(line));
+    let has = |is_sought: fn(&u8) -> bool| body.clone().flatten().any(is_sought);
+    has(u8::is_ascii_digit)
+        && (!has(u8::is_ascii_alphabetic) || body.flat_map(words).flatten().any(u8::is_ascii_digit))
+}
+
+/// The extension under that of any compression, in lower case.
+fn extension(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+    let is_archive = |suffix: &&str| ["gz", "bgz", "bgzf", "zst", "xz", "bz2"].contains(suffix);
+    name.split_once('.')?.1.rsplit('.').find(|suffix| !is_archive(suffix)).map(str::to_owned)
 }
 
 pub(in crate::files) fn by_extension(path: &Path) -> Option<Kind> {
-    let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-    let is_archive = |suffix: &&str| ["gz", "bgz", "bgzf", "zst", "xz", "bz2"].contains(suffix);
-    match name.split_once('.')?.1.rsplit('.').find(|suffix| !is_archive(suffix))? {
-        "fa" | "fasta" | "fas" | "fna" | "ffn" | "faa" | "frn" | "fsa" | "mfa" => Some(Kind::Fasta),
-        "fq" | "fastq" => Some(Kind::Fastq),
-        _ => None,
-    }
+    Kind::of_extension(&extension(path)?)
 }
 
-/// DNA when nine in ten of the first letters are A, C, G, T, U or N.
+/// Whether its name is that of a text whose lines often start with `>` or `@`.
+pub(in crate::files) fn is_prose(path: &Path) -> bool {
+    const PROSE: [&str; 8] = ["md", "markdown", "rst", "eml", "mbox", "log", "bat", "cmd"];
+    extension(path).is_some_and(|extension| PROSE.contains(&&*extension))
+}
+
+/// The alphabet of an input's first letters.
 pub(in crate::files) fn alphabet(reader: &mut Reader, parser: &Parser, level: Level) -> Alphabet {
     let (mut parser, mut parsed) = (parser.clone(), Parsed::default());
     let mut sample = Vec::new();
@@ -102,18 +217,31 @@ pub(in crate::files) fn alphabet_of_lines(reader: &mut Reader) -> Alphabet {
     alphabet_of(reader.peek(LOOKS[0]))
 }
 
+/// In capitals, and without X, which masks both DNA and protein.
 fn first_letters(bytes: &[u8]) -> impl Iterator<Item = u8> {
-    bytes.iter().copied().filter(u8::is_ascii_alphabetic).take(SAMPLE_LETTERS)
+    let letters = bytes.iter().map(u8::to_ascii_uppercase);
+    letters.filter(|&letter| letter.is_ascii_alphabetic() && letter != b'X').take(SAMPLE_LETTERS)
 }
 
+/// DNA when nine in ten of the letters are A, C, G, T, U or N, or when it is rich in IUPAC codes.
 fn alphabet_of(bytes: &[u8]) -> Alphabet {
-    let bases =
-        first_letters(bytes).filter(|letter| b"ACGTUN".contains(&letter.to_ascii_uppercase()));
-    if 10 * bases.count() >= 9 * first_letters(bytes).count() {
-        Alphabet::Dna
-    } else {
-        Alphabet::Protein
+    /// One peptide of this length in a hundred has only the letters of IUPAC codes, and one of those
+    /// in five has enough bases. From the second length on, only a repeat lacks the others.
+    const LEAST_PRIMER: usize = 10;
+    const LEAST_CONSENSUS: usize = 50;
+
+    let (mut letters, mut plain, mut coded, mut seen) = (0, 0, 0, 0u8);
+    for letter in first_letters(bytes) {
+        let bases = bases(letter);
+        letters += 1;
+        coded += usize::from(bases != 0);
+        plain += usize::from(bases.count_ones() == 1 || letter == b'N');
+        seen |= if bases.count_ones() == 1 { bases } else { 0 };
     }
+    let is_rich = coded == letters
+        && seen.count_ones() >= 3
+        && (letters >= LEAST_CONSENSUS || letters >= LEAST_PRIMER && 5 * plain >= 3 * letters);
+    if is_rich || 10 * plain >= 9 * letters { Alphabet::Dna } else { Alphabet::Protein }
 }
 
 /// Whether the first two lines start with `>` and `<`, as in the `.seq` format.

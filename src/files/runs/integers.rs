@@ -1,17 +1,18 @@
 //! The rows for runs of integers, and for the gaps between them.
 
 use super::{Runs, Stretch};
-use crate::files::inputs::Survey;
 use crate::files::numbers::{NEEDS, NumberInput, Numbers, Series, value};
 use crate::files::order::Turns;
 use crate::files::parse::chunk::Next;
 use crate::files::pipeline::Pipeline;
+use crate::files::survey::Survey;
 use crate::files::write::rows::{Encoder, Field};
 use crate::files::{Format, Inputs, Output};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
-const FORMATS: &[Format] = &[Format::Tsv, Format::Table, Format::Jsonl, Format::Ranges];
+const FORMATS: &[Format] =
+    &[Format::Tsv, Format::Csv, Format::Table, Format::Jsonl, Format::Ranges];
 const RUN_FIELDS: &[&str] = &["first_index", "last_index", "first_value", "last_value", "length"];
 const GAP_FIELDS: &[&str] = &["first_missing", "last_missing"];
 

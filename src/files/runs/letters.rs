@@ -1,17 +1,17 @@
 //! The rows for runs of one letter.
 
 use super::{Runs, Stretch};
-use crate::files::inputs::Survey;
 use crate::files::order::Turns;
 use crate::files::parse::chunk::Needs;
 use crate::files::pipeline::Pipeline;
 use crate::files::shard::{Numbering, Unit};
+use crate::files::survey::Survey;
 use crate::files::write::rows::{Cell, Field};
 use crate::files::{Format, Inputs, Output};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
-const FORMATS: &[Format] = &[Format::Tsv, Format::Table, Format::Jsonl, Format::Bed];
+const FORMATS: &[Format] = &[Format::Tsv, Format::Csv, Format::Table, Format::Jsonl, Format::Bed];
 const FIELDS: [Field; 4] =
     [Field::text("name"), Field::number("start"), Field::number("end"), Field::text("symbol")];
 

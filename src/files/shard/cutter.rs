@@ -6,10 +6,10 @@ use std::ops::Range;
 use super::store::{Place, Store};
 use super::{Part, Unit, unit};
 use crate::files::Source;
-use crate::files::inputs::OpenInput;
 use crate::files::parse::Parser;
 use crate::files::parse::chunk::{Needs, Next, Scratch, Seam, count_lines};
 use crate::files::read::{self, Packing, Reader, Start};
+use crate::files::survey::OpenInput;
 use crate::{Engine, Error, Result};
 
 /// Up to this far into a file, reading from its start is cheap enough to leave nothing to a guess.
@@ -163,10 +163,10 @@ impl Cutter<'_> {
     fn store(&self) -> Result<Option<Store>> {
         let is_split = !self.part.is_whole() && !self.part.is_empty();
         let path = self.source.as_path().filter(|path| is_split && path.is_file());
-        let (Some(path), Packing::Plain | Packing::Bgzf) = (path, self.start.packing) else {
+        let Some(path) = path.filter(|_| self.start.packing != Packing::Other) else {
             return Ok(None);
         };
-        Store::open(path, self.start.packing == Packing::Bgzf).map_err(|cause| self.failure(cause))
+        Store::open(path, self.start.packing).map_err(|cause| self.failure(cause))
     }
 
     /// Whether a source that is not split falls to this shard.

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use flate2::bufread::GzDecoder;
 use memchr::memchr_iter;
 
-use crate::files::read::Reader;
-use crate::files::read::gzip::{END_BLOCK, HEADER_BYTES, block_len};
+use crate::files::read::gzip::{END_BLOCK, HEADER_LOOK, LEAST_BLOCK_BYTES, block_len};
+use crate::files::read::{Packing, Reader};
 
 /// Two blocks of the greatest size.
 const LOOK: usize = 128 << 10;
@@ -33,26 +33,30 @@ impl Place {
 pub(super) struct Store {
     file: Arc<File>,
     size: u64,
-    is_bgzf: bool,
+    packing: Packing,
 }
 
 impl Store {
     /// `None` for a file that starts as BGZF and does not end so. Whoever reads all of it learns why.
-    pub(super) fn open(path: &Path, is_bgzf: bool) -> io::Result<Option<Self>> {
+    pub(super) fn open(path: &Path, packing: Packing) -> io::Result<Option<Self>> {
         let file = Arc::new(File::open(path)?);
-        let store = Self { size: file.metadata()?.len(), file, is_bgzf };
+        let store = Self { size: file.metadata()?.len(), file, packing };
         let end = store.size.saturating_sub(END_BLOCK.len() as u64);
-        Ok((!is_bgzf || store.read(end, END_BLOCK.len())? == END_BLOCK).then_some(store))
+        Ok((!store.is_bgzf() || store.read(end, END_BLOCK.len())? == END_BLOCK).then_some(store))
+    }
+
+    fn is_bgzf(&self) -> bool {
+        self.packing != Packing::Plain
     }
 
     /// The byte at which content is divided for a part that ends at `stored`.
     pub(super) fn mark(&self, stored: u64) -> io::Result<Place> {
-        if !self.is_bgzf {
+        if !self.is_bgzf() {
             return Ok(Place::START.after(stored - 1));
         }
         let last = self.size - END_BLOCK.len() as u64;
         for from in (stored..last).step_by(LOOK / 2) {
-            let bytes = self.read(from, LOOK + HEADER_BYTES)?;
+            let bytes = self.read(from, LOOK + HEADER_LOOK)?;
             let leads_on = |&at: &usize| {
                 let next = block_len(&bytes[at..]).and_then(|len| bytes.get(at + len..));
                 next.is_some_and(|next| block_len(next).is_some())
@@ -67,23 +71,23 @@ impl Store {
 
     /// About where a place is stored.
     pub(super) fn stored(&self, place: Place) -> u64 {
-        if self.is_bgzf { place.block } else { place.offset }
+        if self.is_bgzf() { place.block } else { place.offset }
     }
 
     /// The bytes of content from one place to a later one. In BGZF that is a small read for each
     /// block, which also proves that the second place's block is one.
     pub(super) fn between(&self, from: Place, to: Place) -> io::Result<u64> {
         let (mut block, mut bytes) = (from.block, to.offset);
-        let mut header = self.read(block, HEADER_BYTES)?;
+        let mut header = self.read(block, HEADER_LOOK)?;
         while block < to.block {
-            let Some(len) = block_len(&header).filter(|&len| len > HEADER_BYTES) else {
+            let Some(len) = block_len(&header).filter(|&len| len >= LEAST_BLOCK_BYTES) else {
                 let (len, inflated) = self.measure_member(block)?;
                 (block, bytes) = (block + len, bytes + inflated);
-                header = self.read(block, HEADER_BYTES)?;
+                header = self.read(block, HEADER_LOOK)?;
                 continue;
             };
             block += len as u64;
-            let seam = self.read(block - 4, 4 + HEADER_BYTES)?;
+            let seam = self.read(block - 4, 4 + HEADER_LOOK)?;
             let Some((inflated, next)) = seam.split_first_chunk() else { break };
             (bytes, header) = (bytes + u64::from(u32::from_le_bytes(*inflated)), next.to_vec());
         }
@@ -93,10 +97,11 @@ impl Store {
 
     /// The content from a place on.
     pub(super) fn reader(&self, Place { block, offset }: Place) -> io::Result<Reader> {
-        if !self.is_bgzf {
+        let Packing::Bgzf { checks_eof } = self.packing else {
             return Ok(Reader::range(Arc::clone(&self.file), offset.min(self.size)..self.size));
-        }
-        let mut reader = Reader::range(Arc::clone(&self.file), block..self.size).decompressed()?;
+        };
+        let mut reader =
+            Reader::range(Arc::clone(&self.file), block..self.size).unpacked_once(checks_eof)?;
         io::copy(&mut reader.by_ref().take(offset), &mut io::sink())?;
         Ok(reader)
     }

@@ -308,7 +308,7 @@ fn a_truncated_file_fails_one_shard_at_least() {
     let blocks = bgzf(">a\nACGT\n".repeat(100).as_bytes(), 50);
     let (_folder, inputs) = PLAIN.files(&[&blocks[..blocks.len() - END_BLOCK.len()]]);
     let error = PLAIN.outputs(&inputs, composition).1.remove(0).unwrap_err();
-    assert!(error.to_string().ends_with("its end-of-file block is missing"), "{error}");
+    assert!(error.to_string().contains("its end-of-file block is missing"), "{error}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub(super) type Fault = (u64, String);
 pub(super) struct Layout {
     /// The lines so far.
     pub(super) lines: u64,
-    rows: Rows,
+    pub(super) rows: Rows,
     table: Table,
     has_puzzle: bool,
     first_title: Option<u64>,
@@ -56,7 +56,7 @@ impl Layout {
             Line::Title => self.rows.end(puzzles).and_then(|()| self.note_title(text)),
             Line::Row(row) => {
                 (self.has_puzzle, self.open_label, self.table) = (true, None, Table::default());
-                self.rows.add(row, self.lines, puzzles)
+                self.rows.add(row, self.lines)
             }
             Line::Full(_) if self.lacks_puzzle(text) => {
                 self.fail("this row has a solution, but no puzzle")
@@ -64,7 +64,7 @@ impl Layout {
             Line::Puzzle(cells) | Line::Full(cells) => {
                 self.rows.end(puzzles)?;
                 if !self.has_puzzle {
-                    self.note_first_puzzle(text)?;
+                    self.note_first_puzzle(text);
                 }
                 self.open_label = None;
                 puzzles.push_back(cells);
@@ -110,14 +110,9 @@ impl Layout {
         (self.table.has_solutions || has_more_fields) && line::grids(text).count() < 2
     }
 
-    fn note_first_puzzle(&mut self, text: &[u8]) -> Result<(), Fault> {
-        if text.starts_with(b"[") && line::grids(text).filter(|grid| grid.contains(&0)).count() > 1
-        {
-            return self.fail("each puzzle of this list needs a line of its own");
-        }
+    fn note_first_puzzle(&mut self, text: &[u8]) {
         (self.has_puzzle, self.table.delimiters) = (true, delimiters(text));
         self.table.has_solutions |= line::grids(text).count() > 1;
-        Ok(())
     }
 
     fn note_title(&mut self, text: &[u8]) -> Result<(), Fault> {

@@ -25,10 +25,14 @@ pub(super) enum Line {
 #[inline]
 pub(super) fn classify(line: &[u8]) -> Result<Line, String> {
     if let [b'#', ..] | [b'/', b'/', ..] = line.trim_ascii_start() {
-        return Ok(Line::Comment);
+        let cause = "'#' is no blank; write blanks as 0 or '.'";
+        return if has_hash_blanks(line) { Err(cause.to_owned()) } else { Ok(Line::Comment) };
     }
     match first_puzzle(line) {
-        Some(cells) => Ok(Line::Puzzle(cells)),
+        Some((_, rest)) if holds_puzzle(rest) => {
+            Err("there are two puzzles here; give each a line of its own".to_owned())
+        }
+        Some((cells, _)) => Ok(Line::Puzzle(cells)),
         None => classify_text(&String::from_utf8_lossy(line)),
     }
 }
@@ -82,14 +86,15 @@ fn resembles_grid(field: &[u8], least: usize) -> bool {
     }
 }
 
-/// The first field that is a grid with a blank, unless a damaged one comes before it.
+/// The first field that is a grid with a blank, unless a damaged one comes before it, and what
+/// follows it.
 #[inline(always)]
-fn first_puzzle(mut rest: &[u8]) -> Option<[u8; CELLS]> {
+fn first_puzzle(mut rest: &[u8]) -> Option<([u8; CELLS], &[u8])> {
     loop {
         let (head, tail) = rest.split_at_checked(CELLS)?;
         let len = match grid(head).filter(|_| tail.first().is_none_or(|&byte| is_separator(byte))) {
             Some(cells) if cells.iter().fold(false, |any, &cell| any | (cell == 0)) => {
-                return Some(cells);
+                return Some((cells, tail));
             }
             Some(_) => CELLS,
             None => (rest.iter().position(|&byte| is_separator(byte)))
@@ -97,6 +102,35 @@ fn first_puzzle(mut rest: &[u8]) -> Option<[u8; CELLS]> {
         };
         rest = rest.get(len + 1..)?;
     }
+}
+
+/// Whether some field looks like a puzzle, whole or not, and with whatever mark for its blanks.
+#[inline(always)]
+fn holds_puzzle(fields: &[u8]) -> bool {
+    let is_clue = |byte: &u8| matches!(byte, b'1'..=b'9');
+    let is_puzzle = |field: &[u8]| {
+        let mut blanks = field.iter().filter(|byte| !is_clue(byte));
+        field.len() >= LEAST_DAMAGED_BEFORE_PUZZLE
+            && blanks.next().is_some_and(|&mark| blanks.all(|&byte| byte == mark || is_cell(byte)))
+    };
+    // A solution is ruled out at the speed of vectors.
+    fields.iter().fold(0, |others, byte| others + usize::from(!is_clue(byte))) > 1
+        && fields.len() >= LEAST_DAMAGED_BEFORE_PUZZLE
+        && fields.split(|&byte| is_separator(byte)).any(is_puzzle)
+}
+
+/// Whether what starts like a comment is a puzzle or a row with `#` for its blanks.
+fn has_hash_blanks(line: &[u8]) -> bool {
+    let fields = || line.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty());
+    let (first, all) =
+        (fields().next().unwrap_or_default(), Vec::from_iter(fields().flatten().copied()));
+    let are_cells = |cells: &[u8]| {
+        let blanks = cells.iter().filter(|&&cell| cell == b'#').count();
+        let clues = cells.iter().filter(|cell| matches!(cell, b'1'..=b'9')).count();
+        blanks + clues == cells.len() && clues > 0 && (blanks > 1 || first.len() == CELLS)
+    };
+    (first.len() >= LEAST_DAMAGED_BEFORE_PUZZLE && are_cells(first))
+        || ([9, CELLS].contains(&all.len()) && are_cells(&all))
 }
 
 fn classify_text(line: &str) -> Result<Line, String> {

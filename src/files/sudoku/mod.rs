@@ -9,8 +9,8 @@ mod rows;
 mod tests;
 mod view;
 
-use super::inputs::Reading;
 use super::order::in_order;
+use super::survey::Reading;
 use super::write::rows::{Cell, Encoder, Field};
 use super::{Format, Inputs, Output};
 use crate::engine::Schedule;
@@ -105,7 +105,8 @@ impl Sudoku {
         let room = engine.memory().min(MOST_MEMORY)
             / engine.threads()
             / if shows_grids { view::BYTES } else { PUZZLE_BYTES };
-        let (mut reader, mut puzzles, mut bytes) = (PuzzleReader::new(survey.into_inputs()), 0, 0);
+        let mut reader = PuzzleReader::new(survey.into_inputs(), engine.memory());
+        let (mut puzzles, mut bytes) = (0, 0);
         // Most damage is then found before there is any output.
         let ready = monitor.time(Stage::Reading, || reader.prepare(READ_AHEAD));
         let threads = engine.threads().min(ready.div_ceil(host::least_batch(question))).max(1);

@@ -1,17 +1,21 @@
 //! The puzzles of all the inputs, a batch at a time.
 
 use super::layout::{Fault, Layout, Puzzles};
-use crate::files::inputs::OpenInput;
 use crate::files::read::{self, Block};
+use crate::files::survey::OpenInput;
 use crate::sudoku::grid::CELLS;
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
 /// A longer line is no puzzle with its fields, and need not be held to find that out.
 const MOST_LINE_BYTES: usize = 1 << 20;
+/// So many grids may follow each other without titles, whatever the memory.
+const LEAST_HELD_BYTES: usize = CELLS << 18;
 
 pub(super) struct PuzzleReader<'a, I> {
     inputs: I,
+    /// The most bytes of rows that may be held back.
+    most_held: usize,
     open: Option<(OpenInput<'a>, Lines)>,
     block: Block,
     ready: Puzzles,
@@ -22,9 +26,10 @@ pub(super) struct PuzzleReader<'a, I> {
 }
 
 impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
-    pub(super) fn new(inputs: I) -> Self {
+    pub(super) fn new(inputs: I, memory: usize) -> Self {
         Self {
             inputs,
+            most_held: LEAST_HELD_BYTES.max(memory / 4),
             open: None,
             block: Block::default(),
             ready: Puzzles::new(),
@@ -76,6 +81,14 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
         lines.read(self.block.bytes(), &mut self.ready).map_err(damaged)?;
         if let Some(cause) = self.block.failure.take() {
             return Err(read::failure(source, format!("line {}", lines.layout.lines + 1), cause));
+        }
+        if lines.layout.rows.bytes() > self.most_held {
+            let reason = format!(
+                "{}: grids without titles are held until they prove whole, and these take more \
+                 than a quarter of --memory",
+                source.name()
+            );
+            return Err(Error::Memory { reason });
         }
         if self.block.is_last {
             lines.end(&mut self.ready).map_err(damaged)?;

@@ -7,8 +7,6 @@
 use super::layout::{Fault, Puzzles};
 use crate::sudoku::grid::CELLS;
 
-/// Beyond these 20 MB, rows are taken to be whole grids until the input shows otherwise.
-const MOST_HELD_ROWS: usize = 9 << 18;
 /// Gaps, as a bit for each row of a grid that has one above it.
 const BETWEEN_BANDS: u16 = 1 << 3 | 1 << 6;
 const BETWEEN_ALL_ROWS: u16 = 0b1_1111_1110;
@@ -26,12 +24,7 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn add(
-        &mut self,
-        row: [u8; 9],
-        line: u64,
-        puzzles: &mut Puzzles,
-    ) -> Result<(), Fault> {
+    pub(super) fn add(&mut self, row: [u8; 9], line: u64) -> Result<(), Fault> {
         if self.cells.len().is_multiple_of(9) {
             if !self.is_regular() {
                 return Err(self.fault());
@@ -41,9 +34,6 @@ impl Rows {
             }
             if self.cells.is_empty() || self.gaps & 1 == 1 {
                 self.last_start = line;
-            }
-            if self.cells.len() == MOST_HELD_ROWS {
-                self.release(puzzles);
             }
             self.gaps = 0;
         }
@@ -68,6 +58,10 @@ impl Rows {
             _ => return Err(self.fault()),
         }
         Ok(())
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.cells.as_flattened().len()
     }
 
     fn is_regular(&self) -> bool {

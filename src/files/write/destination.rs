@@ -2,20 +2,24 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::{BorrowedFd, RawFd};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
+use super::bgzf::BgzfEncoder;
+use super::name::Compression;
+use super::replace::{Draft, Staged};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
 /// A writer with a last step that may fail. Dropped without it, a file is discarded.
 pub(super) trait Sink: Write + Send {
-    fn finish(self: Box<Self>) -> io::Result<()>;
+    /// Gives the file that has yet to take its name, unless this is a stream.
+    fn finish(self: Box<Self>) -> io::Result<Option<Staged>>;
 }
 
 pub(super) enum Destination<W> {
-    Atomic(AtomicWriteFile),
+    File(Draft),
     Stream(W),
 }
 
@@ -26,15 +30,20 @@ impl Destination<File> {
         }
         let mut target = PathBuf::from(path);
         for _ in 0..MOST_LINKS {
-            // These name a descriptor that the shell has opened, perhaps to append to a file.
-            let is_descriptor =
-                ["/dev/fd", "/proc"].iter().any(|folder| target.starts_with(folder));
+            if let Some(descriptor) = own_descriptor(&target) {
+                // Opening it again would give it an offset of its own, and the shell's next
+                // command would write over our rows.
+                // SAFETY: it has just been seen to be open, and is only duplicated.
+                let descriptor = unsafe { BorrowedFd::borrow_raw(descriptor) };
+                return Ok(Self::Stream(descriptor.try_clone_to_owned()?.into()));
+            }
+            let is_special = target.starts_with("/proc");
             match fs::read_link(&target) {
-                Ok(link) if !is_descriptor => target.set_file_name(link),
-                _ if is_descriptor || fs::metadata(&target).is_ok_and(|about| !about.is_file()) => {
+                Ok(link) if !is_special => target.set_file_name(link),
+                _ if is_special || fs::metadata(&target).is_ok_and(|about| !about.is_file()) => {
                     return File::options().append(true).open(target).map(Self::Stream);
                 }
-                _ => return AtomicWriteFile::open(target).map(Self::Atomic),
+                _ => return Draft::new(&target).map(Self::File),
             }
         }
         Err(io::Error::other("too many levels of symbolic links"))
@@ -44,47 +53,50 @@ impl Destination<File> {
         matches!(self, Self::Stream(file) if file.is_terminal())
     }
 
-    /// Adds the compression that the path's extension names, and gives the extension under that.
-    pub(super) fn compressed_as(self, path: &Path) -> io::Result<(Box<dyn Sink>, String)> {
-        let extension = |path: &Path| {
-            path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
-        };
-        let sink: Box<dyn Sink> = match extension(path).as_str() {
-            "gz" => Box::new(flate2::write::GzEncoder::new(self, flate2::Compression::default())),
-            "zst" => {
+    pub(super) fn compressed(self, compression: Option<Compression>) -> io::Result<Box<dyn Sink>> {
+        let Some(compression) = compression else { return Ok(Box::new(self)) };
+        Ok(match compression {
+            Compression::Gzip => Box::new(flate2::write::GzEncoder::new(self, Default::default())),
+            Compression::Bgzf => Box::new(BgzfEncoder::new(self)),
+            Compression::Zstd => {
                 let mut encoder = zstd::Encoder::new(self, zstd::DEFAULT_COMPRESSION_LEVEL)?;
                 encoder.include_checksum(true)?;
                 Box::new(encoder)
             }
-            "xz" => Box::new(liblzma::write::XzEncoder::new(self, 1)),
-            "bz2" => Box::new(bzip2::write::BzEncoder::new(self, bzip2::Compression::default())),
-            _ => return Ok((Box::new(self), extension(path))),
-        };
-        Ok((sink, extension(&path.with_extension(""))))
+            Compression::Xz => Box::new(liblzma::write::XzEncoder::new(self, 1)),
+            Compression::Bzip2 => Box::new(bzip2::write::BzEncoder::new(self, Default::default())),
+        })
     }
+}
+
+/// The open descriptor of this process that a path such as `/dev/fd/1` names.
+fn own_descriptor(path: &Path) -> Option<RawFd> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let is_own = path.parent()?.canonicalize().ok()? == Path::new("/dev/fd").canonicalize().ok()?;
+    (is_own && path.symlink_metadata().is_ok()).then_some(number)
 }
 
 impl<W: Write> Write for Destination<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Atomic(file) => file.write(bytes),
+            Self::File(draft) => draft.file.write(bytes),
             Self::Stream(stream) => stream.write(bytes),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match self {
-            Self::Atomic(file) => file.flush(),
+            Self::File(draft) => draft.file.flush(),
             Self::Stream(stream) => stream.flush(),
         }
     }
 }
 
 impl<W: Write + Send> Sink for Destination<W> {
-    fn finish(self: Box<Self>) -> io::Result<()> {
+    fn finish(self: Box<Self>) -> io::Result<Option<Staged>> {
         match *self {
-            Self::Atomic(file) => file.commit(),
-            Self::Stream(mut stream) => stream.flush(),
+            Self::File(draft) => draft.finish().map(Some),
+            Self::Stream(mut stream) => stream.flush().map(|()| None),
         }
     }
 }
@@ -92,13 +104,14 @@ impl<W: Write + Send> Sink for Destination<W> {
 macro_rules! compressors {
     ($($encoder:ty),*) => {$(
         impl Sink for $encoder {
-            fn finish(self: Box<Self>) -> io::Result<()> {
+            fn finish(self: Box<Self>) -> io::Result<Option<Staged>> {
                 Box::new((*self).finish()?).finish()
             }
         }
     )*};
 }
 compressors!(
+    BgzfEncoder<Destination<File>>,
     flate2::write::GzEncoder<Destination<File>>,
     zstd::Encoder<'static, Destination<File>>,
     liblzma::write::XzEncoder<Destination<File>>,

@@ -43,7 +43,7 @@ fn escaped_string(text: &[u8], is_special: impl Fn(u8) -> bool) -> String {
 
 /// Escapes the ASCII bytes that are special, and the bytes that are not valid UTF-8.
 #[inline]
-fn escape_where(out: &mut Vec<u8>, text: &[u8], is_special: impl Fn(u8) -> bool) {
+pub(super) fn escape_where(out: &mut Vec<u8>, text: &[u8], is_special: impl Fn(u8) -> bool) {
     if !text.iter().fold(false, |any, &byte| any | !byte.is_ascii() | is_special(byte)) {
         return out.extend_from_slice(text);
     }

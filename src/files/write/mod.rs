@@ -1,9 +1,13 @@
 //! Where results go, and in what format.
 
+mod bgzf;
+mod csv;
 mod decimal;
 mod destination;
 mod escape;
+mod name;
 pub(super) mod plot;
+mod replace;
 pub(super) mod rows;
 mod table;
 
@@ -11,12 +15,16 @@ use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
+
 use destination::{Destination, Sink};
 pub(super) use escape::{escape, escape_controls, printable};
+pub(super) use name::resolved;
+use replace::Staged;
 use rows::{Encoder, Field};
 use table::Table;
 
-use super::{Inputs, Shard};
+use super::{Inputs, Kind, Shard};
 use crate::names::{names, one_of};
 use crate::{Error, Result};
 
@@ -49,6 +57,9 @@ pub enum Format {
     Ranges,
     /// The first column alone of Sudoku's results, with no header.
     Line,
+    /// Comma-separated values under one header line, quoted as in RFC 4180. Text that a spreadsheet
+    /// would run as a formula gets a leading apostrophe.
+    Csv,
 }
 
 names!(
@@ -56,6 +67,7 @@ names!(
     "format",
     Table = "table",
     Tsv = "tsv",
+    Csv = "csv",
     Jsonl = "jsonl",
     Bed = "bed",
     Paf = "paf",
@@ -67,7 +79,7 @@ names!(
 
 impl Format {
     /// Those that hold any rows, the usual one first.
-    pub(super) const ROWS: &[Self] = &[Self::Tsv, Self::Table, Self::Jsonl];
+    pub(super) const ROWS: &[Self] = &[Self::Tsv, Self::Csv, Self::Table, Self::Jsonl];
 
     fn list(formats: &[Self]) -> String {
         one_of(Self::ALL.iter().filter(|one| formats.contains(one)))
@@ -77,7 +89,8 @@ impl Format {
 /// The destination of one job's results.
 ///
 /// A file appears under its name only when the job has succeeded. Until then, and after a failure
-/// or a kill, an earlier file of that name is untouched.
+/// or a kill, an earlier file of that name is untouched. A job refuses an output that is one of its
+/// inputs, and one whose name promises another format than it would get.
 ///
 /// ```
 /// use lanework::files::{Count, Format, Inputs, Output, Source};
@@ -92,8 +105,10 @@ impl Format {
 pub struct Output<'a> {
     name: String,
     path: Option<PathBuf>,
-    /// In lower case, and before that of a compression.
-    extension: String,
+    /// The format that its name stands for, in lower case.
+    promised: Option<String>,
+    /// The regular file that it replaces or adds to.
+    earlier: Option<Handle>,
     /// `None` once finished.
     sink: Option<Box<dyn Sink + 'a>>,
     /// `None` for the job's usual one.
@@ -117,18 +132,21 @@ impl<'a> Output<'a> {
     pub fn stdout() -> Self {
         let mut output = Self::writer(io::stdout());
         output.name = "standard output".to_owned();
+        let is_file = |out: &Handle| out.as_file().metadata().is_ok_and(|about| about.is_file());
+        output.earlier = Handle::stdout().ok().filter(is_file);
         if io::stdout().is_terminal() {
             (output.is_terminal, output.format) = (true, Some(Format::Table));
         }
         output
     }
 
-    /// A file. The extensions `.tsv`, `.jsonl`, `.bed`, `.paf`, `.maf` and `.sam` pick the format,
-    /// and a further `.gz`, `.zst`, `.xz` or `.bz2` compresses. A symbolic link is followed, and
-    /// a pipe or a device is written directly.
+    /// A file. The extensions `.tsv`, `.csv`, `.jsonl`, `.bed`, `.paf`, `.maf` and `.sam` pick the
+    /// format, and a further `.gz`, `.bgz`, `.zst`, `.xz` or `.bz2` compresses. A symbolic link is
+    /// followed, and a pipe or a device is written directly. A file that is replaced keeps its
+    /// owner, mode and ACL, as far as the system allows.
     ///
     /// # Errors
-    /// When the file cannot be created.
+    /// When the file cannot be created, or is read-only.
     ///
     /// ```
     /// # use lanework::files::{Find, Inputs, Output, Source};
@@ -143,21 +161,19 @@ impl<'a> Output<'a> {
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let name = printable(path.as_os_str().as_encoded_bytes());
-        let opened = Destination::open(path).and_then(|file| {
-            let is_terminal = file.is_terminal();
-            file.compressed_as(path).map(|(sink, extension)| (sink, extension, is_terminal))
-        });
-        let (sink, extension, is_terminal) =
+        let (compression, promised) = name::promises(path);
+        let opened = Destination::open(path)
+            .and_then(|file| Ok((file.is_terminal(), file.compressed(compression)?)));
+        let (is_terminal, sink) =
             opened.map_err(|cause| Error::Io { name: name.clone(), cause })?;
-        let format = extension
-            .parse()
-            .ok()
-            .filter(|&format| !matches!(format, Format::Table | Format::Ranges | Format::Line));
+        let format = promised.as_ref().and_then(|name| name.parse().ok());
+        let earlier = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
         let path = Some(path.to_owned());
         Ok(Self {
             name,
             path,
-            extension,
+            promised,
+            earlier,
             sink: Some(sink),
             format,
             header: None,
@@ -171,7 +187,8 @@ impl<'a> Output<'a> {
         Self {
             name: "output".to_owned(),
             path: None,
-            extension: String::new(),
+            promised: None,
+            earlier: None,
             sink: Some(Box::new(Destination::Stream(writer))),
             format: None,
             header: None,
@@ -180,7 +197,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// Overrides the format.
+    /// Sets the format, which must agree with any that a file's name promises.
     pub fn format(mut self, format: Format) -> Self {
         self.format = Some(format);
         self
@@ -208,9 +225,31 @@ impl<'a> Output<'a> {
         self.path.as_deref()
     }
 
-    #[cfg_attr(any(test, not(feature = "cli")), expect(dead_code))]
-    pub(crate) fn extension(&self) -> &str {
-        &self.extension
+    /// Whether its name stands for this format.
+    pub(super) fn promises(&self, format: impl fmt::Display) -> bool {
+        self.promised == Some(format.to_string())
+    }
+
+    /// Refuses a name that stands for another format than is written.
+    pub(super) fn check_name(&self, written: impl fmt::Display) -> Result<()> {
+        let written = written.to_string();
+        let is_tsv = ["bed", "paf", "line"].contains(&&*written);
+        let Some(promised) = self.promised.as_deref() else { return Ok(()) };
+        if promised == written || (promised == "tsv" && is_tsv) {
+            return Ok(());
+        }
+        let advice = match promised {
+            "fasta" | "fastq" if written.parse::<Kind>().is_err() => {
+                "`find --records` writes records"
+            }
+            "json" => "JSON lines go into .jsonl",
+            "bam" | "cram" => "samtools converts .sam",
+            _ => "choose another name",
+        };
+        Err(Error::invalid(format!(
+            "{}: the name promises {promised}, but the output would be {written}; {advice}",
+            self.name
+        )))
     }
 
     pub(super) fn is_terminal(&self) -> bool {
@@ -219,32 +258,34 @@ impl<'a> Output<'a> {
 
     /// The format, which must be one of `possible`. The first of them is the usual one.
     pub(super) fn chosen_format(&self, possible: &[Format]) -> Result<Format> {
-        Some(self.format.unwrap_or(possible[0])).filter(|one| possible.contains(one)).ok_or_else(
-            || {
-                let formats = Format::list(possible);
-                Error::invalid(format!(
-                    "{}: these results can be written only as {formats}",
-                    self.name
-                ))
-            },
-        )
+        let format = self.format.unwrap_or(possible[0]);
+        if !possible.contains(&format) {
+            let (name, formats) = (&self.name, Format::list(possible));
+            return Err(Error::invalid(format!(
+                "{name}: these results can be written only as {formats}"
+            )));
+        }
+        self.check_name(format).map(|()| format)
     }
 
     /// Refuses a format for text that is copied from the input, since that has no rows.
-    pub(super) fn check_plain(&self) -> Result<()> {
+    pub(super) fn check_plain(&self, written: Kind) -> Result<()> {
         if matches!(self.format, None | Some(Format::Table | Format::Tsv)) {
-            return Ok(());
+            return self.check_name(written);
         }
         Err(Error::invalid(format!("{}: lines and records are written as they stand", self.name)))
     }
 
-    /// Refuses to replace one of the files that the results come from.
+    /// Refuses to replace, or add to, one of the files that the results come from.
     pub(super) fn check_apart_from(&self, inputs: &Inputs) -> Result<()> {
-        let Some(output) = self.path.as_ref().filter(|path| path.is_file()) else { return Ok(()) };
-        if inputs.sources.iter().any(|source| source.is_file_at(output)) {
-            return Err(Error::invalid(format!("{} is both an input and the output", self.name)));
+        let Some(earlier) = &self.earlier else { return Ok(()) };
+        match inputs.sources.iter().find(|source| source.reads(earlier)) {
+            Some(source) => {
+                let name = if self.path.is_some() { self.name.clone() } else { source.name() };
+                Err(Error::invalid(format!("{name} is both an input and the output")))
+            }
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Starts rows with these fields, and gives the encoder for them.
@@ -295,8 +336,40 @@ impl<'a> Output<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
-        let finished = self.end_rows().and_then(|()| self.sink.take().map_or(Ok(()), Sink::finish));
-        finished.map_err(|cause| Error::Io { name: self.name.clone(), cause })
+        let staged = self.stage()?;
+        self.publish(staged)
+    }
+
+    /// Finishes two outputs, so that neither file appears unless both are whole. `written` says how
+    /// writing this one went. If its reader has only closed the pipe, the other is still wanted.
+    pub(super) fn finish_with(mut self, written: Result<()>, mut other: Output<'_>) -> Result<()> {
+        let own = written.and_then(|()| self.stage());
+        let is_closed = matches!(&own, Err(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe);
+        if own.is_ok() || is_closed {
+            let staged = other.stage()?;
+            other.publish(staged)?;
+        }
+        self.publish(own?)
+    }
+
+    /// Refuses two outputs that are one file.
+    pub(super) fn check_distinct(&self, other: &Output<'_>, what: &str) -> Result<()> {
+        let is_same_name =
+            self.path.is_some() && self.path().map(resolved) == other.path().map(resolved);
+        if is_same_name || (self.earlier.is_some() && self.earlier == other.earlier) {
+            return Err(Error::invalid(format!("{} is both {what}", self.name)));
+        }
+        Ok(())
+    }
+
+    fn stage(&mut self) -> Result<Option<Staged>> {
+        let staged = self.end_rows().and_then(|()| self.sink.take().map_or(Ok(None), Sink::finish));
+        staged.map_err(|cause| Error::Io { name: self.name.clone(), cause })
+    }
+
+    fn publish(&self, staged: Option<Staged>) -> Result<()> {
+        let published = staged.map_or(Ok(()), Staged::publish);
+        published.map_err(|cause| Error::Io { name: self.name.clone(), cause })
     }
 
     fn end_rows(&mut self) -> io::Result<()> {

@@ -2,9 +2,9 @@
 //!
 //! A table's rows come out tab-separated too, and `table` aligns them.
 
-use super::Format;
 use super::decimal::{self, Digits};
 use super::escape::{escape, valid_utf8};
+use super::{Format, csv};
 
 /// A column of results.
 #[derive(Clone, Copy)]
@@ -66,12 +66,17 @@ impl Encoder {
         &self.fields
     }
 
+    #[inline(always)]
+    fn delimiter(&self) -> u8 {
+        if self.format == Format::Csv { b',' } else { b'\t' }
+    }
+
     pub(super) fn header(&self) -> Vec<u8> {
         let mut line = Vec::new();
-        if matches!(self.format, Format::Table | Format::Tsv) {
+        if matches!(self.format, Format::Table | Format::Tsv | Format::Csv) {
             for field in &self.fields {
                 self.styled(&mut line, Style::HEADER, field.name.as_bytes());
-                line.push(b'\t');
+                line.push(self.delimiter());
             }
             end_line(&mut line);
         }
@@ -93,9 +98,9 @@ impl Encoder {
                 out.extend_from_slice(field.name.as_bytes());
                 out.extend_from_slice(b"\":");
             }
-            put(out, cell, is_json);
+            put(out, cell, self.format);
             if !is_json {
-                out.push(b'\t');
+                out.push(self.delimiter());
             }
         }
         if is_json { out.extend_from_slice(b"}\n") } else { end_line(out) }
@@ -114,12 +119,12 @@ impl Encoder {
         let mut len = out.len();
         out.extend_from_slice([[0; 1 + decimal::ROOM]; N].as_flattened());
         // A slice keeps its length in a register, where a vector's is reloaded after each store.
-        let room = &mut out[..];
+        let (room, delimiter) = (&mut out[..], self.delimiter());
         for (digits, number) in all.into_iter().zip(numbers) {
             room[len] = b'-';
             len += usize::from(number < 0);
             len += digits.write(&mut room[len..]);
-            room[len] = b'\t';
+            room[len] = delimiter;
             len += 1;
         }
         room[len - 1] = b'\n';
@@ -129,10 +134,10 @@ impl Encoder {
     /// Appends a comma and a range, as one value if it starts and ends with that.
     pub(in crate::files) fn range(&self, out: &mut Vec<u8>, [first, last]: [i128; 2]) {
         out.push(b',');
-        put(out, Cell::number(first), false);
+        put(out, Cell::number(first), self.format);
         if last != first {
             out.push(b'-');
-            put(out, Cell::number(last), false);
+            put(out, Cell::number(last), self.format);
         }
     }
 
@@ -154,7 +159,7 @@ impl Encoder {
 }
 
 #[inline(always)]
-fn put(out: &mut Vec<u8>, cell: Cell<'_>, is_json: bool) {
+fn put(out: &mut Vec<u8>, cell: Cell<'_>, format: Format) {
     match cell {
         Cell::Integer(number) => decimal::append(out, number),
         Cell::Signed(number) => {
@@ -163,14 +168,15 @@ fn put(out: &mut Vec<u8>, cell: Cell<'_>, is_json: bool) {
             }
             decimal::append(out, number.unsigned_abs());
         }
-        Cell::Text(text) if is_json => json_string(out, text),
+        Cell::Text(text) if format == Format::Jsonl => json_string(out, text),
+        Cell::Text(text) if format == Format::Csv => csv::append(out, text),
         Cell::Text(text) => escape(out, text),
-        Cell::Ready([]) if is_json => out.extend_from_slice(b"null"),
+        Cell::Ready([]) if format == Format::Jsonl => out.extend_from_slice(b"null"),
         Cell::Ready(text) => out.extend_from_slice(text),
     }
 }
 
-/// Turns the tab after the last cell into a line feed.
+/// Turns the delimiter after the last cell into a line feed.
 fn end_line(out: &mut Vec<u8>) {
     out.pop();
     out.push(b'\n');

@@ -248,7 +248,7 @@ fn code(byte: u8, alphabet: Alphabet, ignore_case: bool) -> u16 {
         (b'-', _) => 0x10,
         (b'*', _) => 0x20,
         (_, 0) => 0x40,
-        (_, bases) if ignore_case => bases.into(),
+        (_, bases) if ignore_case || byte == b'?' => bases.into(),
         (_, bases) => u16::from(bases) | 0x100 << u8::from(byte.is_ascii_lowercase()),
     }
 }

@@ -105,7 +105,7 @@ proptest! {
     ) {
         let letters: Vec<&str> = BASES.repeat(6).into_iter().chain(codes.split_inclusive(|_| true)).collect();
         let (pam, tail) = if matches!(case.errors, Errors::Edits(..)) { ("", "") } else { pam };
-        let (patterns, mut text) = case.make(&letters, &[b"N", b"u", b"\n", b"E", b"\0"], tail);
+        let (patterns, mut text) = case.make(&letters, &[b"N", b"u", b"\n", b"E", b"\0", b"x", b"?"], tail);
         // Most codes in the text become a base that they allow.
         for (index, letter) in text.iter_mut().enumerate().filter(|(index, _)| index % 7 > 0) {
             let allowed = (0..4).filter(|base| crate::alphabet::bases(*letter) >> base & 1 != 0);
@@ -393,10 +393,11 @@ fn offsets_past_32_bits() {
 #[test]
 fn bad_searches_are_refused() {
     let text = Finder::builder;
-    let cases: [(_, &[&[u8]], _); 14] = [
+    let cases: [(_, &[&[u8]], _); 15] = [
         (text(), &[b""], "the pattern is empty"),
         (text(), &[], "there is no pattern"),
         (text().strands(Strands::Reverse), &[b"a"], "only DNA has a reverse strand"),
+        (text().strands(Strands::Both), &[b"a"], "only DNA has a reverse strand"),
         (text().pam("NGG"), &[b"a"], "only DNA has a PAM"),
         (dna(), &[b"AN", b"ACXT"], "'X', letter 3 of the pattern at index 1, is not an IUPAC code"),
         (dna(), &["ACéT".as_bytes()], "'é', letter 3"),
