@@ -132,11 +132,12 @@ def _as_numpy(data: Any) -> Any:
         return data.view(np.uint8) if data.dtype == "S1" else data
     if isinstance(data, list | tuple | range):
         values = np.asarray(data, None if data else np.int64)
-        # NumPy takes integers on both sides of 2^63 for floats.
-        is_wide = values.dtype.kind == "f" and all(
-            isinstance(one, int) and one >= 0 for one in data
-        )
-        return np.asarray(data, np.uint64) if is_wide else values
+        # NumPy takes integers on both sides of 2^63 for floats, and larger ones for objects.
+        if values.dtype.kind not in "fO" or not all(isinstance(one, int) for one in data):
+            return values
+        if min(data) < 0 or max(data) >= 2**64:
+            raise ValueError("the integers must all fit int64, or all fit uint64")
+        return np.asarray(data, np.uint64)
     if hasattr(data, "__array_interface__") or hasattr(data, "__array__"):
         return np.asarray(data)
     try:

@@ -47,13 +47,17 @@ def holds_integers(array: Any) -> bool:
     return bool(pa.types.is_integer(array.type))
 
 
+def holds_texts(array: Any) -> bool:
+    import pyarrow as pa
+
+    return array.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
 def records(array: Any) -> tuple[_core.Records, Any]:
     """The strings of an array, whose letters are not copied, and the mask of any nulls."""
     import pyarrow as pa
 
     is_text = array.type in (pa.string(), pa.large_string())
-    if not is_text and array.type not in (pa.binary(), pa.large_binary()):
-        raise TypeError(f"expected a column of strings or binary values, not of {array.type}")
     if len(array) == 0:
         return _core.Records.copied([])[0], None
     _, offsets, letters = array.buffers()

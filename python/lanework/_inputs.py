@@ -40,8 +40,8 @@ class Integers:
     """How many have been left out."""
 
 
-def read(data: Any) -> Texts | Integers:
-    """Bytes and other buffers count as integers here."""
+def read(data: Any, wanted: str = "integers, strings or binary values") -> Texts | Integers:
+    """Bytes and other buffers count as integers here. `wanted` is for the error about a column."""
     if library_of(data) in TENSORS:
         return Integers(*borrow(data))
     refuse_path(data)
@@ -52,6 +52,8 @@ def read(data: Any) -> Texts | Integers:
         if _arrow.holds_integers(column):
             present = column.drop_null() if column.null_count else column
             return Integers(*borrow(present.to_numpy()), column.null_count)
+        if not _arrow.holds_texts(column):
+            raise TypeError(f"expected a column of {wanted}, not of {column.type}")
         records, nulls = _arrow.records(column)
         return Texts(records, nulls=nulls)
     if (items := _items(data)) is None:
@@ -66,7 +68,7 @@ def read(data: Any) -> Texts | Integers:
 
 def texts(data: object, *, rows: bool = False) -> Texts:
     """With `rows`, an array of two dimensions is a list of sequences."""
-    given = read(data)
+    given = read(data, "strings or binary values")
     return given if isinstance(given, Texts) else as_texts(given, rows=rows)
 
 

@@ -26,8 +26,7 @@ __all__ = ["Runs", "runs"]
 class Runs(Table):
     """Half-open ranges, in order.
 
-    Where every run is kept, the two columns are views of one array of bounds. NumPy's are read-only
-    for that reason; copy those of another library before changing them in place.
+    NumPy's two columns are read-only, since they may be views of one array of bounds.
     """
 
     start: Array
@@ -86,7 +85,7 @@ def _is_text(values: object) -> bool:
 def _integers(values: object) -> Integers:
     if isinstance(values, list | tuple) and not values:
         return Integers(borrow_numpy(np.zeros(0, np.int64)))
-    given = read(values)
+    given = read(values, "integers")
     if not isinstance(given, Integers):
         raise TypeError("runs are found in integers, or without a step in one text")
     if given.nulls:
@@ -110,7 +109,14 @@ def _wide_letters(
 
 def _table(columns: list[_core.Column], home: Home) -> Runs:
     start, end = (partial(_adopt, home, column) for column in columns)
-    return Runs(len(columns[0]), {"start": start, "end": end})
+    return Runs(len(columns[0]), {"start": start, "end": lambda: _own(home, end())})
+
+
+def _own(home: Home, array: Array) -> Array:
+    """torch and CuPy have no read-only arrays, so there the ends are copied when they are used."""
+    if home.library == "torch":
+        return array.clone()
+    return array.copy() if home.library == "cupy" else array
 
 
 def _adopt(home: Home, column: _core.Column) -> Array:

@@ -1,4 +1,4 @@
-"""What a task of a cluster runs: one shard, on the worker's own GPU."""
+"""What a task of a cluster runs: one shard, on the worker's own GPU and within its memory."""
 
 import os
 import socket
@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from distributed import get_worker
 
 from lanework import _core
 
@@ -52,6 +54,8 @@ class Job:
                     f"{file.path} has {size} bytes here, but had {file.size} on the client"
                 )
         options = {**self.options, "shard": shard}
+        if options.get("memory") is None:
+            options["memory"] = task_memory()
         if options["device"] != "cpu":
             options["_gpu"] = own_gpu()
         paths = [file.path for file in self.files]
@@ -64,6 +68,16 @@ class Job:
         for column in rows.columns.intersection(["name", "file"]) if names else ():
             rows[column] = rows[column].replace(names)
         return rows
+
+
+def task_memory() -> int | None:
+    """A task's share of half the worker's memory. The other half is for the results that it holds."""
+    try:
+        worker = get_worker()
+    except ValueError:  # The scheduler is a local one.
+        return None
+    limit = worker.memory_manager.memory_limit
+    return int(limit // 2 // worker.state.nthreads) if limit else None
 
 
 def own_gpu() -> int:

@@ -5,7 +5,8 @@ to the current client, or without one to Dask's local scheduler. Every worker mu
 under the same paths.
 
 `shards` is by default four for each of the cluster's threads, or one for 256 MiB if that is more. A
-task takes one thread unless `threads` says otherwise, and each worker uses a GPU of its own.
+task takes one thread unless `threads` says otherwise, and each worker uses a GPU of its own. Unless
+`memory` is given, a worker's tasks share half of its memory limit.
 """
 
 import os
@@ -168,6 +169,8 @@ def _job(
     for name in ("output", "shard"):
         if name in options:
             raise TypeError(f"unexpected keyword argument '{name}'")
+    if options.get("temp_dir") is not None:
+        options = {**options, "temp_dir": os.path.join(os.getcwd(), options["temp_dir"])}
     listed = [File.at(path) for path in files._listed(paths)]
     return Job(function, leading, listed, {"threads": 1, **options, "device": device}, spreads)
 

@@ -78,3 +78,9 @@ def test_kmers_have_codes():
         [2],
     )
     assert lanework.count_kmers("", 3).to_pandas().shape == (0, 2)
+
+
+def test_results_can_be_changed_in_place():
+    counts = lanework.count_bytes(b"aa")
+    counts += 1
+    assert counts[ord("a")] == 3

@@ -176,3 +176,15 @@ def test_each_worker_claims_a_gpu_of_its_own(monkeypatch):
 def test_workers_use_the_gpu(gpu, client, reads):
     with client.as_current():
         assert same(cluster.find("GATTAC", reads, device="cuda"), files.find("GATTAC", reads))
+
+
+def test_a_task_has_its_workers_memory_and_the_clients_folder(client, reads, tmp_path):
+    def options(paths, **options):
+        return options
+
+    job = cluster._job(options, (), "a.fa", "cpu", {"temp_dir": "spill"})
+    given = client.submit(job.run, (1, 1)).result()
+    limit = next(iter(client.scheduler_info()["workers"].values()))["memory_limit"]
+    assert (given["memory"], given["temp_dir"]) == (limit // 2, str(tmp_path / "spill"))
+    job = cluster._job(options, (), "a.fa", "cpu", {"memory": "64M"})
+    assert client.submit(job.run, (1, 1)).result()["memory"] == "64M"

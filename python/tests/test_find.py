@@ -92,3 +92,9 @@ def test_a_long_list_with_edits_is_searched_in_batches():
     hits = lanework.find("colour", texts, max_edits=1)
     assert hits.record.tolist() == list(range(20_001))
     assert hits.start.tolist() == [999] * 20_000 + [17 << 20]
+
+
+def test_only_dna_has_two_strands_and_unknown_bases():
+    with pytest.raises(ValueError, match="only DNA has a reverse strand"):
+        lanework.find("A", "A", strand="both")
+    assert lanework.find("ANNC", "ax?c", alphabet="dna").start.tolist() == [0]

@@ -2,6 +2,7 @@ import itertools
 
 import lanework
 import numpy as np
+import pyarrow as pa
 import pytest
 from oracles import stretches
 
@@ -60,3 +61,17 @@ def test_changing_the_ends_cannot_change_the_starts():
     ends = lanework.runs([1, 2, 5]).end
     with pytest.raises(ValueError, match="read-only"):
         ends -= 1
+
+
+@pytest.mark.parametrize(
+    ("values", "error", "message"),
+    [
+        (pa.array([1.5]), TypeError, "a column of integers, not of double"),
+        (pa.array([True]), TypeError, "a column of integers, not of bool"),
+        ([2**64], ValueError, "must all fit int64, or all fit uint64"),
+        ([-1, 2**63], ValueError, "must all fit int64, or all fit uint64"),
+    ],
+)
+def test_a_wrong_type_is_named_beside_the_right_one(values, error, message):
+    with pytest.raises(error, match=message):
+        lanework.runs(values)

@@ -84,6 +84,13 @@ def test_runs(options, upload):
     check_table(lambda values: lanework.runs(values, **options), values, upload)
 
 
+def test_changing_the_ends_of_runs_leaves_their_starts(upload):
+    found = lanework.runs(upload(np.array([1, 2, 5, 7], np.int32)))
+    last = found.end
+    last -= 1
+    assert (to_numpy(found.start).tolist(), to_numpy(last).tolist()) == ([0, 2, 3], [1, 2, 3])
+
+
 def test_comparisons(upload):
     reads = DNA[:6000].reshape(200, 30)
     rows = upload(reads)
