@@ -136,4 +136,4 @@ def test_guards_hold_until_their_keywords_lift_them(tmp_path):
 def test_a_file_named_csv_is_csv(tmp_path):
     (tmp_path / "a.fa").write_text(">=a,b\nAC\n")
     files.find("AC", tmp_path / "a.fa", output=tmp_path / "hits.csv", no_header=True)
-    assert (tmp_path / "hits.csv").read_text() == "\"'=a,b\",0,2,AC,0,+\n"
+    assert (tmp_path / "hits.csv").read_text() == '"\'=a,b",0,2,AC,0,+\n'
