@@ -47,11 +47,11 @@ pub(super) enum Reading {
     Text,
     /// Also parsed, if it holds records.
     Content,
-    /// Likewise, where FASTA and FASTQ are one kind, as a reference and its reads must be.
+    /// As [`Self::Content`], but FASTA and FASTQ may mix, as a reference and its reads do.
     Sequences,
-    /// As [`Self::Content`], where the bytes of a binary file of no known format count as text.
+    /// As [`Self::Content`], but a binary file of no known format counts as text.
     Characters,
-    /// Likewise, and a `.npy` file is welcome.
+    /// As [`Self::Characters`], and a `.npy` file is let through too.
     Numbers,
 }
 
@@ -159,7 +159,10 @@ impl<'a> Survey<'a> {
             _ if matches!(self.reading, Reading::Content | Reading::Sequences)
                 && binary::looks_binary(start) =>
             {
-                Err(refusal(source, "binary; give its --encoding if it is text, or use --as raw"))
+                Err(refusal(
+                    source,
+                    "binary; give its --encoding or --as text if it is text, or use --as raw",
+                ))
             }
             _ => Ok(Kind::Text),
         }

@@ -65,6 +65,11 @@ fn sequences_are_found_however_they_are_written() {
         ("# made by hand\n>a\nGGACT\n", "AGTCC", "a→0→5→-"),
         ("> a\natg gcc taa\n", "GGCCT --strand +", "a→2→7→+"),
         (">p\nmkvla\n", "VLA", "p→2→5→."),
+        (">p\nmkv laa giv gll\n", "LAAGIV", "p→3→9→."),
+        (">p\nmkvlaagivgllaagcsskeeppkqrs:mkvla\n", "KQRS", "p→23→27→."),
+        (">snp\nAC[A/G]TGGACT\n", "AGTCC", "snp→8→13→-"),
+        (">a\n1acgtacgtac gtacgtacgt\n21ggactgacc\n", "GGACTGACC", "a→20→29→+"),
+        (">inosine\nTAIACYTCIGGRTGICCRAARAAYCA\n", "TGRTTYTT", "inosine→18→26→-"),
     ];
     for (contents, pattern, hit) in cases {
         let line = format!("lanework find {pattern} --format bed < in | cut -f 1-3,6");
@@ -122,8 +127,24 @@ fn a_text_that_starts_like_a_header_is_text_or_in_doubt() {
     }
     let sandbox =
         Sandbox::new().with("m.md", "> yes\nAgreed\n").with("titled", "My genes\n>a\nACGT\n");
-    sandbox.prints("lanework find yes m.md --lines", "1:> yes\n");
-    for name in ["m.md", "titled"] {
+    let sandbox = (sandbox.with("ship.md", ">Do we ship\nOK\n").with("m.bat", "@echo off\ncat\n"))
+        .with("mail", "> Do we ship?\nYES\n")
+        .with("todo", "# notes\n> todo\nFIXME NOW\n")
+        .with("ages.csv", "age\n>65\nNA\n");
+    for (name, word) in [
+        ("m.md", "yes"),
+        ("ship.md", "ship"),
+        ("m.bat", "echo"),
+        ("todo", "todo"),
+        ("ages.csv", "65"),
+    ] {
+        sandbox.prints(
+            &format!("lanework find {word} {name} --format bed | cut -f 1"),
+            &format!("{name}\n"),
+        );
+    }
+    sandbox.fails("printf '@r\\nmkvla\\n+r2\\nIIIII\\n' | lanework find VLA", "line 3");
+    for name in ["m.md", "titled", "mail"] {
         sandbox.fails(&format!("lanework find A < {name}"), "--as fasta or --as text");
     }
 }
@@ -151,9 +172,15 @@ fn a_binary_file_is_refused_by_name() {
         let count = contents.iter().filter(|&&byte| byte == b'e').count();
         sandbox.prints("lanework find -c e in --as raw --no-header; true", &format!("e→{count}\n"));
     }
-    for text in
-        [&b"BMW needle"[..], b"a\x01b\x01c\x01d\x01needle", b"log\n\0\0\0\0\0\0\0\0\nneedle"]
-    {
+    let (paths, fields) =
+        ("./a.rs\0".repeat(50) + "needle", "1\x01北京市朝阳区\x01ERROR\n".repeat(9000) + "needle");
+    for text in [
+        &b"BMW needle"[..],
+        b"a\x01b\x01c\x01d\x01needle",
+        b"log\n\0\0\0\0\0\0\0\0\nneedle",
+        paths.as_bytes(),
+        fields.as_bytes(),
+    ] {
         Sandbox::new()
             .with("in", text)
             .prints("lanework find -c needle in --no-header", "needle→1\n");
@@ -168,6 +195,14 @@ fn the_encoding_is_that_of_the_inputs_alone() {
         .fails("lanework find -f latin latin --encoding latin1", "on line 1 of latin is not UTF-8");
     sandbox.fails("lanework find café latin", "give its --encoding");
     sandbox.prints("lanework find -c caf latin --no-header", "caf→1\n");
+    sandbox.fails("lanework find -f latin utf8", "on line 1 of latin is not UTF-8");
+    sandbox.prints("lanework find -f latin latin --format bed | cut -f 2,3", "0→7\n");
+
+    // The character lies across the end of a block.
+    let late = |end: &[u8]| [&b" ".repeat((1 << 16) + (1 << 18) - 4)[..], end].concat();
+    let sandbox = sandbox.with("latin", late(b"caf\xe9 ")).with("utf8", late("café ".as_bytes()));
+    sandbox.fails("lanework find -c café latin", "the text is not UTF-8");
+    sandbox.prints("lanework find -c café utf8 --no-header", "café→1\n");
 }
 
 #[test]
@@ -178,6 +213,8 @@ fn a_file_of_patterns_is_a_list_unless_it_is_plainly_fasta() {
     };
     counts(">=\nand\n", "a >= b and c", ">=→1\nand→1\n");
     counts(">5\n<5\n", "x >5", ">5→1\n<5→0\n");
+    counts(">missing\nERROR 404\n", "ERROR 404 ERROR 500", "missing→1\n");
+    counts(">_a\nfoo\n>b\n<=\n", "foo <= 1", "_a→1\nb→1\n");
     counts(">greeting\nhello 2 you\n", "hello 2 you", "greeting→1\n");
     counts(
         ">Eco RI\nGAATTC\n>Eco RV\nGATATC\n>Bam HI\nGGATCC\n",
@@ -185,7 +222,8 @@ fn a_file_of_patterns_is_a_list_unless_it_is_plainly_fasta() {
         "Eco RI→1\nEco RV→0\nBam→0\n",
     );
     counts(">a\n1 GAA TTC\n", ">a\nGAATTC\n", "a→1\n");
-    Sandbox::new()
-        .with("patterns", ">5\nfoo\nbar\n")
-        .fails("lanework find -f patterns -s foo", "may be FASTA or a list");
+    for patterns in [">5\nfoo\nbar\n", ">5\n10\n"] {
+        let sandbox = Sandbox::new().with("patterns", patterns);
+        sandbox.fails("lanework find -f patterns -s foo", "may be FASTA or a list");
+    }
 }

@@ -127,9 +127,15 @@ fn the_first_input_of_a_glob_is_not_replaced() {
     let sandbox = Sandbox::new()
         .with("a.log", "ERROR a\n")
         .with("B.log", "ERROR b\n")
+        .with("app.out", "ERROR c\n")
+        .with("app.out.1", "ERROR d\n")
         .with("1.fq", fastq)
         .with("2.fq", fastq);
+    sandbox.prints("gzip -k 1.fq B.log", "");
     for line in [
+        "find ERROR -o app.out*",
+        "find ERROR -o *.gz",
+        "find -e a.log -o a.log B.log",
         "find ERROR -o *.log",
         "find ERROR -o a.log B.log",
         "find AC --records -o *.fq",
@@ -145,6 +151,7 @@ fn the_first_input_of_a_glob_is_not_replaced() {
         "find AC --records -o kept.fq 1.fq 2.fq",
         "find AC --records 1.fq -o 0.fq",
         "find ERROR -o 0.tsv a.log",
+        "find ERROR -o 0.tsv.gz B.log.gz",
     ] {
         sandbox.prints(&format!("lanework {line} && lanework {line}"), "");
     }
@@ -167,7 +174,10 @@ fn a_replaced_file_keeps_its_permissions_and_a_read_only_one_stays() {
     assert_eq!(sandbox.read("out"), "earlier");
 
     // Only root can give a file away, and not every system has ACLs.
-    sandbox.run("chmod 640 out; chown 12:34 out; setfacl -m u:56:r out; setfacl -d -m u:78:rw .");
+    let set = "chmod 640 out; chown 12:34 out; setfacl -m u:56:r out; setfacl -d -m u:78:rw .";
+    if !sandbox.run(&format!("{set}; getfacl -n out")).out.contains("user:56:r") {
+        crate::skip("the test of ACLs: setfacl is missing, or this file system has none");
+    }
     let about = "ls -ln out | cut -d ' ' -f 1,3,4; getfacl -n out";
     let before = sandbox.run(about).out;
     sandbox.prints(&format!("{count} -o out; cat out"), "a→1\n");

@@ -105,7 +105,7 @@ fn round_numbers_are_read_as_r_writes_them() {
         "lanework runs -s '-2e+05 99999 1e+05 100001 1.1e+07' --format ranges",
         "-200000,99999-100001,11000000\n",
     );
-    for number in ["1.23E+05", "1E+05", "1.23457e+06", "1.2e+05", "1.0e+07"] {
+    for number in ["1.23E+05", "1E+05", "1.23457e+06", "1.23457e+11", "1.2e+05", "1.0e+07"] {
         sandbox.fails(&format!("lanework runs -s '[1 {number}]'"), "may have been rounded");
     }
     sandbox.fails("lanework runs -s '[1e+99999999999]'", "does not fit in 64 bits");

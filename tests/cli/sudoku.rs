@@ -152,7 +152,7 @@ fn no_puzzle_is_dropped_in_silence() {
             .with("in", format!("{PUZZLE}\n{line}\n{PUZZLE}\n"))
             .fails("lanework sudoku in", message);
     }
-    let comments = format!("#{PUZZLE}\n# 19991231\n#########\n{PUZZLE}\n");
+    let comments = format!("#{PUZZLE}\n# 19991231\n#########\n{PUZZLE} # not {hashed}\n");
     Sandbox::new()
         .with("in", comments)
         .prints("lanework sudoku in --no-header | cut -f 2", "unique\n");

@@ -11,7 +11,7 @@ use std::collections::hash_map::{Entry, HashMap};
 
 pub use patterns::Patterns;
 
-use super::parse::chunk::Needs;
+use super::parse::chunk::{NOT_UTF8, Needs};
 use super::pipeline::Pipeline;
 use super::read::binary;
 use super::shard::{Numbering, Unit};
@@ -218,7 +218,9 @@ impl Find {
         };
         let format = self.format(&output, &survey)?;
         let in_context = self.report == Report::Hits && format == Some(Format::Table);
+        let is_guessed_text = !has_records && inputs.kind.is_none();
         let needs = Needs {
+            utf8: is_guessed_text && patterns.need_utf8(),
             overlap: overlap + if in_context { 2 * rows::CONTEXT } else { 0 },
             line_numbers: (in_context && !has_records) || self.report == Report::Lines,
         };
@@ -243,16 +245,19 @@ impl Find {
             selected: 0,
             counts,
         };
-        let needs_utf8 = !has_records && inputs.kind.is_none() && patterns.need_utf8();
+        let legacy_pattern = is_guessed_text.then(|| patterns.first_legacy()).flatten();
         let mut unread = survey.into_inputs();
         while search.left != Some(0)
             && let Some(mut input) = unread.next().transpose()?
         {
-            if needs_utf8 && binary::is_legacy_text(input.reader.peek(binary::LOOK)) {
+            let mut is_legacy = || binary::is_legacy_text(input.reader.peek(binary::LOOK));
+            if needs.utf8 && is_legacy() {
+                return Err(Error::invalid(format!("{}: {NOT_UTF8}", input.source.name())));
+            }
+            if let Some(index) = legacy_pattern.filter(|_| !is_legacy()) {
                 return Err(Error::invalid(format!(
-                    "{} is not UTF-8, so a pattern that is not ASCII would be missed; give its \
-                     --encoding, or --as text to search it as it is",
-                    input.source.name()
+                    "{} is not UTF-8; save the patterns as UTF-8, or give --as text to seek their bytes",
+                    patterns.describe(index)
                 )));
             }
             let finder = finders.of(input.alphabet, input.source)?;

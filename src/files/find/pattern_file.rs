@@ -17,7 +17,7 @@ enum Layout {
     Texts,
     /// Each line without the white space around it.
     Sequences,
-    /// FASTA, whose lines keep the spaces and numbers inside them.
+    /// FASTA, whose lines keep the spaces and numbers inside them, unless they are of sequences.
     NamedTexts,
     NamedSequences,
 }
@@ -81,22 +81,23 @@ impl Layout {
         let has_extension = source.as_path().and_then(sniff::by_extension) == Some(Kind::Fasta);
         let lines = sniff::lines(reader.peek(BLOCK_BYTES)).skip_while(|line| is_comment(line));
         let title = lines.clone().next().and_then(|line| line.strip_prefix(b">"));
-        let is_word = |text: &[u8]| {
-            text.first().is_some_and(|first| first.is_ascii_alphanumeric() || !first.is_ascii())
-        };
-        let alternates = (0..).zip(lines).all(|(number, line)| match number % 2 {
-            0 => line.strip_prefix(b">").is_some_and(is_word),
-            _ => is_word(line),
-        });
-        Ok(match (title.is_some_and(|title| is_word(title.trim_ascii_start())), guess) {
+        let has_bounds = lines.clone().any(|line| line[0] == b'<');
+        let alternates = lines.clone().count().is_multiple_of(2)
+            && (0..).zip(lines).all(|(number, line)| match line.strip_prefix(b">") {
+                Some(title) => number % 2 == 0 && sniff::is_name(title),
+                None => number % 2 == 1,
+            });
+        // Such as >5, which may well be sought.
+        let is_bound = title.is_some_and(|title| title.first().is_some_and(u8::is_ascii_digit));
+        let is_named = title.is_some_and(|title| sniff::is_name(title.trim_ascii_start()));
+        Ok(match guess {
             _ if is_for_sequences && (has_extension || title.is_some()) => Self::NamedSequences,
             _ if is_for_sequences => Self::Sequences,
-            (is_named, Guess::Fasta) if is_named || has_extension => Self::NamedSequences,
             _ if has_extension => Self::NamedTexts,
-            (true, _) if alternates && sniff::lines(reader.peek(BLOCK_BYTES)).count() > 1 => {
-                Self::NamedTexts
-            }
-            (true, Guess::LikelyFasta | Guess::Ambiguous) => {
+            Guess::Fasta if is_named => Self::NamedTexts,
+            Guess::LikelyFasta if alternates => Self::NamedTexts,
+            _ if alternates && is_named && !is_bound => Self::NamedTexts,
+            _ if is_named && (guess != Guess::Text || alternates && !has_bounds) => {
                 return Err(Error::invalid(format!(
                     "{} may be FASTA or a list; end its name in .fa, or give its first pattern with -e",
                     source.name()
@@ -138,7 +139,9 @@ impl<F: FnMut(&[u8], &[u8], u64) -> usize> Lines<'_, F> {
                 self.record = Some((header.trim_ascii().to_vec(), self.number));
             }
             _ if self.record.is_none() => return Err(self.damage("text before the first '>' line")),
-            (Layout::NamedTexts, _) => self.letters.extend(line.trim_ascii()),
+            (Layout::NamedTexts, _) if !sniff::is_sequence(line) => {
+                self.letters.extend(line.trim_ascii());
+            }
             _ if line.contains(&b'>') => {
                 return Err(self.damage("'>' inside a sequence line; a header must start its line"));
             }

@@ -94,10 +94,9 @@ impl Patterns {
             }
         }
         // Decoded text is valid UTF-8, in which nothing else could be found.
-        let is_invalid = |&index: &usize| str::from_utf8(loaded.letters.get(index)).is_err();
         if inputs.encoding.is_some()
             && inputs.kind != Some(Kind::Raw)
-            && let Some(index) = (0..loaded.len()).find(is_invalid)
+            && let Some(index) = loaded.not_utf8().next()
         {
             return Err(Error::invalid(format!(
                 "{} is not UTF-8; --encoding is for the inputs alone, so save the patterns as UTF-8",
@@ -183,6 +182,15 @@ impl<'a> Loaded<'a> {
         self.names.push(name);
         self.letters.push(letters);
         self.origins.push(origin);
+    }
+
+    fn not_utf8(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(|&index| str::from_utf8(self.letters.get(index)).is_err())
+    }
+
+    /// The first pattern from a file that was saved in another encoding than UTF-8.
+    pub(super) fn first_legacy(&self) -> Option<usize> {
+        self.not_utf8().find(|&index| self.origins[index].0.is_some())
     }
 
     /// Whether some pattern has a character that other encodings than UTF-8 write differently.

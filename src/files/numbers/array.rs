@@ -94,7 +94,8 @@ impl Array {
             return Ok(dtype.map(|dtype| Self { dtype, is_big_endian: false, len: None }));
         }
         let mut sample = input.reader.peek(MOST_HEADER).to_vec();
-        // Python 2 wrote a shape as `(3L,)`. The header's text starts behind its length.
+        // Python 2 wrote a shape as `(3L,)`. The header's text starts behind two bytes of version
+        // and up to four of length.
         for at in NPY_MARK.len() + 6..sample.len() {
             if sample[at] == b'L' && sample[at - 1].is_ascii_digit() {
                 sample[at] = b' ';

@@ -30,6 +30,8 @@ pub(super) fn number(cell: &[u8], decimal_comma: bool) -> Result<i128, Fault> {
 
 fn decimal(text: &str, decimal_comma: bool) -> Result<i128, &'static str> {
     const NOT_WHOLE: &str = "is not a whole number";
+    /// C's `%g`, and so awk, rounds to six digits.
+    const ROUNDED_FRACTION: usize = 5;
 
     if [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'].iter().any(|&mark| is_grouped(text, mark)) {
         return Err(if text.contains('.') && !text.ends_with(".000") {
@@ -55,6 +57,7 @@ fn decimal(text: &str, decimal_comma: bool) -> Result<i128, &'static str> {
             && !fraction.ends_with('0')
             && whole.len() == 1
             && unsigned.len() <= exponent
+            && fraction.len() < ROUNDED_FRACTION
     };
     let zeros = exponent - moved.len();
     if zeros > 0 && !is_exact() {

@@ -27,7 +27,7 @@ use array::Array;
 use text::{Ahead, Text};
 
 /// A chunk may start with all but one byte of an array's value.
-pub(super) const NEEDS: Needs = Needs { overlap: 7, line_numbers: false };
+pub(super) const NEEDS: Needs = Needs { overlap: 7, line_numbers: false, utf8: false };
 
 /// How far to interpret inputs that may hold numbers.
 pub(super) fn reading(inputs: &Inputs) -> Reading {

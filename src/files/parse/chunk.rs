@@ -7,12 +7,13 @@
 use std::io;
 use std::ops::Range;
 
+use encoding_rs::Encoding;
 use fearless_simd::Level;
 
 use super::{Fault, Parsed, Parser, Record, is_space};
 use crate::files::Source;
 use crate::files::read::gzip::MissingEof;
-use crate::files::read::{self, Block, Reader};
+use crate::files::read::{self, Block, Reader, binary};
 use crate::files::shard::Origin;
 use crate::files::write::printable;
 use crate::{Engine, Error};
@@ -24,7 +25,12 @@ pub(in crate::files) struct Needs {
     pub(in crate::files) overlap: usize,
     /// Whether to work out [`Chunk::lines`].
     pub(in crate::files) line_numbers: bool,
+    /// Whether a text that starts as ASCII must go on as UTF-8.
+    pub(in crate::files) utf8: bool,
 }
+
+pub(in crate::files) const NOT_UTF8: &str = "the text is not UTF-8, so a pattern that is not ASCII \
+    would be missed; give its --encoding, or --as text to search it as it is";
 
 /// What follows a chunk.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,6 +107,8 @@ pub(in crate::files) struct Scratch {
     parsed: Parsed,
     front: Parsed,
     guess: Option<Guess>,
+    /// The bytes of ASCII that the block starts with, if that is needed.
+    ascii: usize,
 }
 
 /// `parsed` holds the block from `at` on, if the parser is in the state `before` there.
@@ -123,6 +131,9 @@ impl Scratch {
             self.parsed.clear(0, 0);
             if needs.line_numbers {
                 self.parsed.lines = count_lines(bytes);
+            }
+            if needs.utf8 {
+                self.ascii = Encoding::ascii_valid_up_to(bytes);
             }
             return;
         };
@@ -158,6 +169,8 @@ pub(in crate::files) struct Seam<'a> {
     lines: u64,
     records: u64,
     sizes: RecordSizes,
+    /// The first character that is not ASCII, as far as it has come.
+    first_wide: Vec<u8>,
 }
 
 /// What tells FASTQ that lacks the end of its BGZF from a file that has been cut.
@@ -200,6 +213,7 @@ impl<'a> Seam<'a> {
             lines: 0,
             records: 0,
             sizes,
+            first_wide: Vec::new(),
         }
     }
 
@@ -228,6 +242,9 @@ impl<'a> Seam<'a> {
         level: Level,
         scratch: &'b mut Scratch,
     ) -> (Chunk<'b>, Option<Error>) {
+        if self.needs.utf8 && self.parser.is_none() {
+            self.check_utf8(scratch);
+        }
         let mut failure = scratch.block.failure.take();
         let repeated = self.tail.len();
         let continued = self.records > 0;
@@ -286,6 +303,24 @@ impl<'a> Seam<'a> {
         let error =
             fault.map(damage).or_else(|| Some(read::failure(self.source, self.place(), failure?)));
         (chunk, error)
+    }
+
+    /// Ends the text at its first character that is not ASCII, unless that is UTF-8. Where it comes
+    /// early, all the start of the text has been checked instead.
+    fn check_utf8(&mut self, Scratch { block, ascii, .. }: &mut Scratch) {
+        let from = if self.first_wide.is_empty() { *ascii } else { 0 };
+        let is_early = self.length + (from as u64) < binary::LOOK as u64;
+        self.first_wide.extend(block.bytes()[from..].iter().take(char::MAX.len_utf8()));
+        match str::from_utf8(&self.first_wide) {
+            Ok("") => {}
+            Err(error) if error.valid_up_to() == 0 && !is_early => {
+                if error.error_len().is_some() || block.is_last {
+                    (block.len, block.is_last) = (from, true);
+                    block.failure.get_or_insert_with(|| io::Error::other(NOT_UTF8));
+                }
+            }
+            _ => self.needs.utf8 = false,
+        }
     }
 
     /// Leaves all of the block in `scratch.parsed`, behind the open record's last letters.

@@ -22,11 +22,15 @@ pub(in crate::files) fn fasta(input: &[u8]) -> Option<Vec<Record>> {
     let (mut records, mut skipped) = (Vec::new(), false);
     let lines = || lines(input).filter(|line| !b";#!".contains(&line[0]));
     let body = lines().skip_while(|line| line[0] != b'>').filter(|line| line[0] != b'>');
-    let words = Vec::from_iter(body.flat_map(|line| line.split(|&byte| is_space(byte))));
+    let body = Vec::from_iter(body.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()));
+    let count = |is_sought: fn(&u8) -> bool| body.concat().into_iter().filter(is_sought).count();
     let is_mixed =
-        |word: &&[u8]| word.iter().any(u8::is_ascii_digit) && !word.iter().all(u8::is_ascii_digit);
-    let keeps_digits =
-        words.iter().any(is_mixed) || !words.concat().iter().any(u8::is_ascii_alphabetic);
+        |word: &[u8]| word.iter().any(u8::is_ascii_digit) && !word.iter().all(u8::is_ascii_digit);
+    let is_numbered =
+        |line: &&[u8]| line[0].is_ascii_digit() || line[line.len() - 1].is_ascii_digit();
+    let keeps_digits = count(u8::is_ascii_digit) > count(u8::is_ascii_alphabetic)
+        || !body.iter().any(is_numbered)
+            && body.iter().flat_map(|line| line.split(|&byte| is_space(byte))).any(is_mixed);
     for line in lines() {
         let mut letters = line.iter().filter(|&&byte| !is_space(byte));
         match (line, records.last_mut()) {

@@ -44,13 +44,18 @@ pub(in crate::files) fn known_format(start: &[u8]) -> Option<String> {
 }
 
 /// Whether control characters are strewn over it, as over packed data, numbers or UTF-16. A text may
-/// have a few, or one to part its fields, or the stretch of zeros that a crash leaves.
+/// have a few, or one to part its fields or its paths, or the stretch of zeros that a crash leaves.
 pub(in crate::files) fn looks_binary(start: &[u8]) -> bool {
     const MOST_STRAY: usize = 3;
+    /// Random bytes have one in ten.
+    const BYTES_A_STRAY: usize = 100;
 
+    // The look may end inside a character.
+    let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
+    let is_path = |path: &[u8]| path.len() > 2 && !path.iter().any(is_control);
+    let is_list = || start.rsplit(|&byte| byte == 0).skip(1).all(is_path);
     let controls = || start.chunk_by(|a, b| a | b == 0).filter(|run| is_control(&run[0])).count();
-    (start.contains(&0) || str::from_utf8(start).is_err())
-        && controls() > MOST_STRAY.max(start.len() / 100)
+    !(is_utf8 && is_list()) && controls() > MOST_STRAY.max(start.len() / BYTES_A_STRAY)
 }
 
 pub(in crate::files) fn is_utf32(start: &[u8]) -> bool {

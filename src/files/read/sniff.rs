@@ -33,9 +33,11 @@ pub(in crate::files) enum Guess {
 enum Line {
     /// Too many letters for a word.
     Sequence,
-    /// A few bases, or one word in capitals.
+    /// Fewer, but more bases than any word has.
+    Bases,
+    /// A few bases, or a long word in capitals.
     ShortSequence,
-    /// Any other word, or several in capitals.
+    /// Any other word, or several in capitals or in blocks of one length.
     Word,
     /// Only gaps, numbers or control characters.
     Nothing,
@@ -43,12 +45,11 @@ enum Line {
 }
 
 impl Line {
-    fn of(line: &[u8]) -> Self {
-        /// No word is as long.
-        const LEAST_SEQUENCE: usize = 25;
-        /// The letters of a block, where spaces part a line.
-        const BLOCK: usize = 10;
+    /// No word has so many letters, and none that is spelled in bases so many as the second.
+    const LEAST_SEQUENCE: usize = 25;
+    const LEAST_BASES: usize = 6;
 
+    fn of(line: &[u8]) -> Self {
         // Where files were joined without a line end, the next header follows the letters.
         let joint = line.windows(2).position(|pair| !is_space(pair[0]) && b">@".contains(&pair[1]));
         let words = Vec::from_iter(words(&line[..joint.map_or(line.len(), |at| at + 1)]));
@@ -56,26 +57,50 @@ impl Line {
         let count =
             |is_counted: fn(&u8) -> bool| text.iter().filter(|byte| is_counted(byte)).count();
         let letters = count(u8::is_ascii_alphabetic);
-        let others =
-            text.len() - letters - count(|byte| b"-*.?~".contains(byte) || byte.is_ascii_control());
-        let is_in_blocks = words.iter().rev().skip(1).all(|word| word.len() % BLOCK == 0);
-        let is_in_capitals = count(u8::is_ascii_lowercase) == 0;
+        let gaps = count(|byte| b"-*.?~:".contains(byte) || byte.is_ascii_control());
+        let signs = text.len() - letters - gaps;
         let is_dna = alphabet_of(&text) == Alphabet::Dna;
-        match () {
-            () if 10 * others > letters || line[0] == b'<' => Self::Prose,
-            () if letters == 0 => Self::Nothing,
-            () if is_dna || (is_in_blocks && is_in_capitals) => {
-                if letters < LEAST_SEQUENCE {
-                    Self::ShortSequence
-                } else {
-                    Self::Sequence
-                }
+        let is_in_capitals = count(u8::is_ascii_lowercase) == 0;
+        // Bases are known among many signs, as in AC[A/G]TG. Other letters only among a stray one.
+        let most_signs =
+            if is_dna && letters >= Self::LEAST_BASES { letters / 2 } else { letters / 10 };
+
+        if signs > most_signs || line[0] == b'<' {
+            Self::Prose
+        } else if letters == 0 {
+            Self::Nothing
+        } else if is_dna {
+            match letters {
+                Self::LEAST_SEQUENCE.. => Self::Sequence,
+                Self::LEAST_BASES.. => Self::Bases,
+                _ => Self::ShortSequence,
             }
-            () if others > 0 || !(is_in_blocks || is_in_capitals) => Self::Prose,
-            () if is_in_blocks && letters >= LEAST_SEQUENCE => Self::Sequence,
-            () => Self::Word,
+        } else if is_in_blocks(&words) && (is_in_capitals || signs == 0) {
+            match letters {
+                Self::LEAST_SEQUENCE.. => Self::Sequence,
+                Self::LEAST_BASES.. if is_in_capitals => Self::ShortSequence,
+                _ => Self::Word,
+            }
+        } else if is_in_capitals && signs == 0 {
+            Self::Word
+        } else {
+            Self::Prose
         }
     }
+}
+
+/// Whether spaces part the letters evenly, if at all: by tens, or often enough to be no chance.
+fn is_in_blocks(words: &[&[u8]]) -> bool {
+    let Some((last, blocks)) = words.split_last() else { return true };
+    let is_even = |first: &&[u8]| {
+        last.len() <= first.len() && blocks.iter().all(|block| block.len() == first.len())
+    };
+    blocks.iter().all(|block| block.len() % 10 == 0) || blocks.get(2).is_some_and(is_even)
+}
+
+/// Whether a line is surely part of a sequence, and so its spaces and numbers are not.
+pub(in crate::files) fn is_sequence(line: &[u8]) -> bool {
+    matches!(Line::of(line), Line::Sequence | Line::Bases)
 }
 
 /// The lines that are not blank.
@@ -105,36 +130,54 @@ pub(in crate::files) fn by_content(reader: &mut Reader) -> Guess {
     LOOKS.into_iter().find_map(look).unwrap_or(Guess::Text)
 }
 
+/// Quotations, prompts and operators have a space or a sign where a name starts.
+pub(in crate::files) fn is_name(title: &[u8]) -> bool {
+    title
+        .first()
+        .is_some_and(|&first| first.is_ascii_alphanumeric() || first == b'_' || first > 127)
+}
+
 /// `None` if nothing but headers has come yet.
 fn fasta<'a>(title: &[u8], lines: impl Iterator<Item = &'a [u8]>) -> Option<Guess> {
-    // Quotations, prompts and operators have a space or a sign where a name starts.
-    let is_named =
-        title.first().is_none_or(|first| first.is_ascii_alphanumeric() || !first.is_ascii());
-    let (mut guess, mut has_gaps) = (None, false);
+    let is_named = title.is_empty() || is_name(title);
+    let is_sentence = !is_named && words(title).count() > 1;
+    let (mut guess, mut has_gaps, mut has_sequence) = (None, false, false);
     for line in lines.filter(|line| !is_header_or_comment(line)) {
         match (Line::of(line), is_named) {
+            (Line::Prose, true) if has_sequence => return Some(Guess::Ambiguous),
             (Line::Prose, _) => return Some(Guess::Text),
-            (Line::Sequence, _) | (Line::ShortSequence, true) => return Some(Guess::Fasta),
-            (Line::ShortSequence, false) => guess = guess.or(Some(Guess::LikelyFasta)),
+            (Line::Sequence, _) | (Line::Bases, true) => return Some(Guess::Fasta),
+            (Line::ShortSequence, false) if is_sentence => guess = Some(Guess::Ambiguous),
+            (Line::Bases | Line::ShortSequence, _) => {
+                (guess, has_sequence) = (guess.or(Some(Guess::LikelyFasta)), true);
+            }
             (Line::Word, true) => guess = Some(Guess::LikelyFasta),
-            (Line::Word, false) => guess = Some(Guess::Ambiguous),
+            (Line::Word, false) => {
+                guess = guess.filter(|_| has_sequence).or(Some(Guess::Ambiguous))
+            }
             (Line::Nothing, _) => has_gaps |= words(line).next().is_some(),
         }
     }
     guess.or((has_gaps && is_named).then_some(Guess::LikelyFasta))
 }
 
-/// A record has its `+` line. Without one, only bases show that it is damaged and no text.
-fn fastq<'a>(title: &[u8], lines: impl Iterator<Item = &'a [u8]>) -> Option<Guess> {
+/// A record has its `+` line. Without one, only bases or qualities show that it is damaged and no text.
+fn fastq<'a>(title: &[u8], lines: impl Iterator<Item = &'a [u8]> + Clone) -> Option<Guess> {
     let is_plus = |line: &[u8]| {
         let again = line.strip_prefix(b"+").map(<[u8]>::trim_ascii);
         again.is_some_and(|again| again.is_empty() || again == title.trim_ascii())
     };
     let mut lines = lines.peekable();
     let first = *lines.peek()?;
+    let has_qualities = matches!(Vec::from_iter(lines.clone().take(3))[..],
+        [letters, [b'+', ..], qualities] if letters.len() == qualities.len());
     let is_damaged = match Line::of(first) {
-        Line::ShortSequence => alphabet_of(first) == Alphabet::Dna,
-        line => line == Line::Sequence,
+        Line::Sequence | Line::Bases => true,
+        Line::ShortSequence if !first.iter().any(u8::is_ascii_lowercase) => {
+            has_qualities || alphabet_of(first) == Alphabet::Dna
+        }
+        Line::ShortSequence | Line::Word => has_qualities,
+        Line::Nothing | Line::Prose => false,
     };
     let is_one_word = |line: &&[u8]| line.trim_ascii_end().iter().all(u8::is_ascii_graphic);
     let is_sound = lines
@@ -150,9 +193,10 @@ fn fasta_behind_preamble<'a>(lines: impl Iterator<Item = &'a [u8]> + Clone) -> G
     let is_preamble = |line: &&[u8]| line[0] != b'>';
     let titles = lines.clone().take_while(is_preamble).filter(|line| !is_header_or_comment(line));
     let titles = titles.take(MOST_TITLES + 1).count();
-    let mut body =
-        lines.skip_while(is_preamble).filter(|line| !is_header_or_comment(line)).map(Line::of);
-    let is_sequence = |line| matches!(line, Line::Sequence | Line::ShortSequence);
+    let records = lines.skip_while(is_preamble);
+    let is_named = records.clone().next().is_some_and(|header| is_name(&header[1..]));
+    let mut body = records.filter(|line| !is_header_or_comment(line)).map(Line::of);
+    let is_sequence = |line| matches!(line, Line::Sequence | Line::Bases | Line::ShortSequence);
     if titles > MOST_TITLES
         || !body.clone().any(is_sequence)
         || body.clone().any(|line| line == Line::Prose)
@@ -161,20 +205,25 @@ fn fasta_behind_preamble<'a>(lines: impl Iterator<Item = &'a [u8]> + Clone) -> G
     }
     match (titles, body.any(|line| line == Line::Sequence)) {
         (0, true) => Guess::Fasta,
-        (0, false) => Guess::LikelyFasta,
+        (0, false) if is_named => Guess::LikelyFasta,
         _ => Guess::Ambiguous,
     }
 }
 
 /// Whether the digits of a FASTA file are letters, as in colour space or a matrix of traits. They
-/// otherwise stand apart from the letters, and number the lines.
+/// otherwise number its lines, and so stand at the ends of those.
 pub(in crate::files) fn has_digit_letters(reader: &mut Reader) -> bool {
     let body = lines(reader.peek(LOOKS[0]))
         .skip_while(|line| line[0] != b'>')
-        .filter(|line| !is_header_or_comment(line));
-    let has = |is_sought: fn(&u8) -> bool| body.clone().flatten().any(is_sought);
-    has(u8::is_ascii_digit)
-        && (!has(u8::is_ascii_alphabetic) || body.flat_map(words).flatten().any(u8::is_ascii_digit))
+        .filter(|line| !is_header_or_comment(line))
+        .map(<[u8]>::trim_ascii);
+    let count =
+        |is_sought: fn(&u8) -> bool| body.clone().flatten().filter(|b| is_sought(b)).count();
+    let (digits, letters) = (count(u8::is_ascii_digit), count(u8::is_ascii_alphabetic));
+    let is_numbered =
+        |line: &[u8]| line.first().into_iter().chain(line.last()).any(u8::is_ascii_digit);
+    let is_apart = |line: &[u8]| !words(line).flatten().any(u8::is_ascii_digit);
+    digits > letters || !(body.clone().any(is_numbered) || body.clone().all(is_apart))
 }
 
 /// The extension under that of any compression, in lower case.
@@ -190,7 +239,8 @@ pub(in crate::files) fn by_extension(path: &Path) -> Option<Kind> {
 
 /// Whether its name is that of a text whose lines often start with `>` or `@`.
 pub(in crate::files) fn is_prose(path: &Path) -> bool {
-    const PROSE: [&str; 8] = ["md", "markdown", "rst", "eml", "mbox", "log", "bat", "cmd"];
+    const PROSE: &[&str] =
+        &["md", "markdown", "rst", "eml", "mbox", "log", "bat", "cmd", "sql", "csv", "tsv"];
     extension(path).is_some_and(|extension| PROSE.contains(&&*extension))
 }
 
@@ -225,22 +275,27 @@ fn first_letters(bytes: &[u8]) -> impl Iterator<Item = u8> {
 
 /// DNA when nine in ten of the letters are A, C, G, T, U or N, or when it is rich in IUPAC codes.
 fn alphabet_of(bytes: &[u8]) -> Alphabet {
-    /// One peptide of this length in a hundred has only the letters of IUPAC codes, and one of those
-    /// in five has enough bases. From the second length on, only a repeat lacks the others.
+    /// Of peptides this long, one in 500 has only the letters of IUPAC codes and 60% of bases.
     const LEAST_PRIMER: usize = 10;
+    /// I is common in peptides, so a primer with inosine must be longer.
+    const LEAST_WITH_INOSINE: usize = 17;
+    /// A protein this long has some letter that is no IUPAC code, unless it is a repeat.
     const LEAST_CONSENSUS: usize = 50;
 
-    let (mut letters, mut plain, mut coded, mut seen) = (0, 0, 0, 0u8);
+    let (mut letters, mut plain, mut coded, mut inosine, mut seen) = (0, 0, 0, 0, 0u8);
     for letter in first_letters(bytes) {
         let bases = bases(letter);
         letters += 1;
         coded += usize::from(bases != 0);
+        inosine += usize::from(letter == b'I');
         plain += usize::from(bases.count_ones() == 1 || letter == b'N');
         seen |= if bases.count_ones() == 1 { bases } else { 0 };
     }
-    let is_rich = coded == letters
-        && seen.count_ones() >= 3
-        && (letters >= LEAST_CONSENSUS || letters >= LEAST_PRIMER && 5 * plain >= 3 * letters);
+    let least_primer = if inosine > 0 { LEAST_WITH_INOSINE } else { LEAST_PRIMER };
+    let is_primer =
+        coded + inosine == letters && letters >= least_primer && 5 * plain >= 3 * letters;
+    let is_consensus = coded == letters && letters >= LEAST_CONSENSUS;
+    let is_rich = seen.count_ones() >= 3 && (is_primer || is_consensus);
     if is_rich || 10 * plain >= 9 * letters { Alphabet::Dna } else { Alphabet::Protein }
 }
 

@@ -116,7 +116,9 @@ fn holds_puzzle(fields: &[u8]) -> bool {
     // A solution is ruled out at the speed of vectors.
     fields.iter().fold(0, |others, byte| others + usize::from(!is_clue(byte))) > 1
         && fields.len() >= LEAST_DAMAGED_BEFORE_PUZZLE
-        && fields.split(|&byte| is_separator(byte)).any(is_puzzle)
+        && (fields.split(|&byte| is_separator(byte)))
+            .take_while(|field| !matches!(field, [b'#'] | [b'/', b'/', ..]))
+            .any(is_puzzle)
 }
 
 /// Whether what starts like a comment is a puzzle or a row with `#` for its blanks.

@@ -273,7 +273,11 @@ impl<'a> Output<'a> {
         if matches!(self.format, None | Some(Format::Table | Format::Tsv)) {
             return self.check_name(written);
         }
-        Err(Error::invalid(format!("{}: lines and records are written as they stand", self.name)))
+        Err(Error::invalid(format!(
+            "{}: lines and records are written as they stand, in no format of rows; name the file \
+             .txt, .fa or .fq",
+            self.name
+        )))
     }
 
     /// Refuses to replace, or add to, one of the files that the results come from.

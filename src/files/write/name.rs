@@ -6,9 +6,10 @@ use crate::files::Kind;
 
 /// Formats that go by their extension, whether lanework writes them or not.
 const FORMATS: &str = "csv tsv jsonl bed paf maf sam svg png jpeg webp tiff \
-    bam cram vcf bcf gff gff3 gtf gb gbk embl gfa m8 bw bigwig bigbed 2bit \
-    json yaml yml toml xml html pdf docx xls xlsx ods parquet arrow feather avro npy npz h5 hdf5 sqlite \
-    gif bmp avif heic jxl zip tar tgz 7z rar lz4 lzma lz br";
+    bam cram vcf bcf gff gff3 gtf gb gbk gbff genbank embl gfa m8 wig bw bigwig bigbed 2bit \
+    json yaml yml toml xml htm html pdf doc docx xls xlsm xlsx ods \
+    parquet arrow feather avro orc npy npz pkl pickle rds rdata mat h5 hdf5 db sqlite duckdb \
+    gif bmp avif heic jxl zip tar tgz tbz tbz2 txz 7z rar lz4 lzma lz br z";
 
 #[derive(Clone, Copy)]
 pub(super) enum Compression {

@@ -40,7 +40,9 @@ impl Draft {
         let names = names.prefix(".lanework-").rand_bytes(12);
         let (file, hidden) =
             names.make_in(folder, |path| AtomicWriteFile::open(path))?.into_parts();
-        earlier.inspect(|earlier| copy_permissions(&target, earlier, file.as_file()));
+        if let Some(earlier) = earlier {
+            copy_permissions(&target, &earlier, file.as_file());
+        }
         Ok(Self { file, staged: Staged { hidden, target } })
     }
 
