@@ -144,6 +144,7 @@ fn fasta<'a>(title: &[u8], lines: impl Iterator<Item = &'a [u8]>) -> Option<Gues
     let (mut guess, mut has_gaps, mut has_sequence) = (None, false, false);
     for line in lines.filter(|line| !is_header_or_comment(line)) {
         match (Line::of(line), is_named) {
+            (Line::Prose, true) if has_sequence && line[0] == b'@' => return Some(Guess::Fasta),
             (Line::Prose, true) if has_sequence => return Some(Guess::Ambiguous),
             (Line::Prose, _) => return Some(Guess::Text),
             (Line::Sequence, _) | (Line::Bases, true) => return Some(Guess::Fasta),
