@@ -2,73 +2,35 @@
 
 mod column;
 pub(crate) mod cuda;
+mod device;
+mod element;
+pub(crate) mod lock;
+#[cfg(feature = "files")]
+pub(crate) mod map;
 pub(crate) mod memory;
 mod monitor;
+#[cfg(feature = "files")]
+pub(crate) mod scan;
 mod schedule;
 pub(crate) mod simd;
 
-use std::fmt;
 use std::num::NonZeroUsize;
-use std::str::FromStr;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use column::Place;
-pub use column::{Column, Element, Input};
-pub use cuda::GpuInfo;
+pub use column::{Column, Input};
+pub use cuda::info::GpuInfo;
+pub use device::Device;
+pub use element::Element;
+pub(crate) use lock::lock;
 pub use monitor::{Monitor, Progress, Stage, Stats};
 pub(crate) use schedule::{Kernel, Schedule};
 pub use simd::SimdLevel;
 
 use crate::{Error, Result};
-use cuda::{Gpu, Queue, Resident};
-
-/// The device that an [`Engine`] gives host data to.
-///
-/// It parses from and prints as `auto`, `cpu`, `cuda` or `cuda:N`.
-///
-/// ```
-/// assert_eq!("cuda:1".parse::<lanework::Device>()?, lanework::Device::Cuda(1));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Device {
-    /// The CPU, handing over to [a GPU](EngineBuilder::auto_gpu) only once that is projected to finish sooner.
-    #[default]
-    Auto,
-    /// The CPU alone. The GPU driver is never loaded.
-    Cpu,
-    /// The NVIDIA GPU with this number.
-    Cuda(usize),
-}
-
-impl FromStr for Device {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let name = name.to_ascii_lowercase();
-        match name.as_str() {
-            "auto" => Ok(Self::Auto),
-            "cpu" => Ok(Self::Cpu),
-            "cuda" => Ok(Self::Cuda(0)),
-            _ => name
-                .strip_prefix("cuda:")
-                .and_then(|number| number.parse().ok())
-                .map(Self::Cuda)
-                .ok_or_else(|| Error::invalid("the device must be auto, cpu, cuda or cuda:N")),
-        }
-    }
-}
-
-impl fmt::Display for Device {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Auto => f.write_str("auto"),
-            Self::Cpu => f.write_str("cpu"),
-            Self::Cuda(number) => write!(f, "cuda:{number}"),
-        }
-    }
-}
+use cuda::gpu::Gpu;
+use cuda::queue::Queue;
+use cuda::resident::Resident;
 
 /// The options of an [`Engine`]. None of them changes any result. Under a limit on the process's
 /// address space, the threads and the memory are lowered to what fits it.
@@ -394,9 +356,4 @@ impl Engine {
         self.monitor.computed(home, bytes);
         Ok(result)
     }
-}
-
-/// Locks a mutex. A panic under it reaches the caller through its own thread, so is no news here.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,11 +1,13 @@
 //! What a job tells those who watch it: progress, timings and notes. And how they stop it.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Device, lock};
+use super::device::Device;
+use super::lock::lock;
 use crate::{Error, Result};
 
 /// A step on the road from input to output.

@@ -6,16 +6,21 @@
 //! if the GPU fails.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
 use fearless_simd::Level;
 
-use super::cuda::{Gpu, Queue, Span};
-use super::monitor::add_time;
-use super::{Device, Engine, Stage, lock};
+use super::Engine;
+use super::cuda::buffer::Span;
+use super::cuda::gpu::Gpu;
+use super::cuda::queue::Queue;
+use super::device::Device;
+use super::lock::lock;
+use super::monitor::{Stage, add_time};
 use crate::{Error, Result};
 
 /// A chunk and its parsed copy stay in a 1 MiB second-level cache from reading to writing.

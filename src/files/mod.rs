@@ -21,7 +21,6 @@ mod count;
 mod find;
 mod inputs;
 mod numbers;
-mod order;
 mod paint;
 mod parse;
 mod pipeline;

@@ -1,18 +1,16 @@
-//! The one road from an input to a job: read, parse, join, compute, write.
+//! Takes an input through an ordered [`scan`]: claim, fetch, parse, join, and then a job's own steps.
 //!
-//! Each thread takes a block down the whole road, so the bytes stay in its cache, and the stages
-//! overlap because the threads are at different places on it. Memory is bounded by the threads'
-//! buffers. The steps that must keep the input's order go through [`Turns`].
+//! Memory is bounded by the threads' buffers.
 
 use std::sync::Mutex;
 
-use super::order::{Order, Ticket, Turns};
 use super::parse::chunk::{Chunk, Needs, Scratch, Seam};
-use super::read::{Block, Reader};
 use super::survey::OpenInput;
 use super::write::Output;
+use crate::engine::lock::lock;
+use crate::engine::scan::{Ticket, Turns, scan};
 use crate::engine::simd::LANES;
-use crate::engine::{Kernel, Schedule, lock};
+use crate::engine::{Kernel, Schedule};
 use crate::{Engine, Error, Result, Stage};
 
 /// The most that a thread holds for each byte of its chunk: when every other byte starts a record,
@@ -45,13 +43,6 @@ pub(super) struct Step<'a> {
     pub(super) schedule: &'a Schedule<'a>,
     /// The most bytes that a chunk may have, which is also the most hits that a thread may hold.
     pub(super) most_chunk: usize,
-}
-
-/// The reader, and what threads note under its lock.
-struct Head {
-    reader: Reader,
-    next_ticket: Option<u64>,
-    reported: u64,
 }
 
 impl<'a, W: Default + Send> Pipeline<'a, W> {
@@ -94,15 +85,27 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
             .remaining()
             .map_or(u64::MAX, |left| left.div_ceil(self.chunk_size() as u64));
         let busy = chunks.clamp(1, threads.len() as u64) as usize;
-        let order = Order::new(busy);
-        let head = Mutex::new(Head { reader: input.reader, next_ticket: Some(0), reported: 0 });
         let seam = Seam::new(input.source, input.parser.clone(), self.needs);
         let seam = Turns::new(seam.starting_at(input.origin));
         let (engine, schedule, needs, most_chunk) =
             (self.engine, &self.schedule, self.needs, self.most_chunk);
         let (monitor, level) = (engine.monitor(), engine.level());
 
-        let take_chunk = |ticket: &Ticket<'_>, scratch: &mut Scratch, state: &mut W| {
+        let (mut reader, mut has_ended, mut reported) = (input.reader, false, 0);
+        let claim = |(scratch, _): &mut (Scratch, W)| {
+            let block = (!has_ended).then_some(&mut scratch.block)?;
+            block.gap = needs.overlap.next_multiple_of(LANES);
+            monitor.time(Stage::Reading, || reader.claim(self.chunk_size(), block));
+            has_ended = block.is_last;
+
+            let taken = reader.taken();
+            monitor.advance(taken - std::mem::replace(&mut reported, taken));
+            if let Some(size) = self.size {
+                schedule.reached(self.finished + taken, size);
+            }
+            Some(())
+        };
+        let outcome = scan(engine, &mut threads[..busy], claim, |ticket, (), (scratch, state)| {
             monitor.check()?;
             monitor.time(Stage::Reading, || {
                 scratch.block.fetch();
@@ -116,26 +119,9 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
                 Ok(chunk)
             })?;
             job(&Step { ticket, engine, schedule, most_chunk }, &chunk, state)
-        };
-        let take_chunks = |(scratch, state): &mut (Scratch, W)| {
-            while let Some(ticket) = self.claim(&head, &order, &mut scratch.block) {
-                if let Err(error) = take_chunk(&ticket, scratch, state) {
-                    ticket.end_job(Err(error));
-                }
-            }
-        };
-        // Threads of its own, since a job that waits for a pipe must not hold up the engine's.
-        std::thread::scope(|scope| {
-            let (own, others) = threads[..busy].split_at_mut(1);
-            for thread in others {
-                // Where the system refuses a thread, the others do its work.
-                std::thread::Builder::new().spawn_scoped(scope, || take_chunks(thread)).ok();
-            }
-            take_chunks(&mut own[0]);
         });
-
-        self.finished += lock(&head).reported;
-        order.outcome().map_err(|error| input.origin.locate(error))
+        self.finished += reported;
+        outcome.map_err(|error| input.origin.locate(error))
     }
 
     pub(super) fn threads(&self) -> usize {
@@ -145,29 +131,6 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
     /// What the threads have kept.
     pub(super) fn into_states(self) -> Vec<W> {
         lock(&self.threads).drain(..).map(|(_, state)| state).collect()
-    }
-
-    /// Makes `block` the input's next, unless the input or the job has ended.
-    fn claim<'o>(
-        &self,
-        head: &Mutex<Head>,
-        order: &'o Order,
-        block: &mut Block,
-    ) -> Option<Ticket<'o>> {
-        let monitor = self.engine.monitor();
-        let mut head = monitor.wait_for(Stage::Reading, || lock(head));
-        let number = head.next_ticket.filter(|_| !order.has_ended())?;
-        let ticket = order.ticket(number);
-        block.gap = self.needs.overlap.next_multiple_of(LANES);
-        monitor.time(Stage::Reading, || head.reader.claim(self.chunk_size(), block));
-        head.next_ticket = (!block.is_last).then_some(number + 1);
-
-        let taken = head.reader.taken();
-        monitor.advance(taken - std::mem::replace(&mut head.reported, taken));
-        if let Some(size) = self.size {
-            self.schedule.reached(self.finished + taken, size);
-        }
-        Some(ticket)
     }
 
     fn chunk_size(&self) -> usize {

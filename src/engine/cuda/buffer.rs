@@ -1,16 +1,18 @@
-//! Device memory: owned, borrowed from an owner here, or borrowed from another library.
+//! Device memory, owned or borrowed, and the forms in which kernels take it.
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::driver::{self, output};
-use super::{Doing, Gpu, Queue};
-use crate::{Element, Error, Result};
+use super::driver::{self, Doing, output};
+use super::gpu::Gpu;
+use crate::Result;
+use crate::engine::element::Element;
 
 /// An array in device memory, freed behind the work on the stream that allocated it.
 pub(crate) struct Buffer<T> {
-    gpu: &'static Gpu,
+    pub(super) gpu: &'static Gpu,
     stream: driver::Stream,
     address: u64,
     len: usize,
@@ -62,10 +64,6 @@ impl<T> Buffer<T> {
     pub(crate) fn span(&self) -> Span<'_, T> {
         Span { address: self.address, len: self.len, owner: PhantomData }
     }
-
-    pub(crate) fn resident(&self) -> Resident<'_, T> {
-        Resident { gpu: self.gpu, span: self.span(), producer: None }
-    }
 }
 
 impl<T> Drop for Buffer<T> {
@@ -100,9 +98,9 @@ impl<T> Drop for Buffer<T> {
 
 /// A borrowed stretch of device memory.
 pub(crate) struct Span<'a, T> {
-    address: u64,
-    len: usize,
-    owner: PhantomData<&'a T>,
+    pub(super) address: u64,
+    pub(super) len: usize,
+    pub(super) owner: PhantomData<&'a T>,
 }
 
 impl<T> Clone for Span<'_, T> {
@@ -150,71 +148,6 @@ pub(crate) struct Values {
 impl<T: Element> From<Span<'_, T>> for Values {
     fn from(Span { address, len, .. }: Span<'_, T>) -> Self {
         Self { address, len: len as u64, width: size_of::<T>() as u64, sign: T::SIGN }
-    }
-}
-
-/// A span with its GPU and, if another library made it, the stream that did.
-#[derive(Clone, Copy)]
-pub(crate) struct Resident<'a, T> {
-    pub(crate) gpu: &'static Gpu,
-    pub(crate) span: Span<'a, T>,
-    producer: Option<usize>,
-}
-
-impl<T> Resident<'_, T> {
-    /// # Safety
-    /// As [`Input::from_device_pointer`](crate::Input::from_device_pointer).
-    pub(crate) unsafe fn foreign(
-        address: u64,
-        len: usize,
-        device: usize,
-        stream: usize,
-    ) -> Result<Self> {
-        let gpu = Gpu::start(device)?;
-        if !address.is_multiple_of(size_of::<T>() as u64) {
-            return Err(Error::invalid(format!("address {address:#x} is misaligned for its type")));
-        }
-        let _current = gpu.enter()?;
-        let mut home: i32 = -1;
-        let attribute = driver::POINTER_DEVICE_ORDINAL;
-        // An empty array's address may be any.
-        if len > 0 {
-            // SAFETY: this attribute is an `int`, which a call on an unknown address leaves alone.
-            _ = unsafe {
-                driver::cuPointerGetAttribute((&raw mut home).cast(), attribute, address)
-            };
-            if usize::try_from(home) != Ok(device) {
-                let reason = format!("address {address:#x} is not on cuda:{device}");
-                return Err(Error::invalid(reason));
-            }
-        }
-        Ok(Self { gpu, span: Span { address, len, owner: PhantomData }, producer: Some(stream) })
-    }
-
-    pub(crate) fn slice(self, range: Range<usize>) -> Self {
-        Self { span: self.span.slice(range), ..self }
-    }
-
-    /// A queue whose work starts once the values are complete.
-    pub(crate) fn queue(&self) -> Result<Queue> {
-        let mut queue = self.gpu.queue()?;
-        queue.await_producer(self).map(|()| queue)
-    }
-}
-
-impl Queue {
-    /// Lets later work read a further input.
-    pub(crate) fn adopt<'a, T>(&mut self, input: Resident<'a, T>) -> Result<Span<'a, T>> {
-        let (own, other) = (self.gpu().number, input.gpu.number);
-        if own != other {
-            return Err(Error::invalid(format!("the inputs are on cuda:{own} and cuda:{other}")));
-        }
-        self.await_producer(&input).map(|()| input.span)
-    }
-
-    fn await_producer<T>(&mut self, input: &Resident<'_, T>) -> Result<()> {
-        // SAFETY: the caller of `foreign` keeps the stream valid.
-        input.producer.map_or(Ok(()), |stream| unsafe { self.follow(stream as driver::Stream) })
     }
 }
 

@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
+use crate::{Error, Result};
+
 const LIBRARY_NAME: &CStr = c"libcuda.so.1";
 
 // SAFETY: the driver's initialisers have no preconditions.
@@ -169,4 +171,18 @@ functions! {
     fn cuEventCreate(event: &mut Event, flags: c_uint);
     fn cuEventRecord(event: Event, stream: Stream);
     fn cuEventSynchronize(event: Event);
+}
+
+/// Turns the driver's error into one that says what was being done.
+pub(super) trait Doing<T> {
+    fn doing(self, device: usize, action: impl std::fmt::Display) -> Result<T>;
+}
+
+impl<T> Doing<T> for Result<T, DriverError> {
+    fn doing(self, device: usize, action: impl std::fmt::Display) -> Result<T> {
+        self.map_err(|error| match error {
+            DriverError::OUT_OF_MEMORY => Error::GpuMemory { device, action: action.to_string() },
+            _ => Error::Gpu { device, reason: format!("{error} while {action}") },
+        })
+    }
 }

@@ -1,55 +1,16 @@
 //! An ordered queue of copies and launches on one GPU.
-//!
-//! Copies from ordinary memory are slow and pinning memory is slower, so each queue keeps two
-//! small pinned slots. The host fills one while the GPU empties the other.
 
 use std::ffi::CStr;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 
-use super::driver::{self, DriverError, output};
-use super::{Buffer, Current, Doing, Gpu, Module, Span};
+use super::buffer::{Buffer, Span};
+use super::driver::{self, Doing};
+use super::gpu::{Current, Gpu, Module};
+use super::stream::{SLOT_BYTES, Stream};
 use crate::Result;
-use crate::engine::lock;
-
-/// Long enough for a copy to run at the link's speed; pinning it takes about a millisecond.
-const SLOT_BYTES: usize = 1 << 20;
-
-/// Pinned host memory, and the event that marks the end of its last copy.
-#[derive(Clone, Copy)]
-struct Slot {
-    memory: *mut u8,
-    copied: driver::Event,
-}
-
-/// What a queue borrows from its GPU. Never destroyed, only reused.
-#[derive(Clone, Copy)]
-pub(super) struct Stream {
-    handle: driver::Stream,
-    slots: [Slot; 2],
-    followed: driver::Event,
-}
-
-impl Stream {
-    fn new() -> Result<Self, DriverError> {
-        // SAFETY: these only make objects. Flags of 0 keep the memory cached for reading.
-        let (event, memory, handle) = unsafe {
-            (
-                || output(|event| driver::cuEventCreate(event, driver::EVENT_DISABLE_TIMING)),
-                output(|memory| driver::cuMemHostAlloc(memory, 2 * SLOT_BYTES, 0))?,
-                output(|stream| driver::cuStreamCreate(stream, driver::STREAM_NON_BLOCKING))?,
-            )
-        };
-        Ok(Self {
-            handle,
-            slots: [
-                Slot { memory, copied: event()? },
-                Slot { memory: memory.wrapping_add(SLOT_BYTES), copied: event()? },
-            ],
-            followed: event()?,
-        })
-    }
-}
+use crate::engine::lock::lock;
 
 /// The grid of a launch.
 #[derive(Clone, Copy)]
@@ -268,6 +229,33 @@ impl Drop for Queue {
         // borrowed memory.
         self.finish().ok();
         lock(&self.gpu.idle_streams).push(self.stream);
+    }
+}
+
+/// Something that is made on each GPU when it is first needed there.
+pub(crate) struct PerGpu<T>(Mutex<Vec<(usize, Arc<T>)>>);
+
+impl<T> Default for PerGpu<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> PerGpu<T> {
+    pub(crate) fn get(
+        &self,
+        queue: &mut Queue,
+        make: impl FnOnce(&mut Queue) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let (mut made, gpu) = (lock(&self.0), queue.gpu().number());
+        if let Some((_, value)) = made.iter().find(|(home, _)| *home == gpu) {
+            return Ok(Arc::clone(value));
+        }
+        let value = Arc::new(make(queue)?);
+        // Other queues will read it.
+        queue.finish()?;
+        made.push((gpu, Arc::clone(&value)));
+        Ok(value)
     }
 }
 

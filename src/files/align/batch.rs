@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use super::pairing::Pairing;
 use super::records::Records;
 use crate::align::{Algorithm, Pairs, Sequences};
-use crate::engine::{Schedule, lock};
+use crate::engine::Schedule;
+use crate::engine::lock::lock;
 
 /// A batch for each thread, in a GPU's chunks: many blocks on the CPU, and half of one on a GPU.
 const CHUNKS_A_THREAD: usize = 2;

@@ -3,10 +3,9 @@
 //! One thread gathers `records` into batches, as their `pairing` asks. Meanwhile the engine's
 //! threads compare the earlier ones and encode their results, which `run` writes in order.
 
-mod ahead;
 mod batch;
 mod formats;
-mod pairing;
+pub(crate) mod pairing;
 mod records;
 mod run;
 mod sam;
@@ -18,9 +17,10 @@ use std::sync::mpsc;
 
 pub use pairing::Pairing;
 
+use super::inputs::Inputs;
 use super::survey::Reading;
 use super::write::rows::{Cell, Encoder, Field};
-use super::{Format, Inputs, Output};
+use super::write::{Format, Output};
 use crate::align::{Algorithm, Aligner, Alignment, Found, Meter, Mode};
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use batch::{Batch, Sizes, Spares};

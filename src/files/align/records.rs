@@ -5,16 +5,23 @@ use std::ops::Range;
 
 use memchr::memchr2;
 
-use super::ahead::Ahead;
 use crate::align::Sequences;
 use crate::engine::Schedule;
+use crate::engine::map::Prefetch;
+use crate::files::inputs::{Inputs, Kind, Source};
 use crate::files::parse::chunk::{Needs, Next, Scratch, Seam};
 use crate::files::parse::{Parser, is_space};
 use crate::files::read::{Reader, sniff};
-use crate::files::shard::{Cut, Cutter, Numbering, Origin, Part, Unit};
+use crate::files::shard::Part;
+use crate::files::shard::cutter::{Cut, Cutter, Numbering, Origin};
+use crate::files::shard::unit::Unit;
 use crate::files::survey::OpenInput;
-use crate::files::{Inputs, Kind, Source};
 use crate::{Alphabet, Engine, Error, Result, Stage};
+
+/// With so many blocks ahead, the reader of a plain file is bound by its own copying.
+const MOST_AHEAD: usize = 8;
+/// One more block is claimed ahead after so many have been read, so a small input wakes no thread.
+const BLOCKS_A_STEP: usize = 4;
 
 /// Byte strings, end to end.
 struct Strings {
@@ -156,7 +163,11 @@ pub(super) struct RecordReader<'a> {
     parser: Option<Parser>,
     seam: Seam<'a>,
     scratch: Scratch,
-    ahead: Ahead,
+    ahead: Prefetch<Scratch>,
+    block_size: usize,
+    /// The most blocks that may be claimed ahead, and those that have been read.
+    most_ahead: usize,
+    blocks: usize,
     names: Vec<u8>,
     pieces: VecDeque<Piece>,
     lines: u64,
@@ -188,6 +199,7 @@ impl<'a> RecordReader<'a> {
             (None, _) => (Layout::Lines, alphabet),
         };
         let block_size = schedule.chunk_size_on(false).min(most_block.max(1));
+        let (level, format) = (schedule.engine().level(), parser.clone());
         Ok(Self {
             engine: schedule.engine(),
             source,
@@ -202,7 +214,13 @@ impl<'a> RecordReader<'a> {
             keeps_qualities: wants_qualities && matches!(parser, Some(Parser::Fastq(_))),
             reader,
             seam: Seam::new(source, parser.clone(), Needs::default()),
-            ahead: Ahead::new(parser.clone(), block_size, most_block),
+            ahead: Prefetch::new(move |scratch: &mut Scratch| {
+                scratch.block.fetch();
+                scratch.prepare(level, format.as_ref(), Needs::default());
+            }),
+            block_size,
+            most_ahead: MOST_AHEAD.min(most_block / block_size),
+            blocks: 0,
             parser,
             scratch: Scratch::default(),
             names: Vec::new(),
@@ -350,8 +368,22 @@ impl<'a> RecordReader<'a> {
         Ok(true)
     }
 
+    /// Makes the scratch the next block, and lets idle threads fetch and parse those behind it.
+    fn next_block(&mut self) {
+        let mut spare = Some(std::mem::take(&mut self.scratch));
+        let wanted = 1 + self.most_ahead.min(self.blocks / BLOCKS_A_STEP);
+        while self.ahead.len() == 0
+            || self.ahead.len() < wanted && self.engine.threads() > 1 && self.reader.defers_work()
+        {
+            let mut scratch = spare.take().unwrap_or_default();
+            self.reader.claim(self.block_size, &mut scratch.block);
+            self.ahead.push(scratch, (self.ahead.len() > 0).then_some(self.engine));
+        }
+        (self.scratch, self.blocks) = (self.ahead.pop().unwrap_or_default(), self.blocks + 1);
+    }
+
     fn read_block(&mut self) {
-        self.ahead.next(self.engine, &mut self.reader, &mut self.scratch);
+        self.next_block();
         let (chunk, damage) = self.seam.join(self.engine.level(), &mut self.scratch);
         let damage = damage.map(|damage| self.origin.locate(damage));
         self.end = damage.map(Err).or((chunk.next == Next::End).then_some(Ok(())));

@@ -10,8 +10,8 @@ use super::batch::{Batch, Spares};
 use super::pairing::Pairing;
 use crate::align::{Aligner, Alignment, Batches, Found, Meter, Report};
 use crate::engine::Schedule;
-use crate::files::Output;
-use crate::files::order::in_window;
+use crate::engine::map::map;
+use crate::files::write::Output;
 use crate::{Alphabet, Result, Stage};
 
 /// The results that a thread encodes at a time.
@@ -116,7 +116,7 @@ impl Run<'_> {
                 let is_small = |next: &Result<Batch>| next.as_ref().is_ok_and(|next| next.is_small);
                 let more = std::iter::from_fn(|| batches.next_if(is_small)?.ok());
                 let small = [batch].into_iter().chain(more);
-                in_window(engine, self.window, small, rows_of, &mut write)?;
+                map(engine, self.window, small, rows_of, &mut write)?;
                 continue;
             }
             self.compare(batch, next, |batch, pieces| {

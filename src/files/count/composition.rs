@@ -3,13 +3,14 @@
 use std::io::Write;
 
 use crate::count::{CLASSES, Composition, add};
-use crate::files::order::Turns;
+use crate::engine::scan::Turns;
+use crate::files::inputs::Inputs;
 use crate::files::parse::chunk::{Needs, Next};
 use crate::files::pipeline::Pipeline;
-use crate::files::shard::Numbering;
+use crate::files::shard::cutter::Numbering;
 use crate::files::survey::Reading;
 use crate::files::write::rows::{Cell, Encoder, Field};
-use crate::files::{Format, Inputs, Output};
+use crate::files::write::{Format, Output};
 use crate::{Alphabet, Engine, Result};
 
 /// A thread's buffers.

@@ -14,10 +14,11 @@ use crate::count::wide::buckets::{self, Bucket};
 use crate::count::wide::sort::Sorter;
 use crate::count::wide::table::{Extent, MOST_TABLE, Table, Tabulate};
 use crate::count::wide::{Counted, MOST_BUCKET, PIECE};
+use crate::engine::Schedule;
+use crate::engine::lock::lock;
 use crate::engine::memory::in_huge_pages;
-use crate::engine::{Schedule, lock};
-use crate::files::order::in_order;
-use crate::files::write::printable;
+use crate::engine::scan::{Turns, scan};
+use crate::files::write::escape::printable;
 use crate::{Engine, Error, Result, Stage};
 
 const ALL_KEYS: RangeInclusive<u64> = 0..=u64::MAX;
@@ -259,12 +260,21 @@ impl Sorted<'_> {
                 engine.monitor().time(Stage::Writing, || prepare(counted, state));
                 Ok(())
             };
-        let states = in_order(
+        let mut parts = parts.filter(reaches_in).fuse();
+        let threads = schedule.threads().min(parts.size_hint().1.unwrap_or(usize::MAX)).max(1);
+        let mut states = Vec::from_iter((0..threads).map(|_| Default::default()));
+        let turns = Turns::new(&mut deliver);
+        scan(
             engine,
-            schedule.threads(),
-            parts.filter(reaches_in),
-            count,
-            |(_, counted, state)| engine.monitor().time(Stage::Writing, || deliver(counted, state)),
+            &mut states,
+            |_| parts.next(),
+            |ticket, part, own| {
+                count(part, own)?;
+                let (_, counted, state) = own;
+                ticket.in_turn(&turns, |deliver| {
+                    engine.monitor().time(Stage::Writing, || deliver(counted, state))
+                })
+            },
         )?;
         Ok(states.into_iter().map(|(.., state)| state).collect())
     }

@@ -1,9 +1,9 @@
 //! Counts over files: of symbols in all, and of bases in each record.
 
-mod composition;
+pub(crate) mod composition;
 mod counter;
-mod counts;
-mod spectrum;
+pub(crate) mod counts;
+pub(crate) mod spectrum;
 mod spill;
 #[cfg(test)]
 mod tests;
@@ -16,11 +16,13 @@ pub use composition::composition;
 pub use counts::{Counts, Symbol};
 pub use spectrum::Spectrum;
 
+use super::inputs::{Inputs, Kind};
 use super::parse::chunk::{Chunk, Needs, Next};
 use super::pipeline::Pipeline;
-use super::shard::{self, Numbering};
+use super::shard;
+use super::shard::cutter::Numbering;
 use super::survey::{Reading, Survey};
-use super::{Format, Inputs, Kind, Output};
+use super::write::{Format, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
 use crate::names::names;

@@ -6,7 +6,7 @@
 use memchr::memrchr;
 
 use crate::Result;
-use crate::files::order::Turns;
+use crate::engine::scan::Turns;
 use crate::files::parse::chunk::{Chunk, Next};
 use crate::files::pipeline::Step;
 use crate::find::{Finder, Hit, Parts, Tally};

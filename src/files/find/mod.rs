@@ -2,7 +2,7 @@
 
 mod hits;
 mod pattern_file;
-mod patterns;
+pub(crate) mod patterns;
 mod rows;
 mod search;
 mod select;
@@ -11,13 +11,15 @@ use std::collections::hash_map::{Entry, HashMap};
 
 pub use patterns::Patterns;
 
+use super::inputs::{Inputs, Kind, Source};
 use super::parse::chunk::{NOT_UTF8, Needs};
 use super::pipeline::Pipeline;
 use super::read::binary;
-use super::shard::{Numbering, Unit};
+use super::shard::cutter::Numbering;
+use super::shard::unit::Unit;
 use super::survey::{Reading, Survey};
 use super::write::rows::{Cell, Field};
-use super::{Format, Inputs, Kind, Output, Source};
+use super::write::{Format, Output};
 use crate::find::{Finder, FinderBuilder};
 use crate::{Alphabet, Engine, Error, Result, Strands};
 use patterns::Loaded;

@@ -6,11 +6,12 @@ use super::hits::Sieve;
 use super::patterns::Loaded;
 use super::select::{self, Lines, Records, Selection, Span};
 use super::{Find, Report, rows};
-use crate::files::order::Turns;
+use crate::engine::scan::Turns;
+use crate::files::inputs::Kind;
 use crate::files::pipeline::Pipeline;
 use crate::files::survey::OpenInput;
+use crate::files::write::Output;
 use crate::files::write::rows::Encoder;
-use crate::files::{Kind, Output};
 use crate::find::{Finder, Hit, Tally};
 use crate::{Alphabet, Result};
 

@@ -3,25 +3,23 @@
 //! Every value becomes a 64-bit word. Words are signed until one needs the 64th bit. Those before
 //! it then had no sign, or the input is refused, so they mean the same either way.
 
-mod array;
+pub(crate) mod array;
 mod cell;
 mod layout;
 mod lines;
 mod list;
 mod table;
 #[cfg(test)]
-pub(super) mod tests;
+pub(crate) mod tests;
 mod text;
 
-pub use array::Dtype;
-
-use super::order::Turns;
+use super::inputs::{Inputs, Kind};
 use super::parse::Fault;
 use super::parse::chunk::{Needs, Next};
 use super::pipeline::{Pipeline, Step};
-use super::shard::Numbering;
+use super::shard::cutter::Numbering;
 use super::survey::{OpenInput, Reading};
-use super::{Inputs, Kind};
+use crate::engine::scan::Turns;
 use crate::{Engine, Error, Result, Stage};
 use array::Array;
 use text::{Ahead, Text};

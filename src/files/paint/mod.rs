@@ -2,7 +2,7 @@
 
 mod batch;
 mod decode;
-mod encode;
+pub(crate) mod encode;
 mod file;
 mod jpeg;
 mod palette;
@@ -16,7 +16,8 @@ use std::path::{Path, PathBuf};
 
 pub use encode::ImageFormat;
 
-use super::{Inputs, Output, Source};
+use super::inputs::{Inputs, Source};
+use super::write::Output;
 use crate::paint::Brush;
 use crate::{Engine, Error, Result, Stage};
 use decode::Stored;

@@ -16,17 +16,18 @@
 //! A line ends at a line feed or a carriage return. Both together make an empty line, which is
 //! harmless everywhere.
 
-pub(super) mod chunk;
+pub(crate) mod chunk;
 mod fasta;
 mod fastq;
 #[cfg(test)]
-pub(super) mod reference;
+pub(crate) mod reference;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 
-use super::Kind;
+use super::inputs::Kind;
 use crate::engine::simd::{LANES, equal, load};
 use fasta::Fasta;
 use fastq::Fastq;

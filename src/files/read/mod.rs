@@ -5,20 +5,21 @@
 //! for a plain file, and inflation for BGZF.
 
 mod archive;
-pub(super) mod binary;
-pub(super) mod gzip;
-pub(super) mod sniff;
+pub(crate) mod binary;
+pub(crate) mod gzip;
+pub(crate) mod sniff;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::Source;
+use super::inputs::Source;
 use crate::Error;
 use crate::engine::simd::LANES;
 use archive::Compression;
@@ -270,6 +271,11 @@ impl Reader {
             Supply::Ended(_) => Some(ahead),
             _ => None,
         }
+    }
+
+    /// Whether there is a block whose claim leaves the reading or the inflating to its fetch.
+    pub(super) fn defers_work(&self) -> bool {
+        self.remaining().map_or(matches!(self.packing, Packing::Bgzf { .. }), |left| left > 0)
     }
 
     pub(super) fn taken(&self) -> u64 {

@@ -1,13 +1,14 @@
 //! The rows for runs of integers, and for the gaps between them.
 
 use super::{Runs, Stretch};
+use crate::engine::scan::Turns;
+use crate::files::inputs::Inputs;
 use crate::files::numbers::{NEEDS, NumberInput, Numbers, Series, value};
-use crate::files::order::Turns;
 use crate::files::parse::chunk::Next;
 use crate::files::pipeline::Pipeline;
 use crate::files::survey::Survey;
 use crate::files::write::rows::{Encoder, Field};
-use crate::files::{Format, Inputs, Output};
+use crate::files::write::{Format, Output};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 

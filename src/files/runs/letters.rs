@@ -1,13 +1,15 @@
 //! The rows for runs of one letter.
 
 use super::{Runs, Stretch};
-use crate::files::order::Turns;
+use crate::engine::scan::Turns;
+use crate::files::inputs::Inputs;
 use crate::files::parse::chunk::Needs;
 use crate::files::pipeline::Pipeline;
-use crate::files::shard::{Numbering, Unit};
+use crate::files::shard::cutter::Numbering;
+use crate::files::shard::unit::Unit;
 use crate::files::survey::Survey;
 use crate::files::write::rows::{Cell, Field};
-use crate::files::{Format, Inputs, Output};
+use crate::files::write::{Format, Output};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 

@@ -7,11 +7,12 @@ mod tests;
 
 use std::ops::RangeBounds;
 
+use super::inputs::{Inputs, Kind};
 use super::numbers;
-use super::order::Turns;
 use super::parse::chunk::Next;
 use super::pipeline::Step;
-use super::{Inputs, Kind, Output};
+use super::write::Output;
+use crate::engine::scan::Turns;
 use crate::runs::cpu::{last_end, long_runs};
 use crate::runs::{ALGORITHM, Steps};
 use crate::{Element, Engine, Error, Result};

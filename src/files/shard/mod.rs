@@ -13,19 +13,20 @@
 //! on a look at the bytes nearby, the shard before it is the check: it has parsed its way there, and
 //! fails unless it stops between two units.
 
-mod cutter;
+pub(crate) mod cutter;
 mod store;
 #[cfg(test)]
 mod tests;
-mod unit;
+pub(crate) mod unit;
 
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{Error, Result};
-pub(super) use cutter::{Cut, Cutter, Numbering, Origin};
+pub(super) use cutter::{Numbering, Origin};
 pub(super) use unit::Unit;
+
+use crate::{Error, Result};
 
 /// One of several parts of a job's [`Inputs`](super::Inputs), for job arrays and clusters. It parses
 /// from and prints as `I/N`, where I counts from 1.

@@ -9,11 +9,12 @@ mod rows;
 mod tests;
 mod view;
 
-use super::order::in_order;
+use super::inputs::Inputs;
 use super::survey::Reading;
 use super::write::rows::{Cell, Encoder, Field};
-use super::{Format, Inputs, Output};
+use super::write::{Format, Output};
 use crate::engine::Schedule;
+use crate::engine::map::map;
 use crate::sudoku::grid::CELLS;
 use crate::sudoku::host::{self, Answers};
 use crate::sudoku::{ALGORITHM, Question, Solver, Status};
@@ -109,7 +110,7 @@ impl Sudoku {
         let (mut puzzles, mut bytes) = (0, 0);
         // Most damage is then found before there is any output.
         let ready = monitor.time(Stage::Reading, || reader.prepare(READ_AHEAD));
-        let threads = engine.threads().min(ready.div_ceil(host::least_batch(question))).max(1);
+        let is_little = ready <= host::least_batch(question);
         let batches = std::iter::from_fn(|| {
             let batch_size =
                 |shared| host::batch_size(&schedule, question, shared).min(room.max(1));
@@ -129,21 +130,18 @@ impl Sudoku {
             false => output.begin(format, self.fields(format))?,
         };
         let mut unsolvable = 0;
-        let answer = |batch: Result<(u64, Vec<[u8; CELLS]>, u64)>, worker: &mut Worker| {
-            let (before, puzzles, bytes) = batch?;
-            host::answer_batch(
-                &schedule,
-                question,
-                puzzles.as_flattened(),
-                &mut worker.answers(question, puzzles.len()),
-            )?;
-            monitor.time(Stage::Writing, || worker.encode(&encoder, question, before, &puzzles));
+        let answer = |batch: Result<(u64, Vec<[u8; CELLS]>, u64)>| {
+            let ((before, puzzles, bytes), mut solved) = (batch?, Solved::default());
+            let mut answers = solved.answers(question, puzzles.len());
+            host::answer_batch(&schedule, question, puzzles.as_flattened(), &mut answers)?;
+            monitor.time(Stage::Writing, || solved.encode(&encoder, question, before, &puzzles));
             monitor.advance(bytes);
-            Ok(())
+            Ok((solved.unsolvable(), solved.rows))
         };
-        in_order(engine, threads, batches, answer, |worker| {
-            unsolvable += worker.unsolvable();
-            monitor.time(Stage::Writing, || output.write(&worker.rows))
+        let engine = if is_little { &engine.on_this_thread() } else { engine };
+        map(engine, engine.threads(), batches, answer, |(own, rows)| {
+            unsolvable += own;
+            monitor.time(Stage::Writing, || output.write(&rows))
         })?;
         output.finish().map(|()| SudokuTally { puzzles, unsolvable })
     }
@@ -157,16 +155,16 @@ impl Sudoku {
     }
 }
 
-/// A thread's last batch, as answers and as rows.
+/// A batch, as answers and as rows.
 #[derive(Default)]
-struct Worker {
+struct Solved {
     cells: Vec<u8>,
     statuses: Vec<u8>,
     counts: Vec<u64>,
     rows: Vec<u8>,
 }
 
-impl Worker {
+impl Solved {
     fn answers(&mut self, question: Question, puzzles: usize) -> Answers<'_> {
         let [cells, statuses, counts] = question.lengths(puzzles);
         self.cells.resize(cells, 0);

@@ -4,11 +4,11 @@ mod bgzf;
 mod csv;
 mod decimal;
 mod destination;
-mod escape;
-mod name;
-pub(super) mod plot;
+pub(crate) mod escape;
+pub(crate) mod name;
+pub(crate) mod plot;
 mod replace;
-pub(super) mod rows;
+pub(crate) mod rows;
 mod table;
 
 use std::fmt;
@@ -17,16 +17,17 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use destination::{Destination, Sink};
 pub(super) use escape::{escape, escape_controls, printable};
 pub(super) use name::resolved;
+
+use super::inputs::{Inputs, Kind};
+use super::shard::Shard;
+use crate::names::{names, one_of};
+use crate::{Error, Result};
+use destination::{Destination, Sink};
 use replace::Staged;
 use rows::{Encoder, Field};
 use table::Table;
-
-use super::{Inputs, Kind, Shard};
-use crate::names::{names, one_of};
-use crate::{Error, Result};
 
 /// The form of a job's results. It parses from and prints as its name in lower case.
 ///
