@@ -39,6 +39,10 @@ mod error;
 #[cfg(feature = "files")]
 pub mod files;
 pub mod find;
+#[cfg(feature = "files")]
+mod formats;
+#[cfg(feature = "files")]
+mod io;
 mod names;
 pub mod paint;
 pub mod runs;

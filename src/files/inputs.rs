@@ -1,155 +1,13 @@
 //! What a job reads: the sources, and the options for reading them.
 
-use std::fs::{self, File};
-use std::io::{self, Cursor};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
 use encoding_rs::Encoding;
-use same_file::Handle;
 
-use super::read::Reader;
-use super::write::printable;
-use super::{Dtype, Shard};
-use crate::names::names;
+use crate::formats::kind::Kind;
+use crate::formats::numbers::array::Dtype;
+use crate::io::escape::printable;
+use crate::io::shard::Shard;
+use crate::io::source::Source;
 use crate::{Alphabet, Error, Result};
-
-/// One input of a job.
-///
-/// ```
-/// use lanework::files::{Inputs, Source};
-///
-/// let inputs = Inputs::new([Source::path("a.fa.gz"), Source::stdin(), Source::bytes(">b\nAC")]);
-/// ```
-#[derive(Clone, Debug)]
-pub struct Source(Location);
-
-#[derive(Clone, Debug)]
-enum Location {
-    Path(PathBuf),
-    Stdin,
-    Bytes(Arc<[u8]>),
-}
-
-impl Source {
-    /// A file, a named pipe or a device.
-    pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self(Location::Path(path.into()))
-    }
-
-    /// Standard input, which is called `-` in results.
-    pub fn stdin() -> Self {
-        Self(Location::Stdin)
-    }
-
-    /// The contents of a file, given directly. It is called `-` in results.
-    pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
-        Self(Location::Bytes(bytes.into().into()))
-    }
-
-    pub(super) fn as_path(&self) -> Option<&Path> {
-        match &self.0 {
-            Location::Path(path) => Some(path),
-            _ => None,
-        }
-    }
-
-    /// Whether it reads this regular file.
-    pub(super) fn reads(&self, file: &Handle) -> bool {
-        let own = match &self.0 {
-            Location::Path(own) if own.is_file() => Handle::from_path(own),
-            Location::Stdin => Handle::stdin(),
-            _ => return false,
-        };
-        own.is_ok_and(|own| own == *file)
-    }
-
-    /// Its name in results.
-    pub(super) fn label(&self) -> &[u8] {
-        self.as_path().map_or(b"-", |path| path.as_os_str().as_encoded_bytes())
-    }
-
-    /// Its name in messages.
-    pub(super) fn name(&self) -> String {
-        match &self.0 {
-            Location::Path(_) => printable(self.label()),
-            Location::Stdin => "standard input".to_owned(),
-            Location::Bytes(_) => "inline text".to_owned(),
-        }
-    }
-
-    /// Its size as stored. A stream has none, and can be opened only once.
-    pub(super) fn size(&self) -> Result<Option<u64>> {
-        let size = |path| match fs::metadata(path)? {
-            about if about.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-            about => Ok(about.is_file().then_some(about.len())),
-        };
-        match &self.0 {
-            Location::Path(path) => {
-                size(path).map_err(|cause| Error::Io { name: self.name(), cause })
-            }
-            Location::Stdin => Ok(None),
-            Location::Bytes(bytes) => Ok(Some(bytes.len() as u64)),
-        }
-    }
-
-    pub(super) fn reader(&self) -> Result<Reader> {
-        match &self.0 {
-            Location::Path(path) => File::open(path)
-                .and_then(Reader::file)
-                .map_err(|cause| Error::Io { name: self.name(), cause }),
-            Location::Stdin => Ok(Reader::stream(io::stdin())),
-            Location::Bytes(bytes) => Ok(Reader::stream(Cursor::new(Arc::clone(bytes)))),
-        }
-    }
-}
-
-/// What an input holds. It parses from and prints as `fasta`, `fastq`, `text` or `raw`.
-///
-/// ```
-/// use lanework::files::{Count, Inputs, Kind, Source};
-///
-/// let (engine, inputs) = (lanework::Engine::auto(), Inputs::new([Source::bytes(">a\nAC\n")]));
-/// assert_eq!(Count::new().counts(&engine, &inputs)?.total(), 2);
-/// assert_eq!(Count::new().counts(&engine, &inputs.kind(Kind::Text))?.total(), 6);
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Kind {
-    /// Sequences under `>` lines.
-    Fasta,
-    /// Sequences with qualities, wrapped or not.
-    Fastq,
-    /// UTF-8, or another encoding that is converted to it.
-    Text,
-    /// Bytes that are neither decompressed nor decoded.
-    Raw,
-}
-
-names!(Kind, "kind", Fasta = "fasta", Fastq = "fastq", Text = "text", Raw = "raw");
-
-impl Kind {
-    /// The kind that an extension in lower case stands for.
-    pub(super) fn of_extension(extension: &str) -> Option<Self> {
-        match extension {
-            "fa" | "fasta" | "fas" | "fna" | "ffn" | "faa" | "frn" | "fsa" | "mfa" => {
-                Some(Self::Fasta)
-            }
-            "fq" | "fastq" => Some(Self::Fastq),
-            _ => None,
-        }
-    }
-
-    pub(super) fn has_records(self) -> bool {
-        matches!(self, Self::Fasta | Self::Fastq)
-    }
-
-    /// As a sentence spells it.
-    pub(super) fn in_words(self) -> String {
-        if self.has_records() { self.to_string().to_uppercase() } else { self.to_string() }
-    }
-}
 
 /// The sources of a job, and how to read them.
 ///
@@ -292,8 +150,7 @@ impl Inputs {
 
     /// Refuses to read standard input twice, among these sources and the `others`.
     pub(super) fn check_stdin(&self, others: &[Source]) -> Result<()> {
-        let is_stdin = |source: &&Source| matches!(source.0, Location::Stdin);
-        match self.sources.iter().chain(others).filter(is_stdin).count() {
+        match self.sources.iter().chain(others).filter(|source| source.is_stdin()).count() {
             0 | 1 => Ok(()),
             _ => Err(Error::invalid("standard input can be read only once")),
         }

@@ -1,13 +1,31 @@
 //! Opens the sources of a job in turn, and finds out what each holds.
 
-use super::parse::Parser;
-use super::read::sniff::{self, Guess};
-use super::read::{Packing, Reader, binary};
-use super::shard::{Origin, Part};
-use super::{Inputs, Kind, Source};
+use super::inputs::Inputs;
+use crate::formats::fastx::Parser;
+use crate::formats::input::{OpenInput, early_failure};
+use crate::formats::kind::Kind;
+use crate::formats::numbers::NumberInput;
+use crate::formats::sniff::{self, Guess, binary};
+use crate::io::reader::{Packing, Reader};
+use crate::io::shard::{Origin, Part};
+use crate::io::source::Source;
 use crate::{Alphabet, Engine, Error, Result};
 
 impl Inputs {
+    /// How far to interpret inputs that may hold numbers.
+    pub(super) fn reading_numbers(&self) -> Reading {
+        if self.dtype.is_some() { Reading::Bytes } else { Reading::Numbers }
+    }
+
+    /// `None` if the input holds no value for the shard.
+    pub(super) fn numbers<'a>(
+        &self,
+        engine: &Engine,
+        input: OpenInput<'a>,
+    ) -> Result<Option<NumberInput<'a>>> {
+        NumberInput::open(engine, input, self.dtype, self.column.as_deref())
+    }
+
     /// Looks at the sources before any is read through, so that most mistakes are found before
     /// there is any output.
     pub(super) fn survey<'a>(&'a self, engine: &'a Engine, reading: Reading) -> Result<Survey<'a>> {
@@ -55,32 +73,8 @@ pub(super) enum Reading {
     Numbers,
 }
 
-/// A source that is ready to be read from its start.
-pub(super) struct OpenInput<'a> {
-    pub(super) source: &'a Source,
-    pub(super) reader: Reader,
-    /// For FASTA and FASTQ.
-    pub(super) parser: Option<Parser>,
-    pub(super) alphabet: Alphabet,
-    pub(super) is_empty: bool,
-    /// The job's part of it, until it has been [`narrowed`](Self::narrowed) to that.
-    pub(super) part: Part,
-    pub(super) origin: Origin,
-}
-
-impl OpenInput<'_> {
-    /// Reports damage that peeking has met.
-    pub(super) fn early_failure(&mut self) -> Result<()> {
-        early_failure(self.source, &mut self.reader)
-    }
-}
-
 fn refusal(source: &Source, what: &str) -> Error {
     Error::invalid(format!("{} is {what}", source.name()))
-}
-
-fn early_failure(source: &Source, reader: &mut Reader) -> Result<()> {
-    reader.early_failure(|at, cause| super::read::failure(source, format!("byte {at}"), cause))
 }
 
 /// The sources of a job, checked as far as is possible without using them up.
@@ -172,7 +166,7 @@ impl<'a> Survey<'a> {
         let Inputs { kind: given, encoding, alphabet, checks_eof, .. } = *self.inputs;
         let mut reader = source.reader()?;
         if given != Some(Kind::Raw) {
-            let failure = |cause| super::read::failure(source, "byte 0".to_owned(), cause);
+            let failure = |cause| source.failure("byte 0".to_owned(), cause);
             reader = reader.decompressed(checks_eof).map_err(failure)?;
         }
         if given != Some(Kind::Raw) && self.reading != Reading::Bytes {
@@ -215,6 +209,7 @@ impl<'a> Survey<'a> {
         Ok(OpenInput {
             source,
             reader,
+            given,
             parser,
             alphabet,
             is_empty,

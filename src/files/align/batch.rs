@@ -6,11 +6,11 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::pairing::Pairing;
-use super::records::Records;
+use super::options::Pairing;
 use crate::align::{Algorithm, Pairs, Sequences};
 use crate::engine::Schedule;
 use crate::engine::lock::lock;
+use crate::formats::records::Records;
 
 /// A batch for each thread, in a GPU's chunks: many blocks on the CPU, and half of one on a GPU.
 const CHUNKS_A_THREAD: usize = 2;

@@ -4,142 +4,30 @@
 //! threads compare the earlier ones and encode their results, which `run` writes in order.
 
 mod batch;
-mod formats;
-pub(crate) mod pairing;
-mod records;
+mod options;
+mod pairing;
 mod run;
-mod sam;
 #[cfg(test)]
 mod tests;
-mod view;
 
 use std::sync::mpsc;
 
-pub use pairing::Pairing;
+pub use options::{Compare, Pairing};
 
 use super::inputs::Inputs;
+use super::output::Output;
 use super::survey::Reading;
-use super::write::rows::{Cell, Encoder, Field};
-use super::write::{Format, Output};
-use crate::align::{Algorithm, Aligner, Alignment, Found, Meter, Mode};
+use crate::align::{Aligner, Alignment, Found, Meter};
+use crate::formats::alignments::{Aligned, MAF_HEADER, sam, view};
+use crate::formats::format::Format;
+use crate::formats::record_reader::{Layout, RecordReader, Wants};
+use crate::formats::rows::{Cell, Encoder, Field};
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use batch::{Batch, Sizes, Spares};
-use formats::Aligned;
 use pairing::Plan;
-use records::{Layout, RecordReader};
 use run::{Outcome, Run, Stream};
 
-/// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
-///
-/// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
-/// are named by their numbers from 1. See [`align`](crate::align) for what is computed.
-///
-/// [`Shard`](super::Shard)s divide the queries, or the targets where those are paired off or have a
-/// lone query. They cannot write SAM.
-///
-/// ```
-/// use lanework::files::{Compare, Format, Inputs, Output, Source};
-///
-/// let engine = lanework::Engine::auto();
-/// let inputs = Inputs::new([Source::bytes(">a\nGATTACA\n>b\nGATACA\n")]);
-/// let (mut distances, mut alignments) = (Vec::new(), Vec::new());
-/// Compare::new().distances(&engine, &inputs, Output::writer(&mut distances))?;
-/// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
-///
-/// let maf = Output::writer(&mut alignments).format(Format::Maf);
-/// Compare::new().alignments(&engine, &inputs, maf)?;
-/// assert!(alignments.ends_with(b"a score=1\ns a 0 7 + 7 GATTACA\ns b 0 6 + 6 GA-TACA\n\n"));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Compare {
-    pairing: Pairing,
-    mode: Option<Mode>,
-    max_distance: Option<u64>,
-    top: Option<usize>,
-    strands: Option<Strands>,
-    algorithm: Algorithm,
-    extended_cigar: bool,
-}
-
 impl Compare {
-    /// Compares matched sequences globally, on the forward strand.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Pairs the sequences in this way.
-    pub fn pairing(mut self, pairing: Pairing) -> Self {
-        self.pairing = pairing;
-        self
-    }
-
-    /// The mode. Unless one is given, records of very unequal lengths get a note on the monitor.
-    pub fn mode(mut self, mode: Mode) -> Self {
-        self.mode = Some(mode);
-        self
-    }
-
-    /// Leaves out the pairs that are further apart, which is faster than measuring them.
-    pub fn max_distance(mut self, distance: u64) -> Self {
-        self.max_distance = Some(distance);
-        self
-    }
-
-    /// Keeps only each query's `count` nearest targets, the nearest first and ties by target.
-    ///
-    /// ```
-    /// # use lanework::files::{Compare, Inputs, Output, Pairing, Source};
-    /// let (names, mut rows) = (Inputs::new([Source::bytes("Meyer\nSmith\nMeier\n")]), Vec::new());
-    /// let job = Compare::new().pairing(Pairing::All).top(1).max_distance(2);
-    /// job.distances(&lanework::Engine::auto(), &names, Output::writer(&mut rows).header(false))?;
-    /// assert_eq!(rows, b"3\t1\t1\n1\t3\t1\n");
-    /// # Ok::<(), lanework::Error>(())
-    /// ```
-    pub fn top(mut self, count: usize) -> Self {
-        self.top = Some(count);
-        self
-    }
-
-    /// The strands of DNA queries to try. Any but the forward one adds the column `strand`.
-    ///
-    /// ```
-    /// # use lanework::files::{Compare, Inputs, Output, Source};
-    /// # use lanework::{Engine, Strands, align::Mode};
-    /// let (pair, mut rows) = (Inputs::new([Source::bytes(">a\nTTAACCGTT\n>b\nCGGTT\n")]), Vec::new());
-    /// let job = Compare::new().mode(Mode::Infix).strands(Strands::Both);
-    /// job.distances(&Engine::auto(), &pair, Output::writer(&mut rows))?;
-    /// assert_eq!(rows, b"target\tquery\tdistance\tstrand\na\tb\t0\t-\n");
-    /// # Ok::<(), lanework::Error>(())
-    /// ```
-    pub fn strands(mut self, strands: Strands) -> Self {
-        self.strands = Some(strands).filter(|&strands| strands != Strands::Forward);
-        self
-    }
-
-    /// The method, which changes no result.
-    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
-        self.algorithm = algorithm;
-        self
-    }
-
-    /// Whether CIGARs have `=` and X in place of M.
-    ///
-    /// ```
-    /// # use lanework::files::{Compare, Format, Inputs, Output, Source};
-    /// # use lanework::{Engine, align::Algorithm};
-    /// let (pair, mut rows) = (Inputs::new([Source::bytes("cat\ncut\n")]), Vec::new());
-    /// let job = Compare::new().algorithm(Algorithm::NeedlemanWunsch).extended_cigar(true);
-    /// job.alignments(&Engine::auto(), &pair, Output::writer(&mut rows).format(Format::Tsv))?;
-    /// assert!(rows.ends_with(b"\t1=1X1=\n"));
-    /// # Ok::<(), lanework::Error>(())
-    /// ```
-    pub fn extended_cigar(mut self, extended: bool) -> Self {
-        self.extended_cigar = extended;
-        self
-    }
-
     /// Writes `target query distance` for each pair, as TSV unless the output says otherwise.
     ///
     /// # Errors
@@ -194,7 +82,7 @@ impl Compare {
                     let more = [Field::number("start"), Field::number("end"), Field::text("cigar")];
                     output.begin(format, self.fields(&more))?
                 }
-                Maf => output.begin_blocks(format, formats::MAF_HEADER)?,
+                Maf => output.begin_blocks(format, MAF_HEADER)?,
                 Sam => output
                     .begin_blocks(format, &sam::header(&stream.first.targets, run.alphabet)?)?,
                 _ => output.begin_blocks(format, &[])?,
@@ -210,7 +98,13 @@ impl Compare {
                             return sam::unmapped(batch.queries.get(query), out);
                         }
                     };
-                    let pair = Aligned::new(alignment, batch, run.alphabet, self.extended_cigar);
+                    let pair = Aligned {
+                        alignment,
+                        target: batch.targets.get(alignment.target() as usize),
+                        query: batch.queries.get(alignment.query() as usize),
+                        alphabet: run.alphabet,
+                        extended_cigar: self.extended_cigar,
+                    };
                     match format {
                         Paf => pair.paf(out),
                         Maf => pair.maf(out)?,
@@ -254,7 +148,9 @@ impl Compare {
         let schedule = &self.algorithm.schedule(engine)?;
         let meter = Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
         let is_sam = format == Some(Format::Sam);
-        let open = |input| RecordReader::new(schedule, inputs, input?, is_sam);
+        let (shard, is_alone) = (inputs.shard, inputs.sources.len() == 1);
+        let wants = Wants { shard, alphabet: inputs.alphabet, is_alone, qualities: is_sam };
+        let open = |input| RecordReader::new(schedule, input?, wants);
         let mut readers: Vec<RecordReader<'_>> =
             survey.into_all_inputs().map::<Result<_>, _>(open).collect::<Result<_>>()?;
 

@@ -6,33 +6,10 @@
 use std::sync::Arc;
 
 use super::batch::{Batch, Sizes, Spares};
-use super::records::{Layout, RecordReader, Records};
+use super::options::Pairing;
+use crate::formats::record_reader::{Layout, RecordReader};
+use crate::formats::records::Records;
 use crate::{Error, Result};
-
-/// How the sequences of the inputs are paired.
-///
-/// ```
-/// use lanework::files::{Compare, Inputs, Output, Pairing, Source};
-///
-/// let (words, mut rows) = (Inputs::new([Source::bytes("cat\ncut\ndog\ndog\n")]), Vec::new());
-/// let job = Compare::new().pairing(Pairing::Interleaved);
-/// job.distances(&lanework::Engine::auto(), &words, Output::writer(&mut rows).header(false))?;
-/// assert_eq!(rows, b"1\t2\t1\n3\t4\t0\n");
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Pairing {
-    /// Of two inputs, each query with the target of the same number, or a lone sequence with each
-    /// of the other side. One input must hold a target and a query, or be in the `.seq` format.
-    #[default]
-    Matched,
-    /// One input that holds a target, its query, the next target, and so on.
-    Interleaved,
-    /// Each query with every target. Of one input, each sequence with every earlier one, or with
-    /// every other one when only the nearest are kept.
-    All,
-}
 
 /// What a job asks of its batches.
 #[derive(Clone, Copy)]

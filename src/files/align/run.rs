@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::mpsc::Receiver;
 
 use super::batch::{Batch, Spares};
-use super::pairing::Pairing;
+use super::options::Pairing;
 use crate::align::{Aligner, Alignment, Batches, Found, Meter, Report};
 use crate::engine::Schedule;
 use crate::engine::map::map;
-use crate::files::write::Output;
+use crate::files::output::Output;
 use crate::{Alphabet, Result, Stage};
 
 /// The results that a thread encodes at a time.

@@ -7,7 +7,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::*;
-use crate::align::{Operation, Pairs, Sequences, replay};
+use crate::align::{Algorithm, Operation, Pairs, Sequences, replay};
 use crate::files::tests::bgzf;
 use crate::files::{Kind, Shard, Source};
 use crate::testing::{config, engines, gpu, jumble};

@@ -5,12 +5,13 @@ use std::io::Write;
 use crate::count::{CLASSES, Composition, add};
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;
-use crate::files::parse::chunk::{Needs, Next};
-use crate::files::pipeline::Pipeline;
-use crate::files::shard::cutter::Numbering;
+use crate::files::output::Output;
 use crate::files::survey::Reading;
-use crate::files::write::rows::{Cell, Encoder, Field};
-use crate::files::write::{Format, Output};
+use crate::formats::chunk::{Needs, Next};
+use crate::formats::cutter::Numbering;
+use crate::formats::format::Format;
+use crate::formats::pipeline::Pipeline;
+use crate::formats::rows::{Cell, Encoder, Field};
 use crate::{Alphabet, Engine, Result};
 
 /// A thread's buffers.

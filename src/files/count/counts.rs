@@ -3,10 +3,12 @@
 use std::fmt;
 
 use crate::count::wide::spell;
-use crate::files::write::escape;
-use crate::files::write::plot::{Bar, bar_chart};
-use crate::files::write::rows::{Cell, Encoder, Field, Style};
-use crate::files::{Format, Inputs, Output};
+use crate::files::inputs::Inputs;
+use crate::files::output::Output;
+use crate::formats::format::Format;
+use crate::formats::plot::{Bar, bar_chart};
+use crate::formats::rows::{Cell, Encoder, Field, Style};
+use crate::io::escape::escape;
 use crate::{Error, Result};
 
 /// The columns of a terminal that the longest bar fills.
@@ -208,7 +210,7 @@ impl Counts {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn write_and_plot(&self, mut rows: Output<'_>, mut chart: Output<'_>) -> Result<()> {
-        rows.check_distinct(&chart, "the rows and the chart")?;
+        rows.to.check_distinct(&chart.to, "the rows and the chart")?;
         self.draw(&mut chart)?;
         let written = self.write_rows(&mut rows);
         rows.finish_with(written, chart)

@@ -2,134 +2,36 @@
 
 pub(crate) mod composition;
 mod counter;
-pub(crate) mod counts;
-pub(crate) mod spectrum;
+mod counts;
+mod options;
+mod spectrum;
 mod spill;
 #[cfg(test)]
 mod tests;
 mod wide;
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
 
 pub use composition::composition;
 pub use counts::{Counts, Symbol};
+pub use options::{By, Count};
 pub use spectrum::Spectrum;
 
-use super::inputs::{Inputs, Kind};
-use super::parse::chunk::{Chunk, Needs, Next};
-use super::pipeline::Pipeline;
-use super::shard;
-use super::shard::cutter::Numbering;
+use super::inputs::Inputs;
+use super::output::Output;
 use super::survey::{Reading, Survey};
-use super::write::{Format, Output};
 use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
-use crate::names::names;
+use crate::formats::chunk::{Chunk, Needs, Next};
+use crate::formats::cutter::Numbering;
+use crate::formats::format::Format;
+use crate::formats::kind::Kind;
+use crate::formats::pipeline::Pipeline;
+use crate::formats::unit;
 use crate::{Engine, Error, Result};
 use counts::Unit;
 
-/// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base` or `int`.
-///
-/// ```
-/// use lanework::files::{By, Count, Inputs, Source, Symbol};
-///
-/// let inputs = Inputs::new([Source::bytes("é")]);
-/// let counts = Count::new().by(By::Byte).counts(&lanework::Engine::auto(), &inputs)?;
-/// assert_eq!(counts.rows(), [(Symbol::Byte(0xa9), 1), (Symbol::Byte(0xc3), 1)]);
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum By {
-    /// The characters of the input as text, and the bytes in it that are not valid UTF-8.
-    Char,
-    /// The bytes of the decompressed input, a byte-order mark included.
-    Byte,
-    /// The sequence letters of FASTA or FASTQ, in upper case unless case matters.
-    Base,
-    /// The whole numbers of a list, a table's [column](Inputs::column) or an [array](Inputs::dtype).
-    Int,
-}
-
-names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int = "int");
-
-/// The job that counts symbols, summed over all its inputs.
-///
-/// The counts of its [`Shard`](super::Shard)s add up. Those take no [`Self::top`] or
-/// [`Self::min_count`], and have no spectrum.
-///
-/// ```
-/// use lanework::files::{Count, Inputs, Source, Symbol};
-///
-/// let inputs = Inputs::new([Source::bytes(">one\nGAT\ntaca\n")]);
-/// let counts = Count::new().top(2).counts(&lanework::Engine::auto(), &inputs)?;
-/// assert_eq!(counts.rows(), [(Symbol::Char('A'), 3), (Symbol::Char('T'), 2)]);
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Count {
-    by: Option<By>,
-    kmers: Option<u32>,
-    forward_only: bool,
-    min_count: u64,
-    top: Option<usize>,
-    temp_dir: Option<PathBuf>,
-}
-
 impl Count {
-    /// Counts bases in FASTA and FASTQ, characters in text, bytes in raw input, and integers where
-    /// the inputs have a column or a type.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Counts these instead.
-    pub fn by(mut self, by: By) -> Self {
-        self.by = Some(by);
-        self
-    }
-
-    /// Counts [k-mers](crate::count::Kmers) instead, of each record or of each line of a text.
-    ///
-    /// ```
-    /// # use lanework::files::{Count, Inputs, Source};
-    /// let job = Count::new().kmers(2).forward_only(true).min_count(2).temp_dir(std::env::temp_dir());
-    /// let counts = job.counts(&lanework::Engine::auto(), &Inputs::new([Source::bytes(">a\nTTTA\n")]))?;
-    /// assert_eq!((counts.rows()[0].0.to_string(), counts.rows().len()), ("TT".into(), 1));
-    /// # Ok::<(), lanework::Error>(())
-    /// ```
-    pub fn kmers(mut self, k: u32) -> Self {
-        self.kmers = Some(k);
-        self
-    }
-
-    /// Whether to count each k-mer as it is written, apart from its reverse complement.
-    pub fn forward_only(mut self, forward_only: bool) -> Self {
-        self.forward_only = forward_only;
-        self
-    }
-
-    /// Leaves out the symbols that occur less often.
-    pub fn min_count(mut self, count: u64) -> Self {
-        self.min_count = count;
-        self
-    }
-
-    /// Where integers and k-mers go when the engine's memory is full. The default is the system's
-    /// folder for temporary files.
-    pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.temp_dir = Some(folder.into());
-        self
-    }
-
-    /// Keeps only the most frequent symbols, in falling order and ascending on a tie.
-    pub fn top(mut self, symbols: usize) -> Self {
-        self.top = Some(symbols);
-        self
-    }
-
     /// Finds what [`Counts::write`] would refuse, before the work of counting.
     ///
     /// # Errors
@@ -251,7 +153,7 @@ impl Count {
             _ => {
                 // A character is at most three bytes short of whole at the end of a chunk.
                 engine.monitor().algorithm(Chars::ALGORITHM);
-                let tallies = tally(engine, survey, (3, shard::Unit::Line), &Chars, whole_chars)?;
+                let tallies = tally(engine, survey, (3, unit::Unit::Line), &Chars, whole_chars)?;
                 let (chars, invalid) = CharTally::sum(tallies).finish();
                 let chars = chars.into_iter().map(|(char, count)| (Symbol::Char(char), count));
                 (Unit::Characters, chars.chain(rows(invalid, Symbol::Invalid)).collect())
@@ -268,7 +170,7 @@ fn rows(tally: ByteTally, symbol: impl Fn(u8) -> Symbol) -> impl Iterator<Item =
 
 fn bytes(engine: &Engine, survey: Survey<'_>) -> Result<ByteTally> {
     engine.monitor().algorithm(Bytes::ALGORITHM);
-    tally(engine, survey, (0, shard::Unit::BYTE), &Bytes, |chunk| chunk.letters).map(ByteTally::sum)
+    tally(engine, survey, (0, unit::Unit::BYTE), &Bytes, |chunk| chunk.letters).map(ByteTally::sum)
 }
 
 /// The chunk from the character that the one before left open, up to the one that it leaves open.
@@ -282,7 +184,7 @@ fn whole_chars<'a>(chunk: &Chunk<'a>) -> &'a [u8] {
 fn tally<K: Kernel<Output: Default + Send> + Sync>(
     engine: &Engine,
     survey: Survey<'_>,
-    (overlap, unit): (usize, shard::Unit),
+    (overlap, unit): (usize, unit::Unit),
     kernel: &K,
     part: for<'a> fn(&Chunk<'a>) -> &'a [u8],
 ) -> Result<Vec<K::Output>> {

@@ -2,9 +2,11 @@
 
 use super::counts::draw_bar;
 use crate::Result;
-use crate::files::write::plot::log_chart;
-use crate::files::write::rows::{Cell, Field};
-use crate::files::{Format, Inputs, Output};
+use crate::files::inputs::Inputs;
+use crate::files::output::Output;
+use crate::formats::format::Format;
+use crate::formats::plot::log_chart;
+use crate::formats::rows::{Cell, Field};
 
 /// How many different k-mers occur how often. [`Count::spectrum`](super::Count::spectrum) makes it.
 ///
@@ -55,7 +57,7 @@ impl Spectrum {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn write_and_plot(&self, mut rows: Output<'_>, mut chart: Output<'_>) -> Result<()> {
-        rows.check_distinct(&chart, "the rows and the chart")?;
+        rows.to.check_distinct(&chart.to, "the rows and the chart")?;
         self.draw(&mut chart)?;
         let written = self.write_rows(&mut rows);
         rows.finish_with(written, chart)

@@ -4,18 +4,22 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::counter::{Collector, Counter, Means, Sorted};
-use super::counts::{CountRows, Unit};
-use super::{Count, Counts, Spectrum, Symbol};
+use super::counts::{CountRows, Counts, Symbol, Unit};
+use super::options::Count;
+use super::spectrum::Spectrum;
 use crate::count::Kmers;
 use crate::count::wide::Counted;
-use crate::files::numbers::{self, NumberInput, Series};
-use crate::files::parse::chunk::Needs;
-use crate::files::pipeline::Pipeline;
-use crate::files::read::sniff;
-use crate::files::shard::{self, Numbering};
-use crate::files::survey::{OpenInput, Reading, Survey};
-use crate::files::write::printable;
-use crate::files::{Format, Inputs, Output};
+use crate::files::inputs::Inputs;
+use crate::files::output::Output;
+use crate::files::survey::{Reading, Survey};
+use crate::formats::chunk::Needs;
+use crate::formats::cutter::Numbering;
+use crate::formats::format::Format;
+use crate::formats::input::OpenInput;
+use crate::formats::numbers::series::{Series, value};
+use crate::formats::pipeline::Pipeline;
+use crate::formats::{numbers, sniff, unit};
+use crate::io::escape::printable;
 use crate::{Alphabet, Engine, Error, Result};
 
 /// An integer's key is its word with this bit flipped, which puts negative ones first.
@@ -42,7 +46,7 @@ impl Meaning {
     fn symbol(self, key: u64) -> Symbol {
         match self {
             Self::Kmer(k) => Symbol::Kmer { code: key, k },
-            Self::Integer { is_signed } => Symbol::Integer(numbers::value(key ^ SIGN, is_signed)),
+            Self::Integer { is_signed } => Symbol::Integer(value(key ^ SIGN, is_signed)),
         }
     }
 
@@ -72,7 +76,7 @@ impl Count {
         finish: impl FnOnce(Keys<'_>) -> Result<T>,
     ) -> Result<T> {
         let kmers = self.kmers.map(Kmers::new).transpose()?;
-        let reading = if kmers.is_some() { Reading::Sequences } else { numbers::reading(inputs) };
+        let reading = if kmers.is_some() { Reading::Sequences } else { inputs.reading_numbers() };
         if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
             let name = printable(folder.as_os_str().as_encoded_bytes());
             return Err(Error::invalid(format!(
@@ -102,7 +106,7 @@ impl Count {
                 for input in survey.into_inputs() {
                     let mut input = input?;
                     note_unless_dna(engine, inputs, &mut input);
-                    let narrowed = input.narrowed(engine, Some(shard::Unit::Line), Numbering::None);
+                    let narrowed = input.narrowed(engine, Some(unit::Unit::Line), Numbering::None);
                     let Some(input) = narrowed? else { continue };
                     pipeline.run(input, |_, chunk, (_, own)| {
                         let (letters, tail) = (chunk.letters, needs.overlap);
@@ -145,7 +149,7 @@ fn add_integers(
     survey.require_records(false, "integers are counted in lists, tables and arrays")?;
     let mut series = Series::default();
     for input in survey.into_inputs() {
-        let Some(input) = NumberInput::open(engine, inputs, input?)? else { continue };
+        let Some(input) = inputs.numbers(engine, input?)? else { continue };
         input.read(pipeline, &mut series, |_, numbers, own| {
             let words = &numbers.words[numbers.repeats.into()..];
             counter.add(own, words.len(), |range, keys| {

@@ -7,9 +7,9 @@ use memchr::memrchr;
 
 use crate::Result;
 use crate::engine::scan::Turns;
-use crate::files::parse::chunk::{Chunk, Next};
-use crate::files::pipeline::Step;
 use crate::find::{Finder, Hit, Parts, Tally};
+use crate::formats::chunk::{Chunk, Next};
+use crate::formats::pipeline::Step;
 
 /// The most hits of a chunk that are held at once, memory allowing.
 const MOST_HITS: usize = 2 << 20;

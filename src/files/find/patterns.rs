@@ -2,11 +2,14 @@
 
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use super::pattern_file;
-use crate::files::parse::is_space;
-use crate::files::write::printable;
-use crate::files::{Inputs, Kind, Source};
+use crate::files::inputs::Inputs;
+use crate::files::survey::Reading;
 use crate::find::PatternList;
+use crate::formats::fastx::parsed::is_space;
+use crate::formats::kind::Kind;
+use crate::formats::patterns::{self, Search};
+use crate::io::escape::printable;
+use crate::io::source::Source;
 use crate::{Engine, Error, Result, Stage};
 
 /// What a [`Find`](super::Find) searches for, in the order that breaks ties between rows.
@@ -87,8 +90,13 @@ impl Patterns {
                         loaded.push(header, letters, (Some(source), line));
                         loaded.bytes()
                     };
-                    let read =
-                        || pattern_file::read(engine, source, inputs, is_for_sequences, take);
+                    let file = Inputs::new([source.clone()]).eof_check(inputs.checks_eof);
+                    let search =
+                        Search { is_for_sequences, is_raw: inputs.kind == Some(Kind::Raw) };
+                    let read = || match file.survey(engine, Reading::Text)?.into_inputs().next() {
+                        Some(input) => patterns::read(engine, input?, search, take),
+                        None => Ok(()),
+                    };
                     engine.monitor().time(Stage::Reading, read)?;
                 }
             }

@@ -1,11 +1,11 @@
 //! Hits as rows, and in a table each in its context.
 
 use super::patterns::Loaded;
-use crate::files::Format;
-use crate::files::parse::chunk::{Chunk, Piece, count_lines};
-use crate::files::write::escape;
-use crate::files::write::rows::{Cell, Encoder, Field, Style};
 use crate::find::{Finder, Hit};
+use crate::formats::chunk::{Chunk, Piece, count_lines};
+use crate::formats::format::Format;
+use crate::formats::rows::{Cell, Encoder, Field, Style};
+use crate::io::escape::escape;
 
 /// The columns of a terminal that the text on either side of a hit takes.
 const CONTEXT_COLUMNS: usize = 16;
@@ -103,7 +103,7 @@ impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
 }
 
 /// The hit, set off, between as much of its line or record as fits.
-fn context(encoder: &Encoder, letters: &[u8], hit: std::ops::Range<usize>) -> Vec<u8> {
+pub(super) fn context(encoder: &Encoder, letters: &[u8], hit: std::ops::Range<usize>) -> Vec<u8> {
     let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
     let before = letters[hit.start.saturating_sub(CONTEXT)..hit.start].rsplit(is_break).next();
     let after = letters[hit.end..letters.len().min(hit.end + CONTEXT)].split(is_break).next();

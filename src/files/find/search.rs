@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 
 use super::hits::Sieve;
+use super::options::{Find, Report};
 use super::patterns::Loaded;
+use super::rows;
 use super::select::{self, Lines, Records, Selection, Span};
-use super::{Find, Report, rows};
 use crate::engine::scan::Turns;
-use crate::files::inputs::Kind;
-use crate::files::pipeline::Pipeline;
-use crate::files::survey::OpenInput;
-use crate::files::write::Output;
-use crate::files::write::rows::Encoder;
+use crate::files::output::Output;
 use crate::find::{Finder, Hit, Tally};
+use crate::formats::input::OpenInput;
+use crate::formats::kind::Kind;
+use crate::formats::pipeline::Pipeline;
+use crate::formats::rows::Encoder;
 use crate::{Alphabet, Result};
 
 /// A thread's buffers, and what it has counted.

@@ -5,10 +5,11 @@
 
 use memchr::{memchr, memrchr};
 
-use crate::files::parse::chunk::{Chunk, Next, count_lines};
-use crate::files::write::escape_controls;
-use crate::files::{Output, Source};
+use crate::files::output::Output;
 use crate::find::{Finder, Hit};
+use crate::formats::chunk::{Chunk, Next, count_lines};
+use crate::io::escape::escape_controls;
+use crate::io::source::Source;
 use crate::{Error, Result};
 
 /// Output is gathered up to this size, so that short lines do not cost a write each.
@@ -52,7 +53,7 @@ impl Selection<'_, '_> {
     }
 
     fn write(&mut self, text: &[u8]) -> Result<()> {
-        if self.output.is_terminal() {
+        if self.output.to.is_terminal {
             escape_controls(&mut self.buffer, text);
         } else if text.len() < BUFFER_BYTES {
             self.buffer.extend_from_slice(text);

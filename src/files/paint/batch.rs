@@ -4,11 +4,44 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::decode::{COPIES, Stored};
-use super::{ImageFormat, Paint};
-use crate::files::write::{printable, resolved};
-use crate::files::{Output, Source};
+use super::Paint;
+use crate::files::output::Output;
+use crate::formats::image::decode::{COPIES, Stored};
+use crate::formats::image::encode::ImageFormat;
+use crate::io::escape::printable;
+use crate::io::name::resolved;
+use crate::io::source::Source;
 use crate::{Engine, Error, Monitor, Result, Stage};
+
+impl Paint {
+    /// Paints many files side by side into a folder, which is made if need be. For each it gives
+    /// the painting's path, or why there is none, as [`Self::run`] would.
+    ///
+    /// A painting has its original's name. The extension changes where [`Self::format`] asks for
+    /// another, and to `.png` where it names no format that can be written.
+    ///
+    /// # Errors
+    /// Before any painting is written: when an option is out of range, two inputs would get one
+    /// name, an output is also an input or another file that is no painting, transparency would go
+    /// into a JPEG, or the folder cannot be made. Later, only when the job is cancelled.
+    ///
+    /// ```
+    /// use lanework::{Engine, files::Paint, paint::Brush};
+    ///
+    /// let job = Paint::new(Brush::new());
+    /// let error = job.batch(&Engine::auto(), ["a/cat.png", "b/cat.gif"], "out").unwrap_err();
+    /// assert_eq!(error.to_string(), "a/cat.png and b/cat.gif would both become out/cat.png");
+    /// ```
+    pub fn batch(
+        &self,
+        engine: &Engine,
+        inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
+        folder: impl AsRef<Path>,
+    ) -> Result<Vec<Result<PathBuf>>> {
+        self.check()?;
+        run(self, engine, inputs.into_iter().map(Into::into).collect(), folder.as_ref())
+    }
+}
 
 struct Task {
     input: PathBuf,
@@ -16,7 +49,7 @@ struct Task {
     format: ImageFormat,
 }
 
-pub(super) fn run(
+fn run(
     job: &Paint,
     engine: &Engine,
     inputs: Vec<PathBuf>,

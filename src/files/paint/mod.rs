@@ -1,26 +1,18 @@
 //! `paint` over image files: decode, turn upright, paint, encode.
 
 mod batch;
-mod decode;
-pub(crate) mod encode;
-mod file;
-mod jpeg;
-mod palette;
-mod picture;
-mod quirks;
-mod signature;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use encode::ImageFormat;
-
-use super::inputs::{Inputs, Source};
-use super::write::Output;
+use super::output::Output;
+use crate::formats::image::decode::Stored;
+use crate::formats::image::encode::ImageFormat;
+use crate::formats::image::signature;
+use crate::io::source::Source;
 use crate::paint::Brush;
 use crate::{Engine, Error, Result, Stage};
-use decode::Stored;
 
 /// Paints image files.
 ///
@@ -112,34 +104,6 @@ impl Paint {
         self.one(engine, input, output, Some(comparison))
     }
 
-    /// Paints many files side by side into a folder, which is made if need be. For each it gives
-    /// the painting's path, or why there is none, as [`Self::run`] would.
-    ///
-    /// A painting has its original's name. The extension changes where [`Self::format`] asks for
-    /// another, and to `.png` where it names no format that can be written.
-    ///
-    /// # Errors
-    /// Before any painting is written: when an option is out of range, two inputs would get one
-    /// name, an output is also an input or another file that is no painting, transparency would go
-    /// into a JPEG, or the folder cannot be made. Later, only when the job is cancelled.
-    ///
-    /// ```
-    /// use lanework::{Engine, files::Paint, paint::Brush};
-    ///
-    /// let job = Paint::new(Brush::new());
-    /// let error = job.batch(&Engine::auto(), ["a/cat.png", "b/cat.gif"], "out").unwrap_err();
-    /// assert_eq!(error.to_string(), "a/cat.png and b/cat.gif would both become out/cat.png");
-    /// ```
-    pub fn batch(
-        &self,
-        engine: &Engine,
-        inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
-        folder: impl AsRef<Path>,
-    ) -> Result<Vec<Result<PathBuf>>> {
-        self.check()?;
-        batch::run(self, engine, inputs.into_iter().map(Into::into).collect(), folder.as_ref())
-    }
-
     fn check(&self) -> Result<()> {
         if !(1..=100).contains(&self.quality) {
             let reason = format!("the quality must be from 1 to 100, not {}", self.quality);
@@ -152,26 +116,27 @@ impl Paint {
         if self.force { Ok(()) } else { signature::check_replaceable(engine, output) }
     }
 
-    fn one(
+    fn one<'b>(
         &self,
         engine: &Engine,
         input: &Source,
         output: Output<'_>,
-        comparison: Option<Output<'_>>,
+        comparison: Option<Output<'b>>,
     ) -> Result<()> {
         self.check()?;
         for output in [&output].into_iter().chain(&comparison) {
-            output.check_apart_from(&Inputs::new([input.clone()]))?;
-            if output.is_terminal() {
+            output.to.check_apart_from(std::slice::from_ref(input))?;
+            if output.to.is_terminal {
                 return Err(Error::invalid("an image cannot be written to a terminal"));
             }
         }
         if let Some(comparison) = &comparison {
-            output.check_distinct(comparison, "the painting and the comparison")?;
+            output.to.check_distinct(&comparison.to, "the painting and the comparison")?;
         }
-        let format = self.format.map_or_else(|| ImageFormat::for_output(&output), Ok)?;
-        let with_format = |output| {
-            let own = ImageFormat::for_output(&output).or_else(|error| self.format.ok_or(error))?;
+        let format = self.format.map_or_else(|| ImageFormat::for_output(&output.to), Ok)?;
+        let with_format = |output: Output<'b>| {
+            let own =
+                ImageFormat::for_output(&output.to).or_else(|error| self.format.ok_or(error))?;
             Ok((own, output))
         };
         let comparison = comparison.map(with_format).transpose()?;
@@ -180,7 +145,11 @@ impl Paint {
             .chain(comparison.iter().map(|(format, output)| (*format, output)))
         {
             output.check_name(format)?;
-            output.path().map_or(Ok(()), |path| self.check_replaceable(engine, path))?;
+            output
+                .to
+                .path
+                .as_deref()
+                .map_or(Ok(()), |path| self.check_replaceable(engine, path))?;
         }
         let stored = engine.monitor().time(Stage::Reading, || Stored::read(engine, input))?;
         engine.monitor().expect(Some(stored.decoded_bytes()));
@@ -198,10 +167,10 @@ impl Paint {
     ) -> Result<()> {
         let (monitor, bytes) = (engine.monitor(), stored.decoded_bytes());
         let original = monitor.time(Stage::Reading, || stored.decode(monitor))?;
-        format.check(&original, 1, output.name())?;
+        format.check(&original, 1, &output.to.name)?;
         comparison
             .iter()
-            .try_for_each(|(format, output)| format.check(&original, 2, output.name()))?;
+            .try_for_each(|(format, output)| format.check(&original, 2, &output.to.name))?;
         monitor.advance(bytes / 3);
 
         let painting =
@@ -210,11 +179,11 @@ impl Paint {
 
         let comparison = comparison.map(|to| (to, original.beside(&painting)));
         monitor.time(Stage::Writing, || {
-            let written = format.write(painting, self.quality, monitor, &mut output);
+            let written = format.write(painting, self.quality, monitor, &mut output.to);
             let Some(((format, mut other), both)) = comparison else {
                 return written.and_then(|()| output.finish());
             };
-            format.write(both, self.quality, monitor, &mut other)?;
+            format.write(both, self.quality, monitor, &mut other.to)?;
             output.finish_with(written, other)
         })?;
         monitor.advance(bytes - bytes / 3 * 2);

@@ -1,10 +1,11 @@
 use std::io::{Cursor, Write};
+use std::path::PathBuf;
 
 use image::{DynamicImage, ImageDecoder, ImageFormat as Codec, ImageReader, RgbImage};
 use sha2::{Digest, Sha256};
 
-use super::picture::Picture;
 use super::*;
+use crate::formats::image::picture::Picture;
 use crate::paint::{Channels, Image};
 use crate::testing::everywhere;
 
@@ -125,7 +126,7 @@ fn a_profile_is_kept_where_it_describes_the_pixels() {
                 pixels,
                 profile: Some(profile.clone()),
             };
-            format.write(picture, 90, &monitor, &mut Output::writer(&mut file)).unwrap();
+            format.write(picture, 90, &monitor, &mut Output::writer(&mut file).to).unwrap();
             let is_kept = space == b"RGB " || space == b"GRAY" && format != ImageFormat::Webp;
             let found = decode(&Source::bytes(file)).unwrap().profile;
             assert_eq!(

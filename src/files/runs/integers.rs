@@ -1,14 +1,17 @@
 //! The rows for runs of integers, and for the gaps between them.
 
-use super::{Runs, Stretch};
+use super::options::Runs;
+use super::stretch::Stretch;
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;
-use crate::files::numbers::{NEEDS, NumberInput, Numbers, Series, value};
-use crate::files::parse::chunk::Next;
-use crate::files::pipeline::Pipeline;
+use crate::files::output::Output;
 use crate::files::survey::Survey;
-use crate::files::write::rows::{Encoder, Field};
-use crate::files::write::{Format, Output};
+use crate::formats::chunk::Next;
+use crate::formats::format::Format;
+use crate::formats::numbers::series::{Series, value};
+use crate::formats::numbers::{NEEDS, Numbers};
+use crate::formats::pipeline::Pipeline;
+use crate::formats::rows::{Encoder, Field};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
@@ -29,7 +32,7 @@ pub(super) fn write(
     let input = survey
         .into_inputs()
         .next()
-        .map(|input| NumberInput::open(engine, inputs, input?))
+        .map(|input| inputs.numbers(engine, input?))
         .transpose()?
         .flatten();
     let fields = if job.gaps { GAP_FIELDS } else { RUN_FIELDS };

@@ -1,15 +1,17 @@
 //! The rows for runs of one letter.
 
-use super::{Runs, Stretch};
+use super::options::Runs;
+use super::stretch::Stretch;
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;
-use crate::files::parse::chunk::Needs;
-use crate::files::pipeline::Pipeline;
-use crate::files::shard::cutter::Numbering;
-use crate::files::shard::unit::Unit;
+use crate::files::output::Output;
 use crate::files::survey::Survey;
-use crate::files::write::rows::{Cell, Field};
-use crate::files::write::{Format, Output};
+use crate::formats::chunk::Needs;
+use crate::formats::cutter::Numbering;
+use crate::formats::format::Format;
+use crate::formats::pipeline::Pipeline;
+use crate::formats::rows::{Cell, Field};
+use crate::formats::unit::Unit;
 use crate::runs::Rule;
 use crate::{Engine, Result};
 

@@ -1,25 +1,22 @@
 //! Sudoku over files of puzzles. Threads take batches from one reader in turn, answer and encode
 //! them side by side, and write them in order.
 
-mod layout;
-mod line;
-mod read;
-mod rows;
 #[cfg(test)]
 mod tests;
-mod view;
 
 use super::inputs::Inputs;
+use super::output::Output;
 use super::survey::Reading;
-use super::write::rows::{Cell, Encoder, Field};
-use super::write::{Format, Output};
 use crate::engine::Schedule;
 use crate::engine::map::map;
+use crate::formats::format::Format;
+use crate::formats::grids::reader::PuzzleReader;
+use crate::formats::grids::view;
+use crate::formats::rows::{Cell, Encoder, Field};
 use crate::sudoku::grid::CELLS;
 use crate::sudoku::host::{self, Answers};
 use crate::sudoku::{ALGORITHM, Question, Solver, Status};
 use crate::{Engine, Result, Stage};
-use read::PuzzleReader;
 
 /// For the batches of all the threads together.
 const MOST_MEMORY: usize = 64 << 20;

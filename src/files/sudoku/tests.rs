@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::layout::{Fault, Puzzles};
-use super::read::Lines;
 use super::*;
 use crate::files::Source;
+use crate::formats::grids::reader::Lines;
+use crate::formats::grids::rows::{Fault, Puzzles};
 use crate::sudoku::Grid;
 use crate::testing::{engines, gpu};
 

@@ -1,0 +1,107 @@
+//! What a count over files is asked for.
+
+use std::path::PathBuf;
+
+use crate::names::names;
+
+/// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base` or `int`.
+///
+/// ```
+/// use lanework::files::{By, Count, Inputs, Source, Symbol};
+///
+/// let inputs = Inputs::new([Source::bytes("é")]);
+/// let counts = Count::new().by(By::Byte).counts(&lanework::Engine::auto(), &inputs)?;
+/// assert_eq!(counts.rows(), [(Symbol::Byte(0xa9), 1), (Symbol::Byte(0xc3), 1)]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum By {
+    /// The characters of the input as text, and the bytes in it that are not valid UTF-8.
+    Char,
+    /// The bytes of the decompressed input, a byte-order mark included.
+    Byte,
+    /// The sequence letters of FASTA or FASTQ, in upper case unless case matters.
+    Base,
+    /// The whole numbers of a list, a table's [column](Inputs::column) or an [array](Inputs::dtype).
+    Int,
+}
+
+names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int = "int");
+
+/// The job that counts symbols, summed over all its inputs.
+///
+/// The counts of its [`Shard`](super::Shard)s add up. Those take no [`Self::top`] or
+/// [`Self::min_count`], and have no spectrum.
+///
+/// ```
+/// use lanework::files::{Count, Inputs, Source, Symbol};
+///
+/// let inputs = Inputs::new([Source::bytes(">one\nGAT\ntaca\n")]);
+/// let counts = Count::new().top(2).counts(&lanework::Engine::auto(), &inputs)?;
+/// assert_eq!(counts.rows(), [(Symbol::Char('A'), 3), (Symbol::Char('T'), 2)]);
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Count {
+    pub(super) by: Option<By>,
+    pub(super) kmers: Option<u32>,
+    pub(super) forward_only: bool,
+    pub(super) min_count: u64,
+    pub(super) top: Option<usize>,
+    pub(super) temp_dir: Option<PathBuf>,
+}
+
+impl Count {
+    /// Counts bases in FASTA and FASTQ, characters in text, bytes in raw input, and integers where
+    /// the inputs have a column or a type.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Counts these instead.
+    pub fn by(mut self, by: By) -> Self {
+        self.by = Some(by);
+        self
+    }
+
+    /// Counts [k-mers](crate::count::Kmers) instead, of each record or of each line of a text.
+    ///
+    /// ```
+    /// # use lanework::files::{Count, Inputs, Source};
+    /// let job = Count::new().kmers(2).forward_only(true).min_count(2).temp_dir(std::env::temp_dir());
+    /// let counts = job.counts(&lanework::Engine::auto(), &Inputs::new([Source::bytes(">a\nTTTA\n")]))?;
+    /// assert_eq!((counts.rows()[0].0.to_string(), counts.rows().len()), ("TT".into(), 1));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn kmers(mut self, k: u32) -> Self {
+        self.kmers = Some(k);
+        self
+    }
+
+    /// Whether to count each k-mer as it is written, apart from its reverse complement.
+    pub fn forward_only(mut self, forward_only: bool) -> Self {
+        self.forward_only = forward_only;
+        self
+    }
+
+    /// Leaves out the symbols that occur less often.
+    pub fn min_count(mut self, count: u64) -> Self {
+        self.min_count = count;
+        self
+    }
+
+    /// Where integers and k-mers go when the engine's memory is full. The default is the system's
+    /// folder for temporary files.
+    pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.temp_dir = Some(folder.into());
+        self
+    }
+
+    /// Keeps only the most frequent symbols, in falling order and ascending on a tie.
+    pub fn top(mut self, symbols: usize) -> Self {
+        self.top = Some(symbols);
+        self
+    }
+}

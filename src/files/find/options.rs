@@ -1,0 +1,172 @@
+//! What a search over files is asked for.
+
+use super::patterns::Patterns;
+use crate::Strands;
+use crate::find::{Finder, FinderBuilder};
+
+/// What a [`Find`] writes.
+///
+/// ```
+/// use lanework::files::{Find, Inputs, Output, Report, Source};
+///
+/// let (reads, mut kept) = (Inputs::new([Source::bytes(">a\nGGATCC\n>b\nAAAA\n")]), Vec::new());
+/// let job = Find::new("GGATCC").report(Report::Records);
+/// job.run(&lanework::Engine::auto(), &reads, Output::writer(&mut kept))?;
+/// assert_eq!(kept, b">a\nGGATCC\n");
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Report {
+    /// A row for each hit: `name start end pattern errors strand`, and then `file` if there are
+    /// several FASTA or FASTQ inputs. A table also has the hit's line and context.
+    #[default]
+    Hits,
+    /// `pattern count`: the number of rows that [`Self::Hits`] would have for each pattern.
+    Count,
+    /// Each line of text that a hit touches, as `NUMBER:LINE`, behind `PATH:` if there are several
+    /// inputs.
+    Lines,
+    /// Each FASTA or FASTQ record with a hit. FASTQ becomes FASTA in a file that is named so.
+    Records,
+}
+
+/// The job that searches files for patterns, by the rules of [`find`](crate::find).
+///
+/// Hits in a sequence may cross line breaks, and their offsets count its letters alone. A
+/// [`Shard`](super::Shard) takes no limit, and its counts add up. It splits no text if a pattern holds a
+/// line feed.
+///
+/// ```
+/// use lanework::files::{Find, Inputs, Output, Report, Source};
+///
+/// let (inputs, mut lines) = (Inputs::new([Source::bytes("one\nTwo\nthree\n")]), Vec::new());
+/// let job = Find::new("t").ignore_case(true).report(Report::Lines);
+/// assert_eq!(job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut lines))?, 2);
+/// assert_eq!(lines, b"2:Two\n3:three\n");
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Find {
+    pub(super) patterns: Patterns,
+    pub(super) options: FinderBuilder,
+    pub(super) ignore_case: bool,
+    pub(super) overlap: bool,
+    pub(super) limit: Option<u64>,
+    pub(super) report: Report,
+    pub(super) invert: bool,
+}
+
+impl Find {
+    /// Reports every hit of one pattern or many.
+    pub fn new(patterns: impl Into<Patterns>) -> Self {
+        Self {
+            patterns: patterns.into(),
+            options: Finder::builder(),
+            ignore_case: false,
+            overlap: true,
+            limit: None,
+            report: Report::Hits,
+            invert: false,
+        }
+    }
+
+    /// Ignores case in text too, as [`FinderBuilder::ignore_case`] does.
+    pub fn ignore_case(mut self, ignore: bool) -> Self {
+        self.ignore_case = ignore;
+        self
+    }
+
+    /// The strands of DNA to search. The default is both. Other input than DNA takes only the
+    /// forward one.
+    pub fn strands(mut self, strands: Strands) -> Self {
+        self.options = self.options.strands(strands);
+        self
+    }
+
+    /// As [`FinderBuilder::max_mismatches`].
+    pub fn max_mismatches(mut self, mismatches: u32) -> Self {
+        self.options = self.options.max_mismatches(mismatches);
+        self
+    }
+
+    /// As [`FinderBuilder::pam`].
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// # use lanework::{Engine, Strands};
+    /// let genome = Inputs::new([Source::bytes(">chr1\nGATTACATGAGATCACATGG\n")]);
+    /// let job = Find::new("GATTACA").pam("NGG").max_mismatches(1).strands(Strands::Forward);
+    /// assert_eq!(job.run(&Engine::auto(), &genome, Output::stdout())?, 1);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
+        self.options = self.options.pam(pam);
+        self
+    }
+
+    /// As [`FinderBuilder::max_edits`].
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// let (engine, text) = (lanework::Engine::auto(), Inputs::new([Source::bytes("abcd")]));
+    /// let job = Find::new("abc").max_edits(1);
+    /// assert_eq!(job.run(&engine, &text, Output::stdout())?, 1);
+    /// assert_eq!(job.all_ends(true).run(&engine, &text, Output::stdout())?, 3);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn max_edits(mut self, edits: u32) -> Self {
+        self.options = self.options.max_edits(edits);
+        self
+    }
+
+    /// As [`FinderBuilder::all_ends`].
+    pub fn all_ends(mut self, all: bool) -> Self {
+        self.options = self.options.all_ends(all);
+        self
+    }
+
+    /// With `false`, drops each hit that starts before the end of the last one kept.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Source};
+    /// let (engine, text) = (lanework::Engine::auto(), Inputs::new([Source::bytes("aaaaaa")]));
+    /// let job = Find::new("aa").overlap(false);
+    /// assert_eq!(job.run(&engine, &text, Output::stdout())?, 3);
+    /// assert_eq!(job.limit(2).run(&engine, &text, Output::stdout())?, 2);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn overlap(mut self, allowed: bool) -> Self {
+        self.overlap = allowed;
+        self
+    }
+
+    /// Stops after this many hits in all or, when inverted, this many lines or records. Input past
+    /// that point is not checked for damage.
+    pub fn limit(mut self, hits: u64) -> Self {
+        self.limit = Some(hits);
+        self
+    }
+
+    /// What to write.
+    pub fn report(mut self, report: Report) -> Self {
+        self.report = report;
+        self
+    }
+
+    /// Reports the lines or records that have no hit instead.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Report, Source};
+    /// let (text, mut lines) = (Inputs::new([Source::bytes("one\ntwo\n")]), Vec::new());
+    /// let job = Find::new("t").report(Report::Lines).invert(true);
+    /// job.run(&lanework::Engine::auto(), &text, Output::writer(&mut lines))?;
+    /// assert_eq!(lines, b"1:one\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn invert(mut self, invert: bool) -> Self {
+        self.invert = invert;
+        self
+    }
+}

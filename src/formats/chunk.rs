@@ -1,0 +1,88 @@
+//! A part of an input that a job can take alone. Text is one record without a name.
+
+use std::ops::Range;
+
+use super::fastx::parsed::{Parsed, is_space};
+
+/// What a job needs of its chunks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// How many letters of a record's last chunk to repeat at the start of its next.
+    pub(crate) overlap: usize,
+    /// Whether to work out [`Chunk::lines`].
+    pub(crate) line_numbers: bool,
+    /// Whether a text that starts as ASCII must go on as UTF-8.
+    pub(crate) utf8: bool,
+}
+
+/// What follows a chunk.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Next {
+    More,
+    End,
+    /// Nothing that can be read, so its last record may be incomplete.
+    Damage,
+}
+
+/// A part of one input.
+pub(crate) struct Chunk<'a> {
+    /// The text, or the sequences with a line feed between them.
+    pub(crate) letters: &'a [u8],
+    /// How many of them the chunk before ended with.
+    pub(crate) repeated: usize,
+    /// The offset of the first of them among all those of the input.
+    pub(crate) position: u64,
+    /// The lines of a text on which they start and end, from 1.
+    pub(crate) lines: Range<u64>,
+    pub(crate) next: Next,
+    /// The input that the chunk was made from.
+    pub(crate) block: &'a [u8],
+    parsed: &'a Parsed,
+    /// The offset in its record of the first record's first letter here.
+    pub(super) offset: u64,
+}
+
+/// The part of a record that lies in a chunk.
+pub(crate) struct Piece<'a> {
+    title: &'a [u8],
+    /// In the chunk's letters.
+    pub(crate) letters: Range<usize>,
+    /// The offset of the first of those in the record.
+    pub(crate) offset: u64,
+    /// In the chunk's block.
+    pub(crate) source: Range<usize>,
+    /// Whether the record ends here.
+    pub(crate) is_end: bool,
+}
+
+impl<'a> Piece<'a> {
+    pub(crate) fn name(&self) -> &'a [u8] {
+        name(self.title)
+    }
+}
+
+pub(super) fn name(title: &[u8]) -> &[u8] {
+    title.split(|&byte| is_space(byte)).find(|word| !word.is_empty()).unwrap_or_default()
+}
+
+impl<'a> Chunk<'a> {
+    /// The records in order. The first one continues the last of the chunk before, if that had any.
+    pub(crate) fn pieces(&self) -> impl ExactSizeIterator<Item = Piece<'a>> {
+        let Parsed { records, titles, letters, .. } = self.parsed;
+        records.iter().enumerate().map(move |(index, record)| {
+            let next = records.get(index + 1);
+            let end = next.map_or(self.letters.len(), |next| next.start - 1 - letters.start);
+            Piece {
+                title: &titles[record.title.clone()],
+                letters: record.start - letters.start..end,
+                offset: if index == 0 { self.offset } else { 0 },
+                source: record.header..next.map_or(self.block.len(), |next| next.header),
+                is_end: next.is_some() || self.next == Next::End,
+            }
+        })
+    }
+}
+
+pub(crate) fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}

@@ -1,0 +1,7 @@
+//! Sudoku puzzles as lines, tables and grids, and their solutions for a terminal.
+
+mod layout;
+mod line;
+pub(crate) mod reader;
+pub(crate) mod rows;
+pub(crate) mod view;

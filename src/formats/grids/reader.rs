@@ -1,0 +1,138 @@
+//! The puzzles of all the inputs, a batch at a time.
+
+use super::layout::Layout;
+use super::rows::{Fault, Puzzles};
+use crate::formats::input::OpenInput;
+use crate::io::block::Block;
+use crate::io::reader;
+use crate::sudoku::grid::CELLS;
+use crate::{Error, Result};
+
+const BLOCK_BYTES: usize = 256 << 10;
+/// A longer line is no puzzle with its fields, and need not be held to find that out.
+const MOST_LINE_BYTES: usize = 1 << 20;
+/// So many grids may follow each other without titles, whatever the memory.
+const LEAST_HELD_BYTES: usize = CELLS << 18;
+
+pub(crate) struct PuzzleReader<'a, I> {
+    inputs: I,
+    /// The most bytes of rows that may be held back.
+    most_held: usize,
+    open: Option<(OpenInput<'a>, Lines)>,
+    block: Block,
+    ready: Puzzles,
+    /// The stored bytes that the ready puzzles came from.
+    bytes: u64,
+    /// Set once nothing more will be read.
+    outcome: Option<Result<()>>,
+}
+
+impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
+    pub(crate) fn new(inputs: I, memory: usize) -> Self {
+        Self {
+            inputs,
+            most_held: LEAST_HELD_BYTES.max(memory / 4),
+            open: None,
+            block: Block::default(),
+            ready: Puzzles::new(),
+            bytes: 0,
+            outcome: None,
+        }
+    }
+
+    /// Reads until so many puzzles are ready, if there are, and gives the number that are.
+    pub(crate) fn prepare(&mut self, wanted: usize) -> usize {
+        while self.ready.len() < wanted && self.outcome.is_none() {
+            match self.read_block() {
+                Ok(true) => {}
+                ending => self.outcome = Some(ending.map(drop)),
+            }
+        }
+        self.ready.len()
+    }
+
+    /// Up to so many of the ready puzzles, and their share of the stored bytes. Damage comes after
+    /// all the puzzles before it.
+    pub(crate) fn take(&mut self, most: usize) -> Option<Result<(Vec<[u8; CELLS]>, u64)>> {
+        if self.ready.is_empty() {
+            return self.outcome.replace(Ok(()))?.err().map(Err);
+        }
+        let len = most.min(self.ready.len());
+        let bytes = (self.bytes as f64 * (len as f64 / self.ready.len() as f64)) as u64;
+        self.bytes -= bytes;
+        Some(Ok((self.ready.drain(..len).collect(), bytes)))
+    }
+
+    /// Whether there was a block.
+    fn read_block(&mut self) -> Result<bool> {
+        let Some((input, lines)) = &mut self.open else {
+            self.open = self.inputs.next().transpose()?.map(|input| (input, Lines::default()));
+            return Ok(self.open.is_some());
+        };
+        input.reader.claim(BLOCK_BYTES, &mut self.block);
+        self.block.fetch();
+        self.bytes +=
+            input.reader.taken() - std::mem::replace(&mut lines.taken, input.reader.taken());
+
+        let source = input.source;
+        let damaged = |(line, cause)| Error::Damaged {
+            name: source.name(),
+            place: format!("line {line}"),
+            cause,
+        };
+        lines.read(self.block.bytes(), &mut self.ready).map_err(damaged)?;
+        if let Some(cause) = self.block.failure.take() {
+            return Err(source.failure(format!("line {}", lines.layout.lines + 1), cause));
+        }
+        if lines.layout.rows.bytes() > self.most_held {
+            let reason = format!(
+                "{}: grids without titles are held until they prove whole, and these take more \
+                 than a quarter of --memory",
+                source.name()
+            );
+            return Err(Error::Memory { reason });
+        }
+        if self.block.is_last {
+            lines.end(&mut self.ready).map_err(damaged)?;
+            self.open = None;
+        }
+        Ok(true)
+    }
+}
+
+/// Cuts one input's blocks into lines, which end in LF, CRLF or CR.
+#[derive(Default)]
+pub(crate) struct Lines {
+    layout: Layout,
+    unfinished: Vec<u8>,
+    follows_cr: bool,
+    taken: u64,
+}
+
+impl Lines {
+    pub(crate) fn read(&mut self, block: &[u8], puzzles: &mut Puzzles) -> Result<(), Fault> {
+        let mut start = 0;
+        for end in memchr::memchr2_iter(b'\n', b'\r', block) {
+            let follows_cr =
+                end.checked_sub(1).map_or(self.follows_cr, |before| block[before] == b'\r');
+            let line = &block[std::mem::replace(&mut start, end + 1)..end];
+            if !self.unfinished.is_empty() {
+                self.unfinished.extend(line);
+                self.layout.read(&std::mem::take(&mut self.unfinished), puzzles)?;
+            } else if !(follows_cr && block[end] == b'\n') {
+                self.layout.read(line, puzzles)?;
+            }
+        }
+        self.follows_cr = block.last().map_or(self.follows_cr, |&byte| byte == b'\r');
+        self.unfinished.extend(&block[start..]);
+        if self.unfinished.len() > MOST_LINE_BYTES {
+            return Err((self.layout.lines + 1, "the line is longer than 1 MiB".to_owned()));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), Fault> {
+        self.layout.read(&self.unfinished, puzzles)?;
+        self.layout.end(puzzles)
+    }
+}

@@ -1,0 +1,23 @@
+//! Bytes to records, and rows to bytes.
+//!
+//! Nothing here knows a job, or opens a path.
+
+pub(crate) mod alignments;
+pub(crate) mod chunk;
+pub(crate) mod cutter;
+pub(crate) mod fastx;
+pub(crate) mod format;
+pub(crate) mod grids;
+pub(crate) mod image;
+pub(crate) mod input;
+pub(crate) mod kind;
+pub(crate) mod numbers;
+pub(crate) mod patterns;
+pub(crate) mod pipeline;
+pub(crate) mod plot;
+pub(crate) mod record_reader;
+pub(crate) mod records;
+pub(crate) mod rows;
+pub(crate) mod seam;
+pub(crate) mod sniff;
+pub(crate) mod unit;

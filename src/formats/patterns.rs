@@ -1,0 +1,167 @@
+//! Reads a file of patterns: a list with one on each line, or FASTA, which names them.
+
+use memchr::memchr2;
+
+use super::chunk::{Needs, Next};
+use super::input::OpenInput;
+use super::kind::Kind;
+use super::seam::{Scratch, Seam};
+use super::sniff::{self, Guess, binary};
+use crate::io::reader::Reader;
+use crate::io::source::Source;
+use crate::{Engine, Error, Result};
+
+const BLOCK_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// Each line as it stands.
+    Texts,
+    /// Each line without the white space around it.
+    Sequences,
+    /// FASTA, whose lines keep the spaces and numbers inside them, unless they are of sequences.
+    NamedTexts,
+    NamedSequences,
+}
+
+/// What the patterns will be sought in.
+#[derive(Clone, Copy)]
+pub(crate) struct Search {
+    pub(crate) is_for_sequences: bool,
+    pub(crate) is_raw: bool,
+}
+
+/// Gives `take` each pattern's header, its letters and its line, and is told the memory that all the
+/// patterns then take.
+pub(crate) fn read(
+    engine: &Engine,
+    OpenInput { source, mut reader, .. }: OpenInput<'_>,
+    Search { is_for_sequences, is_raw }: Search,
+    take: impl FnMut(&[u8], &[u8], u64) -> usize,
+) -> Result<()> {
+    let start = reader.peek(binary::LOOK);
+    if !is_raw && (binary::known_format(start).is_some() || binary::looks_binary(start)) {
+        let name = source.name();
+        return Err(Error::invalid(format!(
+            "{name} is binary; save the patterns as text in UTF-8"
+        )));
+    }
+    let layout = Layout::of(source, &mut reader, is_for_sequences)?;
+    let mut lines =
+        Lines { source, layout, take, number: 0, record: None, letters: Vec::new(), bytes: 0 };
+
+    let (mut seam, mut scratch) = (Seam::new(source, None, Needs::default()), Scratch::default());
+    let (mut line, mut is_after_return) = (Vec::new(), false);
+    loop {
+        let (chunk, damage) = seam.read(engine, &mut reader, BLOCK_BYTES, &mut scratch);
+        damage.map_or(engine.monitor().check(), Err)?;
+        // A line feed, a carriage return or both end a line.
+        let mut rest = chunk.letters;
+        while let Some(end) = memchr2(b'\n', b'\r', rest) {
+            line.extend(&rest[..end]);
+            if !(is_after_return && rest[end] == b'\n' && line.is_empty()) {
+                lines.add(&line)?;
+            }
+            line.clear();
+            (is_after_return, rest) = (rest[end] == b'\r', &rest[end + 1..]);
+        }
+        line.extend(rest);
+        if lines.bytes + lines.letters.len() + line.len() > engine.memory() / 4 {
+            let name = source.name();
+            let reason = format!("{name}: the patterns take more than a quarter of --memory");
+            return Err(Error::Memory { reason });
+        }
+        if chunk.next != Next::More {
+            return lines.add(&line).map(|()| lines.end_record());
+        }
+    }
+}
+
+impl Layout {
+    /// No sequence starts with `>`, but a text may: `>=`, `>5` or a quotation.
+    fn of(source: &Source, reader: &mut Reader, is_for_sequences: bool) -> Result<Self> {
+        let guess = sniff::by_content(reader);
+        let has_extension = source.as_path().and_then(sniff::by_extension) == Some(Kind::Fasta);
+        let lines = sniff::lines(reader.peek(BLOCK_BYTES)).skip_while(|line| is_comment(line));
+        let title = lines.clone().next().and_then(|line| line.strip_prefix(b">"));
+        let has_bounds = lines.clone().any(|line| line[0] == b'<');
+        let alternates = lines.clone().count().is_multiple_of(2)
+            && (0..).zip(lines).all(|(number, line)| match line.strip_prefix(b">") {
+                Some(title) => number % 2 == 0 && sniff::is_name(title),
+                None => number % 2 == 1,
+            });
+        // Such as >5, which may well be sought.
+        let is_bound = title.is_some_and(|title| title.first().is_some_and(u8::is_ascii_digit));
+        let is_named = title.is_some_and(|title| sniff::is_name(title.trim_ascii_start()));
+        Ok(match guess {
+            _ if is_for_sequences && (has_extension || title.is_some()) => Self::NamedSequences,
+            _ if is_for_sequences => Self::Sequences,
+            _ if has_extension => Self::NamedTexts,
+            Guess::Fasta if is_named => Self::NamedTexts,
+            Guess::LikelyFasta if alternates => Self::NamedTexts,
+            _ if alternates && is_named && !is_bound => Self::NamedTexts,
+            _ if is_named && (guess != Guess::Text || alternates && !has_bounds) => {
+                return Err(Error::invalid(format!(
+                    "{} may be FASTA or a list; end its name in .fa, or give its first pattern with -e",
+                    source.name()
+                )));
+            }
+            _ => Self::Texts,
+        })
+    }
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    matches!(line, [b';' | b'#' | b'!', ..])
+}
+
+/// Turns lines into patterns.
+struct Lines<'a, F> {
+    source: &'a Source,
+    layout: Layout,
+    take: F,
+    /// That of the last line.
+    number: u64,
+    /// The header of the open record, its line, and its letters so far.
+    record: Option<(Vec<u8>, u64)>,
+    letters: Vec<u8>,
+    /// What `take` last returned.
+    bytes: usize,
+}
+
+impl<F: FnMut(&[u8], &[u8], u64) -> usize> Lines<'_, F> {
+    fn add(&mut self, line: &[u8]) -> Result<()> {
+        self.number += 1;
+        match (self.layout, line) {
+            _ if line.trim_ascii().is_empty() => {}
+            (Layout::Texts, _) => self.bytes = (self.take)(b"", line, self.number),
+            (Layout::Sequences, _) => self.bytes = (self.take)(b"", line.trim_ascii(), self.number),
+            _ if is_comment(line) => {}
+            (_, [b'>', header @ ..]) => {
+                self.end_record();
+                self.record = Some((header.trim_ascii().to_vec(), self.number));
+            }
+            _ if self.record.is_none() => return Err(self.damage("text before the first '>' line")),
+            (Layout::NamedTexts, _) if !sniff::is_sequence(line) => {
+                self.letters.extend(line.trim_ascii());
+            }
+            _ if line.contains(&b'>') => {
+                return Err(self.damage("'>' inside a sequence line; a header must start its line"));
+            }
+            _ => sniff::words(line).for_each(|word| self.letters.extend(word)),
+        }
+        Ok(())
+    }
+
+    fn end_record(&mut self) {
+        if let Some((header, line)) = self.record.take() {
+            self.bytes = (self.take)(&header, &self.letters, line);
+            self.letters.clear();
+        }
+    }
+
+    fn damage(&self, cause: &str) -> Error {
+        let (name, place) = (self.source.name(), format!("line {}", self.number));
+        Error::Damaged { name, place, cause: cause.to_owned() }
+    }
+}

@@ -1,0 +1,75 @@
+//! Tells the files that are no text, in which a search would miss what they hold.
+
+use file_format::{FileFormat, Kind};
+
+/// The bytes that are looked at.
+pub(crate) const LOOK: usize = 64 << 10;
+pub(crate) const NPY_MARK: &[u8] = b"\x93NUMPY";
+
+/// The control characters that text does without. Logs have bells, backspaces and escapes.
+fn is_control(byte: &u8) -> bool {
+    matches!(byte, 0..=6 | 14..=25 | 28..=31)
+}
+
+/// What it is and what to do, if it starts with the mark of a binary format.
+pub(crate) fn known_format(start: &[u8]) -> Option<String> {
+    /// Many marks are a few letters, with which a text may start too. A binary header has more.
+    const HEADER_BYTES: usize = 512;
+
+    if !start.iter().take(HEADER_BYTES).any(is_control) && !looks_binary(start) {
+        return None;
+    }
+    let complaint = match start {
+        [b'B', b'A', b'M', 1, ..] | [b'C', b'R', b'A', b'M', 1..=4, ..] => {
+            "BAM or CRAM; pipe it in through `samtools fastq`"
+        }
+        _ if start.starts_with(NPY_MARK) => {
+            "a NumPy .npy array; `runs` and `count --by int` read its values, and --as raw its bytes"
+        }
+        // The library knows this header only with the default size of its dictionary.
+        [0x5d, 0, 0, ..] => "lzma data; unpack it, or use --as raw",
+        _ => {
+            let format = FileFormat::from_bytes(start);
+            let (name, extension) = (format.name(), format.extension());
+            let is_text = format.media_type().starts_with("text/");
+            return match format.kind() {
+                _ if is_text || format == FileFormat::ArbitraryBinaryData => None,
+                Kind::Archive => Some(format!("a {extension} archive; unpack it, or use --as raw")),
+                Kind::Compressed => Some(format!("{extension} data; unpack it, or use --as raw")),
+                _ => Some(format!("in the binary format {name}; --as raw takes its bytes")),
+            };
+        }
+    };
+    Some(complaint.to_owned())
+}
+
+/// Whether control characters are strewn over it, as over packed data, numbers or UTF-16. A text may
+/// have a few, or one to part its fields or its paths, or the stretch of zeros that a crash leaves.
+pub(crate) fn looks_binary(start: &[u8]) -> bool {
+    const MOST_STRAY: usize = 3;
+    /// Random bytes have one in ten.
+    const BYTES_A_STRAY: usize = 100;
+
+    // The look may end inside a character.
+    let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
+    let is_path = |path: &[u8]| path.len() > 2 && !path.iter().any(is_control);
+    let is_list = || start.rsplit(|&byte| byte == 0).skip(1).all(is_path);
+    let controls = || start.chunk_by(|a, b| a | b == 0).filter(|run| is_control(&run[0])).count();
+    !(is_utf8 && is_list()) && controls() > MOST_STRAY.max(start.len() / BYTES_A_STRAY)
+}
+
+pub(crate) fn is_utf32(start: &[u8]) -> bool {
+    matches!(start, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..])
+}
+
+/// Whether what is not ASCII in it is mostly not UTF-8 either.
+pub(crate) fn is_legacy_text(start: &[u8]) -> bool {
+    let (mut valid, mut invalid) = (0, 0);
+    for chunk in start.utf8_chunks() {
+        valid += chunk.valid().chars().filter(|char| !char.is_ascii()).count();
+        invalid += usize::from(!chunk.invalid().is_empty());
+    }
+    // The look may end inside a character.
+    let is_cut = start.len() == LOOK && !start[LOOK - 1].is_ascii();
+    invalid > valid + usize::from(is_cut)
+}

@@ -1,0 +1,23 @@
+//! What the name of an input says of its kind.
+
+use std::path::Path;
+
+use crate::formats::kind::Kind;
+use crate::io::archive::Compression;
+use crate::io::name::extensions;
+
+/// The extension under that of any compression, in lower case.
+fn extension(path: &Path) -> Option<String> {
+    extensions(path).into_iter().find(|one| Compression::of_extension(one).is_none())
+}
+
+pub(crate) fn by_extension(path: &Path) -> Option<Kind> {
+    Kind::of_extension(&extension(path)?)
+}
+
+/// Whether its name is that of a text whose lines often start with `>` or `@`.
+pub(crate) fn is_prose(path: &Path) -> bool {
+    const PROSE: &[&str] =
+        &["md", "markdown", "rst", "eml", "mbox", "log", "bat", "cmd", "sql", "csv", "tsv"];
+    extension(path).is_some_and(|extension| PROSE.contains(&&*extension))
+}

@@ -1,0 +1,17 @@
+//! Bytes in and out: paths, pipes, archives, encodings, shards, and files that appear whole.
+//!
+//! Nothing here knows what the bytes mean.
+
+pub(crate) mod archive;
+pub(crate) mod bgzf;
+pub(crate) mod block;
+pub(crate) mod destination;
+pub(crate) mod escape;
+mod gzip;
+pub(crate) mod name;
+pub(crate) mod reader;
+pub(crate) mod replace;
+pub(crate) mod shard;
+mod sink;
+pub(crate) mod source;
+pub(crate) mod store;

@@ -1,0 +1,120 @@
+//! Files that appear whole or not at all, streams, and compression over either.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::{BorrowedFd, RawFd};
+use std::path::{Path, PathBuf};
+
+use super::archive::Compression;
+use super::bgzf::BgzfEncoder;
+use super::replace::{Draft, Staged};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// A writer with a last step that may fail. Dropped without it, a file is discarded.
+pub(super) trait Sink: Write + Send {
+    /// Gives the file that has yet to take its name, unless this is a stream.
+    fn finish(self: Box<Self>) -> io::Result<Option<Staged>>;
+}
+
+pub(super) enum Target<W> {
+    File(Draft),
+    Stream(W),
+}
+
+impl Target<File> {
+    pub(super) fn open(path: &Path) -> io::Result<Self> {
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        let mut target = PathBuf::from(path);
+        for _ in 0..MOST_LINKS {
+            if let Some(descriptor) = own_descriptor(&target) {
+                // Opening it again would give it an offset of its own, and the shell's next
+                // command would write over our rows.
+                // SAFETY: it has just been seen to be open, and is only duplicated.
+                let descriptor = unsafe { BorrowedFd::borrow_raw(descriptor) };
+                return Ok(Self::Stream(descriptor.try_clone_to_owned()?.into()));
+            }
+            let is_special = target.starts_with("/proc");
+            match fs::read_link(&target) {
+                Ok(link) if !is_special => target.set_file_name(link),
+                _ if is_special || fs::metadata(&target).is_ok_and(|about| !about.is_file()) => {
+                    return File::options().append(true).open(target).map(Self::Stream);
+                }
+                _ => return Draft::new(&target).map(Self::File),
+            }
+        }
+        Err(io::Error::other("too many levels of symbolic links"))
+    }
+
+    pub(super) fn is_terminal(&self) -> bool {
+        matches!(self, Self::Stream(file) if file.is_terminal())
+    }
+
+    pub(super) fn compressed(self, compression: Option<Compression>) -> io::Result<Box<dyn Sink>> {
+        let Some(compression) = compression else { return Ok(Box::new(self)) };
+        Ok(match compression {
+            Compression::Gzip => Box::new(flate2::write::GzEncoder::new(self, Default::default())),
+            Compression::Bgzf => Box::new(BgzfEncoder::new(self)),
+            Compression::Zstd => {
+                let mut encoder = zstd::Encoder::new(self, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                encoder.include_checksum(true)?;
+                Box::new(encoder)
+            }
+            Compression::Xz => Box::new(liblzma::write::XzEncoder::new(self, 1)),
+            Compression::Bzip2 => Box::new(bzip2::write::BzEncoder::new(self, Default::default())),
+        })
+    }
+}
+
+/// The open descriptor of this process that a path such as `/dev/fd/1` names.
+fn own_descriptor(path: &Path) -> Option<RawFd> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let is_own = path.parent()?.canonicalize().ok()? == Path::new("/dev/fd").canonicalize().ok()?;
+    (is_own && path.symlink_metadata().is_ok()).then_some(number)
+}
+
+impl<W: Write> Write for Target<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::File(draft) => draft.file.write(bytes),
+            Self::Stream(stream) => stream.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::File(draft) => draft.file.flush(),
+            Self::Stream(stream) => stream.flush(),
+        }
+    }
+}
+
+impl<W: Write + Send> Sink for Target<W> {
+    fn finish(self: Box<Self>) -> io::Result<Option<Staged>> {
+        match *self {
+            Self::File(draft) => draft.finish().map(Some),
+            Self::Stream(mut stream) => stream.flush().map(|()| None),
+        }
+    }
+}
+
+macro_rules! compressors {
+    ($($encoder:ty),*) => {$(
+        impl Sink for $encoder {
+            fn finish(self: Box<Self>) -> io::Result<Option<Staged>> {
+                Box::new((*self).finish()?).finish()
+            }
+        }
+    )*};
+}
+
+compressors!(
+    BgzfEncoder<Target<File>>,
+    flate2::write::GzEncoder<Target<File>>,
+    zstd::Encoder<'static, Target<File>>,
+    liblzma::write::XzEncoder<Target<File>>,
+    bzip2::write::BzEncoder<Target<File>>
+);
