@@ -44,6 +44,7 @@ mod formats;
 #[cfg(feature = "files")]
 mod io;
 mod names;
+mod option;
 pub mod paint;
 pub mod runs;
 pub mod sudoku;
@@ -58,3 +59,4 @@ pub use engine::{
     Stage, Stats,
 };
 pub use error::{Error, Result};
+pub use option::Mention;

@@ -2,8 +2,8 @@
 //!
 //! A job reads [`Inputs`] of any size in bounded memory, whether compressed or not, and writes to
 //! an [`Output`]. Its result does not depend on the engine. Damaged input is an error that names
-//! the file, the place and the cause. Advice in a message names the program's flags, after which
-//! the methods here are named.
+//! the file, the place and the cause. Advice in a message names an option, by default as the
+//! program's flag: see [`Mention`](crate::Mention).
 //!
 //! ```
 //! use lanework::Engine;
@@ -33,6 +33,7 @@ pub use crate::formats::format::Format;
 pub use crate::formats::image::encode::ImageFormat;
 pub use crate::formats::kind::Kind;
 pub use crate::formats::numbers::array::Dtype;
+pub use crate::formats::rows::batch::{Batch, BatchColumn, Values};
 pub use crate::io::shard::Shard;
 pub use crate::io::source::Source;
 pub use align::{Compare, Pairing};

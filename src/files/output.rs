@@ -7,12 +7,13 @@ use std::path::Path;
 use super::inputs::Inputs;
 use crate::formats::format::{Format, promised};
 use crate::formats::kind::Kind;
-use crate::formats::rows::table::Table;
-use crate::formats::rows::{Encoder, Field};
+use crate::formats::rows::batch::Batch;
+use crate::formats::rows::{Encoder, Field, Receiver, RowSink, Rows};
 use crate::io::destination::Destination;
 use crate::io::name::promises;
 use crate::io::replace::Staged;
 use crate::io::shard::Shard;
+use crate::option::RECORDS;
 use crate::{Error, Result};
 
 /// The destination of one job's results.
@@ -38,15 +39,9 @@ pub struct Output<'a> {
     /// `None` for the job's usual one.
     format: Option<Format>,
     header: Option<bool>,
-    layout: Layout,
-}
-
-/// What rows need between their encoder and the sink.
-enum Layout {
-    Plain,
-    Table(Table),
-    /// Whether there has been one. Each comes behind a comma.
-    Ranges(bool),
+    /// That of typed columns, until the rows begin.
+    receiver: Option<Receiver<'a>>,
+    rows: RowSink<'a>,
 }
 
 impl<'a> Output<'a> {
@@ -88,8 +83,28 @@ impl<'a> Output<'a> {
         Self::new(Destination::writer(writer), None, None)
     }
 
+    /// Typed columns in place of text: `receiver` gets the rows in their order, some megabytes at a
+    /// time. There is at least one [`Batch`], though it may have no rows. An error from `receiver`
+    /// ends the job. Results that are no rows, such as lines and images, are refused.
+    ///
+    /// ```
+    /// use lanework::files::{Find, Inputs, Output, Source, Values};
+    ///
+    /// let (text, mut batches) = (Inputs::new([Source::bytes("banana")]), Vec::new());
+    /// let output = Output::batches(|batch| Ok(batches.push(batch)));
+    /// Find::new("an").run(&lanework::Engine::auto(), &text, output)?;
+    /// let starts = &batches[0].columns[1];
+    /// assert_eq!((starts.name, &starts.values), ("start", &Values::Signed(vec![1, 3])));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn batches(receiver: impl FnMut(Batch) -> io::Result<()> + Send + 'a) -> Self {
+        let mut output = Self::writer(io::sink()).format(Format::Tsv);
+        output.receiver = Some(Box::new(receiver));
+        output
+    }
+
     fn new(to: Destination<'a>, promised: Option<String>, format: Option<Format>) -> Self {
-        Self { to, promised, format, header: None, layout: Layout::Plain }
+        Self { to, promised, format, header: None, receiver: None, rows: RowSink::default() }
     }
 
     /// Sets the format, which must agree with any that a file's name promises.
@@ -119,6 +134,9 @@ impl<'a> Output<'a> {
     /// Refuses a name that stands for another format than is written.
     pub(super) fn check_name(&self, written: impl fmt::Display) -> Result<()> {
         let written = written.to_string();
+        if self.receiver.is_some() && written != Format::Tsv.to_string() {
+            return Err(Error::invalid(format!("batches hold columns, not {written}")));
+        }
         let is_tsv = ["bed", "paf", "line"].contains(&&*written);
         let Some(promised) = self.promised.as_deref() else { return Ok(()) };
         if promised == written || (promised == "tsv" && is_tsv) {
@@ -126,7 +144,7 @@ impl<'a> Output<'a> {
         }
         let advice = match promised {
             "fasta" | "fastq" if written.parse::<Kind>().is_err() => {
-                "`find --records` writes records"
+                &format!("`find {RECORDS}` writes records")
             }
             "json" => "JSON lines go into .jsonl",
             "bam" | "cram" => "samtools converts .sam",
@@ -169,38 +187,35 @@ impl<'a> Output<'a> {
 
     /// Starts rows with these fields, and gives the encoder for them.
     pub(super) fn begin(&mut self, format: Format, fields: Vec<Field>) -> Result<Encoder> {
-        let encoder = Encoder::new(format, fields, self.has_colour());
-        self.layout = match format {
-            Format::Table => Layout::Table(Table::new(encoder.fields())),
-            Format::Ranges => Layout::Ranges(false),
-            _ => Layout::Plain,
-        };
-        self.write_header(&encoder.header()).map(|()| encoder)
+        let encoder = Encoder::new(format, fields, self.has_colour(), self.receiver.is_some());
+        self.rows = RowSink::new(&encoder, self.receiver.take());
+        self.write_header(encoder.header()).map(|()| encoder)
     }
 
     /// Starts results that have a layout of their own.
     pub(super) fn begin_blocks(&mut self, format: Format, header: &[u8]) -> Result<Encoder> {
-        self.write_header(header).map(|()| Encoder::new(format, Vec::new(), self.has_colour()))
+        self.write_header(header.to_vec())?;
+        Ok(Encoder::new(format, Vec::new(), self.has_colour(), false))
     }
 
     fn has_colour(&self) -> bool {
         self.to.is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
     }
 
-    fn write_header(&mut self, header: &[u8]) -> Result<()> {
-        if self.header != Some(false) { self.write(header) } else { Ok(()) }
+    fn write_header(&mut self, header: Vec<u8>) -> Result<()> {
+        let mut rows = Rows::default();
+        rows.text = header;
+        if self.header != Some(false) { self.write_rows(&mut rows) } else { Ok(()) }
     }
 
-    /// Writes whole rows, or any bytes if no rows have been begun.
+    /// Leaves `rows` empty, with their room.
+    pub(super) fn write_rows(&mut self, rows: &mut Rows) -> Result<()> {
+        self.to.write_with(|out| self.rows.write(rows, out))
+    }
+
+    /// Writes results that are no rows.
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.to.write_with(|mut sink| match (&mut self.layout, bytes) {
-            (Layout::Table(table), _) => table.write(bytes, &mut sink),
-            (Layout::Ranges(has_begun @ false), [b',', rest @ ..]) => {
-                *has_begun = true;
-                sink.write_all(rest)
-            }
-            _ => sink.write_all(bytes),
-        })
+        self.to.write_with(|out| out.write_all(bytes))
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
@@ -225,11 +240,7 @@ impl<'a> Output<'a> {
     }
 
     fn end_rows(&mut self) -> Result<()> {
-        self.to.write_with(|mut sink| match std::mem::replace(&mut self.layout, Layout::Plain) {
-            Layout::Table(mut table) => table.flush(&mut sink),
-            Layout::Ranges(true) => sink.write_all(b"\n"),
-            _ => Ok(()),
-        })
+        self.to.write_with(|out| std::mem::take(&mut self.rows).finish(out))
     }
 }
 

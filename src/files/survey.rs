@@ -5,10 +5,12 @@ use crate::formats::fastx::Parser;
 use crate::formats::input::{OpenInput, early_failure};
 use crate::formats::kind::Kind;
 use crate::formats::numbers::NumberInput;
-use crate::formats::sniff::{self, Guess, binary};
+use crate::formats::sniff::content::Guess;
+use crate::formats::sniff::{self, binary};
 use crate::io::reader::{Packing, Reader};
 use crate::io::shard::{Origin, Part};
 use crate::io::source::Source;
+use crate::option::{AS_FASTA, AS_RAW, AS_TEXT, ENCODING};
 use crate::{Alphabet, Engine, Error, Result};
 
 impl Inputs {
@@ -147,15 +149,18 @@ impl<'a> Survey<'a> {
             }
             (_, Guess::LikelyFasta) => Ok(Kind::Fasta),
             (Some(kind), _) => Ok(kind),
-            (None, Guess::Ambiguous) => {
-                Err(refusal(source, "FASTA or text; say which with --as fasta or --as text"))
-            }
+            (None, Guess::Ambiguous) => Err(refusal(
+                source,
+                &format!("FASTA or text; say which with {AS_FASTA} or {AS_TEXT}"),
+            )),
             _ if matches!(self.reading, Reading::Content | Reading::Sequences)
                 && binary::looks_binary(start) =>
             {
                 Err(refusal(
                     source,
-                    "binary; give its --encoding or --as text if it is text, or use --as raw",
+                    &format!(
+                        "binary; give its {ENCODING} or {AS_TEXT} if it is text, or use {AS_RAW}"
+                    ),
                 ))
             }
             _ => Ok(Kind::Text),
@@ -171,7 +176,10 @@ impl<'a> Survey<'a> {
         }
         if given != Some(Kind::Raw) && self.reading != Reading::Bytes {
             if binary::is_utf32(reader.peek(4)) {
-                return Err(refusal(source, "UTF-32; convert it to UTF-8, or use --as raw"));
+                return Err(refusal(
+                    source,
+                    &format!("UTF-32; convert it to UTF-8, or use {AS_RAW}"),
+                ));
             }
             reader = reader.decoded(encoding);
         }

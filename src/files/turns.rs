@@ -3,6 +3,7 @@
 use super::output::Output;
 use crate::engine::scan::Turns;
 use crate::formats::pipeline::Step;
+use crate::formats::rows::Rows;
 use crate::{Result, Stage};
 
 /// The bytes of rows that may wait for their turn, for each byte of a chunk.
@@ -38,18 +39,17 @@ impl Step<'_> {
     pub(super) fn write_some_rows<R>(
         &self,
         output: &Turns<&mut Output<'_>>,
-        buffer: &mut Vec<u8>,
+        buffer: &mut Rows,
         rows: impl IntoIterator<Item = R>,
-        mut encode: impl FnMut(&mut Vec<u8>, R),
+        mut encode: impl FnMut(&mut Rows, R),
     ) -> Result<()> {
         /// Ample for a chunk of usual size with a hit every twenty bytes.
         const MOST_BUFFER: usize = 4 << 20;
 
         let capacity = MOST_BUFFER.min(self.most_chunk * ROWS_EXPANSION);
         let mut rows = rows.into_iter().fuse();
-        let mut fill = |buffer: &mut Vec<u8>| {
-            buffer.clear();
-            while buffer.len() < capacity
+        let mut fill = |buffer: &mut Rows| {
+            while buffer.bytes() < capacity
                 && let Some(row) = rows.next()
             {
                 encode(buffer, row);
@@ -57,8 +57,8 @@ impl Step<'_> {
         };
         self.schedule.engine().monitor().time(Stage::Writing, || fill(buffer));
         self.write_during_turn(output, |output| {
-            while !buffer.is_empty() {
-                output.write(buffer)?;
+            while buffer.bytes() > 0 {
+                output.write_rows(buffer)?;
                 fill(buffer);
             }
             Ok(())

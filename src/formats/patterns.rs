@@ -6,9 +6,11 @@ use super::chunk::{Needs, Next};
 use super::input::OpenInput;
 use super::kind::Kind;
 use super::seam::{Scratch, Seam};
-use super::sniff::{self, Guess, binary};
+use super::sniff::content::Guess;
+use super::sniff::{self, binary};
 use crate::io::reader::Reader;
 use crate::io::source::Source;
+use crate::option::MEMORY;
 use crate::{Engine, Error, Result};
 
 const BLOCK_BYTES: usize = 64 << 10;
@@ -68,7 +70,7 @@ pub(crate) fn read(
         line.extend(rest);
         if lines.bytes + lines.letters.len() + line.len() > engine.memory() / 4 {
             let name = source.name();
-            let reason = format!("{name}: the patterns take more than a quarter of --memory");
+            let reason = format!("{name}: the patterns take more than a quarter of {MEMORY}");
             return Err(Error::Memory { reason });
         }
         if chunk.next != Next::More {

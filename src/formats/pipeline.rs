@@ -11,6 +11,7 @@ use crate::engine::lock::lock;
 use crate::engine::scan::{Ticket, Turns, scan};
 use crate::engine::simd::LANES;
 use crate::engine::{Kernel, Schedule};
+use crate::option::MEMORY;
 use crate::{Engine, Error, Result, Stage};
 
 /// The most that a thread holds for each byte of its chunk: when every other byte starts a record,
@@ -52,7 +53,7 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
             let least = (2 * WORST_EXPANSION * least_chunk).div_ceil(1 << 20);
             let job = if least_chunk > LEAST_CHUNK { "so long a pattern" } else { "this job" };
             return Err(Error::Memory {
-                reason: format!("{job} needs a --memory of at least {least}M"),
+                reason: format!("{job} needs a {MEMORY} of at least {least}M"),
             });
         }
         let threads = engine.threads().min(affordable);

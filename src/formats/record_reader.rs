@@ -20,6 +20,7 @@ use crate::engine::map::Prefetch;
 use crate::io::reader::Reader;
 use crate::io::shard::{Origin, Part, Shard};
 use crate::io::source::Source;
+use crate::option::MEMORY;
 use crate::{Alphabet, Engine, Error, Result, Stage};
 
 /// With so many blocks ahead, the reader of a plain file is bound by its own copying.
@@ -240,7 +241,7 @@ impl<'a> RecordReader<'a> {
         let (name, most) = (self.source.name(), most >> 10);
         let reason = format!(
             "{name}: the sequences that this job must hold at once take more than {most} KiB, a \
-             quarter of --memory"
+             quarter of {MEMORY}"
         );
         Err(Error::Memory { reason })
     }

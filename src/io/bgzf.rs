@@ -8,6 +8,8 @@ use std::io::{self, Read, Write};
 
 use libdeflater::{CompressionLvl, Compressor};
 
+use crate::option::NO_EOF_CHECK;
+
 /// A header up to and with the length of its extra field.
 pub(super) const FIXED_HEADER_BYTES: usize = 12;
 
@@ -56,7 +58,7 @@ pub(crate) fn block_len(bytes: &[u8]) -> Option<usize> {
 #[derive(Debug, thiserror::Error)]
 #[error(
     "the BGZF data is truncated: its end-of-file block is missing; if the file is whole, give \
-     --no-eof-check"
+     {NO_EOF_CHECK}"
 )]
 pub(crate) struct MissingEof {
     /// The bytes of content in the last block, if that ends the file.

@@ -21,7 +21,8 @@ use crate::align::{Aligner, Alignment, Found, Meter};
 use crate::formats::alignments::{Aligned, MAF_HEADER, sam, view};
 use crate::formats::format::Format;
 use crate::formats::record_reader::{Layout, RecordReader, Wants};
-use crate::formats::rows::{Cell, Encoder, Field};
+use crate::formats::rows::{Cell, Encoder, Field, Rows};
+use crate::option::ALPHABET;
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use batch::{Batch, Sizes, Spares};
 use pairing::Plan;
@@ -95,7 +96,7 @@ impl Compare {
                     let alignment: &Alignment = match outcome {
                         Outcome::Found(alignment) => alignment,
                         Outcome::Unmatched(query) => {
-                            return sam::unmapped(batch.queries.get(query), out);
+                            return sam::unmapped(batch.queries.get(query), &mut out.text);
                         }
                     };
                     let pair = Aligned {
@@ -106,10 +107,10 @@ impl Compare {
                         extended_cigar: self.extended_cigar,
                     };
                     match format {
-                        Paf => pair.paf(out),
-                        Maf => pair.maf(out)?,
-                        Sam => sam::record(&pair, out)?,
-                        Table => view::blocks(&pair, encoder, out),
+                        Paf => pair.paf(&mut out.text),
+                        Maf => pair.maf(&mut out.text)?,
+                        Sam => sam::record(&pair, &mut out.text)?,
+                        Table => view::blocks(&pair, encoder, &mut out.text),
                         _ => {
                             let mut cigar = Vec::new();
                             pair.cigar(&mut cigar, u64::MAX);
@@ -196,9 +197,9 @@ impl Compare {
 
     fn aligner(&self, inputs: &Inputs, alphabet: Alphabet) -> Result<Aligner> {
         if self.strands.is_some() && alphabet != Alphabet::Dna {
-            return Err(Error::invalid(
-                "only DNA has a reverse strand, and the input is not read as DNA (see --alphabet)",
-            ));
+            return Err(Error::invalid(format!(
+                "only DNA has a reverse strand, and the input is not read as DNA (see {ALPHABET})"
+            )));
         }
         let options = Aligner::builder()
             .alphabet(alphabet)
@@ -218,16 +219,16 @@ fn common_alphabet(engine: &Engine, readers: &[RecordReader<'_>]) -> Alphabet {
     if alphabets.all(|other| other == first) {
         return first;
     }
-    engine
-        .monitor()
-        .note("only one input looks like DNA, so both are read as protein (see --alphabet)");
+    engine.monitor().note(&format!(
+        "only one input looks like DNA, so both are read as protein (see {ALPHABET})"
+    ));
     Alphabet::Protein
 }
 
 #[inline]
 fn row<const MORE: usize>(
     encoder: &Encoder,
-    out: &mut Vec<u8>,
+    out: &mut Rows,
     batch: &Batch,
     found: &Found,
     more: [Cell<'_>; MORE],

@@ -9,6 +9,7 @@ use super::batch::{Batch, Sizes, Spares};
 use super::options::Pairing;
 use crate::formats::record_reader::{Layout, RecordReader};
 use crate::formats::records::Records;
+use crate::option::{ALL_PAIRS, INTERLEAVED, TOP_ONE};
 use crate::{Error, Result};
 
 /// What a job asks of its batches.
@@ -33,9 +34,9 @@ impl Plan<'_> {
     pub(super) fn read(self, readers: &mut [RecordReader<'_>], take: Take<'_>) -> Result<()> {
         match readers {
             [only] => self.read_one(only, take),
-            [_, _] if self.pairing == Pairing::Interleaved => {
-                Err(Error::invalid("--interleaved takes one input, which holds pair after pair"))
-            }
+            [_, _] if self.pairing == Pairing::Interleaved => Err(Error::invalid(format!(
+                "{INTERLEAVED} takes one input, which holds pair after pair"
+            ))),
             [targets, queries] => self.read_two([targets, queries], take),
             _ => Err(Error::invalid(
                 "a comparison takes one input or two: the targets and the queries",
@@ -98,7 +99,7 @@ impl Plan<'_> {
             if !holds_many && reader.count_all()? != 2 {
                 return Err(Error::invalid(format!(
                     "{name} holds {}, but one input must hold exactly two, the target first; see \
-                     --interleaved and --all-pairs",
+                     {INTERLEAVED} and {ALL_PAIRS}",
                     sequences(reader.count)
                 )));
             }
@@ -173,8 +174,8 @@ impl Plan<'_> {
             }
             if targets.len() != queries.len() {
                 return Err(Error::invalid(format!(
-                    "{} holds {} and {} holds {}, so they do not pair off; --all-pairs compares \
-                     each query with every target, and --top 1 keeps the nearest",
+                    "{} holds {} and {} holds {}, so they do not pair off; {ALL_PAIRS} compares \
+                     each query with every target, and {TOP_ONE} keeps the nearest",
                     readers[0].source.name(),
                     sequences(readers[0].count_all()?),
                     readers[1].source.name(),

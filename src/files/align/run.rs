@@ -12,15 +12,26 @@ use crate::align::{Aligner, Alignment, Batches, Found, Meter, Report};
 use crate::engine::Schedule;
 use crate::engine::map::map;
 use crate::files::output::Output;
+use crate::formats::rows::Rows;
+use crate::option::{ALL_PAIRS, MODE_INFIX, STRAND_BOTH, TOP_ONE};
 use crate::{Alphabet, Result, Stage};
 
 /// The results that a thread encodes at a time.
 const ROWS_AT_ONCE: usize = 16 << 10;
 
-const LOPSIDED: &str = "some pairs differ more than twofold in length; to find a short query in a \
-                        long target, use --mode infix --strand both";
-const OUT_OF_ORDER: &str = "records are paired in their order; to pair each query with its nearest \
-                            target, use --all-pairs --top 1";
+fn lopsided() -> String {
+    format!(
+        "some pairs differ more than twofold in length; to find a short query in a \
+                        long target, use {MODE_INFIX} {STRAND_BOTH}"
+    )
+}
+
+fn out_of_order() -> String {
+    format!(
+        "records are paired in their order; to pair each query with its nearest \
+                            target, use {ALL_PAIRS} {TOP_ONE}"
+    )
+}
 
 /// A job's batches. No output is begun before the first has been read without an error.
 pub(super) struct Stream {
@@ -82,11 +93,11 @@ impl Run<'_> {
         Stream { first, rest }: Stream,
         next: Next<R>,
         output: &mut Output<'_>,
-        encode: impl Fn(&mut Vec<u8>, &Batch, Outcome<'_, R>) -> Result<()> + Sync,
+        encode: impl Fn(&mut Rows, &Batch, Outcome<'_, R>) -> Result<()> + Sync,
     ) -> Result<()> {
         let engine = self.schedule.engine();
         let monitor = engine.monitor();
-        let encode = |out: &mut Vec<u8>, batch: &Batch, piece: &Piece<'_, R>| {
+        let encode = |out: &mut Rows, batch: &Batch, piece: &Piece<'_, R>| {
             let mut each = |outcome| encode(out, batch, outcome);
             monitor.time(Stage::Writing, || {
                 let mut open = if self.lists_queries { piece.queries.clone() } else { 0..0 };
@@ -101,9 +112,10 @@ impl Run<'_> {
                 open.map(Outcome::Unmatched).try_for_each(each)
             })
         };
-        let mut write = |rows: Vec<u8>| monitor.time(Stage::Writing, || output.write(&rows));
+        let mut write =
+            |mut rows: Rows| monitor.time(Stage::Writing, || output.write_rows(&mut rows));
         let rows_of = |batch: Batch| {
-            let mut rows = Vec::new();
+            let mut rows = Rows::default();
             self.compare(batch, next, |batch, pieces| {
                 pieces.iter().try_for_each(|piece| encode(&mut rows, batch, piece))
             })?;
@@ -122,7 +134,7 @@ impl Run<'_> {
             self.compare(batch, next, |batch, pieces| {
                 for round in rounds(pieces, ROWS_AT_ONCE * engine.threads()) {
                     let encode_piece = |index: usize| {
-                        let mut rows = Vec::new();
+                        let mut rows = Rows::default();
                         encode(&mut rows, batch, &round[index]).map(|()| rows)
                     };
                     for rows in engine.on_threads(round.len(), encode_piece) {
@@ -144,10 +156,10 @@ impl Run<'_> {
     ) -> Result<()> {
         let monitor = self.schedule.engine().monitor();
         if self.notes_lengths && batch.is_lopsided() {
-            monitor.note(LOPSIDED);
+            monitor.note(&lopsided());
             if batch.pairing == Pairing::Matched && batch.targets.len().min(batch.queries.len()) > 1
             {
-                monitor.note(OUT_OF_ORDER);
+                monitor.note(&out_of_order());
             }
         }
         let sides = [batch.targets.sequences()?, batch.queries.sequences()?];

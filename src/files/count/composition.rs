@@ -1,7 +1,6 @@
 //! The base composition of each record.
 
-use std::io::Write;
-
+use super::rows;
 use crate::count::{CLASSES, Composition, add};
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;
@@ -11,7 +10,8 @@ use crate::formats::chunk::{Needs, Next};
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Cell, Encoder, Field};
+use crate::formats::rows::{Cell, Encoder, Field, Rows, Type};
+use crate::option::AS_FASTA;
 use crate::{Alphabet, Engine, Result};
 
 /// A thread's buffers.
@@ -19,7 +19,7 @@ use crate::{Alphabet, Engine, Result};
 struct Buffers {
     offsets: Vec<u64>,
     counts: Vec<u64>,
-    rows: Vec<u8>,
+    rows: Rows,
 }
 
 /// Writes `name length A C G T N other gc` for each record of FASTA or FASTQ inputs.
@@ -42,13 +42,19 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
     output.prepare(inputs)?;
     let format = output.chosen_format(Format::ROWS)?;
     let survey = inputs.survey(engine, Reading::Content)?;
-    survey.require_records(true, super::NEEDS_RECORDS)?;
+    survey.require_records(true, &needs_records())?;
     engine.monitor().algorithm(Composition::ALGORITHM);
     let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, Needs::default())?;
 
-    let numbers = ["length", "A", "C", "G", "T", "N", "other", "gc"].map(Field::number);
-    let encoder =
-        output.begin(format, [Field::text("name")].into_iter().chain(numbers).collect())?;
+    let numbers = ["length", "A", "C", "G", "T", "N", "other"].map(Field::number);
+    let encoder = output.begin(
+        format,
+        [Field::text("name")]
+            .into_iter()
+            .chain(numbers)
+            .chain([Field::new("gc", Type::Fraction)])
+            .collect(),
+    )?;
     for input in survey.into_inputs() {
         let Some(input) = input?.narrowed(engine, None, Numbering::None)? else { continue };
         let is_dna = input.alphabet == Alphabet::Dna;
@@ -84,14 +90,16 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
     output.finish()
 }
 
-fn row(encoder: &Encoder, out: &mut Vec<u8>, name: &[u8], counts: &[u64; CLASSES], is_dna: bool) {
+fn row(encoder: &Encoder, out: &mut Rows, name: &[u8], counts: &[u64; CLASSES], is_dna: bool) {
     let [a, c, g, t, ..] = *counts;
-    let mut gc = [0; "0.0000".len()];
-    let is_defined = is_dna && a + c + g + t > 0;
-    if is_defined {
-        _ = write!(&mut gc[..], "{:.4}", (g + c) as f64 / (a + c + g + t) as f64);
-    }
     let start = [Cell::Text(name), Cell::Integer(counts.iter().sum())];
-    let gc = Cell::Ready(if is_defined { &gc } else { &[] });
+    let gc = match a + c + g + t {
+        bases @ 1.. if is_dna => Cell::Fraction((g + c) as f64 / bases as f64),
+        _ => Cell::Missing,
+    };
     encoder.row(out, start.into_iter().chain(counts.map(Cell::Integer)).chain([gc]));
+}
+
+pub(super) fn needs_records() -> String {
+    format!("bases are counted in FASTA and FASTQ, and {AS_FASTA} reads it as such")
 }

@@ -19,6 +19,7 @@ use crate::engine::lock::lock;
 use crate::engine::memory::in_huge_pages;
 use crate::engine::scan::{Turns, scan};
 use crate::io::escape::printable;
+use crate::option::{MEMORY, TEMP_DIR};
 use crate::{Engine, Error, Result, Stage};
 
 const ALL_KEYS: RangeInclusive<u64> = 0..=u64::MAX;
@@ -195,7 +196,7 @@ impl<'a> Counter<'a> {
     fn failure(&self, cause: std::io::Error) -> Error {
         let folder = printable(self.means.folder.as_os_str().as_encoded_bytes());
         Error::Io {
-            name: format!("a temporary file in {folder} (see --temp-dir and --memory)"),
+            name: format!("a temporary file in {folder} (see {TEMP_DIR} and {MEMORY})"),
             cause,
         }
     }

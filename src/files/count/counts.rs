@@ -7,8 +7,9 @@ use crate::files::inputs::Inputs;
 use crate::files::output::Output;
 use crate::formats::format::Format;
 use crate::formats::plot::{Bar, bar_chart};
-use crate::formats::rows::{Cell, Encoder, Field, Style};
+use crate::formats::rows::{Cell, Encoder, Field, Rows, Style, Type};
 use crate::io::escape::escape;
+use crate::option::TOP;
 use crate::{Error, Result};
 
 /// The columns of a terminal that the longest bar fills.
@@ -74,14 +75,15 @@ impl Symbol {
 
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.cell(&mut [0; 32]) {
-            Cell::Integer(number) => number.fmt(f),
-            Cell::Signed(number) => number.fmt(f),
-            Cell::Text(text) | Cell::Ready(text) => {
+        match (*self, self.cell(&mut [0; 32])) {
+            (Self::Byte(byte), _) => byte.fmt(f),
+            (Self::Integer(number), _) => number.fmt(f),
+            (_, Cell::Text(text)) => {
                 let mut escaped = Vec::new();
                 escape(&mut escaped, text);
                 String::from_utf8_lossy(&escaped).fmt(f)
             }
+            _ => unreachable!("any other symbol is a text"),
         }
     }
 }
@@ -113,8 +115,8 @@ impl CountRows {
     ) -> Result<Self> {
         let format = output.chosen_format(Format::ROWS)?;
         let symbol =
-            if matches!(unit, Unit::Bytes | Unit::Integers) { Field::number } else { Field::text };
-        let mut fields = vec![symbol("symbol"), Field::number("count")];
+            if matches!(unit, Unit::Bytes | Unit::Integers) { Type::Value } else { Type::Text };
+        let mut fields = vec![Field::new("symbol", symbol), Field::number("count")];
         if format == Format::Table {
             fields.extend([Field::number("share"), Field::text("")]);
         }
@@ -126,19 +128,18 @@ impl CountRows {
         output: &mut Output<'_>,
         rows: impl Iterator<Item = (Symbol, u64)>,
     ) -> Result<()> {
-        let mut encoded = Vec::new();
+        let mut encoded = Rows::default();
         for (symbol, count) in rows {
             self.row(&mut encoded, symbol, count);
-            if encoded.len() >= 64 << 10 {
-                output.write(&encoded)?;
-                encoded.clear();
+            if encoded.bytes() >= 64 << 10 {
+                output.write_rows(&mut encoded)?;
             }
         }
-        output.write(&encoded)
+        output.write_rows(&mut encoded)
     }
 
     #[inline(always)]
-    pub(super) fn row(&self, out: &mut Vec<u8>, symbol: Symbol, count: u64) {
+    pub(super) fn row(&self, out: &mut Rows, symbol: Symbol, count: u64) {
         let mut room = [0; 32];
         let symbol = match (symbol, symbol.cell(&mut room)) {
             (Symbol::Kmer { .. }, Cell::Text(bases)) if self.encoder.format == Format::Tsv => {
@@ -247,7 +248,7 @@ impl Counts {
         if matches!(self.unit, Unit::Integers | Unit::Kmers(_)) && self.rows.len() > MOST_BARS {
             let rows = self.rows.len();
             return Err(Error::invalid(format!(
-                "{rows} rows are too many to draw; keep up to {MOST_BARS} with --top"
+                "{rows} rows are too many to draw; keep up to {MOST_BARS} with {TOP}"
             )));
         }
         let unit = match self.unit {

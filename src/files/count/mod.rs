@@ -28,7 +28,9 @@ use crate::formats::format::Format;
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::Pipeline;
 use crate::formats::unit;
+use crate::option::{COLUMN, DTYPE};
 use crate::{Engine, Error, Result};
+use composition::needs_records;
 use counts::Unit;
 
 impl Count {
@@ -127,7 +129,7 @@ impl Count {
             }
             (None, Some(By::Int)) => Ok(true),
             (None, Some(_)) if reads_integers => {
-                Err(Error::invalid("--column and --dtype are for a count by int"))
+                Err(Error::invalid(format!("{COLUMN} and {DTYPE} are for a count by int")))
             }
             (None, _) => Ok(reads_integers),
         }
@@ -145,7 +147,7 @@ impl Count {
                 (Unit::Bytes, rows(bytes(engine, survey)?, Symbol::Byte).collect())
             }
             (Some(By::Base), _) | (None, Some(Kind::Fasta | Kind::Fastq)) => {
-                survey.require_records(true, NEEDS_RECORDS)?;
+                survey.require_records(true, &needs_records())?;
                 let letters = bytes(engine, survey)?.without_space();
                 let letters = if inputs.case_sensitive { letters } else { letters.in_capitals() };
                 (Unit::Bases, rows(letters, |letter| Symbol::Char(letter.into())).collect())
@@ -161,8 +163,6 @@ impl Count {
         })
     }
 }
-
-const NEEDS_RECORDS: &str = "bases are counted in FASTA and FASTQ, and --as fasta reads it as such";
 
 fn rows(tally: ByteTally, symbol: impl Fn(u8) -> Symbol) -> impl Iterator<Item = (Symbol, u64)> {
     (0..=u8::MAX).map(symbol).zip(tally.0).filter(|&(_, count)| count > 0)

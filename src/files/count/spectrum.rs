@@ -6,7 +6,7 @@ use crate::files::inputs::Inputs;
 use crate::files::output::Output;
 use crate::formats::format::Format;
 use crate::formats::plot::log_chart;
-use crate::formats::rows::{Cell, Field};
+use crate::formats::rows::{Cell, Field, Rows};
 
 /// How many different k-mers occur how often. [`Count::spectrum`](super::Count::spectrum) makes it.
 ///
@@ -72,12 +72,12 @@ impl Spectrum {
 
         let length = |kmers: u64| (kmers as f64).ln_1p();
         let longest = self.rows.iter().map(|&(_, kmers)| length(kmers)).fold(0.0, f64::max);
-        let mut rows = Vec::new();
+        let mut rows = Rows::default();
         for &(count, kmers) in &self.rows {
             let bar = draw_bar(&encoder, length(kmers) / longest);
             encoder.row(&mut rows, [Cell::Integer(count), Cell::Integer(kmers), Cell::Ready(&bar)]);
         }
-        output.write(&rows)
+        output.write_rows(&mut rows)
     }
 
     /// Draws a point for each row on logarithmic axes, in SVG.

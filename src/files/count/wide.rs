@@ -18,8 +18,10 @@ use crate::formats::format::Format;
 use crate::formats::input::OpenInput;
 use crate::formats::numbers::series::{Series, value};
 use crate::formats::pipeline::Pipeline;
+use crate::formats::rows::Rows;
 use crate::formats::{numbers, sniff, unit};
 use crate::io::escape::printable;
+use crate::option::{MEMORY, TOP};
 use crate::{Alphabet, Engine, Error, Result};
 
 /// An integer's key is its word with this bit flipped, which puts negative ones first.
@@ -207,7 +209,7 @@ impl Keys<'_> {
                 }
                 if all.len() + best.len() > most {
                     let reason = format!(
-                        "over {most} rows must be held; keep fewer with --top, or raise --memory"
+                        "over {most} rows must be held; keep fewer with {TOP}, or raise {MEMORY}"
                     );
                     return Err(Error::Memory { reason });
                 }
@@ -227,12 +229,12 @@ impl Keys<'_> {
         }
         let (meaning, encoder) =
             (self.meaning, CountRows::begin(&mut output, self.meaning.unit(), 1, 1)?);
-        let encode = |counted: &Counted, rows: &mut Vec<u8>| {
+        let encode = |counted: &Counted, rows: &mut Rows| {
             for (symbol, count) in meaning.rows(counted) {
                 encoder.row(rows, symbol, count);
             }
         };
-        self.read(encode, |_, rows| output.write(rows).map(|()| rows.clear()))?;
+        self.read(encode, |_, rows| output.write_rows(rows))?;
         output.finish()
     }
 

@@ -21,11 +21,15 @@ use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Cell, Field};
-use crate::formats::seam::NOT_UTF8;
+use crate::formats::rows::{Cell, Field, Rows};
+use crate::formats::seam::not_utf8;
 use crate::formats::sniff::binary;
 use crate::formats::unit::Unit;
 use crate::io::source::Source;
+use crate::option::{
+    ALPHABET_DNA, ALPHABET_PROTEIN, AS_FASTA, AS_RAW, AS_TEXT, ENCODING, LINES, RECORDS,
+    STRAND_FORWARD,
+};
 use crate::{Alphabet, Engine, Error, Result};
 use patterns::Loaded;
 use search::Search;
@@ -94,11 +98,11 @@ impl Find {
         {
             let mut is_legacy = || binary::is_legacy_text(input.reader.peek(binary::LOOK));
             if needs.utf8 && is_legacy() {
-                return Err(Error::invalid(format!("{}: {NOT_UTF8}", input.source.name())));
+                return Err(Error::invalid(format!("{}: {}", input.source.name(), not_utf8())));
             }
             if let Some(index) = legacy_pattern.filter(|_| !is_legacy()) {
                 return Err(Error::invalid(format!(
-                    "{} is not UTF-8; save the patterns as UTF-8, or give --as text to seek their bytes",
+                    "{} is not UTF-8; save the patterns as UTF-8, or give {AS_TEXT} to seek their bytes",
                     patterns.describe(index)
                 )));
             }
@@ -131,8 +135,8 @@ impl Find {
                 return output.chosen_format(&[Format::ROWS, &[Format::Bed]].concat()).map(Some);
             }
             Report::Count => return output.chosen_format(Format::ROWS).map(Some),
-            Report::Lines => (false, "use --records, or --as text"),
-            Report::Records => (true, "use --lines, or --as fasta"),
+            Report::Lines => (false, &format!("use {RECORDS}, or {AS_TEXT}")),
+            Report::Records => (true, &format!("use {LINES}, or {AS_FASTA}")),
         };
         survey.require_records(has_records, advice)?;
         let written = match survey.kind().filter(|_| has_records) {
@@ -154,11 +158,11 @@ fn write_counts(
 
     let encoder = output.begin(format, vec![Field::text("pattern"), Field::number("count")])?;
     for (first, counts) in (0..).step_by(ROWS_AT_ONCE).zip(counts.chunks(ROWS_AT_ONCE)) {
-        let mut rows = Vec::new();
+        let mut rows = Rows::default();
         for (pattern, &count) in (first..).zip(counts) {
             encoder.row(&mut rows, [Cell::Text(patterns.name(pattern)), Cell::Integer(count)]);
         }
-        output.write(&rows)?;
+        output.write_rows(&mut rows)?;
     }
     Ok(())
 }
@@ -187,10 +191,10 @@ impl Finders<'_> {
         let is_raw = alphabet == Alphabet::Text && self.inputs.kind == Some(Kind::Raw);
         let options = options.clone().alphabet(if is_raw { Alphabet::Bytes } else { alphabet });
         let (read_as, flags) = match alphabet {
-            Alphabet::Dna => ("DNA", "--alphabet protein or --as text"),
-            Alphabet::Protein => ("protein", "--alphabet dna or --as text"),
-            _ if options.needs_dna() => ("text", "--alphabet dna"),
-            _ => ("text", "--encoding or --as raw"),
+            Alphabet::Dna => ("DNA", &format!("{ALPHABET_PROTEIN} or {AS_TEXT}")),
+            Alphabet::Protein => ("protein", &format!("{ALPHABET_DNA} or {AS_TEXT}")),
+            _ if options.needs_dna() => ("text", &format!("{ALPHABET_DNA}")),
+            _ => ("text", &format!("{ENCODING} or {AS_RAW}")),
         };
         let memory = (self.engine.memory() / 2).saturating_sub(patterns.bytes());
         let compiled =
@@ -211,7 +215,7 @@ impl Finders<'_> {
         {
             let which = if patterns.len() == 1 { "the" } else { "a" };
             self.engine.monitor().note(&format!(
-                "{which} pattern is its own reverse complement, so each site is a hit on both strands; --strand + gives it once"
+                "{which} pattern is its own reverse complement, so each site is a hit on both strands; {STRAND_FORWARD} gives it once"
             ));
         }
         Ok(vacant.insert(finder))

@@ -10,6 +10,7 @@ use crate::formats::kind::Kind;
 use crate::formats::patterns::{self, Search};
 use crate::io::escape::printable;
 use crate::io::source::Source;
+use crate::option::ENCODING;
 use crate::{Engine, Error, Result, Stage};
 
 /// What a [`Find`](super::Find) searches for, in the order that breaks ties between rows.
@@ -107,7 +108,7 @@ impl Patterns {
             && let Some(index) = loaded.not_utf8().next()
         {
             return Err(Error::invalid(format!(
-                "{} is not UTF-8; --encoding is for the inputs alone, so save the patterns as UTF-8",
+                "{} is not UTF-8; {ENCODING} is for the inputs alone, so save the patterns as UTF-8",
                 loaded.describe(index)
             )));
         }

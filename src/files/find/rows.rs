@@ -4,7 +4,7 @@ use super::patterns::Loaded;
 use crate::find::{Finder, Hit};
 use crate::formats::chunk::{Chunk, Piece, count_lines};
 use crate::formats::format::Format;
-use crate::formats::rows::{Cell, Encoder, Field, Style};
+use crate::formats::rows::{Cell, Encoder, Field, Rows, Style};
 use crate::io::escape::escape;
 
 /// The columns of a terminal that the text on either side of a hit takes.
@@ -67,7 +67,7 @@ pub(super) struct Writer<'a, P> {
 }
 
 impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
-    pub(super) fn row(&mut self, out: &mut Vec<u8>, hit: Hit) {
+    pub(super) fn row(&mut self, out: &mut Rows, hit: Hit) {
         let Layout { encoder, finder, patterns, label, has_records, several } = *self.layout;
         let (at, (pattern, strand)) =
             ((hit.start - self.chunk.position) as usize, finder.source(hit.needle));

@@ -13,7 +13,7 @@ use crate::find::{Finder, Hit, Tally};
 use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::Encoder;
+use crate::formats::rows::{Encoder, Rows};
 use crate::{Alphabet, Result};
 
 /// A thread's buffers, and what it has counted.
@@ -21,7 +21,7 @@ use crate::{Alphabet, Result};
 pub(super) struct Buffers {
     hits: Vec<Hit>,
     spans: Vec<Span>,
-    rows: Vec<u8>,
+    rows: Rows,
     pub(super) written: u64,
     /// For each alphabet's finder.
     pub(super) tallies: HashMap<Alphabet, Tally>,

@@ -10,6 +10,7 @@ use crate::find::{Finder, Hit};
 use crate::formats::chunk::{Chunk, Next, count_lines};
 use crate::io::escape::escape_controls;
 use crate::io::source::Source;
+use crate::option::MEMORY;
 use crate::{Error, Result};
 
 /// Output is gathered up to this size, so that short lines do not cost a write each.
@@ -73,7 +74,7 @@ impl Selection<'_, '_> {
         if held.len() + more.len() > self.most_held || held.try_reserve(more.len()).is_err() {
             let (name, most) = (self.source.name(), self.most_held >> 20);
             let reason = format!(
-                "{name}: a {unit} must be held whole, and one exceeds {most} MiB; raise --memory"
+                "{name}: a {unit} must be held whole, and one exceeds {most} MiB; raise {MEMORY}"
             );
             return Err(Error::Memory { reason });
         }

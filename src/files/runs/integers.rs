@@ -11,14 +11,21 @@ use crate::formats::format::Format;
 use crate::formats::numbers::series::{Series, value};
 use crate::formats::numbers::{NEEDS, Numbers};
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Encoder, Field};
+use crate::formats::rows::{Encoder, Field, Rows, Type};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
 const FORMATS: &[Format] =
     &[Format::Tsv, Format::Csv, Format::Table, Format::Jsonl, Format::Ranges];
-const RUN_FIELDS: &[&str] = &["first_index", "last_index", "first_value", "last_value", "length"];
-const GAP_FIELDS: &[&str] = &["first_missing", "last_missing"];
+const RUN_FIELDS: &[Field] = &[
+    Field::number("first_index"),
+    Field::number("last_index"),
+    Field::new("first_value", Type::Value),
+    Field::new("last_value", Type::Value),
+    Field::number("length"),
+];
+const GAP_FIELDS: &[Field] =
+    &[Field::new("first_missing", Type::Value), Field::new("last_missing", Type::Value)];
 
 pub(super) fn write(
     job: &Runs,
@@ -28,7 +35,7 @@ pub(super) fn write(
     output: &mut Output<'_>,
 ) -> Result<()> {
     let format = output.chosen_format(FORMATS)?;
-    let mut pipeline = Pipeline::<(_, (Vec<u64>, Vec<u8>))>::new(engine, survey.size, NEEDS)?;
+    let mut pipeline = Pipeline::<(_, (Vec<u64>, Rows))>::new(engine, survey.size, NEEDS)?;
     let input = survey
         .into_inputs()
         .next()
@@ -36,7 +43,7 @@ pub(super) fn write(
         .transpose()?
         .flatten();
     let fields = if job.gaps { GAP_FIELDS } else { RUN_FIELDS };
-    let encoder = &output.begin(format, fields.iter().copied().map(Field::number).collect())?;
+    let encoder = &output.begin(format, fields.to_vec())?;
     let Some(input) = input else { return Ok(()) };
 
     let (steps, least) = match job.gaps {
@@ -91,9 +98,9 @@ pub(super) fn write(
 }
 
 #[inline(always)]
-fn row<const N: usize>(encoder: &Encoder, out: &mut Vec<u8>, range: [i128; 2], numbers: [i128; N]) {
+fn row<const N: usize>(encoder: &Encoder, out: &mut Rows, range: [i128; 2], numbers: [i128; N]) {
     if encoder.format == Format::Ranges {
-        encoder.range(out, range)
+        encoder.range(&mut out.text, range)
     } else {
         encoder.numbers(out, numbers)
     }

@@ -10,7 +10,7 @@ use crate::formats::chunk::Needs;
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Cell, Field};
+use crate::formats::rows::{Cell, Field, Rows};
 use crate::formats::unit::Unit;
 use crate::runs::Rule;
 use crate::{Engine, Result};
@@ -28,7 +28,7 @@ pub(super) fn write(
 ) -> Result<()> {
     let format = output.chosen_format(FORMATS)?;
     let needs = Needs { overlap: 1, ..Needs::default() };
-    let mut pipeline = Pipeline::<(Vec<u64>, Vec<u8>)>::new(engine, survey.size, needs)?;
+    let mut pipeline = Pipeline::<(Vec<u64>, Rows)>::new(engine, survey.size, needs)?;
     let encoder = output.begin(format, FIELDS.to_vec())?;
     let Some(input) = survey.into_inputs().next().transpose()? else { return Ok(()) };
     let Some(input) = input.narrowed(engine, Some(Unit::Run), Numbering::Bytes)? else {

@@ -12,6 +12,7 @@ pub use options::Runs;
 use super::inputs::Inputs;
 use super::output::Output;
 use crate::formats::kind::Kind;
+use crate::option::{AS_TEXT, OF, OF_N};
 use crate::runs::{ALGORITHM, Steps};
 use crate::{Engine, Error, Result};
 
@@ -51,12 +52,14 @@ impl Runs {
         engine.monitor().algorithm(ALGORITHM);
         match is_letters {
             true if needs_integers => {
-                let advice = "steps, gaps and columns are for integers, and --of N finds the gaps of an assembly";
+                let advice = &format!(
+                    "steps, gaps and columns are for integers, and {OF_N} finds the gaps of an assembly"
+                );
                 survey.require_records(false, advice)
             }
             true => letters::write(self, engine, inputs, survey, &mut output),
             false if self.letter.is_some() => Err(Error::invalid(format!(
-                "{} is read as integers, but --of is for letters; --as text finds runs of bytes",
+                "{} is read as integers, but {OF} is for letters; {AS_TEXT} finds runs of bytes",
                 source.name()
             ))),
             false => integers::write(self, engine, inputs, survey, &mut output),

@@ -12,7 +12,7 @@ use crate::engine::map::map;
 use crate::formats::format::Format;
 use crate::formats::grids::reader::PuzzleReader;
 use crate::formats::grids::view;
-use crate::formats::rows::{Cell, Encoder, Field};
+use crate::formats::rows::{Cell, Encoder, Field, Rows, Type};
 use crate::sudoku::grid::CELLS;
 use crate::sudoku::host::{self, Answers};
 use crate::sudoku::{ALGORITHM, Question, Solver, Status};
@@ -136,16 +136,16 @@ impl Sudoku {
             Ok((solved.unsolvable(), solved.rows))
         };
         let engine = if is_little { &engine.on_this_thread() } else { engine };
-        map(engine, engine.threads(), batches, answer, |(own, rows)| {
+        map(engine, engine.threads(), batches, answer, |(own, mut rows)| {
             unsolvable += own;
-            monitor.time(Stage::Writing, || output.write(&rows))
+            monitor.time(Stage::Writing, || output.write_rows(&mut rows))
         })?;
         output.finish().map(|()| SudokuTally { puzzles, unsolvable })
     }
 
     fn fields(&self, format: Format) -> Vec<Field> {
         let fields = match self.0 {
-            Question::Count(_) => [Field::number("solutions"), Field::text("exact")],
+            Question::Count(_) => [Field::number("solutions"), Field::new("exact", Type::Flag)],
             _ => [Field::text("solution"), Field::text("status")],
         };
         fields[..if format == Format::Line { 1 } else { 2 }].to_vec()
@@ -158,7 +158,7 @@ struct Solved {
     cells: Vec<u8>,
     statuses: Vec<u8>,
     counts: Vec<u64>,
-    rows: Vec<u8>,
+    rows: Rows,
 }
 
 impl Solved {
@@ -184,10 +184,9 @@ impl Solved {
         before: u64,
         puzzles: &[[u8; CELLS]],
     ) {
-        self.rows.clear();
         for &count in &self.counts {
-            let exact = if count < question.limit() { "yes" } else { "no" };
-            encoder.row(&mut self.rows, [Cell::Integer(count), Cell::Text(exact.as_bytes())]);
+            encoder
+                .row(&mut self.rows, [Cell::Integer(count), Cell::Flag(count < question.limit())]);
         }
         for (index, (solution, &code)) in
             self.cells.as_chunks::<CELLS>().0.iter().zip(&self.statuses).enumerate()
@@ -196,7 +195,7 @@ impl Solved {
             if encoder.format == Format::Table {
                 view::grids(
                     encoder,
-                    &mut self.rows,
+                    &mut self.rows.text,
                     before + index as u64 + 1,
                     [&puzzles[index], solution],
                     status,
@@ -205,7 +204,7 @@ impl Solved {
                 let mut digits = *solution;
                 digits.iter_mut().for_each(|value| *value += b'0');
                 let solution =
-                    if status.has_solution() { Cell::Text(&digits) } else { Cell::Ready(&[]) };
+                    if status.has_solution() { Cell::Text(&digits) } else { Cell::Missing };
                 encoder.row(&mut self.rows, [solution, Cell::Text(status.name().as_bytes())]);
             }
         }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Aligned, number, refusal};
 use crate::align::Operation;
 use crate::formats::records::{Record, Records};
+use crate::option::ALPHABET_DNA;
 use crate::{Alphabet, Error, Result};
 
 const UNMAPPED: u64 = 4;
@@ -18,9 +19,9 @@ const LONGEST_RUN: u64 = (1 << 28) - 1;
 
 pub(crate) fn header(targets: &Records, alphabet: Alphabet) -> Result<Vec<u8>> {
     if alphabet != Alphabet::Dna {
-        return Err(Error::invalid(
-            "SAM holds only DNA, and the input is not read as DNA (see --alphabet dna)",
-        ));
+        return Err(Error::invalid(format!(
+            "SAM holds only DNA, and the input is not read as DNA (see {ALPHABET_DNA})"
+        )));
     }
     let (mut out, mut named) = (b"@HD\tVN:1.6\tSO:unsorted\n".to_vec(), HashMap::new());
     for target in targets.iter() {

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::parsed::{Fault, Parsed, describe, is_space, line_end};
 use crate::engine::simd::{LANES, compress, compresses, equal, load, low_bits, set_bits, within};
+use crate::option::AS_FASTA;
 
 /// The most bytes that are dropped from a vector one by one: two line ends of two bytes.
 const MOST_GAPS: u32 = 4;
@@ -114,7 +115,7 @@ impl Fasta {
             b'\n' | b'\r' => Phase::LineStart,
             _ if is_space(byte) => Phase::Letters,
             _ if self.preamble == Some(Preamble::Forbidden) => {
-                return Err("text before the first '>' line; --as fasta skips it".to_owned());
+                return Err(format!("text before the first '>' line; {AS_FASTA} skips it"));
             }
             _ => {
                 self.preamble = Some(Preamble::Skipped);

@@ -4,7 +4,7 @@ use super::layout::Layout;
 use super::rows::{Fault, Puzzles};
 use crate::formats::input::OpenInput;
 use crate::io::block::Block;
-use crate::io::reader;
+use crate::option::MEMORY;
 use crate::sudoku::grid::CELLS;
 use crate::{Error, Result};
 
@@ -87,7 +87,7 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
         if lines.layout.rows.bytes() > self.most_held {
             let reason = format!(
                 "{}: grids without titles are held until they prove whole, and these take more \
-                 than a quarter of --memory",
+                 than a quarter of {MEMORY}",
                 source.name()
             );
             return Err(Error::Memory { reason });

@@ -6,6 +6,7 @@ use super::file::File;
 use super::picture::Picture;
 use super::quirks;
 use crate::io::source::Source;
+use crate::option::MEMORY;
 use crate::paint::Channels;
 use crate::{Engine, Error, Monitor, Result};
 
@@ -37,7 +38,7 @@ impl Stored {
         }
         if COPIES * decoded_bytes > file.memory {
             let needed = (COPIES * decoded_bytes).div_ceil(1 << 20);
-            return Err(Error::Memory { reason: format!("{size} need a --memory of {needed}M") });
+            return Err(Error::Memory { reason: format!("{size} need a {MEMORY} of {needed}M") });
         }
         Ok(Self { file, decoded_bytes, has_alpha })
     }

@@ -15,6 +15,7 @@ use super::picture::Picture;
 use super::signature;
 use crate::io::destination::Destination;
 use crate::names::names;
+use crate::option::FORMAT;
 use crate::paint::Channels;
 use crate::{Error, Monitor, Result};
 
@@ -63,7 +64,7 @@ impl ImageFormat {
             .ok_or_else(|| {
                 let name = &output.name;
                 Error::invalid(format!(
-                    "{name}: the name must end in .png, .jpg, .webp or .tiff, or give --format"
+                    "{name}: the name must end in .png, .jpg, .webp or .tiff, or give {FORMAT}"
                 ))
             })
     }

@@ -9,8 +9,8 @@ use tiff::tags::{PhotometricInterpretation, Tag};
 
 use super::palette::PaletteTiff;
 use crate::io::escape::printable;
-use crate::io::reader;
 use crate::io::source::Source;
+use crate::option::MEMORY;
 use crate::{Error, Result};
 
 /// Enough to tell the formats apart.
@@ -59,7 +59,7 @@ impl File {
         let mut bytes = Vec::new();
         reader.take(memory).read_to_end(&mut bytes).map_err(|cause| failure(bytes.len(), cause))?;
         if bytes.len() as u64 == memory {
-            return Err(Error::Memory { reason: format!("{name} is larger than --memory") });
+            return Err(Error::Memory { reason: format!("{name} is larger than {MEMORY}") });
         }
         Ok(Self { name, codec, memory, content: Content::Bytes(bytes) })
     }

@@ -8,6 +8,7 @@ use tiff::tags::Tag;
 use super::file::File;
 use crate::io::escape::printable;
 use crate::io::source::Source;
+use crate::option::FORCE;
 use crate::{Engine, Error, Result};
 
 pub(super) const SOFTWARE: &str = "lanework";
@@ -28,7 +29,7 @@ pub(crate) fn check_replaceable(engine: &Engine, path: &Path) -> Result<()> {
     }
     let name = printable(path.as_os_str().as_encoded_bytes());
     Err(Error::invalid(format!(
-        "{name} exists and is no painting of lanework's; --force replaces it"
+        "{name} exists and is no painting of lanework's; {FORCE} replaces it"
     )))
 }
 

@@ -11,6 +11,7 @@ use super::series::Sink;
 use super::table::{Cell, Cells, Shape, Table, columns, is_blank};
 use crate::Result;
 use crate::formats::fastx::parsed::Fault;
+use crate::option::{COLUMN, DTYPE, ENCODING};
 
 /// The bytes that are looked at, the second number only if the first holds too few lines.
 pub(super) const LOOKS: [usize; 2] = [64 << 10, 1 << 20];
@@ -75,7 +76,7 @@ pub(super) fn layout(
     if sample.iter().take(2 * size_of::<u64>()).any(|&byte| byte == 0) {
         return Err((
             0,
-            "this is not UTF-8; give a raw array's --dtype, or a text's --encoding".to_owned(),
+            format!("this is not UTF-8; give a raw array's {DTYPE}, or a text's {ENCODING}"),
         ));
     }
     let list = |list, start| Ok(Layout { parser: Parser::List(list), start, note: None });
@@ -235,9 +236,10 @@ impl Sample {
             }
             (_, Some(column)) => (column, self.rows_above_values(column, lone.is_some())),
             (_, None) => {
-                return Err(
-                    self.with_columns("this is a table; choose a column with --column", header)
-                );
+                return Err(self.with_columns(
+                    &format!("this is a table; choose a column with {COLUMN}"),
+                    header,
+                ));
             }
         };
 
@@ -268,7 +270,7 @@ impl Sample {
         let Some(last) = above.last() else {
             let cell = quoted(header?.cell(column));
             return Some(format!(
-                "{cell} is read as a value; if it is the column's name, give that with --column"
+                "{cell} is read as a value; if it is the column's name, give that with {COLUMN}"
             ));
         };
         let (cell, rows) = (last.cell(column), above.len());

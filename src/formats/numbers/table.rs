@@ -6,6 +6,7 @@ use super::cell::{MOST_CELL, number};
 use super::series::Sink;
 use crate::formats::chunk::count_lines;
 use crate::formats::fastx::parsed::Fault;
+use crate::option::COLUMN;
 
 /// Splits text into cells, of which it keeps only the start.
 pub(super) struct Cells {
@@ -186,7 +187,7 @@ impl Row {
                 Err(format!("this row has {}, but the table has {width}", columns(cells)))
             }
             _ if is_alone && last_other > 0 => {
-                Err(format!("column {last_other} is in use too; choose one with --column"))
+                Err(format!("column {last_other} is in use too; choose one with {COLUMN}"))
             }
             None => Err(format!("the cell in column {} is empty", column + 1)),
             Some(value) => value.map(Some),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::cell::Field;
+use super::cell::{Field, Type};
 use crate::io::escape::without_c1;
 
 /// The rows that are aligned together. A column never narrows, but a later page may widen it.
@@ -20,7 +20,10 @@ pub(crate) struct Table {
 impl Table {
     pub(crate) fn new(fields: &[Field]) -> Self {
         Self {
-            columns: fields.iter().map(|field| (0, field.is_number)).collect(),
+            columns: fields
+                .iter()
+                .map(|field| (0, !matches!(field.of, Type::Text | Type::Flag)))
+                .collect(),
             page: String::new(),
             rows: 0,
         }

@@ -2,6 +2,8 @@
 
 use file_format::{FileFormat, Kind};
 
+use crate::option::{AS_RAW, BY_INT};
+
 /// The bytes that are looked at.
 pub(crate) const LOOK: usize = 64 << 10;
 pub(crate) const NPY_MARK: &[u8] = b"\x93NUMPY";
@@ -23,20 +25,20 @@ pub(crate) fn known_format(start: &[u8]) -> Option<String> {
         [b'B', b'A', b'M', 1, ..] | [b'C', b'R', b'A', b'M', 1..=4, ..] => {
             "BAM or CRAM; pipe it in through `samtools fastq`"
         }
-        _ if start.starts_with(NPY_MARK) => {
-            "a NumPy .npy array; `runs` and `count --by int` read its values, and --as raw its bytes"
-        }
+        _ if start.starts_with(NPY_MARK) => &format!(
+            "a NumPy .npy array; `runs` and `count {BY_INT}` read its values, and {AS_RAW} its bytes"
+        ),
         // The library knows this header only with the default size of its dictionary.
-        [0x5d, 0, 0, ..] => "lzma data; unpack it, or use --as raw",
+        [0x5d, 0, 0, ..] => &format!("lzma data; unpack it, or use {AS_RAW}"),
         _ => {
             let format = FileFormat::from_bytes(start);
             let (name, extension) = (format.name(), format.extension());
             let is_text = format.media_type().starts_with("text/");
             return match format.kind() {
                 _ if is_text || format == FileFormat::ArbitraryBinaryData => None,
-                Kind::Archive => Some(format!("a {extension} archive; unpack it, or use --as raw")),
-                Kind::Compressed => Some(format!("{extension} data; unpack it, or use --as raw")),
-                _ => Some(format!("in the binary format {name}; --as raw takes its bytes")),
+                Kind::Archive => Some(format!("a {extension} archive; unpack it, or use {AS_RAW}")),
+                Kind::Compressed => Some(format!("{extension} data; unpack it, or use {AS_RAW}")),
+                _ => Some(format!("in the binary format {name}; {AS_RAW} takes its bytes")),
             };
         }
     };

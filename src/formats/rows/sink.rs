@@ -1,0 +1,77 @@
+//! What rows need between their encoder and their destination.
+
+use std::io::{self, Write};
+
+use super::batch::{Batch, Builder};
+use super::cell::Field;
+use super::encoder::{Encoder, Rows};
+use super::table::Table;
+use crate::formats::format::Format;
+
+/// Smaller batches are gathered, since each costs its receiver some work.
+const BATCH_BYTES: usize = 8 << 20;
+
+pub(crate) type Receiver<'a> = Box<dyn FnMut(Batch) -> io::Result<()> + Send + 'a>;
+
+#[derive(Default)]
+pub(crate) struct RowSink<'a>(Layout<'a>);
+
+#[derive(Default)]
+enum Layout<'a> {
+    #[default]
+    Plain,
+    Table(Table),
+    /// Whether there has been one. Each comes behind a comma.
+    Ranges(bool),
+    Batches {
+        fields: Vec<Field>,
+        gathered: Builder,
+        receiver: Receiver<'a>,
+    },
+}
+
+impl<'a> RowSink<'a> {
+    /// With a `receiver`, the encoder must make typed columns.
+    pub(crate) fn new(encoder: &Encoder, receiver: Option<Receiver<'a>>) -> Self {
+        Self(match (receiver, encoder.format) {
+            (Some(receiver), _) => Layout::Batches {
+                fields: encoder.fields.clone(),
+                gathered: Builder::default(),
+                receiver,
+            },
+            (None, Format::Table) => Layout::Table(Table::new(&encoder.fields)),
+            (None, Format::Ranges) => Layout::Ranges(false),
+            (None, _) => Layout::Plain,
+        })
+    }
+
+    /// Leaves `rows` empty, with their room.
+    pub(crate) fn write(&mut self, rows: &mut Rows, mut out: &mut dyn Write) -> io::Result<()> {
+        let written = match (&mut self.0, &rows.text[..]) {
+            (Layout::Batches { fields, gathered, receiver }, _) => {
+                gathered.append(fields, &mut rows.columns);
+                if gathered.bytes >= BATCH_BYTES { receiver(gathered.take(fields)) } else { Ok(()) }
+            }
+            (Layout::Table(table), text) => table.write(text, &mut out),
+            (Layout::Ranges(has_begun @ false), [b',', rest @ ..]) => {
+                *has_begun = true;
+                out.write_all(rest)
+            }
+            (_, text) => out.write_all(text),
+        };
+        rows.text.clear();
+        written
+    }
+
+    /// Writes what it has held back. A receiver gets a last batch even without rows, for its columns.
+    pub(crate) fn finish(self, mut out: &mut dyn Write) -> io::Result<()> {
+        match self.0 {
+            Layout::Batches { fields, mut gathered, mut receiver } => {
+                receiver(gathered.take(&fields))
+            }
+            Layout::Table(mut table) => table.flush(&mut out),
+            Layout::Ranges(true) => out.write_all(b"\n"),
+            Layout::Ranges(false) | Layout::Plain => Ok(()),
+        }
+    }
+}
