@@ -1,5 +1,5 @@
-//! Draws each ratio in the tables of `docs/performance.md` beside its goal, so that the figures
-//! stand in one place.
+//! Draws each ratio in the tables of `docs/performance.md` as a bar, so that the figures stand in
+//! one place.
 
 use std::fs;
 
@@ -15,8 +15,7 @@ const AXIS: f64 = 380.0;
 const TICKS: [f64; 8] = [0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0];
 
 const STYLE: &str = "text{font:11px sans-serif;fill:#222}.title{font-weight:bold}\
-    .tick{text-anchor:middle}.grid{stroke:#ddd}.goal{stroke:#222;stroke-width:2}\
-    .met{fill:#2a7ab0}.missed{fill:#d95f02}";
+    .tick{text-anchor:middle}.grid{stroke:#ddd}.win{fill:#2a7ab0}.loss{fill:#d95f02}";
 
 pub fn write() -> Result<()> {
     Ok(fs::write(CHART, draw(&lines(&fs::read_to_string(PAGE)?)?))?)
@@ -30,11 +29,11 @@ pub fn check() -> Result<()> {
 
 enum Line {
     Title(String),
-    Bar { label: String, ratio: f64, goal: Option<f64> },
+    Bar { label: String, ratio: f64 },
 }
 
-/// The rows of the tables that have a column of ratios, which one of goals may follow. A cell
-/// such as `4.5 / 2.5` is for a distance and an alignment.
+/// The rows of the tables that have a column of ratios. A cell such as `4.5 / 2.5` is for a
+/// distance and an alignment.
 fn lines(page: &str) -> Result<Vec<Line>> {
     let page = page.replace(['*', '`'], "");
     let (mut lines, mut section) = (Vec::new(), "");
@@ -46,13 +45,10 @@ fn lines(page: &str) -> Result<Vec<Line>> {
             continue;
         };
         lines.push(Line::Title(format!("{section}: {}", header[0])));
-        let has_goals = header.get(column + 1) == Some(&"goal");
         for row in rows.skip(1) {
-            let goals = if has_goals { numbers(row[column + 1])? } else { Vec::new() };
             for (index, ratio) in numbers(row[column])?.into_iter().enumerate() {
                 let label = if index == 0 { row[0] } else { "with the alignment" }.to_owned();
-                let goal = goals.get(index).or(goals.first()).copied();
-                lines.push(Line::Bar { label, ratio, goal });
+                lines.push(Line::Bar { label, ratio });
             }
         }
     }
@@ -78,9 +74,7 @@ fn draw(lines: &[Line]) -> String {
     let mut shapes = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">"#),
         format!(r#"<style>{STYLE}</style><rect width="100%" height="100%" fill="white"/>"#),
-        format!(
-            r#"<text x="8" y="{LINE}">times as fast as the peer; | is the goal, and orange misses it</text>"#
-        ),
+        format!(r#"<text x="8" y="{LINE}">times as fast as the peer; orange is slower</text>"#),
     ];
     for (tick, x) in TICKS.map(|tick| (tick, place(tick))) {
         shapes.push(format!(r#"<text class="tick" x="{x}" y="{LINE}">{tick}</text>"#));
@@ -93,16 +87,13 @@ fn draw(lines: &[Line]) -> String {
         };
         match *line {
             Line::Title(ref title) => shapes.push(text("title", 8.0, title)),
-            Line::Bar { ref label, ratio, goal } => {
-                let (even, end, mark) = (place(1.0), place(ratio), goal.map(place));
-                let class = if goal.is_some_and(|goal| ratio < goal) { "missed" } else { "met" };
-                let past = end.max(even).max(mark.unwrap_or(end)) + 5.0;
+            Line::Bar { ref label, ratio } => {
+                let (even, end) = (place(1.0), place(ratio));
+                let class = if ratio < 1.0 { "loss" } else { "win" };
+                let past = end.max(even) + 5.0;
                 shapes.push(text("label", 20.0, label) + &text("ratio", past, &ratio.to_string()));
                 shapes
                     .push(format!(r#"<path class="{class}" d="M{even} {top}H{end}v10H{even}"/>"#));
-                shapes.extend(
-                    mark.map(|x| format!(r#"<path class="goal" d="M{x} {}v14"/>"#, top - 2)),
-                );
             }
         }
     }
