@@ -1,7 +1,7 @@
 //! Launches the kernels of `kernel.cu`, whose parameters the structures here mirror.
 
-use super::Composition;
 use super::layout::*;
+use super::types::Composition;
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::cpu::ByteCounter;
-use super::{CLASSES, CharTally, char_boundary, cpu, cuda};
+use super::cpu::{self, ByteCounter, CharTally, char_boundary};
+use super::cuda;
+use super::types::{ByteTally, CLASSES, Composition, add};
 use crate::engine::cuda::{Queue, Span};
 use crate::engine::{Kernel, Schedule};
 use crate::{Engine, Result};
@@ -45,41 +46,6 @@ pub(super) fn composition(engine: &Engine, letters: &[u8], offsets: &[u64]) -> R
         add(&mut counts[first * CLASSES..], &rows);
     }
     Ok(counts)
-}
-
-/// Adds `counts` to the sums at the same places.
-pub(crate) fn add(sums: &mut [u64], counts: &[u64]) {
-    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
-}
-
-/// A count for each byte value.
-pub(crate) struct ByteTally(pub(crate) [u64; 256]);
-
-impl Default for ByteTally {
-    fn default() -> Self {
-        Self([0; 256])
-    }
-}
-
-impl ByteTally {
-    pub(crate) fn sum(parts: Vec<ByteCounter>) -> Self {
-        let mut total = Self::default();
-        parts.into_iter().for_each(|mut part| add(&mut total.0, part.settle()));
-        total
-    }
-
-    pub(crate) fn without_space(mut self) -> Self {
-        b" \t\n\x0b\x0c\r".iter().for_each(|&space| self.0[usize::from(space)] = 0);
-        self
-    }
-
-    pub(crate) fn in_capitals(mut self) -> Self {
-        for small in b'a'..=b'z' {
-            let count = std::mem::take(&mut self.0[usize::from(small)]);
-            self.0[usize::from(small.to_ascii_uppercase())] += count;
-        }
-        self
-    }
 }
 
 /// Adds a chunk's bytes to a tally.
@@ -128,22 +94,6 @@ impl Kernel for Chars {
         let counts = queue.download(found.counts.span())?;
         tally.add_counts(&chars, &counts, &queue.download(found.invalid.span())?);
         Ok(())
-    }
-}
-
-/// Gives a row of [`CLASSES`] counts for each stretch of a chunk between two offsets.
-pub(crate) struct Composition<'a> {
-    pub(crate) offsets: &'a [u64],
-    /// Whether lower-case letters count as "all else".
-    pub(crate) case_sensitive: bool,
-}
-
-impl Composition<'_> {
-    pub(crate) const ALGORITHM: &'static str = "comparison with each base";
-
-    /// The bits of a letter that are compared.
-    pub(super) fn mask(&self) -> u8 {
-        if self.case_sensitive { 0xff } else { !0x20 }
     }
 }
 

@@ -11,6 +11,7 @@ mod layout;
 pub(crate) mod reference;
 #[cfg(test)]
 mod tests;
+mod types;
 pub(crate) mod wide;
 
 use crate::engine::Place;
@@ -19,10 +20,8 @@ use crate::{Column, Engine, Error, Input, Result};
 pub use wide::{Kmers, ValueCounts, Values};
 
 pub(crate) use cpu::{CharTally, char_boundary};
-pub(crate) use host::{ByteTally, Bytes, Chars, Composition, add};
-
-/// The counts in a row of [`composition`]: A, C, G, T, N and all else.
-pub(crate) const CLASSES: usize = layout::CLASSES as usize;
+pub(crate) use host::{Bytes, Chars};
+pub(crate) use types::{ByteTally, CLASSES, Composition, add};
 
 /// How often each byte value occurs: 256 counts, indexed by the byte.
 ///

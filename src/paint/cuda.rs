@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::image::Shape;
 use super::layout::*;
-use super::rule::Rule;
+use super::types::Rule;
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, module};
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::image::{Shape, around};
-use super::rule::Rule;
+use super::types::Rule;
 use super::{cpu, cuda};
 use crate::engine::Schedule;
 use crate::engine::cuda::Queue;

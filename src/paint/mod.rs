@@ -12,19 +12,17 @@ mod image;
 mod layout;
 #[cfg(test)]
 mod reference;
-mod rule;
 #[cfg(test)]
 mod tests;
+mod types;
 
 pub use image::{Channels, Image};
 
 use crate::engine::Place;
 use crate::{Column, Engine, Error, Result};
-use rule::Rule;
+use types::{Binning, LARGEST_RADIUS, Rule};
 
 const ALGORITHM: &str = "sliding histograms";
-/// Twice the sum of a window's colour then still fits 31 bits.
-const LARGEST_RADIUS: u32 = 1000;
 
 /// The size of the window, and the binning. The default is a radius of 5 and 20 levels.
 ///
@@ -42,12 +40,6 @@ const LARGEST_RADIUS: u32 = 1000;
 pub struct Brush {
     radius: u32,
     binning: Binning,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Binning {
-    Levels(u32),
-    OpenCv(u32),
 }
 
 impl Default for Brush {
@@ -115,13 +107,9 @@ impl Brush {
         monitor.algorithm(ALGORITHM);
         let painted = engine.on_resident(pixels, |queue| match bytes {
             0 => queue.alloc(0),
-            _ => cuda::paint(
-                queue,
-                &Rule::new(self, shape.channels),
-                shape,
-                pixels.span,
-                0..shape.height,
-            ),
+            _ => {
+                cuda::paint(queue, &self.rule(shape.channels), shape, pixels.span, 0..shape.height)
+            }
         });
         painted.map(Column::resident)
     }
@@ -135,7 +123,11 @@ impl Brush {
     ) -> Result<Vec<u8>> {
         let Place::Host(pixels) = image.pixels.0 else { unreachable!("the image is on a GPU") };
         engine.monitor().algorithm(ALGORITHM);
-        host::paint(engine, &Rule::new(self, image.shape.channels), image.shape, pixels, advance)
+        host::paint(engine, &self.rule(image.shape.channels), image.shape, pixels, advance)
+    }
+
+    fn rule(&self, channels: Channels) -> Rule {
+        Rule::new(self.radius, self.binning, channels)
     }
 
     pub(crate) fn check(&self) -> Result<()> {

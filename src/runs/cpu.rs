@@ -6,7 +6,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64, u16x32, u32x16, u64x8};
 
-use super::rule::Rule;
+use super::types::Rule;
 use crate::Element;
 use crate::engine::simd::{LANES, PLACES, compress, compresses, low_bits, prefetch, set_bits};
 

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use super::layout::*;
-use super::rule::Rule;
+use super::types::Rule;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Values, module};
 use crate::{Element, Error, Result};
 

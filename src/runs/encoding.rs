@@ -1,7 +1,8 @@
 //! Run-length encoding, and its inverse.
 
 use super::cuda::{self, Found};
-use super::{ALGORITHM, Rule, host};
+use super::host;
+use super::types::{ALGORITHM, Rule};
 use crate::engine::Place;
 use crate::engine::memory::in_huge_pages;
 use crate::{Column, Element, Engine, Error, Input, Result};

@@ -3,10 +3,29 @@
 //! Either device marks a chunk's ends. Marks are the answer in its smallest form, so they are all
 //! that comes back from a GPU. Their count then gives each chunk its rows.
 
-use super::cpu::{count_marks, last_end, list_ends, long_runs};
-use super::rule::Rule;
+use fearless_simd::Level;
+
+use super::cpu::{count_marks, last_end, list_ends, long_runs, mark_ends};
+use super::cuda::Marks;
+use super::types::Rule;
+use crate::engine::Kernel;
+use crate::engine::cuda::{Queue, Span};
 use crate::engine::memory::zeroed;
 use crate::{Element, Engine, Result, Stage};
+
+/// Marks each value of a chunk that ends a run, the last one included, with a bit.
+impl<T: Element> Kernel for Rule<T> {
+    type Output = Vec<u64>;
+
+    fn on_cpu(&self, level: Level, chunk: &[u8], marks: &mut Vec<u64>) {
+        mark_ends(level, self, bytemuck::cast_slice(chunk), marks);
+    }
+
+    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, marks: &mut Vec<u64>) -> Result<()> {
+        *marks = Marks::new(queue, self, chunk.cast())?.download(queue)?;
+        Ok(())
+    }
+}
 
 /// Marks the values, and gives what `keep` makes of each chunk's marks, in order and behind the
 /// index of the chunk's first value.

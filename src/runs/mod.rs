@@ -12,20 +12,18 @@ mod host;
 mod layout;
 #[cfg(test)]
 pub(crate) mod reference;
-mod rule;
 #[cfg(test)]
 mod tests;
+mod types;
 
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 
 pub use encoding::{Encoded, decode, encode};
-pub(crate) use rule::Rule;
+pub(crate) use types::{ALGORITHM, Rule};
 
 use crate::engine::Place;
 use crate::{Column, Element, Engine, Error, Input, Result};
 use cuda::Found;
-
-pub(crate) const ALGORITHM: &str = "comparison of neighbours, then ordered compaction";
 
 /// The runs in which each integer follows the one before by a certain difference.
 ///

@@ -1,8 +1,8 @@
 //! Launches the kernels of `kernel.cu`, whose parameter the structure here mirrors.
 
-use super::Question;
 use super::grid::{CELLS, out_of_range};
 use super::layout::*;
+use super::types::Question;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, module};
 use crate::{Monitor, Result};
 

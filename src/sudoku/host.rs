@@ -1,7 +1,9 @@
 //! Puzzles in host memory, answered a batch at a time by either device.
 
 use super::grid::{CELLS, check_range};
-use super::{Question, cpu, cuda};
+pub(crate) use super::types::Answers;
+use super::types::Question;
+use super::{cpu, cuda};
 use crate::engine::Schedule;
 use crate::engine::memory::zeroed;
 use crate::{Engine, Result, Stage};
@@ -14,13 +16,6 @@ const TRIAL_BATCH: usize = 256;
 /// A few verdicts are not worth waking a thread for, but one count may be.
 pub(crate) fn least_batch(question: Question) -> usize {
     if let Question::Count(_) = question { 1 } else { 32 }
-}
-
-/// The columns of some puzzles' answers. Those that the question does not ask for are empty.
-pub(crate) struct Answers<'a> {
-    pub(crate) cells: &'a mut [u8],
-    pub(crate) statuses: &'a mut [u8],
-    pub(crate) counts: &'a mut [u64],
 }
 
 /// The puzzles that a thread should take next, where all the threads are to share about `shared`.

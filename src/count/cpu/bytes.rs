@@ -17,7 +17,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
 
 use super::pairs::Pairs;
 use crate::SimdLevel;
-use crate::count::ByteTally;
+use crate::count::types::{ByteTally, add};
 use crate::engine::simd::{LANES, compress, prefetch, set_bits, within};
 
 /// The bytes that fill one vector of each plane.
@@ -81,6 +81,14 @@ impl ByteCounter {
             }
             one_by_one(tail, &mut self.tally.0[..128 * HALVES]);
         }
+    }
+}
+
+impl ByteTally {
+    pub(crate) fn sum(parts: Vec<ByteCounter>) -> Self {
+        let mut total = Self::default();
+        parts.into_iter().for_each(|mut part| add(&mut total.0, part.settle()));
+        total
     }
 }
 

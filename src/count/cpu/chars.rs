@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::bytes::ByteCounter;
 use super::decode::Decoded;
-use crate::count::{ByteTally, add};
+use crate::count::types::{ByteTally, add};
 use crate::engine::simd::{LANES, compresses, equal, load, low_bits, prefetch, set_bits, within};
 
 /// The characters in a Unicode plane, and the planes.

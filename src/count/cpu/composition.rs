@@ -4,7 +4,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use crate::count::{CLASSES, Composition};
+use crate::count::types::{CLASSES, Composition};
 use crate::engine::simd::{LANES, equal, load, low_bits, prefetch};
 
 /// Appends a row of counts for each sequence of the job.

@@ -4,9 +4,10 @@
 //! bucket is then a slice of each. So the batch is never held twice. A bucket that comes out too
 //! large is cut again, which ends at the latest when all its keys are equal.
 
+use super::cuda;
 use super::sort::{Sorter, scatter};
 use super::table::Extent;
-use super::{Counted, cuda};
+use super::types::Counted;
 use crate::Result;
 use crate::engine::memory::zeroed;
 use crate::engine::{Schedule, Stage};

@@ -1,6 +1,6 @@
 //! Launches the kernels of `wide.cu`, whose parameters the structures here mirror.
 
-use super::Kmers;
+use super::types::KmerRule;
 use crate::count::cuda::striding;
 use crate::count::layout::*;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, Values, module};
@@ -130,8 +130,9 @@ fn sort<T: Element>(
 
 pub(super) fn kmers(
     queue: &mut Queue,
-    options: &Kmers,
+    rule: KmerRule,
     sequence: Span<'_, u8>,
+    least: u64,
 ) -> Result<(Buffer<u64>, Buffer<u64>)> {
     let text = Text::new(sequence, 0);
     let (codes, count) = (queue.alloc::<u64>(sequence.len())?, queue.zeroed::<u64>(1)?);
@@ -139,13 +140,13 @@ pub(super) fn kmers(
         text,
         codes: codes.address(),
         count: count.address(),
-        k: options.k,
-        mask: options.mask().into(),
-        forward_only: options.forward_only.into(),
+        k: rule.k,
+        mask: rule.mask.into(),
+        forward_only: rule.forward_only.into(),
     };
     let grid = Grid::new((text.end as usize).div_ceil(32 * KMER_THREADS as usize), KMER_THREADS);
     // SAFETY: the kernel guards its reads of the text, and writes at most a code for each letter.
     unsafe { queue.launch(&MODULE, c"list_kmers", grid, &job) }?;
     let count = queue.download(count.span())?[0] as usize;
-    values(queue, codes.span().slice(0..count), options.min_count)
+    values(queue, codes.span().slice(0..count), least)
 }

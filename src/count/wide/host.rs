@@ -5,11 +5,13 @@ use std::ops::Range;
 use super::buckets::{self, Bucket};
 use super::sort::Sorter;
 use super::table::{Extent, MOST_TABLE, Table, Tabulate};
-use super::{Counted, MOST_BUCKET, PIECE, ValueCounts};
+use super::types::{Counted, MOST_BUCKET, PIECE};
 use crate::engine::Schedule;
 use crate::engine::memory::{in_huge_pages, zeroed};
 use crate::{Element, Engine, Result, Stage};
 
+/// The values that occur at least `least` times, ascending, and their counts.
+///
 /// `keys` appends the ranks for a range of the input's `len` bytes, at most one for each `width`.
 pub(super) fn count<T: Element>(
     engine: &Engine,
@@ -17,7 +19,7 @@ pub(super) fn count<T: Element>(
     extent: Extent,
     least: u64,
     keys: impl Fn(Range<usize>, &mut Vec<u64>) + Sync,
-) -> Result<ValueCounts<T>> {
+) -> Result<(Vec<T>, Vec<u64>)> {
     let keys =
         |chunk, room: &mut Vec<u64>| engine.monitor().time(Stage::Kernel, || keys(chunk, room));
     let mut parts = if extent.spread() < MOST_TABLE.min(len) as u64 {
@@ -47,7 +49,7 @@ pub(super) fn count<T: Element>(
         counts.copy_from_slice(&part.counts);
         Ok(())
     })?;
-    Ok(ValueCounts { values: values.into(), counts: counts.into() })
+    Ok((values, counts))
 }
 
 fn tabulate(

@@ -6,7 +6,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u64x8};
 
-use super::Kmers;
+use super::types::KmerRule;
 use crate::engine::simd::{equal, load, low_bits, prefetch};
 
 /// The codes of 32 letters.
@@ -17,9 +17,9 @@ struct Packed {
     are_bases: u64,
 }
 
-impl Kmers {
+impl KmerRule {
     /// Appends the code of each k-mer that lies within `letters`.
-    pub(crate) fn append_codes(&self, level: Level, letters: &[u8], codes: &mut Vec<u64>) {
+    pub(super) fn append_codes(&self, level: Level, letters: &[u8], codes: &mut Vec<u64>) {
         dispatch!(level, simd => {
             let [mut first, mut second] = self.pack(simd, letters, 0);
             for at in (0..letters.len()).step_by(64) {
@@ -34,7 +34,7 @@ impl Kmers {
 
     #[inline(always)]
     fn pack<S: Simd>(&self, simd: S, letters: &[u8], at: usize) -> [Packed; 2] {
-        let (letters, mask) = (load(simd, letters, at), self.mask());
+        let (letters, mask) = (load(simd, letters, at), self.mask);
         let [a, c, g] =
             [equal(letters, mask, b'A'), equal(letters, mask, b'C'), equal(letters, mask, b'G')];
         let t_or_u = equal(letters, mask & !1, b'T');

@@ -10,16 +10,19 @@ pub(crate) mod sort;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
+mod types;
+
+use fearless_simd::Level;
 
 use crate::engine::Place;
 use crate::engine::cuda::Buffer;
 use crate::{Column, Element, Engine, Error, Input, Result};
 use table::Extent;
+use types::KmerRule;
 
-/// The keys of a piece of a batch: 8 MiB, which is a few huge pages, and within a last-level cache.
-pub(crate) const PIECE: usize = 1 << 20;
-/// The sort numbers a bucket's keys with 32 bits.
-pub(crate) const MOST_BUCKET: usize = 1 << 30;
+pub(crate) use types::PIECE;
+#[cfg(feature = "files")]
+pub(crate) use types::{Counted, MOST_BUCKET};
 
 const GPU_ALGORITHM: &str = "a table for a small range, else radix sort and run lengths";
 
@@ -37,6 +40,10 @@ pub struct ValueCounts<T: Element> {
 }
 
 impl<T: Element> ValueCounts<T> {
+    fn on_host((values, counts): (Vec<T>, Vec<u64>)) -> Self {
+        Self { values: values.into(), counts: counts.into() }
+    }
+
     fn resident((values, counts): (Buffer<T>, Buffer<u64>)) -> Self {
         Self { values: Column::resident(values), counts: Column::resident(counts) }
     }
@@ -115,6 +122,7 @@ impl Values {
         host::count(engine, (size_of_val(values), width), extent, self.min_count, |bytes, keys| {
             keys.extend(ranks(&values[bytes.start / width..bytes.end / width]));
         })
+        .map(ValueCounts::on_host)
     }
 }
 
@@ -189,9 +197,9 @@ impl Kmers {
         match sequence.into().0 {
             Place::Device(letters) => {
                 engine.monitor().algorithm(GPU_ALGORITHM);
-                engine
-                    .on_resident(letters, |queue| cuda::kmers(queue, self, letters.span))
-                    .map(ValueCounts::resident)
+                let count =
+                    |queue: &mut _| cuda::kmers(queue, self.rule(), letters.span, self.min_count);
+                engine.on_resident(letters, count).map(ValueCounts::resident)
             }
             Place::Host(letters) => {
                 let extent = Extent { low: 0, high: u64::MAX >> (64 - 2 * self.k) };
@@ -199,6 +207,7 @@ impl Kmers {
                     let end = letters.len().min(starts.end + self.k as usize - 1);
                     self.append_codes(engine.level(), &letters[starts.start..end], codes);
                 })
+                .map(ValueCounts::on_host)
             }
         }
     }
@@ -208,9 +217,14 @@ impl Kmers {
         String::from_utf8_lossy(spell(code, self.k, &mut [0; 32])).into_owned()
     }
 
-    /// The bits of a letter that are compared.
-    fn mask(&self) -> u8 {
-        if self.case_sensitive { 0xff } else { !0x20 }
+    /// Appends the code of each k-mer that lies within `letters`.
+    pub(crate) fn append_codes(&self, level: Level, letters: &[u8], codes: &mut Vec<u64>) {
+        self.rule().append_codes(level, letters, codes);
+    }
+
+    fn rule(&self) -> KmerRule {
+        let mask = if self.case_sensitive { 0xff } else { !0x20 };
+        KmerRule { k: self.k, mask, forward_only: self.forward_only }
     }
 }
 
@@ -227,38 +241,4 @@ pub(crate) fn spell(code: u64, k: u32, room: &mut [u8; 32]) -> &[u8] {
     };
     *room = bytemuck::cast(code.to_be_bytes().map(|byte| FOURS[usize::from(byte)]));
     &room[32 - k as usize..]
-}
-
-/// Different keys, ascending, and how often each occurs.
-#[derive(Clone, Default)]
-pub(crate) struct Counted {
-    pub(crate) keys: Vec<u64>,
-    pub(crate) counts: Vec<u64>,
-}
-
-impl Counted {
-    pub(crate) fn clear(&mut self) {
-        self.keys.clear();
-        self.counts.clear();
-    }
-
-    #[cfg(feature = "files")]
-    pub(crate) fn clip(&mut self, range: &std::ops::RangeInclusive<u64>) {
-        let start = self.keys.partition_point(|key| key < range.start());
-        let end = self.keys.partition_point(|key| key <= range.end());
-        for column in [&mut self.keys, &mut self.counts] {
-            column.truncate(end);
-            column.drain(..start);
-        }
-    }
-
-    pub(crate) fn keep_frequent(&mut self, least: u64) {
-        let mut kept = 0;
-        for row in 0..self.keys.len() {
-            (self.keys[kept], self.counts[kept]) = (self.keys[row], self.counts[row]);
-            kept += usize::from(self.counts[row] >= least);
-        }
-        self.keys.truncate(kept);
-        self.counts.truncate(kept);
-    }
 }

@@ -6,8 +6,8 @@
 
 use fearless_simd::Level;
 
-use super::Counted;
 use super::table::Extent;
+use super::types::Counted;
 use crate::runs::Rule;
 use crate::runs::cpu::{count_marks, list_ends, mark_ends};
 

@@ -2,7 +2,8 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::{Counted, cuda};
+use super::cuda;
+use super::types::Counted;
 use crate::Result;
 use crate::engine::Kernel;
 use crate::engine::cuda::{Queue, Span};

@@ -18,11 +18,8 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*, u16x32, u32x4, u32x16};
 
 use super::image::{Shape, around};
-use super::rule::Rule;
-use pixels::Unpacked;
-
-/// The sums of R, G and B over some pixels, and their number.
-type Tally = [u32; 4];
+use super::types::Rule;
+use pixels::{Tally, Unpacked};
 
 /// With 20 bins, the counts of so many columns stay in the first-level cache.
 const LEAST_STRIP: usize = 512;

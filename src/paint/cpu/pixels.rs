@@ -4,10 +4,12 @@
 
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u8x16, u8x64, u32x4, u32x16};
 
-use super::Tally;
-use crate::paint::Channels;
+use crate::paint::image::Channels;
 use crate::paint::layout::WEIGHT_BITS;
-use crate::paint::rule::Rule;
+use crate::paint::types::Rule;
+
+/// The sums of R, G and B over some pixels, and their number.
+pub(super) type Tally = [u32; 4];
 
 pub(super) const STEP: usize = 16;
 /// The bytes that a step may touch: more than its own, unless it has four channels.

@@ -21,8 +21,7 @@ mod sweep;
 use fearless_simd::{dispatch, prelude::*, u32x4};
 
 use super::grid::{CELLS, Grid};
-use super::host::Answers;
-use super::{Question, Status};
+use super::types::{Answers, Question, Status};
 use crate::engine::simd::set_bits;
 use crate::{Engine, Monitor, Result};
 use board::Board;

@@ -13,8 +13,8 @@ use std::cmp::Reverse;
 
 use super::board::{Board, Cell, Cells};
 use crate::engine::simd::set_bits;
-use crate::sudoku::Question;
 use crate::sudoku::layout::{PATIENCE, WIDEST_CONFLICT};
+use crate::sudoku::types::Question;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {

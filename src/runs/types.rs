@@ -1,4 +1,4 @@
-//! When two neighbours belong to one run, in the form that both devices test.
+//! What both devices take: the rule for when two neighbours belong to one run.
 //!
 //! A true difference may not fit the values' type. But the wrapped difference does, and together
 //! with whether the values rise it tells the true one. So each direction has a range of its own.
@@ -6,16 +6,12 @@
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
-use fearless_simd::Level;
-
 use super::layout::ANY_LETTER;
-use super::{cpu, cuda};
-use crate::engine::Kernel;
-use crate::engine::cuda::{Queue, Span};
-use crate::{Element, Result};
+use crate::Element;
 
-/// As `Rule` in `kernel.cu`. As a [`Kernel`], it marks each value of a chunk that ends a run, the
-/// last one included, with a bit.
+pub(crate) const ALGORITHM: &str = "comparison of neighbours, then ordered compaction";
+
+/// Which neighbours belong to one run, and which runs are wanted.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Rule<T> {
@@ -68,18 +64,5 @@ impl Rule<u8> {
     pub(crate) fn letters(only: Option<u8>, case_sensitive: bool) -> Self {
         let any = Self { ignores_case: (!case_sensitive).into(), ..Self::steps(0..=0) };
         Self { letter: only.map_or(ANY_LETTER, |letter| any.symbol(letter).into()), ..any }
-    }
-}
-
-impl<T: Element> Kernel for Rule<T> {
-    type Output = Vec<u64>;
-
-    fn on_cpu(&self, level: Level, chunk: &[u8], marks: &mut Vec<u64>) {
-        cpu::mark_ends(level, self, bytemuck::cast_slice(chunk), marks);
-    }
-
-    fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, marks: &mut Vec<u64>) -> Result<()> {
-        *marks = cuda::Marks::new(queue, self, chunk.cast())?.download(queue)?;
-        Ok(())
     }
 }

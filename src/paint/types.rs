@@ -1,10 +1,18 @@
-//! A brush as both devices take it, with either binning as one weighted sum and one table.
+//! What both devices take: a brush, with either binning as one weighted sum and one table.
 
+use super::image::Channels;
 use super::layout::WEIGHT_BITS;
-use super::{Binning, Brush, Channels};
 
+/// Twice the sum of a window's colour then still fits 31 bits.
+pub(super) const LARGEST_RADIUS: u32 = 1000;
 /// The level of white when all three colours count in full.
 const WHITE: usize = 3 * 255;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Binning {
+    Levels(u32),
+    OpenCv(u32),
+}
 
 pub(super) struct Rule {
     pub(super) radius: usize,
@@ -18,8 +26,8 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    pub(super) fn new(brush: &Brush, channels: Channels) -> Self {
-        let (weights, bins, to_nearest) = match brush.binning {
+    pub(super) fn new(radius: u32, binning: Binning, channels: Channels) -> Self {
+        let (weights, bins, to_nearest) = match binning {
             Binning::Levels(levels) => {
                 let levels = levels as usize;
                 let bin = |sum: usize| (sum * levels / WHITE).min(levels - 1) as u8;
@@ -32,6 +40,6 @@ impl Rule {
             }
         };
         let bin_count = usize::from(bins[WHITE]) + 1;
-        Self { radius: brush.radius as usize, weights, bins, bin_count, to_nearest }
+        Self { radius: radius as usize, weights, bins, bin_count, to_nearest }
     }
 }
