@@ -35,19 +35,19 @@ template <u32 VALUES> struct LaneCounters {
     }
 };
 
-struct CountBytes {
+struct CountBytesArgs {
     Text text;
     u64* counts;
     u32 as_bases;
 };
 
-KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_bytes(CountBytes job) {
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_bytes(CountBytesArgs args) {
     __shared__ LaneCounters<256> counters;
     counters.clear();
     __syncthreads();
 
     // Two loads in flight for each thread keep the memory busy while it counts.
-    const Text text = job.text;
+    const Text text = args.text;
     const i64 stride = thread_count() * 16;
     for (i64 at = thread_index() * 16; at < text.end; at += 2 * stride) {
         if (text.holds(at, at + stride + 16)) {
@@ -72,14 +72,14 @@ KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_bytes(CountBytes job) {
     u32 byte = threadIdx.x;
     if (byte >= 256) return;
     u64 total = counters.total(byte);
-    if (job.as_bases) {
+    if (args.as_bases) {
         if (byte == ' ' || ('\t' <= byte && byte <= '\r')) return;
         if ('a' <= byte && byte <= 'z') byte -= 'a' - 'A';
     }
-    if (total != 0) atomicAdd(job.counts + byte, total);
+    if (total != 0) atomicAdd(args.counts + byte, total);
 }
 
-struct CountChars {
+struct CountCharsArgs {
     Text text;
     u64* table;
     u64* invalid;
@@ -104,7 +104,7 @@ struct CharCache {
         for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) symbols[i] = counts[i] = 0;
     }
 
-    DEVICE void add(u32 symbol, const CountChars& job) {
+    DEVICE void add(u32 symbol, const CountCharsArgs& args) {
         u32 slot = symbol % SLOTS, owner = owner_of(slot, symbol);
 #pragma unroll 1
         for (u32 probe = 1; probe < PROBES && owner != symbol; probe++) {
@@ -114,7 +114,7 @@ struct CharCache {
         if (owner == symbol) {
             atomicAdd(counts + slot, 1);
         } else {
-            job.add(symbol, 1);
+            args.add(symbol, 1);
         }
     }
 
@@ -129,9 +129,9 @@ struct CharCache {
         return owner == 0 ? symbol : owner;
     }
 
-    DEVICE void flush(const CountChars& job) const {
+    DEVICE void flush(const CountCharsArgs& args) const {
         for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) {
-            if (counts[i] != 0) job.add(symbols[i], counts[i]);
+            if (counts[i] != 0) args.add(symbols[i], counts[i]);
         }
     }
 };
@@ -158,14 +158,14 @@ DEVICE Decoded decode(u32 bytes) {
     return {continued && least <= value && value < CHARS && !surrogate ? length : 0, value};
 }
 
-KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountChars job) {
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountCharsArgs args) {
     __shared__ LaneCounters<0x80> ascii;
     __shared__ CharCache others;
     ascii.clear();
     others.clear();
     __syncthreads();
 
-    const Text text = job.text;
+    const Text text = args.text;
     // A warp's lanes stay together, or each would take its own way through the cache's loop.
     for (i64 at = thread_index() * 16; warp_any(at < text.end); at += thread_count() * 16) {
         uint4 own = text.vector(at);
@@ -186,18 +186,18 @@ KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountChars job) {
             if (byte < 0x80) {
                 ascii.add(byte);
             } else if (decoded.length != 0 || covered_to == i) {
-                others.add(decoded.length != 0 ? decoded.value : CHARS + byte, job);
+                others.add(decoded.length != 0 ? decoded.value : CHARS + byte, args);
             }
         }
     }
     __syncthreads();
 
-    others.flush(job);
+    others.flush(args);
     u64 total = threadIdx.x < 0x80 ? ascii.total(threadIdx.x) : 0;
-    if (total != 0) job.add(threadIdx.x, total);
+    if (total != 0) args.add(threadIdx.x, total);
 }
 
-struct ListChars {
+struct ListCharsArgs {
     const u64* table;
     TileCounts<GROUP_TILES> used;
     u32* chars;
@@ -205,32 +205,32 @@ struct ListChars {
 };
 
 // A warp for each tile of the table counts the entries in use.
-KERNEL(THREADS, 1) size_chars(ListChars job) {
+KERNEL(THREADS, 1) size_chars(ListCharsArgs args) {
     u64 tile = thread_index() / WARP;
     u32 used = 0;
-    for (u32 i = lane(); i < TILE_CHARS; i += WARP) used += job.table[tile * TILE_CHARS + i] != 0;
+    for (u32 i = lane(); i < TILE_CHARS; i += WARP) used += args.table[tile * TILE_CHARS + i] != 0;
     used = warp_sum(used);
-    if (lane() == 0) job.used.add(tile, used);
+    if (lane() == 0) args.used.add(tile, used);
 }
 
 // The same warps write those entries out in order.
-KERNEL(THREADS, 1) list_chars(ListChars job) {
+KERNEL(THREADS, 1) list_chars(ListCharsArgs args) {
     u64 tile = thread_index() / WARP;
-    if (job.used.tiles[tile] == 0) return;
-    u64 next = job.used.before(tile);
+    if (args.used.tiles[tile] == 0) return;
+    u64 next = args.used.before(tile);
     for (u32 value = tile * TILE_CHARS + lane(); value < (tile + 1) * TILE_CHARS; value += WARP) {
-        u64 count = job.table[value];
+        u64 count = args.table[value];
         u32 used = warp_ballot(count != 0);
         if (count != 0) {
             u64 place = next + __popc(used & ((1u << lane()) - 1));
-            job.chars[place] = value;
-            job.counts[place] = count;
+            args.chars[place] = value;
+            args.counts[place] = count;
         }
         next += __popc(used);
     }
 }
 
-struct CountComposition {
+struct CompositionArgs {
     Text text;
     const u64* offsets;
     u64 sequences;
@@ -251,13 +251,13 @@ DEVICE u64 classify(u32 word, u32 inside, u32 mask) {
 
 // A warp takes a span of the text, and adds to the row of each sequence that reaches into it.
 // So one chromosome and a million reads both keep the card busy.
-KERNEL(THREADS, 1) count_composition(CountComposition job) {
-    const Text text = job.text;
+KERNEL(THREADS, 1) count_composition(CompositionArgs args) {
+    const Text text = args.text;
     const i64 span = thread_index() / WARP * SPAN_BYTES, span_end = span + SPAN_BYTES;
-    auto start_of = [&](u64 sequence) { return text.begin + i64(job.offsets[sequence]); };
+    auto start_of = [&](u64 sequence) { return text.begin + i64(args.offsets[sequence]); };
 
     u64 sequence = 0;
-    for (u64 past = job.sequences; sequence < past;) {
+    for (u64 past = args.sequences; sequence < past;) {
         u64 middle = (sequence + past) / 2;
         if (start_of(middle + 1) <= span) {
             sequence = middle + 1;
@@ -266,19 +266,19 @@ KERNEL(THREADS, 1) count_composition(CountComposition job) {
         }
     }
 
-    for (; sequence < job.sequences && start_of(sequence) < span_end; sequence++) {
+    for (; sequence < args.sequences && start_of(sequence) < span_end; sequence++) {
         i64 from = max(span, start_of(sequence)), to = min(span_end, start_of(sequence + 1));
         u64 packed = 0;
         for (i64 at = (from & ~3) + 4 * lane(); at < to; at += 4 * WARP) {
             u32 inside = 0xffffffff;
             if (at < from) inside <<= 8 * (from - at);
             if (at + 4 > to) inside &= 0xffffffff >> 8 * (at + 4 - to);
-            packed += classify(text.word(at), inside, job.mask);
+            packed += classify(text.word(at), inside, args.mask);
         }
         packed = warp_sum(packed);
         u32 count = lane() < CLASSES - 1 ? packed >> 12 * lane() & 0xfff : 0;
         u32 bases = warp_sum(count);
         if (lane() == CLASSES - 1) count = to - from - bases;
-        if (count != 0) atomicAdd(job.rows + sequence * CLASSES + lane(), u64(count));
+        if (count != 0) atomicAdd(args.rows + sequence * CLASSES + lane(), u64(count));
     }
 }

@@ -17,7 +17,7 @@ static LARGE: Module = module!("paint_large");
 const LAUNCH_PIXELS: usize = 2 << 20;
 
 #[repr(C)]
-struct Job {
+struct PaintArgs {
     pixels: u64,
     bins: u64,
     words: u64,
@@ -62,7 +62,7 @@ pub(super) fn paint(
     let band = launch_rows.div_ceil(bands);
     let has_passes = rule.bin_count > PASS_BINS as usize;
     let keys = has_passes.then(|| queue.alloc::<u32>(width * launch_rows)).transpose()?;
-    let mut job = Job {
+    let mut args = PaintArgs {
         pixels: pixels.address(),
         bins: bins.address(),
         words: words.address(),
@@ -83,17 +83,17 @@ pub(super) fn paint(
     };
     let segments = Grid::new(height * width.div_ceil(SEGMENT as usize), TILE);
     // SAFETY: the pixels hold the shape, and there is a word for each. The table has every level.
-    unsafe { queue.launch(&WORDS, c"make_words", segments, &job) }?;
+    unsafe { queue.launch(&WORDS, c"make_words", segments, &args) }?;
     for first_row in rows.clone().step_by(launch_rows) {
         let count = launch_rows.min(rows.end - first_row);
-        (job.first_row, job.end_row) = (first_row as u32, (first_row + count) as u32);
-        job.painted = painted.address() + ((first_row - rows.start) * shape.row_bytes()) as u64;
+        (args.first_row, args.end_row) = (first_row as u32, (first_row + count) as u32);
+        args.painted = painted.address() + ((first_row - rows.start) * shape.row_bytes()) as u64;
         for first_bin in (0..rule.bin_count as u32).step_by(PASS_BINS as usize) {
-            job.first_bin = first_bin;
+            args.first_bin = first_bin;
             let grid = Grid::new(tiles * count.div_ceil(band), TILE);
             // SAFETY: as above; and the keys, where later passes read them, and the painting have
             // room for every pixel of these rows.
-            unsafe { queue.launch(module, kernel, grid, &job) }?;
+            unsafe { queue.launch(module, kernel, grid, &args) }?;
         }
     }
     Ok(painted)

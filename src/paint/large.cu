@@ -13,7 +13,7 @@
 // tile, which the threads keep together. Only counts are summed for every bin, and colours for the
 // few bins that win somewhere in the row.
 
-#include "job.cuh"
+#include "args.cuh"
 #include "warp.cuh"
 
 constexpr u32 WARPS = TILE / WARP;
@@ -54,12 +54,12 @@ struct Row {
 };
 
 struct Tile {
-    const Job& job;
+    const PaintArgs& args;
     Plane (*tallies)[4];
     int x;
 
     DEVICE void add(u32 word, u32 column, int sign) const {
-        const u32 bin = job.bin_of_word(word);
+        const u32 bin = args.bin_of_word(word);
         if (bin >= PASS_BINS) return;
 #pragma unroll
         for (u32 plane = 0; plane < 4; plane++) {
@@ -70,9 +70,9 @@ struct Tile {
 
     DEVICE Row load(int y) const {
         const int own = x + threadIdx.x;
-        const u32 left = job.word(own - job.radius - 1, y);
-        return {y, job.word(own + job.radius, y), left,
-                threadIdx.x <= 2 * job.radius ? left : NO_PIXEL};
+        const u32 left = args.word(own - args.radius - 1, y);
+        return {y, args.word(own + args.radius, y), left,
+                threadIdx.x <= 2 * args.radius ? left : NO_PIXEL};
     }
 
     DEVICE void add(Row row, int sign) const {
@@ -80,11 +80,11 @@ struct Tile {
         add(row.right_of_window, threadIdx.x, sign);
         add(row.left_of_window, threadIdx.x, -sign);
         add(row.left_of_tile, spread, sign);
-        if (job.radius < TILE / 2 || u32(row.y) >= job.height) return;
+        if (args.radius < TILE / 2 || u32(row.y) >= args.height) return;
 #pragma unroll 4
-        for (int at = max(x - job.radius - 1 + int(TILE), 0) + threadIdx.x;
-             at < min(x + job.radius, job.width); at += TILE) {
-            add(job.word(at, row.y), spread, sign);
+        for (int at = max(x - args.radius - 1 + int(TILE), 0) + threadIdx.x;
+             at < min(x + args.radius, args.width); at += TILE) {
+            add(args.word(at, row.y), spread, sign);
         }
     }
 
@@ -93,12 +93,12 @@ struct Tile {
     // The best keys among this warp's share of the bins.
     DEVICE Four best_keys(u32 warp, int y) const {
         Four best;
-        for (u32 i = 0; i < 4; i++) best.at[i] = warp == 0 ? job.earlier_key(column(i), y) : 0;
+        for (u32 i = 0; i < 4; i++) best.at[i] = warp == 0 ? args.earlier_key(column(i), y) : 0;
 #pragma unroll
         for (u32 round = 0; round < PASS_BINS / WARPS; round++) {
             const u32 bin = round * WARPS + warp;
             const Four counts = tallies[bin][COUNT].windows();
-            for (u32 i = 0; i < 4; i++) best.at[i] = max(best.at[i], job.key(counts.at[i], bin));
+            for (u32 i = 0; i < 4; i++) best.at[i] = max(best.at[i], args.key(counts.at[i], bin));
         }
         return best;
     }
@@ -108,7 +108,7 @@ struct Tile {
         Four winners, sums = {};
         u32 wanted = 0;
         for (u32 i = 0; i < 4; i++) {
-            winners.at[i] = column(i) < job.width ? job.bin_of_key(keys.at[i]) : PASS_BINS;
+            winners.at[i] = column(i) < args.width ? args.bin_of_key(keys.at[i]) : PASS_BINS;
             if (winners.at[i] < PASS_BINS) wanted |= 1 << winners.at[i];
         }
         while (const u32 lanes = warp_ballot(wanted != 0)) {
@@ -120,38 +120,38 @@ struct Tile {
         }
 #pragma unroll
         for (u32 i = 0; i < 4; i++) {
-            if (winners.at[i] < PASS_BINS) job.paint(column(i), y, colour, sums.at[i], keys.at[i]);
+            if (winners.at[i] < PASS_BINS) args.paint(column(i), y, colour, sums.at[i], keys.at[i]);
         }
     }
 };
 
-KERNEL(TILE, LARGE_BLOCKS) paint_large(Job job) {
+KERNEL(TILE, LARGE_BLOCKS) paint_large(PaintArgs args) {
     __shared__ Plane tallies[PASS_BINS][4];
     __shared__ Four keys_of_warps[WARPS][WARP];
-    const u32 tiles = (job.width + TILE - 1) / TILE, warp = threadIdx.x / WARP;
-    const Tile tile = {job, tallies, int(blockIdx.x % tiles * TILE)};
-    const int first = job.first_row + blockIdx.x / tiles * job.band;
-    const int end = min(first + job.band, job.end_row);
+    const u32 tiles = (args.width + TILE - 1) / TILE, warp = threadIdx.x / WARP;
+    const Tile tile = {args, tallies, int(blockIdx.x % tiles * TILE)};
+    const int first = args.first_row + blockIdx.x / tiles * args.band;
+    const int end = min(first + args.band, args.end_row);
 
     for (u32 i = threadIdx.x; i < sizeof tallies / sizeof(Four); i += TILE) {
         reinterpret_cast<Four*>(tallies)[i] = {};
     }
     __syncthreads();
     // Four rows at a time, so that their loads overlap.
-    const int below = min(first + job.radius, job.height);
-    for (int y = max(first - job.radius, 0); y < below; y += 4) {
+    const int below = min(first + args.radius, args.height);
+    for (int y = max(first - args.radius, 0); y < below; y += 4) {
         Row rows[4];
         for (int i = 0; i < 4; i++) rows[i] = tile.load(y + i < below ? y + i : -1);
 #pragma unroll
         for (const Row& row : rows) tile.add(row, 1);
     }
 
-    Row entering = tile.load(first + job.radius), leaving = tile.load(-1);
+    Row entering = tile.load(first + args.radius), leaving = tile.load(-1);
     for (int y = first; y < end; y++) {
         tile.add(entering, 1);
         tile.add(leaving, -1);
-        entering = tile.load(y + 1 + job.radius);
-        leaving = tile.load(y - job.radius);
+        entering = tile.load(y + 1 + args.radius);
+        leaving = tile.load(y - args.radius);
         __syncthreads();
         keys_of_warps[warp][lane()] = tile.best_keys(warp, y);
         __syncthreads();
@@ -160,9 +160,9 @@ KERNEL(TILE, LARGE_BLOCKS) paint_large(Job job) {
             const Four other = of_warp[lane()];
             for (u32 i = 0; i < 4; i++) keys.at[i] = max(keys.at[i], other.at[i]);
         }
-        if (warp < job.colours) tile.paint(warp, keys, y);
-        for (u32 i = 0; warp == WARPS - 1 && i < 4 && tile.column(i) < job.width; i++) {
-            job.keep_key_and_alpha(tile.column(i), y, keys.at[i]);
+        if (warp < args.colours) tile.paint(warp, keys, y);
+        for (u32 i = 0; warp == WARPS - 1 && i < 4 && tile.column(i) < args.width; i++) {
+            args.keep_key_and_alpha(tile.column(i), y, keys.at[i]);
         }
         __syncthreads();
     }

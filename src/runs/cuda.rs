@@ -10,41 +10,48 @@ use crate::{Element, Error, Result};
 static MODULE: Module = module!("runs");
 static DECODE_MODULE: Module = module!("runs_decode");
 
+/// Where an ordered compaction counts its items, as in `cuda/compact.cuh`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct MarksJob {
+pub(crate) struct TileCounts {
+    pub(crate) tiles: u64,
+    pub(crate) groups: u64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Marks {
     words: u64,
-    tile_counts: u64,
-    group_counts: u64,
+    counts: TileCounts,
 }
 
 #[repr(C)]
-struct Mark<T> {
+struct MarkArgs<T> {
     values: Values,
     rule: Rule<T>,
-    marks: MarksJob,
+    marks: Marks,
 }
 
 #[repr(C)]
-struct Keep<T> {
+struct KeepArgs<T> {
     letters: u64,
     rule: Rule<T>,
     least: u64,
-    all: MarksJob,
-    kept: MarksJob,
+    all: Marks,
+    kept: Marks,
 }
 
 #[repr(C)]
-struct List {
+struct ListArgs {
     values: Values,
-    all: MarksJob,
-    kept: MarksJob,
+    all: Marks,
+    kept: Marks,
     columns: [u64; 2],
     first_fall: u64,
 }
 
 #[repr(C)]
-struct Decode {
+struct DecodeArgs {
     values: Values,
     lengths: u64,
     tiles: u64,
@@ -58,7 +65,7 @@ fn tiles(values: usize) -> Grid {
 }
 
 /// A bit for each of so many values, in whole tiles.
-pub(super) struct Marks {
+pub(super) struct MarkBuffer {
     len: usize,
     words: Buffer<u64>,
     /// The marks in each group, and behind those the 32-bit counts of the tiles.
@@ -66,18 +73,18 @@ pub(super) struct Marks {
     groups: usize,
 }
 
-impl Marks {
+impl MarkBuffer {
     /// Marks each value that ends a run.
     pub(super) fn new<T: Element>(
         queue: &mut Queue,
         rule: &Rule<T>,
         values: Span<'_, T>,
     ) -> Result<Self> {
-        let marks = Self::blank(queue, values.len())?;
-        let job = Mark { values: values.into(), rule: *rule, marks: marks.job() };
+        let buffer = Self::blank(queue, values.len())?;
+        let args = MarkArgs { values: values.into(), rule: *rule, marks: buffer.marks() };
         // SAFETY: the kernel reads within the values, and writes a tile of marks and its count.
-        unsafe { queue.launch(&MODULE, c"mark_ends", tiles(marks.len), &job) }?;
-        Ok(marks)
+        unsafe { queue.launch(&MODULE, c"mark_ends", tiles(buffer.len), &args) }?;
+        Ok(buffer)
     }
 
     fn blank(queue: &mut Queue, len: usize) -> Result<Self> {
@@ -87,9 +94,10 @@ impl Marks {
         Ok(Self { len, words, counts: queue.zeroed(groups + tiles.div_ceil(2))?, groups })
     }
 
-    fn job(&self) -> MarksJob {
-        let tile_counts = self.counts.address() + (self.groups * size_of::<u64>()) as u64;
-        MarksJob { words: self.words.address(), tile_counts, group_counts: self.counts.address() }
+    fn marks(&self) -> Marks {
+        let groups = self.counts.address();
+        let tiles = groups + (self.groups * size_of::<u64>()) as u64;
+        Marks { words: self.words.address(), counts: TileCounts { tiles, groups } }
     }
 
     fn count(&self, queue: &mut Queue) -> Result<usize> {
@@ -102,27 +110,28 @@ impl Marks {
 }
 
 /// The runs of some values, counted and ready to be listed.
-pub(crate) struct Found<'a, T> {
+pub(crate) struct MarkedRuns<'a, T> {
     values: Span<'a, T>,
-    all: Marks,
+    all: MarkBuffer,
     /// `None` when all are kept.
-    kept: Option<Marks>,
+    kept: Option<MarkBuffer>,
     rows: usize,
 }
 
-impl<'a, T: Element> Found<'a, T> {
+impl<'a, T: Element> MarkedRuns<'a, T> {
     pub(crate) fn new(
         queue: &mut Queue,
         rule: &Rule<T>,
         values: Span<'a, T>,
         least: u64,
     ) -> Result<Self> {
-        let (all, mut kept) = (Marks::new(queue, rule, values)?, None);
+        let (all, mut kept) = (MarkBuffer::new(queue, rule, values)?, None);
         if least > 1 || rule.letter().is_some() {
-            let kept = kept.insert(Marks::blank(queue, values.len())?).job();
-            let job = Keep { letters: values.address(), rule: *rule, least, all: all.job(), kept };
+            let kept = kept.insert(MarkBuffer::blank(queue, values.len())?).marks();
+            let args =
+                KeepArgs { letters: values.address(), rule: *rule, least, all: all.marks(), kept };
             // SAFETY: both marks have these tiles, and only a rule for bytes reads the letters.
-            unsafe { queue.launch(&MODULE, c"keep_ends", tiles(values.len()), &job) }?;
+            unsafe { queue.launch(&MODULE, c"keep_ends", tiles(values.len()), &args) }?;
         }
         Ok(Self { rows: kept.as_ref().unwrap_or(&all).count(queue)?, values, all, kept })
     }
@@ -161,12 +170,12 @@ impl<'a, T: Element> Found<'a, T> {
         columns: [u64; 2],
         first_fall: u64,
     ) -> Result<()> {
-        let (all, kept) = (self.all.job(), self.kept.as_ref().unwrap_or(&self.all).job());
-        let job = List { values: self.values.into(), all, kept, columns, first_fall };
+        let (all, kept) = (self.all.marks(), self.kept.as_ref().unwrap_or(&self.all).marks());
+        let args = ListArgs { values: self.values.into(), all, kept, columns, first_fall };
         let grid = tiles(self.values.len().div_ceil(WARPS as usize));
         // SAFETY: each caller gives its kernel columns of the right types, with room for the rows
         // that were counted. The marks are freed behind the kernel.
-        unsafe { queue.launch(&MODULE, kernel, grid, &job) }
+        unsafe { queue.launch(&MODULE, kernel, grid, &args) }
     }
 }
 
@@ -178,7 +187,7 @@ pub(super) fn decode<T: Element>(
 ) -> Result<Buffer<T>> {
     let grid = tiles(values.len());
     let (sums, starts) = (queue.alloc::<u64>(grid.blocks)?, queue.alloc::<u64>(values.len())?);
-    let job = Decode {
+    let args = DecodeArgs {
         values: values.into(),
         lengths: lengths.address(),
         tiles: sums.address(),
@@ -186,7 +195,7 @@ pub(super) fn decode<T: Element>(
         decoded: values.slice(0..0).into(),
     };
     // SAFETY: the kernel reads the lengths, and writes a sum for each tile of them.
-    unsafe { queue.launch(&DECODE_MODULE, c"sum_lengths", grid, &job) }?;
+    unsafe { queue.launch(&DECODE_MODULE, c"sum_lengths", grid, &args) }?;
     let (mut before, mut len) = (queue.download(sums.span())?, 0u64);
     before.iter_mut().for_each(|sum| len = len.saturating_add(std::mem::replace(sum, len)));
 
@@ -198,12 +207,12 @@ pub(super) fn decode<T: Element>(
     }
     let decoded = queue.alloc(len as usize)?;
     queue.write(sums.span(), &before)?;
-    let job = Decode { decoded: decoded.span().into(), ..job };
+    let args = DecodeArgs { decoded: decoded.span().into(), ..args };
     // SAFETY: the first kernel writes a start for each run. The second reads those and the values,
     // and writes within the result.
     unsafe {
-        queue.launch(&DECODE_MODULE, c"find_starts", grid, &job)?;
-        queue.launch(&DECODE_MODULE, c"fill_runs", tiles(decoded.span().len()), &job)?;
+        queue.launch(&DECODE_MODULE, c"find_starts", grid, &args)?;
+        queue.launch(&DECODE_MODULE, c"fill_runs", tiles(decoded.span().len()), &args)?;
     }
     Ok(decoded)
 }

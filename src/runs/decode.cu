@@ -4,7 +4,7 @@
 #include "layout.cuh"
 #include "values.cuh"
 
-struct Decode {
+struct DecodeArgs {
     Values values;
     const u64* lengths;
     // The sum of each tile's lengths, and for `find_starts` that of the tiles before it.
@@ -21,37 +21,37 @@ struct Decode {
     }
 };
 
-KERNEL(THREADS, 4) sum_lengths(const __grid_constant__ Decode job) {
+KERNEL(THREADS, 4) sum_lengths(const __grid_constant__ DecodeArgs args) {
     // More than any memory holds, and too little for a tile's sum to wrap.
     constexpr u64 TOO_LONG = ~0ull / TILE;
 
-    const u64 first = blockIdx.x * u64(TILE), end = min(first + TILE, job.values.len);
+    const u64 first = blockIdx.x * u64(TILE), end = min(first + TILE, args.values.len);
     u64 sum = 0;
     for (u64 run = first + threadIdx.x; run < end; run += THREADS) {
-        sum += min(job.lengths[run], TOO_LONG);
+        sum += min(args.lengths[run], TOO_LONG);
     }
     sum = block_scan<THREADS>(sum).all;
-    if (threadIdx.x == 0) job.tiles[blockIdx.x] = sum;
+    if (threadIdx.x == 0) args.tiles[blockIdx.x] = sum;
 }
 
-KERNEL(THREADS, 4) find_starts(const __grid_constant__ Decode job) {
-    const u64 first = blockIdx.x * u64(TILE), end = min(first + TILE, job.values.len);
-    for (u64 row = first, start = job.tiles[blockIdx.x]; row < end; row += THREADS) {
+KERNEL(THREADS, 4) find_starts(const __grid_constant__ DecodeArgs args) {
+    const u64 first = blockIdx.x * u64(TILE), end = min(first + TILE, args.values.len);
+    for (u64 row = first, start = args.tiles[blockIdx.x]; row < end; row += THREADS) {
         const u64 run = row + threadIdx.x;
-        const Sums<u64> sums = block_scan<THREADS>(run < end ? job.lengths[run] : 0);
-        if (run < end) job.starts[run] = start + sums.before;
+        const Sums<u64> sums = block_scan<THREADS>(run < end ? args.lengths[run] : 0);
+        if (run < end) args.starts[run] = start + sums.before;
         start += sums.all;
         __syncthreads();
     }
 }
 
 // A block fills one tile, however long or short the runs in it are.
-KERNEL(THREADS, 4) fill_runs(const __grid_constant__ Decode job) {
-    const u64 first = blockIdx.x * u64(TILE), end = min(first + TILE, job.decoded.len);
-    const u64 first_run = job.run_of(first, 0, job.values.len - 1);
-    const u64 last_run = job.run_of(end - 1, first_run, job.values.len - 1);
+KERNEL(THREADS, 4) fill_runs(const __grid_constant__ DecodeArgs args) {
+    const u64 first = blockIdx.x * u64(TILE), end = min(first + TILE, args.decoded.len);
+    const u64 first_run = args.run_of(first, 0, args.values.len - 1);
+    const u64 last_run = args.run_of(end - 1, first_run, args.values.len - 1);
     for (u64 index = first + threadIdx.x; index < end; index += THREADS) {
-        const u64 run = job.run_of(index, first_run, last_run);
-        WITH_TYPE(job.values, job.decoded.as<T>()[index] = job.values.as<T>()[run]);
+        const u64 run = args.run_of(index, first_run, last_run);
+        WITH_TYPE(args.values, args.decoded.as<T>()[index] = args.values.as<T>()[run]);
     }
 }

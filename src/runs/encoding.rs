@@ -1,6 +1,6 @@
 //! Run-length encoding, and its inverse.
 
-use super::cuda::{self, Found};
+use super::cuda::{self, MarkedRuns};
 use super::host;
 use super::types::{ALGORITHM, Rule};
 use crate::engine::Place;
@@ -53,7 +53,7 @@ pub fn encode<'a, T: Element>(
     match values.into().0 {
         Place::Device(values) => engine.on_resident(values, |queue| {
             let (values, lengths) =
-                Found::new(queue, &rule, values.span, 1)?.values_and_lengths(queue)?;
+                MarkedRuns::new(queue, &rule, values.span, 1)?.values_and_lengths(queue)?;
             Ok(Encoded { values: Column::resident(values), lengths: Column::resident(lengths) })
         }),
         Place::Host(values) => {

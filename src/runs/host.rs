@@ -6,7 +6,7 @@
 use fearless_simd::Level;
 
 use super::cpu::{count_marks, last_end, list_ends, long_runs, mark_ends};
-use super::cuda::Marks;
+use super::cuda::MarkBuffer;
 use super::types::Rule;
 use crate::engine::Kernel;
 use crate::engine::cuda::{Queue, Span};
@@ -22,7 +22,7 @@ impl<T: Element> Kernel for Rule<T> {
     }
 
     fn on_gpu(&self, queue: &mut Queue, chunk: Span<'_, u8>, marks: &mut Vec<u64>) -> Result<()> {
-        *marks = Marks::new(queue, self, chunk.cast())?.download(queue)?;
+        *marks = MarkBuffer::new(queue, self, chunk.cast())?.download(queue)?;
         Ok(())
     }
 }

@@ -11,7 +11,7 @@
 
 constexpr u32 TILE_WORDS = THREADS, GROUP_WORDS = TILE_WORDS * GROUP_TILES;
 
-// As in rule.rs.
+// As in types.rs.
 struct Rule {
     u64 rising[2];
     u64 falling[2];
@@ -61,46 +61,46 @@ struct Marks {
     }
 };
 
-struct Mark {
+struct MarkArgs {
     Values values;
     Rule rule;
     Marks marks;
 };
 
 // The marks of the vector at `at`. Unless it `IS_PLAIN`, it may be unaligned or reach past the end.
-template <class T, bool IS_PLAIN> DEVICE u32 mark_vector(const Mark& job, u64 at) {
+template <class T, bool IS_PLAIN> DEVICE u32 mark_vector(const MarkArgs& args, u64 at) {
     constexpr u32 LEN = sizeof(uint4) / sizeof(T);
-    const T* values = job.values.as<T>();
+    const T* values = args.values.as<T>();
     alignas(uint4) T own[LEN + 1];
     if (IS_PLAIN)
         *reinterpret_cast<uint4*>(own) = __ldg(reinterpret_cast<const uint4*>(values + at));
 #pragma unroll
     for (u32 i = IS_PLAIN ? LEN : 0; i <= LEN; i++) {
-        own[i] = __ldg(values + (IS_PLAIN ? at + i : min(at + i, job.values.len - 1)));
+        own[i] = __ldg(values + (IS_PLAIN ? at + i : min(at + i, args.values.len - 1)));
     }
     u32 marks = 0;
 #pragma unroll
     for (u32 i = 0; i < LEN; i++) {
-        marks |= u32(!job.rule.joins(own[i], own[i + 1], T(job.values.sign))) << i;
+        marks |= u32(!args.rule.joins(own[i], own[i + 1], T(args.values.sign))) << i;
     }
     return marks;
 }
 
 // A warp reads its values in rows of a vector a lane. The lanes then trade marks, so that each has
 // those of 32 values that are neighbours.
-template <class T> DEVICE u32 mark_rows(const Mark& job) {
+template <class T> DEVICE u32 mark_rows(const MarkArgs& args) {
     constexpr u32 LEN = sizeof(uint4) / sizeof(T), ROWS = 32 / LEN;
     const u64 first = thread_index() / WARP * WARP * 32, own = first + lane() * LEN;
     u32 column = 0, word = 0;
-    if (first + WARP * 32 < job.values.len && u64(job.values.address) % sizeof(uint4) == 0) {
+    if (first + WARP * 32 < args.values.len && u64(args.values.address) % sizeof(uint4) == 0) {
 #pragma unroll 8
         for (u32 row = 0; row < ROWS; row++) {
-            column |= mark_vector<T, true>(job, own + row * WARP * LEN) << row * LEN;
+            column |= mark_vector<T, true>(args, own + row * WARP * LEN) << row * LEN;
         }
     } else {
 #pragma unroll 1
         for (u32 row = 0; row < ROWS; row++) {
-            column |= mark_vector<T, false>(job, own + row * WARP * LEN) << row * LEN;
+            column |= mark_vector<T, false>(args, own + row * WARP * LEN) << row * LEN;
         }
     }
 #pragma unroll
@@ -111,20 +111,20 @@ template <class T> DEVICE u32 mark_rows(const Mark& job) {
     return word;
 }
 
-KERNEL(THREADS, 4) mark_ends(const __grid_constant__ Mark job) {
+KERNEL(THREADS, 4) mark_ends(const __grid_constant__ MarkArgs args) {
     u32 word;
-    WITH_TYPE(job.values, word = mark_rows<T>(job));
-    const u64 first = thread_index() * 32, last = job.values.len - 1;
+    WITH_TYPE(args.values, word = mark_rows<T>(args));
+    const u64 first = thread_index() * 32, last = args.values.len - 1;
     if (first > last) {
         word = 0;
     } else if (last - first < 32) {
         const u32 final_mark = 1u << (last - first);
         word = (word & (final_mark - 1)) | final_mark;
     }
-    job.marks.set(word);
+    args.marks.set(word);
 }
 
-struct Keep {
+struct KeepArgs {
     const u8* letters;
     Rule rule;
     u64 least;
@@ -133,19 +133,20 @@ struct Keep {
 };
 
 // Keeps the marks of the runs that are long enough, and of the wanted letter.
-KERNEL(THREADS, 4) keep_ends(const __grid_constant__ Keep job) {
+KERNEL(THREADS, 4) keep_ends(const __grid_constant__ KeepArgs args) {
     const u64 first = thread_index() * 32;
-    u32 marks = job.all.words[thread_index()], kept = 0;
-    for (u64 start = marks != 0 ? job.all.start_of(first) : 0; marks != 0; marks &= marks - 1) {
+    u32 marks = args.all.words[thread_index()], kept = 0;
+    for (u64 start = marks != 0 ? args.all.start_of(first) : 0; marks != 0; marks &= marks - 1) {
         const u64 end = first + __ffs(marks);
-        const bool is_wanted = job.rule.letter == ANY_LETTER || job.rule.key(job.letters[end - 1]);
-        if (is_wanted && end - start >= job.least) kept |= marks & -marks;
+        const bool is_wanted =
+            args.rule.letter == ANY_LETTER || args.rule.key(args.letters[end - 1]);
+        if (is_wanted && end - start >= args.least) kept |= marks & -marks;
         start = end;
     }
-    job.kept.set(kept);
+    args.kept.set(kept);
 }
 
-struct List {
+struct ListArgs {
     Values values;
     Marks all;
     Marks kept;
@@ -160,18 +161,18 @@ DEVICE constexpr u32 slot(u32 index) { return index + index / 32 * 2; }
 
 // Calls `write` for each run that is kept in the warp's tile, with its row, its end, and the end of
 // the one before it in the tile, or 0. A round takes a word of marks from each lane.
-template <class Write> DEVICE void for_each_run(const List& job, Write write) {
+template <class Write> DEVICE void for_each_run(const ListArgs& args, Write write) {
     constexpr u32 ROUNDS = TILE_WORDS / WARP;
     __shared__ u16 of_warps[THREADS / WARP][slot(WARP * 32)];
     u16* places = of_warps[threadIdx.x / WARP];
     const u64 tile = thread_index() / WARP;
-    if (tile * TILE >= job.values.len) return;
+    if (tile * TILE >= args.values.len) return;
     u32 words[ROUNDS];
 #pragma unroll
     for (u32 round = 0; round < ROUNDS; round++) {
-        words[round] = job.kept.words[tile * TILE_WORDS + round * WARP + lane()];
+        words[round] = args.kept.words[tile * TILE_WORDS + round * WARP + lane()];
     }
-    u64 first_row = job.kept.counts.before(tile), last_end = 0;
+    u64 first_row = args.kept.counts.before(tile), last_end = 0;
 #pragma unroll 1
     for (u32 round = 0; round < ROUNDS; round++) {
         // Registers have no index, so the words move up.
@@ -186,7 +187,7 @@ template <class Write> DEVICE void for_each_run(const List& job, Write write) {
         __syncwarp();
         const auto end = [&](u32 index) { return tile * TILE + places[slot(index)]; };
         // Stores that start on a line of the cache are an eighth faster.
-        const int skew = u64(job.column<u64>(1) + first_row) / sizeof(u64) % WARP;
+        const int skew = u64(args.column<u64>(1) + first_row) / sizeof(u64) % WARP;
 #pragma unroll 1
         for (int index = lane() - skew; index < int(count); index += WARP) {
             if (index >= 0)
@@ -199,38 +200,38 @@ template <class Write> DEVICE void for_each_run(const List& job, Write write) {
 }
 
 // The starts of the runs are these ends behind a zero.
-KERNEL(THREADS, 8) list_bounds(const __grid_constant__ List job) {
-    u64* ends = job.column<u64>(1);
+KERNEL(THREADS, 8) list_bounds(const __grid_constant__ ListArgs args) {
+    u64* ends = args.column<u64>(1);
     if (thread_index() == 0) ends[-1] = 0;
-    for_each_run(job, [&](u64 row, u64 end, u64) { ends[row] = end; });
+    for_each_run(args, [&](u64 row, u64 end, u64) { ends[row] = end; });
 }
 
-KERNEL(THREADS, 4) list_ranges(const __grid_constant__ List job) {
-    for_each_run(job, [&](u64 row, u64 end, u64) {
-        job.column<u64>(0)[row] = job.all.start_of(end - 1);
-        job.column<u64>(1)[row] = end;
+KERNEL(THREADS, 4) list_ranges(const __grid_constant__ ListArgs args) {
+    for_each_run(args, [&](u64 row, u64 end, u64) {
+        args.column<u64>(0)[row] = args.all.start_of(end - 1);
+        args.column<u64>(1)[row] = end;
     });
 }
 
-KERNEL(THREADS, 6) list_lengths(const __grid_constant__ List job) {
-    const bool are_adjacent = job.all.words == job.kept.words;
-    for_each_run(job, [&](u64 row, u64 end, u64 last_end) {
-        WITH_TYPE(job.values, job.column<T>(0)[row] = __ldg(job.values.as<T>() + end - 1));
-        const u64 start = are_adjacent && last_end != 0 ? last_end : job.all.start_of(end - 1);
-        job.column<u64>(1)[row] = end - start;
+KERNEL(THREADS, 6) list_lengths(const __grid_constant__ ListArgs args) {
+    const bool are_adjacent = args.all.words == args.kept.words;
+    for_each_run(args, [&](u64 row, u64 end, u64 last_end) {
+        WITH_TYPE(args.values, args.column<T>(0)[row] = __ldg(args.values.as<T>() + end - 1));
+        const u64 start = are_adjacent && last_end != 0 ? last_end : args.all.start_of(end - 1);
+        args.column<u64>(1)[row] = end - start;
     });
 }
 
-template <class T> DEVICE void write_gap(const List& job, u64 row, u64 end) {
-    const T value = job.values.as<T>()[end - 1], next = job.values.as<T>()[end];
-    if (T(next ^ job.values.sign) < T(value ^ job.values.sign)) atomicMin(job.first_fall, end);
-    job.column<T>(0)[row] = value + 1;
-    job.column<T>(1)[row] = next;
+template <class T> DEVICE void write_gap(const ListArgs& args, u64 row, u64 end) {
+    const T value = args.values.as<T>()[end - 1], next = args.values.as<T>()[end];
+    if (T(next ^ args.values.sign) < T(value ^ args.values.sign)) atomicMin(args.first_fall, end);
+    args.column<T>(0)[row] = value + 1;
+    args.column<T>(1)[row] = next;
 }
 
-KERNEL(THREADS, 4) list_gaps(const __grid_constant__ List job) {
-    for_each_run(job, [&](u64 row, u64 end, u64) {
-        if (end == job.values.len) return;
-        WITH_TYPE(job.values, write_gap<T>(job, row, end));
+KERNEL(THREADS, 4) list_gaps(const __grid_constant__ ListArgs args) {
+    for_each_run(args, [&](u64 row, u64 end, u64) {
+        if (end == args.values.len) return;
+        WITH_TYPE(args.values, write_gap<T>(args, row, end));
     });
 }

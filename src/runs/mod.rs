@@ -23,7 +23,7 @@ pub(crate) use types::{ALGORITHM, Rule};
 
 use crate::engine::Place;
 use crate::{Column, Element, Engine, Error, Input, Result};
-use cuda::Found;
+use cuda::MarkedRuns;
 
 /// The runs in which each integer follows the one before by a certain difference.
 ///
@@ -221,10 +221,10 @@ fn find<T: Element>(
             Ok(Ranges::new(host::kept(engine, rule, values, least)?.map(Column::from)))
         }
         Place::Device(values) => engine.on_resident(values, |queue| {
-            let found = Found::new(queue, rule, values.span, least)?;
+            let runs = MarkedRuns::new(queue, rule, values.span, least)?;
             Ok(match keeps_all {
-                true => Ranges::between(&Column::resident(found.bounds(queue)?)),
-                false => Ranges::new(found.starts_and_ends(queue)?.map(Column::resident)),
+                true => Ranges::between(&Column::resident(runs.bounds(queue)?)),
+                false => Ranges::new(runs.starts_and_ends(queue)?.map(Column::resident)),
             })
         }),
     }
@@ -245,7 +245,7 @@ pub fn gaps<'a, T: Element>(engine: &Engine, values: impl Into<Input<'a, T>>) ->
     let rule = Rule::steps(0..=1);
     let (columns, fall) = match values.into().0 {
         Place::Device(values) => {
-            let gaps = |queue: &mut _| Found::new(queue, &rule, values.span, 1)?.gaps(queue);
+            let gaps = |queue: &mut _| MarkedRuns::new(queue, &rule, values.span, 1)?.gaps(queue);
             let (columns, fall) = engine.on_resident(values, gaps)?;
             (columns.map(Column::resident), fall)
         }

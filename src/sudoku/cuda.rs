@@ -24,7 +24,7 @@ type Line = [u32; LINE_WORDS as usize];
 type Planes = [[u32; 4]; 3];
 
 #[repr(C)]
-struct Job {
+struct SudokuArgs {
     puzzles: u64,
     cells: u64,
     statuses: u64,
@@ -63,7 +63,7 @@ pub(super) fn answer(
     let scratch = queue.alloc::<Line>(blocks * threads * (OWN_LINES + STACK) as usize)?;
     for start in (0..total).step_by(SLICE) {
         let (len, progress) = (SLICE.min(total - start), queue.zeroed::<u32>(2)?);
-        let mut job = Job {
+        let mut args = SudokuArgs {
             puzzles: puzzles.slice(start * CELLS..puzzles.len()).address(),
             cells: if solves { cells.address() + (start * CELLS) as u64 } else { 0 },
             statuses: if solves { statuses.address() + start as u64 } else { 0 },
@@ -79,21 +79,21 @@ pub(super) fn answer(
             sweeps: LAUNCH_SWEEPS,
             resumes: 0,
         };
-        let launch = |queue: &mut Queue, kernel, blocks, job: &Job| {
+        let launch = |queue: &mut Queue, kernel, blocks, args: &SudokuArgs| {
             // SAFETY: each column that is not null has room for the slice's puzzles, and the
             // scratch for the deepest stack of every thread of the search.
-            unsafe { queue.launch(&MODULE, kernel, Grid::new(blocks, THREADS), job) }
+            unsafe { queue.launch(&MODULE, kernel, Grid::new(blocks, THREADS), args) }
         };
-        launch(queue, c"pack", len.div_ceil(threads), &job)?;
+        launch(queue, c"pack", len.div_ceil(threads), &args)?;
         loop {
-            launch(queue, c"search", blocks, &job)?;
+            launch(queue, c"search", blocks, &args)?;
             let [next_puzzle, 1] = queue.download(progress.span())?[..] else { break };
             monitor.check()?;
-            queue.write(progress.span(), &[next_puzzle.min(job.len), 0])?;
-            job.resumes = 1;
+            queue.write(progress.span(), &[next_puzzle.min(args.len), 0])?;
+            args.resumes = 1;
         }
-        launch(queue, c"conclude", len.div_ceil(threads), &job)?;
-        launch(queue, c"unpack", question.lengths(len)[0].div_ceil(threads), &job)?;
+        launch(queue, c"conclude", len.div_ceil(threads), &args)?;
+        launch(queue, c"unpack", question.lengths(len)[0].div_ceil(threads), &args)?;
     }
     if queue.download(has_bad_cell.span())? != [0] {
         return Err(out_of_range());

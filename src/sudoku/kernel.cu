@@ -16,37 +16,37 @@ constexpr u32 UNSWEPT = ~0u;
 
 DEVICE u32 bit_in_band(u32 cell) { return cell % 27 / 9 * PITCH + cell % 9; }
 
-KERNEL(THREADS, 1) pack(Job job) {
+KERNEL(THREADS, 1) pack(SudokuArgs args) {
     u32 puzzle = thread_index(), most = 0;
-    if (puzzle >= job.len) return;
+    if (puzzle >= args.len) return;
     Planes planes = {};
 #pragma unroll
     for (u32 cell = 0; cell < CELLS; ++cell) {
-        u32 value = job.puzzles[puzzle * CELLS + cell];
+        u32 value = args.puzzles[puzzle * CELLS + cell];
         most = max(most, value);
 #pragma unroll
         for (u32 bit = 0; bit < 4; ++bit) {
             planes.of[cell / 27][bit] |= (value >> bit & 1) << bit_in_band(cell);
         }
     }
-    if (most > 9) *job.has_bad_cell = 1;
-    job.boards[puzzle].store(Board::of_clues(planes));
+    if (most > 9) *args.has_bad_cell = 1;
+    args.boards[puzzle].store(Board::of_clues(planes));
 }
 
-KERNEL(THREADS, BLOCKS) search(const __grid_constant__ Job job) {
+KERNEL(THREADS, BLOCKS) search(const __grid_constant__ SudokuArgs args) {
     __shared__ TriadTable table;
     table.fill();
 
-    Search search{job};
+    Search search{args};
     Board board = {};
     u32 placed = UNSWEPT;
-    bool takes_puzzles = lane() < job.takers;
-    if (job.resumes) search.resume();
+    bool takes_puzzles = lane() < args.takers;
+    if (args.resumes) search.resume();
     for (u32 sweeps = 0;; ++sweeps) {
         if (search.goal == Search::IDLE && takes_puzzles) {
-            u32 puzzle = atomicAdd(&job.progress->next_puzzle, 1);
-            takes_puzzles = puzzle < job.len;
-            if (takes_puzzles) search.begin(Search::COUNT, puzzle, job.boards + puzzle);
+            u32 puzzle = atomicAdd(&args.progress->next_puzzle, 1);
+            takes_puzzles = puzzle < args.len;
+            if (takes_puzzles) search.begin(Search::COUNT, puzzle, args.boards + puzzle);
         }
         // Lanes read each other's stacks, and may overwrite each other's solutions.
         __syncwarp();
@@ -55,8 +55,8 @@ KERNEL(THREADS, BLOCKS) search(const __grid_constant__ Job job) {
         if (idle) search.share(idle);
         if (search.next) board = search.next->load(), search.next = nullptr, placed = UNSWEPT;
         __syncwarp();
-        if (sweeps == job.sweeps) {
-            job.progress->is_suspended = 1;
+        if (sweeps == args.sweeps) {
+            args.progress->is_suspended = 1;
             break;
         }
         if (search.goal != Search::IDLE) search.advance(board, sweep(board, placed, table));
@@ -78,24 +78,24 @@ DEVICE bool has_conflict(const u8* cells) {
 }
 
 // Lanes that share a puzzle may each count one solution past the limit.
-KERNEL(THREADS, 1) conclude(Job job) {
+KERNEL(THREADS, 1) conclude(SudokuArgs args) {
     u32 puzzle = thread_index();
-    if (puzzle >= job.len) return;
-    u64 count = job.counts[puzzle] = min(job.counts[puzzle], job.limit);
-    if (!job.statuses) return;
+    if (puzzle >= args.len) return;
+    u64 count = args.counts[puzzle] = min(args.counts[puzzle], args.limit);
+    if (!args.statuses) return;
     if (count == 0) {
-        job.statuses[puzzle] = has_conflict(job.puzzles + puzzle * CELLS) ? INVALID : NONE;
-        job.solutions[puzzle] = {};
+        args.statuses[puzzle] = has_conflict(args.puzzles + puzzle * CELLS) ? INVALID : NONE;
+        args.solutions[puzzle] = {};
     } else {
-        job.statuses[puzzle] = job.limit == 1 ? SOLVED : count == 1 ? UNIQUE : MULTIPLE;
+        args.statuses[puzzle] = args.limit == 1 ? SOLVED : count == 1 ? UNIQUE : MULTIPLE;
     }
 }
 
-KERNEL(THREADS, 1) unpack(Job job) {
+KERNEL(THREADS, 1) unpack(SudokuArgs args) {
     u32 index = thread_index(), cell = index % CELLS, value = 0;
-    if (index >= job.len * CELLS) return;
-    const u32* bits = job.solutions[index / CELLS].of[cell / 27];
+    if (index >= args.len * CELLS) return;
+    const u32* bits = args.solutions[index / CELLS].of[cell / 27];
 #pragma unroll
     for (u32 bit = 0; bit < 4; ++bit) value |= (bits[bit] >> bit_in_band(cell) & 1) << bit;
-    job.cells[index] = value;
+    args.cells[index] = value;
 }

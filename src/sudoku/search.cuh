@@ -12,7 +12,7 @@ struct Progress {
     u32 next_puzzle, is_suspended;
 };
 
-struct Job {
+struct SudokuArgs {
     const u8* puzzles;
     u8* cells;
     u8* statuses;
@@ -43,13 +43,13 @@ struct Search {
     // Goals below these are probes of the board at that depth of the stack.
     static constexpr u32 SMALLEST = STACK, COUNT = STACK + 1, IDLE = STACK + 2;
 
-    const Job& job;
+    const SudokuArgs& args;
     u32 goal = IDLE, puzzle = 0, misses = 0, bottom = 0, top = 0;
     // Where the next board is, unless it is in the registers.
     const Line* next = nullptr;
 
     DEVICE Line* line(u32 level, u32 thread = threadIdx.x) const {
-        return job.scratch + ((level * gridDim.x + blockIdx.x) * THREADS + thread);
+        return args.scratch + ((level * gridDim.x + blockIdx.x) * THREADS + thread);
     }
     DEVICE Line* stack(u32 depth, u32 thread = threadIdx.x) const {
         return line(OWN_LINES + depth, thread);
@@ -75,7 +75,7 @@ struct Search {
     // Pairs the idle lanes off with those that have a guess to spare. The whole warp calls this.
     DEVICE void share(u32 idle) {
         // Another lane may have reached the limit.
-        if (goal == COUNT && next && __ldcg(job.counts + puzzle) >= job.limit) goal = IDLE;
+        if (goal == COUNT && next && __ldcg(args.counts + puzzle) >= args.limit) goal = IDLE;
         bool can_give = goal == COUNT && misses < PATIENCE && bottom < top;
         u32 givers = warp_ballot(can_give), before = (1u << lane()) - 1;
         if (!givers) return;
@@ -117,13 +117,13 @@ struct Search {
 
     DEVICE void note_solution(const Board& board) {
         if (goal < SMALLEST) return end_probe();
-        u64 before = goal == COUNT ? atomicAdd(job.counts + puzzle, 1) : 0;
-        if (job.cells && before == 0) job.solutions[puzzle] = board.values();
+        u64 before = goal == COUNT ? atomicAdd(args.counts + puzzle, 1) : 0;
+        if (args.cells && before == 0) args.solutions[puzzle] = board.values();
         misses = 0;
-        if (goal == COUNT && before + 1 < job.limit) {
+        if (goal == COUNT && before + 1 < args.limit) {
             backtrack();
-        } else if (job.cells && job.limit == 2 && before == 1) {
-            begin(SMALLEST, puzzle, job.boards + puzzle);
+        } else if (args.cells && args.limit == 2 && before == 1) {
+            begin(SMALLEST, puzzle, args.boards + puzzle);
         } else {
             goal = IDLE;
         }

@@ -235,10 +235,14 @@ fn an_endless_count_can_be_cancelled() {
         let monitor = Monitor::default();
         let engine = engine.with_monitor(&monitor);
         std::thread::scope(|scope| {
-            let job = scope.spawn(|| Solver::new().count(&engine, &[0; 5 * CELLS], u64::MAX));
+            let counting = scope.spawn(|| Solver::new().count(&engine, &[0; 5 * CELLS], u64::MAX));
             std::thread::sleep(std::time::Duration::from_millis(20));
             monitor.cancel();
-            assert!(matches!(job.join().unwrap(), Err(Error::Cancelled)), "{}", engine.device());
+            assert!(
+                matches!(counting.join().unwrap(), Err(Error::Cancelled)),
+                "{}",
+                engine.device()
+            );
         });
     }
 }

@@ -66,7 +66,7 @@ impl ByteCounter {
     }
 
     /// Adds the pairs to the tally, and gives that.
-    pub(in crate::count) fn settle(&mut self) -> &mut [u64; 256] {
+    pub(in crate::count) fn flush(&mut self) -> &mut [u64; 256] {
         self.pairs.drain_into(&mut self.tally.0);
         &mut self.tally.0
     }
@@ -87,7 +87,7 @@ impl ByteCounter {
 impl ByteTally {
     pub(crate) fn sum(parts: Vec<ByteCounter>) -> Self {
         let mut total = Self::default();
-        parts.into_iter().for_each(|mut part| add(&mut total.0, part.settle()));
+        parts.into_iter().for_each(|mut part| add(&mut total.0, part.flush()));
         total
     }
 }

@@ -95,7 +95,7 @@ impl CharTally {
     pub(crate) fn sum(mut parts: Vec<Self>) -> Self {
         let mut total = parts.pop().unwrap_or_default();
         for mut part in parts {
-            add(&mut total.singles.tally.0[0x80..], &part.singles.settle()[0x80..]);
+            add(&mut total.singles.tally.0[0x80..], &part.singles.flush()[0x80..]);
             part.chars().for_each(|(char, count)| total.add_char(char, count));
         }
         total
@@ -103,7 +103,7 @@ impl CharTally {
 
     /// The characters that occur, ascending, and the bytes that are part of none.
     pub(crate) fn finish(mut self) -> (Vec<(char, u64)>, ByteTally) {
-        self.singles.settle();
+        self.singles.flush();
         let chars = self
             .chars()
             .filter_map(|(char, count)| Some((char::from_u32(char as u32)?, count)))

@@ -7,15 +7,15 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use crate::count::types::{CLASSES, Composition};
 use crate::engine::simd::{LANES, equal, load, low_bits, prefetch};
 
-/// Appends a row of counts for each sequence of the job.
+/// Appends a row of counts for each sequence.
 pub(in crate::count) fn composition(
     level: Level,
     letters: &[u8],
-    job: &Composition<'_>,
+    composition: &Composition<'_>,
     rows: &mut Vec<u64>,
 ) {
-    dispatch!(level, simd => for ends in job.offsets.windows(2) {
-        rows.extend(row(simd, letters, ends[0] as usize..ends[1] as usize, job.mask()));
+    dispatch!(level, simd => for ends in composition.offsets.windows(2) {
+        rows.extend(row(simd, letters, ends[0] as usize..ends[1] as usize, composition.mask()));
     });
 }
 

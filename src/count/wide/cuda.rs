@@ -4,7 +4,7 @@ use super::types::KmerRule;
 use crate::count::cuda::striding;
 use crate::count::layout::*;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, Values, module};
-use crate::runs::{Rule, cuda::Found};
+use crate::runs::{Rule, cuda::MarkedRuns};
 use crate::{Element, Result};
 
 static MODULE: Module = module!("count_wide");
@@ -13,20 +13,20 @@ static MODULE: Module = module!("count_wide");
 const MOST_TABLE: u64 = 1 << 16;
 
 #[repr(C)]
-struct Range {
+struct RangeArgs {
     values: Values,
     extremes: u64,
 }
 
 #[repr(C)]
-struct Table {
+struct WindowArgs {
     values: Values,
     low: u64,
     counts: u64,
 }
 
 #[repr(C)]
-struct Sort {
+struct SortArgs {
     keys: Values,
     sorted: u64,
     lowest: u64,
@@ -38,7 +38,7 @@ struct Sort {
 }
 
 #[repr(C)]
-struct ListKmers {
+struct KmerArgs {
     text: Text,
     codes: u64,
     count: u64,
@@ -58,23 +58,23 @@ pub(super) fn values<T: Element>(
     }
     let grid = striding(queue, values.len() * size_of::<T>());
     let extremes = queue.zeroed::<u64>(2)?;
-    let job = Range { values: values.into(), extremes: extremes.address() };
+    let args = RangeArgs { values: values.into(), extremes: extremes.address() };
     // SAFETY: the kernel reads the values, and writes two ranks.
-    unsafe { queue.launch(&MODULE, c"find_range", grid, &job) }?;
+    unsafe { queue.launch(&MODULE, c"find_range", grid, &args) }?;
     let extremes = queue.download(extremes.span())?;
     let (low, spread) = (!extremes[0], extremes[1] - !extremes[0]);
 
     if spread >= MOST_TABLE {
         let sorted = sort(queue, values, low, spread.ilog2() + 1)?;
-        return Found::new(queue, &Rule::steps(0..=0), sorted.span(), least)?
+        return MarkedRuns::new(queue, &Rule::steps(0..=0), sorted.span(), least)?
             .values_and_lengths(queue);
     }
     let table = queue.zeroed::<u64>(spread as usize + 1)?;
     for first in (0..=spread).step_by(WINDOW as usize) {
         let counts = table.span().slice(first as usize..spread as usize + 1).address();
-        let job = Table { values: values.into(), low: low + first, counts };
+        let args = WindowArgs { values: values.into(), low: low + first, counts };
         // SAFETY: the kernel reads the values, and writes only the counts of those that occur.
-        unsafe { queue.launch(&MODULE, c"count_window", grid, &job) }?;
+        unsafe { queue.launch(&MODULE, c"count_window", grid, &args) }?;
     }
     let entries = (low..=u64::MAX).map(T::from_rank).zip(queue.download(table.span())?);
     let (values, counts): (Vec<T>, Vec<u64>) =
@@ -102,7 +102,7 @@ fn sort<T: Element>(
     );
     let (mut sorted, mut spare) = (queue.alloc::<T>(keys.len())?, queue.alloc::<T>(keys.len())?);
     let published = queue.zeroed::<u64>(tiles.blocks * digits)?;
-    let mut job = Sort {
+    let mut args = SortArgs {
         keys: keys.into(),
         sorted: 0,
         lowest: low ^ T::SIGN,
@@ -115,15 +115,15 @@ fn sort<T: Element>(
     };
     // SAFETY: the kernel reads the keys, and writes the totals of that many passes.
     unsafe {
-        queue.launch(&MODULE, count_digits, striding(queue, keys.len() * size_of::<T>()), &job)
+        queue.launch(&MODULE, count_digits, striding(queue, keys.len() * size_of::<T>()), &args)
     }?;
     for pass in 0..passes {
-        (job.pass, job.sorted) = (pass, spare.address());
+        (args.pass, args.sorted) = (pass, spare.address());
         // SAFETY: a pass permutes the keys into a buffer of their size, and has a row to publish in
         // for each tile. All the buffers are freed behind the kernels.
-        unsafe { queue.launch(&MODULE, sweep, tiles, &job) }?;
+        unsafe { queue.launch(&MODULE, sweep, tiles, &args) }?;
         std::mem::swap(&mut sorted, &mut spare);
-        job.keys = sorted.span().into();
+        args.keys = sorted.span().into();
     }
     Ok(sorted)
 }
@@ -136,7 +136,7 @@ pub(super) fn kmers(
 ) -> Result<(Buffer<u64>, Buffer<u64>)> {
     let text = Text::new(sequence, 0);
     let (codes, count) = (queue.alloc::<u64>(sequence.len())?, queue.zeroed::<u64>(1)?);
-    let job = ListKmers {
+    let args = KmerArgs {
         text,
         codes: codes.address(),
         count: count.address(),
@@ -146,7 +146,7 @@ pub(super) fn kmers(
     };
     let grid = Grid::new((text.end as usize).div_ceil(32 * KMER_THREADS as usize), KMER_THREADS);
     // SAFETY: the kernel guards its reads of the text, and writes at most a code for each letter.
-    unsafe { queue.launch(&MODULE, c"list_kmers", grid, &job) }?;
+    unsafe { queue.launch(&MODULE, c"list_kmers", grid, &args) }?;
     let count = queue.download(count.span())?[0] as usize;
     values(queue, codes.span().slice(0..count), least)
 }

@@ -14,7 +14,7 @@
 constexpr u32 SORT_BLOCKS = 3, LOOK_BACK = 4;
 constexpr u32 SORT_WARPS = DIGITS / WARP, SORT_TILE = DIGITS * SORT_ITEMS;
 
-struct Sort {
+struct SortArgs {
     Values keys;
     void* sorted;
     u64 lowest;
@@ -54,19 +54,19 @@ struct Sort {
 };
 
 // Fills `totals` for the passes before `pass`.
-template <class T> DEVICE void count_digits(const Sort& job) {
+template <class T> DEVICE void count_digits(const SortArgs& args) {
     __shared__ u32 counts[MOST_PASSES * DIGITS];
-    for (u32 slot = threadIdx.x; slot < job.pass * DIGITS; slot += THREADS) counts[slot] = 0;
+    for (u32 slot = threadIdx.x; slot < args.pass * DIGITS; slot += THREADS) counts[slot] = 0;
     __syncthreads();
-    for_values(job.keys.as<T>(), job.keys.len, [&](T key) {
+    for_values(args.keys.as<T>(), args.keys.len, [&](T key) {
 #pragma unroll
         for (u32 pass = 0; pass < sizeof(T) * 8 / DIGIT_BITS; pass++) {
-            if (pass < job.pass) atomicAdd(counts + pass * DIGITS + job.digit(key, pass), 1);
+            if (pass < args.pass) atomicAdd(counts + pass * DIGITS + args.digit(key, pass), 1);
         }
     });
     __syncthreads();
-    for (u32 slot = threadIdx.x; slot < job.pass * DIGITS; slot += THREADS) {
-        if (counts[slot] != 0) atomicAdd(job.totals + slot, u64(counts[slot]));
+    for (u32 slot = threadIdx.x; slot < args.pass * DIGITS; slot += THREADS) {
+        if (counts[slot] != 0) atomicAdd(args.totals + slot, u64(counts[slot]));
     }
 }
 
@@ -82,7 +82,7 @@ DEVICE u32 peers_of(u32 digit) {
     return peers;
 }
 
-template <class T> DEVICE void sweep(const Sort& job) {
+template <class T> DEVICE void sweep(const SortArgs& args) {
     __shared__ T ordered[SORT_TILE];
     // First each warp's count of each digit, and then the place in the tile for its next such key.
     __shared__ u32 places[SORT_WARPS][DIGITS];
@@ -90,32 +90,32 @@ template <class T> DEVICE void sweep(const Sort& job) {
     __shared__ u64 offsets[DIGITS];
     __shared__ u32 tile;
 
-    if (threadIdx.x == 0) tile = atomicAdd(job.begun + job.pass, 1);
+    if (threadIdx.x == 0) tile = atomicAdd(args.begun + args.pass, 1);
     for (u32 warp = 0; warp < SORT_WARPS; warp++) places[warp][threadIdx.x] = 0;
     __syncthreads();
 
     // The last tile is filled up with keys that have the highest digit, and so stay at its end.
     const u64 first = u64(tile) * SORT_TILE;
-    const u32 len = min(job.keys.len - first, u64(SORT_TILE));
+    const u32 len = min(args.keys.len - first, u64(SORT_TILE));
     const u32 own = threadIdx.x / WARP * WARP * SORT_ITEMS + lane();
-    const T* source = job.keys.as<T>() + first + own;
+    const T* source = args.keys.as<T>() + first + own;
     u32* const own_places = places[threadIdx.x / WARP];
     T keys[SORT_ITEMS];
 #pragma unroll
     for (u32 item = 0; item < SORT_ITEMS; item++) {
-        keys[item] = own + item * WARP < len ? __ldg(source + item * WARP) : T(job.lowest - 1);
+        keys[item] = own + item * WARP < len ? __ldg(source + item * WARP) : T(args.lowest - 1);
     }
 #pragma unroll
     for (u32 item = 0; item < SORT_ITEMS; item++) {
-        atomicAdd(own_places + job.digit(keys[item], job.pass), 1);
+        atomicAdd(own_places + args.digit(keys[item], args.pass), 1);
     }
     __syncthreads();
 
-    const bool is_digit = threadIdx.x >> job.digit_bits == 0;
-    volatile u64& published = job.published[u64(tile) * DIGITS + threadIdx.x];
+    const bool is_digit = threadIdx.x >> args.digit_bits == 0;
+    volatile u64& published = args.published[u64(tile) * DIGITS + threadIdx.x];
     u32 count = 0;
     for (u32 warp = 0; warp < SORT_WARPS; warp++) count += places[warp][threadIdx.x];
-    if (tile > 0 && is_digit) published = job.stamp(false) | count;
+    if (tile > 0 && is_digit) published = args.stamp(false) | count;
     const u32 start = block_scan<DIGITS>(count).before;
     for (u32 warp = 0, place = start; warp < SORT_WARPS; warp++) {
         const u32 keys_here = places[warp][threadIdx.x];
@@ -126,7 +126,7 @@ template <class T> DEVICE void sweep(const Sort& job) {
 
 #pragma unroll
     for (u32 item = 0; item < SORT_ITEMS; item++) {
-        const u32 digit = job.digit(keys[item], job.pass), peers = peers_of(digit);
+        const u32 digit = args.digit(keys[item], args.pass), peers = peers_of(digit);
         const u32 leader = 31 - __clz(peers);
         u32 place;
         if (lane() == leader) place = atomicAdd(own_places + digit, __popc(peers));
@@ -135,11 +135,11 @@ template <class T> DEVICE void sweep(const Sort& job) {
 
     u64 target = 0;
     if (tile == 0) {
-        target = block_scan<DIGITS>(job.totals[job.pass * DIGITS + threadIdx.x]).before;
+        target = block_scan<DIGITS>(args.totals[args.pass * DIGITS + threadIdx.x]).before;
     } else if (is_digit) {
-        target = job.look_back(tile);
+        target = args.look_back(tile);
     }
-    if (is_digit) published = job.stamp(true) | (target + count);
+    if (is_digit) published = args.stamp(true) | (target + count);
     offsets[threadIdx.x] = target - start;
     __syncthreads();
 
@@ -148,16 +148,16 @@ template <class T> DEVICE void sweep(const Sort& job) {
         const u32 place = item * DIGITS + threadIdx.x;
         const T key = ordered[place];
         if (place < len) {
-            static_cast<T*>(job.sorted)[offsets[job.digit(key, job.pass)] + place] = key;
+            static_cast<T*>(args.sorted)[offsets[args.digit(key, args.pass)] + place] = key;
         }
     }
 }
 
-KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_digits_32(const __grid_constant__ Sort job) {
-    count_digits<u32>(job);
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_digits_32(const __grid_constant__ SortArgs args) {
+    count_digits<u32>(args);
 }
-KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_digits_64(const __grid_constant__ Sort job) {
-    count_digits<u64>(job);
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_digits_64(const __grid_constant__ SortArgs args) {
+    count_digits<u64>(args);
 }
-KERNEL(DIGITS, SORT_BLOCKS) sweep_32(const __grid_constant__ Sort job) { sweep<u32>(job); }
-KERNEL(DIGITS, SORT_BLOCKS) sweep_64(const __grid_constant__ Sort job) { sweep<u64>(job); }
+KERNEL(DIGITS, SORT_BLOCKS) sweep_32(const __grid_constant__ SortArgs args) { sweep<u32>(args); }
+KERNEL(DIGITS, SORT_BLOCKS) sweep_64(const __grid_constant__ SortArgs args) { sweep<u64>(args); }

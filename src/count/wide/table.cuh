@@ -28,15 +28,15 @@ template <class Take> DEVICE void for_ranks(const Values& values, Take take) {
     WITH_TYPE(values, for_values(values.as<T>(), values.len, take_rank));
 }
 
-struct Range {
+struct RangeArgs {
     Values values;
     // The complement of the lowest rank, and the highest: both grow from zero.
     u64* extremes;
 };
 
-KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) find_range(const __grid_constant__ Range job) {
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) find_range(const __grid_constant__ RangeArgs args) {
     u64 extremes[2] = {};
-    for_ranks(job.values, [&](u64 rank) {
+    for_ranks(args.values, [&](u64 rank) {
         extremes[0] = max(extremes[0], ~rank), extremes[1] = max(extremes[1], rank);
     });
     for (u32 side = 0; side < 2; side++) {
@@ -44,11 +44,11 @@ KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) find_range(const __grid_constant__ Ra
         for (u32 distance = WARP / 2; distance > 0; distance /= 2) {
             extreme = max(extreme, __shfl_xor_sync(ALL_LANES, extreme, distance));
         }
-        if (lane() == 0) atomicMax(job.extremes + side, extreme);
+        if (lane() == 0) atomicMax(args.extremes + side, extreme);
     }
 }
 
-struct Table {
+struct WindowArgs {
     Values values;
     // The rank that the first count is for.
     u64 low;
@@ -56,15 +56,15 @@ struct Table {
 };
 
 // Counts the values in one window of the range.
-KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_window(const __grid_constant__ Table job) {
+KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_window(const __grid_constant__ WindowArgs args) {
     __shared__ u32 counts[WINDOW];
     for (u32 slot = threadIdx.x; slot < WINDOW; slot += THREADS) counts[slot] = 0;
     __syncthreads();
-    for_ranks(job.values, [&](u64 rank) {
-        if (const u32 slot = rank - job.low; slot < WINDOW) atomicAdd(counts + slot, 1);
+    for_ranks(args.values, [&](u64 rank) {
+        if (const u32 slot = rank - args.low; slot < WINDOW) atomicAdd(counts + slot, 1);
     });
     __syncthreads();
     for (u32 slot = threadIdx.x; slot < WINDOW; slot += THREADS) {
-        if (counts[slot] != 0) atomicAdd(job.counts + slot, u64(counts[slot]));
+        if (counts[slot] != 0) atomicAdd(args.counts + slot, u64(counts[slot]));
     }
 }

@@ -11,7 +11,7 @@
 constexpr u32 NO_PIXEL = 0xff000000;
 
 // As in cuda.rs.
-struct Job {
+struct PaintArgs {
     const u8* pixels;
     const u8* bins;
     u32* words;
