@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::image::Shape;
+use super::image::{LONGEST_SIDE, Shape};
 use super::layout::*;
-use super::types::Rule;
+use super::types::{LARGEST_RADIUS, Rule};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, module};
 
@@ -47,6 +47,8 @@ pub(super) fn paint(
 ) -> Result<Buffer<u8>> {
     assert!(shape.bytes().is_some_and(|bytes| bytes <= pixels.len()) && rows.end <= shape.height);
     let Shape { width, height, stride, channels } = shape;
+    assert!(width.max(height) <= LONGEST_SIDE && rule.radius <= LARGEST_RADIUS as usize);
+    assert!(rule.weights.iter().all(|&weight| weight <= 1 << WEIGHT_BITS), "a level has no bin");
     let bins = queue.upload(&rule.bins)?;
     let words = queue.alloc::<u32>(width * height)?;
     let painted = queue.alloc(shape.row_bytes() * rows.len())?;

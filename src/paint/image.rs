@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{Error, Input, Result};
 
 /// Kernels hold a coordinate, and its sum with a radius, in 32 bits with a sign.
-const LONGEST_SIDE: usize = 1 << 30;
+pub(super) const LONGEST_SIDE: usize = 1 << 30;
 
 /// What a pixel holds, in one byte each and in this order.
 ///

@@ -140,30 +140,41 @@ impl<'a, T: Element> MarkedRuns<'a, T> {
     pub(super) fn bounds(&self, queue: &mut Queue) -> Result<Buffer<u64>> {
         let bounds = if self.rows > 0 { queue.alloc(self.rows + 1) } else { queue.zeroed(1) }?;
         let ends = bounds.span().slice(1..self.rows + 1).address();
-        self.list(queue, c"list_bounds", [0, ends], 0).map(|()| bounds)
+        // SAFETY: the kernel writes an end for each row, and a zero just before the first.
+        unsafe { self.list(queue, c"list_bounds", [0, ends], 0) }?;
+        Ok(bounds)
     }
 
     pub(super) fn starts_and_ends(&self, queue: &mut Queue) -> Result<[Buffer<u64>; 2]> {
         let columns = [queue.alloc(self.rows)?, queue.alloc(self.rows)?];
-        self.list(queue, c"list_ranges", columns.each_ref().map(Buffer::address), 0)
-            .map(|()| columns)
+        // SAFETY: the kernel writes a start and an end for each row.
+        unsafe { self.list(queue, c"list_ranges", columns.each_ref().map(Buffer::address), 0) }?;
+        Ok(columns)
     }
 
     pub(crate) fn values_and_lengths(&self, queue: &mut Queue) -> Result<(Buffer<T>, Buffer<u64>)> {
         let (values, lengths) = (queue.alloc(self.rows)?, queue.alloc(self.rows)?);
-        self.list(queue, c"list_lengths", [values.address(), lengths.address()], 0)?;
+        // SAFETY: the kernel writes a value and a length for each row.
+        unsafe { self.list(queue, c"list_lengths", [values.address(), lengths.address()], 0) }?;
         Ok((values, lengths))
     }
 
     /// The starts and the ends of what lies between the runs, and the first index with a fall.
     pub(super) fn gaps(&self, queue: &mut Queue) -> Result<([Buffer<T>; 2], Option<u64>)> {
+        assert!(self.kept.is_none(), "gaps lie between all the runs");
         let gaps = self.rows.saturating_sub(1);
         let (columns, fall) = ([queue.alloc(gaps)?, queue.alloc(gaps)?], queue.filled(1, 0xff)?);
-        self.list(queue, c"list_gaps", columns.each_ref().map(Buffer::address), fall.address())?;
+        let addresses = columns.each_ref().map(Buffer::address);
+        // SAFETY: the kernel writes one index, and two values for each run but the one that ends
+        // the input. All runs are kept, so that one is the last row.
+        unsafe { self.list(queue, c"list_gaps", addresses, fall.address()) }?;
         Ok((columns, Some(queue.download(fall.span())?[0]).filter(|&index| index != u64::MAX)))
     }
 
-    fn list(
+    /// # Safety
+    /// `kernel` must take `ListArgs`. `columns` and `first_fall` must have room for what it writes
+    /// for the rows that were counted, and stay allocated until it has run.
+    unsafe fn list(
         &self,
         queue: &mut Queue,
         kernel: &CStr,
@@ -173,18 +184,17 @@ impl<'a, T: Element> MarkedRuns<'a, T> {
         let (all, kept) = (self.all.marks(), self.kept.as_ref().unwrap_or(&self.all).marks());
         let args = ListArgs { values: self.values.into(), all, kept, columns, first_fall };
         let grid = tiles(self.values.len().div_ceil(WARPS as usize));
-        // SAFETY: each caller gives its kernel columns of the right types, with room for the rows
-        // that were counted. The marks are freed behind the kernel.
+        // SAFETY: by the caller's promise, and the marks are freed behind the kernel.
         unsafe { queue.launch(&MODULE, kernel, grid, &args) }
     }
 }
 
-/// There must be a length for each value.
 pub(super) fn decode<T: Element>(
     queue: &mut Queue,
     values: Span<'_, T>,
     lengths: Span<'_, u64>,
 ) -> Result<Buffer<T>> {
+    assert_eq!(values.len(), lengths.len(), "each value needs a length");
     let grid = tiles(values.len());
     let (sums, starts) = (queue.alloc::<u64>(grid.blocks)?, queue.alloc::<u64>(values.len())?);
     let args = DecodeArgs {

@@ -79,21 +79,22 @@ pub(super) fn answer(
             sweeps: LAUNCH_SWEEPS,
             resumes: 0,
         };
-        let launch = |queue: &mut Queue, kernel, blocks, args: &SudokuArgs| {
-            // SAFETY: each column that is not null has room for the slice's puzzles, and the
-            // scratch for the deepest stack of every thread of the search.
-            unsafe { queue.launch(&MODULE, kernel, Grid::new(blocks, THREADS), args) }
-        };
-        launch(queue, c"pack", len.div_ceil(threads), &args)?;
+        let grid = |items: usize| Grid::new(items.div_ceil(threads), THREADS);
+        // SAFETY: each column that is not null has room for the slice's puzzles.
+        unsafe { queue.launch(&MODULE, c"pack", grid(len), &args) }?;
         loop {
-            launch(queue, c"search", blocks, &args)?;
+            // SAFETY: as above, and the scratch holds the deepest stack of every thread.
+            unsafe { queue.launch(&MODULE, c"search", Grid::new(blocks, THREADS), &args) }?;
             let [next_puzzle, 1] = queue.download(progress.span())?[..] else { break };
             monitor.check()?;
             queue.write(progress.span(), &[next_puzzle.min(args.len), 0])?;
             args.resumes = 1;
         }
-        launch(queue, c"conclude", len.div_ceil(threads), &args)?;
-        launch(queue, c"unpack", question.lengths(len)[0].div_ceil(threads), &args)?;
+        // SAFETY: as for `pack`. Where the cells are null, `unpack` has no threads.
+        unsafe {
+            queue.launch(&MODULE, c"conclude", grid(len), &args)?;
+            queue.launch(&MODULE, c"unpack", grid(question.lengths(len)[0]), &args)?;
+        }
     }
     if queue.download(has_bad_cell.span())? != [0] {
         return Err(out_of_range());

@@ -94,6 +94,7 @@ fn sort<T: Element>(
         8 => [c"count_digits_64", c"sweep_64"],
         _ => unreachable!("narrower keys fit a table"),
     };
+    assert!(bits <= MOST_PASSES * DIGIT_BITS, "the totals have no room for more passes");
     let (passes, digits) = (bits.div_ceil(DIGIT_BITS), DIGITS as usize);
     let tiles = Grid::new(keys.len().div_ceil(digits * SORT_ITEMS as usize), DIGITS);
     let (totals, begun) = (
