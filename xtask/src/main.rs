@@ -4,6 +4,7 @@ mod bundle;
 mod chart;
 mod nvrtc;
 mod ptx;
+mod twins;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -1,5 +1,5 @@
 //! Compiles each `src/NAME/kernel.cu` into `ptx/NAME.ptx`, and any `OTHER.cu` beside it into
-//! `ptx/NAME_OTHER.ptx`.
+//! `ptx/NAME_OTHER.ptx`. That fails if a struct differs from its twin in Rust.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::nvrtc::Nvrtc;
+use crate::twins::Twins;
 
 pub fn write() -> Result<()> {
     for (path, ptx) in stale()? {
@@ -25,14 +26,13 @@ pub fn check() -> Result<()> {
 /// The files that differ from what their kernels compile to, each with its new text.
 fn stale() -> Result<Vec<(PathBuf, String)>> {
     let nvrtc = Nvrtc::load()?;
-    let mut stale = Vec::new();
-    for entry in fs::read_dir("src")? {
-        let entry = entry?;
-        let (folder, name) = (entry.path(), entry.file_name());
-        if !folder.join("kernel.cu").exists() {
-            continue;
-        }
-        let generated = Path::new("target/cuda").join(&name);
+    let folders = fs::read_dir("src")?.map(|entry| Ok(entry?.path()));
+    let mut folders = folders.collect::<Result<Vec<PathBuf>>>()?;
+    folders.retain(|folder| folder.join("kernel.cu").exists());
+    let (mut twins, mut stale) = (Twins::read(&folders)?, Vec::new());
+    for folder in folders {
+        let name = folder.strip_prefix("src")?;
+        let generated = Path::new("target/cuda").join(name);
         fs::create_dir_all(&generated)?;
         let layout = fs::read_to_string(folder.join("layout.rs"))?;
         fs::write(generated.join("layout.cuh"), layout_header(&layout))?;
@@ -49,12 +49,18 @@ fn stale() -> Result<Vec<(PathBuf, String)>> {
             };
             let suffix = if stem == "kernel" { String::new() } else { format!("_{stem}") };
             let path = PathBuf::from(format!("ptx/{}{suffix}.ptx", name.display()));
-            let ptx = nvrtc.compile(&source, &options)?;
+            // The file's name shows in the PTX, so the one that adds the assertions keeps it.
+            let checked = generated.join(format!("{stem}.cu"));
+            let assertions = twins.assertions(&source, &folder)?;
+            let include = format!("#include \"../../../{}\"\n", source.display());
+            fs::write(&checked, include + &assertions)?;
+            let ptx = nvrtc.compile(&checked, &options)?;
             if fs::read_to_string(&path).ok().as_ref() != Some(&ptx) {
                 stale.push((path, ptx));
             }
         }
     }
+    twins.ensure_all_paired()?;
     Ok(stale)
 }
 
