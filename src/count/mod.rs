@@ -19,9 +19,12 @@ use crate::{Column, Engine, Error, Input, Result};
 
 pub use wide::{Kmers, ValueCounts, Values};
 
+#[cfg(feature = "files")]
 pub(crate) use cpu::{CharTally, char_boundary};
 pub(crate) use host::{Bytes, Chars};
-pub(crate) use types::{ByteTally, CLASSES, Composition, add};
+pub(crate) use types::Composition;
+#[cfg(feature = "files")]
+pub(crate) use types::{ByteTally, CLASSES, add};
 
 /// How often each byte value occurs: 256 counts, indexed by the byte.
 ///
