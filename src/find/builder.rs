@@ -1,8 +1,9 @@
 //! The options of a search, and their compilation into a [`Finder`].
 
+use super::letters::char_starts;
 use super::literal::{self, Literal};
-use super::pattern::{Folding, PatternList};
-use super::set::{Allowance, Needle, Needles, Set, Tolerance, needles};
+use super::plan::pattern::{Folding, PatternList};
+use super::plan::{MemoryBudget, Needle, Needles, SetPlan, Tolerance};
 use super::{Case, Finder, Method, cpu};
 use crate::alphabet::bases;
 use crate::engine::cuda::PerGpu;
@@ -179,9 +180,9 @@ impl FinderBuilder {
             folding,
             cuda: PerGpu::default(),
         });
-        let (letters, mut allowance) = ((self.alphabet, ignore_case), Allowance(memory));
+        let (letters, mut budget) = ((self.alphabet, ignore_case), MemoryBudget(memory));
         let own_bytes = self.pam.len() + size_of::<Needle>();
-        allowance.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
+        budget.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
         let needles = Needles::new(&patterns, letters, strands, (tolerance, &self.pam));
         let has_palindrome = needles.has_palindrome();
         let crosses_lines = needles.bytes.contains(&b'\n');
@@ -193,8 +194,8 @@ impl FinderBuilder {
             let literal = Literal::new(&[patterns.get(0), &self.pam].concat(), letters, strands);
             (literal.reach(), literal::ALGORITHM.to_owned(), Method::Literal(literal))
         } else {
-            let set = Box::new(Set::new(needles, &mut allowance)?);
-            let cpu = Box::new(cpu::SetTables::new(&set));
+            let set = Box::new(SetPlan::new(needles, &mut budget)?);
+            let cpu = Box::new(cpu::Filters::new(&set));
             (set.reach(), set.describe(), Method::Set { set, cpu, cuda: PerGpu::default() })
         };
         Ok(Finder {
@@ -280,7 +281,7 @@ impl FinderBuilder {
             if needs_characters && str::from_utf8(pattern).is_err() {
                 return Err(format!("{} is not valid UTF-8", name(index)));
             }
-            match if needs_characters { needles::starts(pattern).count() } else { pattern.len() } {
+            match if needs_characters { char_starts(pattern).count() } else { pattern.len() } {
                 0 => return Err(format!("{} is empty", name(index))),
                 len if len <= errors => {
                     let name = name(index);

@@ -1,5 +1,6 @@
-//! Hits as kernels list them, and as columns for users.
+//! Hits as kernels list or count them, and as columns for users.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -21,6 +22,51 @@ impl Hit {
     pub(crate) fn end(self) -> u64 {
         self.start + u64::from(self.len)
     }
+}
+
+/// How often each needle was hit. A hit of the automaton counts only for its longest needle.
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// The low bits, in bytes so that many needles fit a cache.
+    low: Vec<u8>,
+    rest: HashMap<u32, u64>,
+}
+
+impl Tally {
+    /// Makes room for [`Self::add_one`].
+    pub(super) fn prepare(&mut self, needles: usize) {
+        if self.low.len() != needles {
+            self.low = vec![0; needles];
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_one(&mut self, needle: u32) {
+        let low = &mut self.low[needle as usize];
+        *low = low.wrapping_add(1);
+        if *low == 0 {
+            self.add(needle, 1 << u8::BITS);
+        }
+    }
+
+    #[cold]
+    pub(super) fn add(&mut self, needle: u32, hits: u64) {
+        *self.rest.entry(needle).or_default() += hits;
+    }
+
+    /// Needles, some of them twice, and their hits.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (u32, u64)> {
+        let low = (0..).zip(self.low.iter().map(|&hits| u64::from(hits)));
+        low.filter(|&(_, hits)| hits > 0)
+            .chain(self.rest.iter().map(|(&needle, &hits)| (needle, hits)))
+    }
+}
+
+/// Where a part's hits go.
+pub(super) enum Sink<'a> {
+    /// Appended in order.
+    List(&'a mut Vec<Hit>),
+    Count(&'a mut Tally),
 }
 
 /// Hits as columns of equal length, in the memory that held the text.

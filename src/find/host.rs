@@ -3,11 +3,39 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::hits::Columns;
-use super::job::{Part, Search, Sink};
-use super::{COUNT_CANDIDATES, Finder, Hit, Hits, Method, Parts, Tally};
-use crate::engine::Schedule;
+use fearless_simd::Level;
+
+use super::hits::{Columns, Sink};
+use super::parts::Part;
+use super::{COUNT_CANDIDATES, Finder, Hit, Hits, Method, Parts, Tally, cpu, cuda};
+use crate::engine::cuda::{Queue, Span};
+use crate::engine::{Kernel, Schedule};
 use crate::{Engine, Result};
+
+/// Searches one part.
+struct PartSearch<'a> {
+    finder: &'a Finder,
+    part: Part,
+}
+
+impl<'a> Kernel for PartSearch<'a> {
+    /// The sink, and how much the part held unless that was too much.
+    type Output = (Sink<'a>, Option<usize>);
+
+    fn on_cpu(&self, level: Level, text: &[u8], (sink, held): &mut Self::Output) {
+        *held = cpu::search(level, self.finder, text, &self.part, sink);
+    }
+
+    fn on_gpu(
+        &self,
+        queue: &mut Queue,
+        text: Span<'_, u8>,
+        (sink, held): &mut Self::Output,
+    ) -> Result<()> {
+        *held = cuda::search(queue, self.finder, text, &self.part, sink)?;
+        Ok(())
+    }
+}
 
 impl Finder {
     /// Appends the hits of the next of these parts.
@@ -64,7 +92,7 @@ impl Finder {
         sink: Sink<'_>,
     ) -> Result<Option<usize>> {
         let mut output = (sink, None);
-        schedule.run(&Search { finder: self, part }, text, &mut output)?;
+        schedule.run(&PartSearch { finder: self, part }, text, &mut output)?;
         Ok(output.1)
     }
 

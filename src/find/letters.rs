@@ -81,3 +81,8 @@ impl<'a> Letters<'a> {
         (is_valid && (!backwards || start + len == at)).then_some((word, len))
     }
 }
+
+/// Where the characters of valid UTF-8 start.
+pub(super) fn char_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    (0..text.len()).filter(|&at| text[at] & 0xc0 != 0x80)
+}

@@ -1,6 +1,6 @@
 //! One pattern of plain letters with no errors: the commonest search, which has kernels of its own.
 
-use super::pattern::{self, Letter};
+use super::plan::pattern::{self, Letter};
 use super::{Hit, Reach, cpu, cuda};
 use crate::Alphabet;
 use crate::alphabet::reverse_complement;

@@ -26,14 +26,13 @@ mod cpu;
 mod cuda;
 mod hits;
 mod host;
-mod job;
 mod layout;
 mod letters;
 mod literal;
-mod pattern;
+mod parts;
+mod plan;
 #[cfg(test)]
 pub(crate) mod reference;
-mod set;
 #[cfg(test)]
 mod tests;
 
@@ -45,10 +44,10 @@ pub use hits::Hits;
 use crate::engine::Place;
 use crate::engine::cuda::{Buffer, PerGpu};
 use crate::{Column, Engine, Input, Result};
-pub(crate) use hits::Hit;
-pub(crate) use job::{Parts, Reach, Tally};
+pub(crate) use hits::{Hit, Tally};
+pub(crate) use parts::{Parts, Reach};
 #[cfg(feature = "files")]
-pub(crate) use pattern::PatternList;
+pub(crate) use plan::pattern::PatternList;
 
 /// The most starts that [`Finder::stream`] searches at a time.
 const STREAM_WINDOW: usize = 16 << 20;
@@ -84,14 +83,14 @@ pub struct Finder {
 
 /// How to rewrite the text first, where case is more than a bit.
 struct Case {
-    folding: pattern::Folding,
+    folding: plan::pattern::Folding,
     cpu: cpu::Folder,
     cuda: PerGpu<Buffer<[u32; 2]>>,
 }
 
 enum Method {
     Literal(literal::Literal),
-    Set { set: Box<set::Set>, cpu: Box<cpu::SetTables>, cuda: PerGpu<cuda::SetTables> },
+    Set { set: Box<plan::SetPlan>, cpu: Box<cpu::Filters>, cuda: PerGpu<cuda::SetTables> },
 }
 
 impl Finder {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::FinderBuilder;
-use super::pattern::case_class;
+use super::plan::pattern::case_class;
 use crate::{Alphabet, Strands};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
 use crate::engine::simd::{LANES, equal, load, set_bits};
-use crate::find::pattern::Folding;
+use crate::find::plan::pattern::Folding;
 
 pub(in crate::find) struct Folder {
     swaps: Vec<[u32; 2]>,

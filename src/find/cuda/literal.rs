@@ -5,9 +5,9 @@ use super::tables::Compiled;
 use super::{Columns, MODULE, Rows};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Queue, Span, Text};
-use crate::find::job::Part;
 use crate::find::layout::*;
 use crate::find::literal::Literal;
+use crate::find::parts::Part;
 
 #[derive(Clone, Copy)]
 #[repr(C)]

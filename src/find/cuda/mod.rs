@@ -11,8 +11,9 @@ use std::ops::Range;
 pub(super) use set::Tables as SetTables;
 pub(super) use tables::Compiled as LiteralTables;
 
-use super::job::{Part, Parts, Sink};
+use super::hits::Sink;
 use super::layout::{FOLD_BYTES, WALK_THREADS};
+use super::parts::{Part, Parts};
 use super::{Finder, Hits, Method};
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
 use crate::{Column, Result};

@@ -5,7 +5,7 @@
 use std::ffi::CStr;
 
 use crate::find::layout::WINDOW;
-use crate::find::pattern::Letter;
+use crate::find::plan::pattern::Letter;
 
 /// The letters before the window that the screen of aligned words needs.
 const LEAD: usize = 3;

@@ -1,4 +1,4 @@
-//! Launches the filters and the judge of a [`Set`], whose parameters the structures here mirror.
+//! Launches the filters and the judge of a [`SetPlan`], whose parameters the structures here mirror.
 //!
 //! Nobody knows beforehand how many hits and suspects there will be. Kernels count what does not
 //! fit their piles too, and the part is then searched again with piles of the right size.
@@ -14,9 +14,9 @@ use super::SETS_MODULE;
 use super::pile::{Pile, PileJob, thread_for};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, PerGpu, Queue, Span, Text};
-use crate::find::job::{Part, Parts};
 use crate::find::layout::*;
-use crate::find::set::{Set, Tolerance, panels};
+use crate::find::parts::{Part, Parts};
+use crate::find::plan::{SetPlan, Tolerance, groups};
 
 /// A first pile has room for an item in this many bytes of text.
 const BYTES_PER_ITEM: usize = 1024;
@@ -158,7 +158,7 @@ impl Uploads<'_> {
 }
 
 impl Tables {
-    fn new(queue: &mut Queue, set: &Set) -> Result<Self> {
+    fn new(queue: &mut Queue, set: &SetPlan) -> Result<Self> {
         let (mut up, own) = (Uploads(queue, Vec::new()), &set.needles);
         let needles = Needles {
             list: up.address(&own.list)?,
@@ -170,7 +170,7 @@ impl Tables {
             is_wide: own.is_wide().into(),
             flanks: own.flanks.letters.map(|letters| letters as u32),
         };
-        let masks = set.masks.as_ref().map_or(Ok(Masks::default()), |masks| {
+        let masks = set.peq.as_ref().map_or(Ok(Masks::default()), |masks| {
             Ok(Masks {
                 masks: up.address(&masks.masks)?,
                 first_words: up.address(&masks.first_words)?,
@@ -209,11 +209,11 @@ impl Tables {
             })
         });
         let seeds = seeds.collect::<Result<_>>()?;
-        let panels = set.panels.iter().map(|panel| {
+        let panels = set.groups.iter().map(|panel| {
             Ok(Sites {
                 needles: up.address(&panel.needles)?,
                 forbidden: up.address(&panel.forbidden)?,
-                gate: panel.gate,
+                gate: panel.pam,
                 count: panel.needles.len() as u32,
                 is_reverse: panel.is_reverse.into(),
             })
@@ -233,12 +233,16 @@ impl Tables {
 }
 
 pub(super) struct Search<'a> {
-    set: &'a Set,
+    set: &'a SetPlan,
     tables: Arc<Tables>,
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(queue: &mut Queue, set: &'a Set, tables: &PerGpu<Tables>) -> Result<Self> {
+    pub(super) fn new(
+        queue: &mut Queue,
+        set: &'a SetPlan,
+        tables: &PerGpu<Tables>,
+    ) -> Result<Self> {
         Ok(Self { set, tables: tables.get(queue, |queue| Tables::new(queue, set))? })
     }
 
@@ -286,8 +290,8 @@ impl<'a> Search<'a> {
     ) -> Result<Option<(usize, Pile)>> {
         let Self { set, tables } = self;
         let first_room = (text.len() / BYTES_PER_ITEM + SORTED_RUN as usize).min(part.most);
-        let mut room = [tallies.is_none(), set.masks.is_some()]
-            .map(|is_used| usize::from(is_used) * first_room);
+        let mut room =
+            [tallies.is_none(), set.peq.is_some()].map(|is_used| usize::from(is_used) * first_room);
         let text = Text::new(text, 0);
         loop {
             let (mut hits, mut suspects) = (Pile::new(queue, room[0])?, Pile::new(queue, room[1])?);
@@ -373,9 +377,9 @@ impl<'a> Search<'a> {
             )?;
         }
         for &panel in &tables.panels {
-            launch(queue, c"scan_sites", thread_for(end / panels::WINDOW + 2), judge, panel)?;
+            launch(queue, c"scan_sites", thread_for(end / groups::WINDOW + 2), judge, panel)?;
         }
-        if self.set.masks.is_some() {
+        if self.set.peq.is_some() {
             self.scan_for_edits(queue, judge)?;
         }
         Ok(())

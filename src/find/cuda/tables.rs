@@ -8,7 +8,7 @@ use super::screen::{Screen, words};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Queue};
 use crate::find::literal::Literal;
-use crate::find::pattern::Letter;
+use crate::find::plan::pattern::Letter;
 
 /// The shared memory that a table may take: what a block gets without asking for more.
 const SHARED_BYTES: usize = 48 << 10;

@@ -22,7 +22,7 @@ fn text_around(pattern: &[u8], filler: &[u8], len: usize, seed: u64) -> Vec<u8> 
         pieces.push(pattern[..random.usize(..pattern.len())].to_vec());
         pieces.push(pattern[random.usize(..pattern.len())..].to_vec());
     }
-    // Long fillers make tiles that the GPU's filter settles, between those that it gives up.
+    // Long fillers make tiles that the GPU's filter finishes, between those that it gives up.
     let letters: Vec<&[u8]> = filler.chunks(1).collect();
     for _ in 0..random.usize(..3) {
         let longest = 1 << random.usize(..14);

@@ -50,7 +50,7 @@ impl Case {
         let (count, longest) =
             (prop_oneof![1..4usize, 1..24usize], prop::sample::select(&[3, 10, 40, 40, 150]));
         (Errors::any(), count, longest, any::<u64>()).prop_map(|(errors, count, longest, seed)| {
-            // Every piece may be a candidate at every letter, and one GPU thread judges a short text.
+            // Every piece may be a candidate at every letter, and one GPU thread verifies a short text.
             Self { errors, count: count.min(72 / (errors.most() + 1)), longest, seed }
         })
     }

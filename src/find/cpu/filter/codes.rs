@@ -3,7 +3,7 @@
 use fearless_simd::{prelude::*, u8x64};
 
 use crate::engine::simd::LANES;
-use crate::find::set::Needles;
+use crate::find::plan::Needles;
 
 /// The low bits of each byte's code, by six bits that tell letters from each other and from
 /// punctuation. Bytes that share an entry have what their codes share, and so match more.

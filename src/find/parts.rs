@@ -4,15 +4,9 @@
 //! There may be any number of hits at one position, so a part has a limit. One that passes it gives
 //! nothing, and is searched again in smaller parts.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use fearless_simd::Level;
-
-use super::{Finder, Hit, cpu, cuda};
 use crate::Result;
-use crate::engine::Kernel;
-use crate::engine::cuda::{Queue, Span};
 
 /// The bytes around a hit's start that decide it.
 #[derive(Clone, Copy, Debug)]
@@ -95,75 +89,5 @@ impl Parts {
             }
             return Ok(result);
         }
-    }
-}
-
-/// How often each needle was hit. A hit of the automaton counts only for its longest needle.
-#[derive(Default)]
-pub(crate) struct Tally {
-    /// The low bits, in bytes so that many needles fit a cache.
-    low: Vec<u8>,
-    rest: HashMap<u32, u64>,
-}
-
-impl Tally {
-    /// Makes room for [`Self::add_one`].
-    pub(super) fn prepare(&mut self, needles: usize) {
-        if self.low.len() != needles {
-            self.low = vec![0; needles];
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn add_one(&mut self, needle: u32) {
-        let low = &mut self.low[needle as usize];
-        *low = low.wrapping_add(1);
-        if *low == 0 {
-            self.add(needle, 1 << u8::BITS);
-        }
-    }
-
-    #[cold]
-    pub(super) fn add(&mut self, needle: u32, hits: u64) {
-        *self.rest.entry(needle).or_default() += hits;
-    }
-
-    /// Needles, some of them twice, and their hits.
-    pub(super) fn entries(&self) -> impl Iterator<Item = (u32, u64)> {
-        let low = (0..).zip(self.low.iter().map(|&hits| u64::from(hits)));
-        low.filter(|&(_, hits)| hits > 0)
-            .chain(self.rest.iter().map(|(&needle, &hits)| (needle, hits)))
-    }
-}
-
-/// Where a part's hits go.
-pub(super) enum Sink<'a> {
-    /// Appended in order.
-    List(&'a mut Vec<Hit>),
-    Count(&'a mut Tally),
-}
-
-/// Searches one part.
-pub(super) struct Search<'a> {
-    pub(super) finder: &'a Finder,
-    pub(super) part: Part,
-}
-
-impl<'a> Kernel for Search<'a> {
-    /// The sink, and how much the part held unless that was too much.
-    type Output = (Sink<'a>, Option<usize>);
-
-    fn on_cpu(&self, level: Level, text: &[u8], (sink, held): &mut Self::Output) {
-        *held = cpu::search(level, self.finder, text, &self.part, sink);
-    }
-
-    fn on_gpu(
-        &self,
-        queue: &mut Queue,
-        text: Span<'_, u8>,
-        (sink, held): &mut Self::Output,
-    ) -> Result<()> {
-        *held = cuda::search(queue, self.finder, text, &self.part, sink)?;
-        Ok(())
     }
 }

@@ -1,8 +1,8 @@
 //! Scans DNA for one needle after another, at 384 positions an instruction.
 //!
-//! This is the automaton of Wu and Manber (1992) turned on its side: a bit is a position in the
-//! text, and the loop runs over the needle. Each letter that the needles have gets a plane, with a
-//! bit where the text matches it. A 64-bit lane answers for its top 48 positions, and the 16 below
+//! This is Shift-And with errors (Wu and Manber, 1992) turned on its side: a bit is a position in
+//! the text, and the loop runs over the needle. Each letter that the needles have gets a plane, with
+//! a bit where the text matches it. A 64-bit lane answers for its top 48 positions, and the 16 below
 //! are there to be shifted in:
 //!
 //! ```text
@@ -16,10 +16,10 @@
 use fearless_simd::{Level, dispatch, prelude::*, u64x8};
 
 use super::codes::Codes;
-use super::judge::{Candidate, Judge};
 use crate::engine::simd::{LANES, is_one_register, load, prefetch, set_bits};
-use crate::find::set::needles::BASES;
-use crate::find::set::{Needles, Set, Tolerance};
+use crate::find::cpu::verify::{Candidate, Verifier};
+use crate::find::plan::needles::BASES;
+use crate::find::plan::{Needles, SetPlan, Tolerance};
 
 const MARGIN: usize = 16;
 const STRIDE: usize = LANES - MARGIN;
@@ -35,7 +35,7 @@ const CANDIDATE_COSTS: [f64; 2] = [200.0, 400.0];
 
 type Plane = [u64; BLOCK_LANES];
 
-pub(in crate::find) struct Scan {
+pub(in crate::find) struct ShiftAnd {
     codes: Codes,
     /// The vector instructions that it costs for each position of random DNA.
     pub(super) cost: f64,
@@ -55,8 +55,8 @@ struct Probe {
     planes: [u8; MARGIN],
 }
 
-impl Scan {
-    pub(super) fn new(Set { needles, scanned, .. }: &Set) -> Self {
+impl ShiftAnd {
+    pub(super) fn new(SetPlan { needles, scanned, .. }: &SetPlan) -> Self {
         let used = needles.codes_of(needles.bytes_of(scanned));
         let mut forbidden: Vec<u8> = used.into_iter().map(|code| !code as u8).collect();
         forbidden.sort_unstable();
@@ -79,15 +79,15 @@ impl Scan {
         Self { codes: Codes::new(needles), cost, forbidden, probes }
     }
 
-    pub(super) fn search(&self, level: Level, judge: &mut Judge<'_, '_>) {
-        let text = judge.text.bytes;
-        let has_edits = judge.set.masks.is_some();
+    pub(super) fn search(&self, level: Level, verifier: &mut Verifier<'_, '_>) {
+        let text = verifier.text.bytes;
+        let has_edits = verifier.plan.peq.is_some();
         let mut planes = vec![[0; BLOCK_LANES]; self.forbidden.len()];
         for first in (0..text.len()).step_by(BLOCK_LANES * STRIDE) {
             let vectors = (text.len() - first).div_ceil(8 * STRIDE).next_multiple_of(MOST_TOGETHER);
             dispatch!(level, simd => self.fill(simd, text, first, vectors, &mut planes));
             for probe in &self.probes {
-                if judge.is_full() {
+                if verifier.is_full() {
                     return;
                 }
                 let mut ends = [0; BLOCK_LANES];
@@ -108,7 +108,7 @@ impl Scan {
                     let places = set_bits(ends[lane]).map(|bit| first + lane * STRIDE + bit);
                     for at in places.take_while(|&at| at < text.len()) {
                         let (offset, pieces) = (probe.last as usize, probe.pieces as usize);
-                        judge.take(Candidate { needle: probe.needle, offset, at, pieces });
+                        verifier.verify(Candidate { needle: probe.needle, offset, at, pieces });
                     }
                 }
             }

@@ -8,10 +8,10 @@
 //! States are numbered level by level. The shallow ones, where a walk spends its time, have a row
 //! of successors. The others have only their children and a failure link.
 
-use super::needles::starts;
-use super::{Allowance, Needles};
+use super::{MemoryBudget, Needles};
 use crate::Result;
 use crate::find::layout::{ACCEPTS, NO_KEY};
+use crate::find::letters::char_starts;
 
 /// The most memory for rows. A hundred thousand words fit.
 const ROW_BYTES: usize = 64 << 20;
@@ -54,7 +54,7 @@ pub(in crate::find) fn keys(needles: &Needles, ids: &[u32]) -> Vec<Key> {
     for &id in ids {
         if needles.is_wide() {
             places.clear();
-            places.extend(starts(needles.bytes(id)).chain([needles.bytes(id).len()]));
+            places.extend(char_starts(needles.bytes(id)).chain([needles.bytes(id).len()]));
         }
         keys.extend((0..pieces).map(|piece| {
             let letters = needles.piece(id, piece, pieces);
@@ -69,14 +69,14 @@ pub(in crate::find) fn keys(needles: &Needles, ids: &[u32]) -> Vec<Key> {
 
 impl Automaton {
     /// The needles must have only plain letters.
-    pub(super) fn new(needles: &Needles, ids: &[u32], allowance: &mut Allowance) -> Result<Self> {
+    pub(super) fn new(needles: &Needles, ids: &[u32], budget: &mut MemoryBudget) -> Result<Self> {
         // The commonest classes are neighbours, so that a walk touches few of a row's cache lines.
         let (classes, width) = needles.classes(&needles.codes_of(needles.bytes_of(ids)));
         let numbers = needles.list.len() * (needles.tolerance.errors() + 1);
-        allowance.spend(numbers * KEY_BYTES)?;
+        budget.spend(numbers * KEY_BYTES)?;
         let row_bytes = width * size_of::<u32>();
-        let most_rows = (ROW_BYTES.min(allowance.0 / 4) / row_bytes).max(1);
-        allowance.spend(most_rows * row_bytes)?;
+        let most_rows = (ROW_BYTES.min(budget.0 / 4) / row_bytes).max(1);
+        budget.spend(most_rows * row_bytes)?;
 
         let mut keys = keys(needles, ids);
         let mut automaton = Self {
@@ -95,7 +95,7 @@ impl Automaton {
         let mut states = std::collections::VecDeque::from([(0..keys.len() as u32, 1)]);
         let mut state = 0;
         while let Some((stretch, depth)) = states.pop_front() {
-            allowance.spend(STATE_BYTES)?;
+            budget.spend(STATE_BYTES)?;
             automaton.open(state, state < most_rows);
             let own = &mut keys[stretch.start as usize..stretch.end as usize];
             for key in own.iter_mut() {

@@ -1,12 +1,16 @@
 //! Searches for one literal pattern on each strand, and merges their hits.
 
+mod two_way;
+
 use fearless_simd::Level;
 
-use super::two_way::{Sink, TwoWay};
+pub(in crate::find) use two_way::TwoWay;
+
 use crate::engine::simd::set_bits;
 use crate::find::Hit;
-use crate::find::job::Part;
 use crate::find::literal::Literal;
+use crate::find::parts::Part;
+use two_way::Sink;
 
 pub(super) fn count(level: Level, literal: &Literal, text: &[u8]) -> u64 {
     let count = |needle: &TwoWay| needle.search(level, text, Counter(0)).0;

@@ -7,10 +7,10 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{Level, dispatch};
 
-use super::judge::{Candidate, Judge};
 use crate::engine::simd::{fetch, low_bits, prefetch, set_bits};
-use crate::find::set::Seeds;
-use crate::find::set::seeds::{Print, WHOLE, bucket, slot};
+use crate::find::cpu::verify::{Candidate, Verifier};
+use crate::find::plan::Seeds;
+use crate::find::plan::seeds::{Fingerprint, WHOLE, bucket, slot};
 
 /// The starts of a block: a word of bits for each bit of a word.
 const BLOCK: usize = 4096;
@@ -21,21 +21,21 @@ const CACHED_BYTES: usize = 256 << 10;
 /// The candidates whose needles are fetched together.
 const WAITING: usize = 64;
 
-pub(super) fn search(level: Level, groups: &[Seeds], judge: &mut Judge<'_, '_>) {
-    let text = judge.text.bytes;
+pub(super) fn search(level: Level, groups: &[Seeds], verifier: &mut Verifier<'_, '_>) {
+    let text = verifier.text.bytes;
     let (mut packed, mut waiting) = ([0; PACKED], Vec::with_capacity(WAITING));
     for first in (0..text.len()).step_by(BLOCK) {
-        if judge.is_full() {
+        if verifier.is_full() {
             return;
         }
         dispatch!(level, _ => {
             pack(&text[first..], &mut packed);
             for seeds in groups {
-                look_up(seeds, first, &packed, &mut waiting, judge);
+                look_up(seeds, first, &packed, &mut waiting, verifier);
             }
         });
     }
-    judge_all(&mut waiting, judge);
+    verify_all(&mut waiting, verifier);
 }
 
 /// Two bits for each letter. Past the end of the text, stale ones stay.
@@ -65,9 +65,11 @@ fn look_up(
     first: usize,
     packed: &[u8; PACKED],
     waiting: &mut Vec<Candidate>,
-    judge: &mut Judge<'_, '_>,
+    verifier: &mut Verifier<'_, '_>,
 ) {
-    let Some(starts) = (judge.text.bytes.len() - first + 1).checked_sub(seeds.len) else { return };
+    let Some(starts) = (verifier.text.bytes.len() - first + 1).checked_sub(seeds.len) else {
+        return;
+    };
     let (starts, mask, buckets) = (starts.min(BLOCK), seeds.mask(), seeds.buckets.len() - 1);
 
     // A bit for each start that is still in question, and one for each word that has any.
@@ -92,16 +94,16 @@ fn look_up(
         });
     }
 
-    let needles = &judge.set.needles;
+    let needles = &verifier.plan.needles;
     let pieces = needles.tolerance.errors() + 1;
     for word in set_bits(marked) {
         for start in set_bits(marks[word]).map(|bit| 64 * word + bit) {
             let (letters, at) = (letters_at(packed, start) & mask, first + start);
             for seed in &seeds.seeds[members(bucket_at(start))] {
                 if seed.letters == letters | WHOLE
-                    && is_plain(&judge.text.bytes[at..at + seeds.len])
+                    && is_plain(&verifier.text.bytes[at..at + seeds.len])
                 {
-                    judge.report(seed.needle, at..at + seeds.len, 0);
+                    verifier.report(seed.needle, at..at + seeds.len, 0);
                 } else if seed.letters & !WHOLE == letters {
                     fetch(&needles.list, seed.needle as usize);
                     waiting.push(Candidate {
@@ -112,17 +114,17 @@ fn look_up(
                     });
                 }
                 if waiting.len() == WAITING {
-                    judge_all(waiting, judge);
+                    verify_all(waiting, verifier);
                 }
             }
         }
     }
 }
 
-fn judge_all(waiting: &mut Vec<Candidate>, judge: &mut Judge<'_, '_>) {
-    let needles = &judge.set.needles;
+fn verify_all(waiting: &mut Vec<Candidate>, verifier: &mut Verifier<'_, '_>) {
+    let needles = &verifier.plan.needles;
     waiting.iter().for_each(|candidate| fetch(needles.bytes(candidate.needle), 0));
-    waiting.drain(..).for_each(|candidate| judge.take(candidate));
+    waiting.drain(..).for_each(|candidate| verifier.verify(candidate));
 }
 
 /// For each 16 starts, a bit for those that pass the filter.
@@ -144,7 +146,7 @@ fn filter(seeds: &Seeds, packed: &[u8; PACKED]) -> [u16; BLOCK / 16] {
         }
         let own = low_bits(seeds.stride) as u32;
         for ((marks, &word), &gram) in marks.iter_mut().zip(&found).zip(&grams) {
-            *marks |= ((Print::of(gram).starts(word) & own) << first) as u16;
+            *marks |= ((Fingerprint::of(gram).starts(word) & own) << first) as u16;
         }
     }
     marks

@@ -4,7 +4,7 @@
 //! with three rare letters, which is enough for most text. Where too many starts pass, as in DNA,
 //! it goes on with eight. When the probes are the whole needle, the filter's verdict is final.
 //!
-//! Two-Way judges the starts that pass. It cuts the needle at a critical position:
+//! Two-Way verifies the starts that pass. It cuts the needle at a critical position:
 //!
 //! ```text
 //!     left   | right
@@ -26,7 +26,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
 use crate::engine::simd::{LANES, load, low_bits, prefetch};
-use crate::find::pattern::Letter;
+use crate::find::plan::pattern::Letter;
 
 const FEW_PROBES: usize = 3;
 const MANY_PROBES: usize = 8;
@@ -55,7 +55,7 @@ pub(in crate::find) struct TwoWay {
     len: usize,
     /// The needle's letters. They go on for one period and one vector past its end.
     values: Vec<u8>,
-    masks: Vec<u8>,
+    peq: Vec<u8>,
     critical: usize,
     /// The needle's period, when the left part repeats within it.
     period: Option<usize>,
@@ -72,12 +72,12 @@ impl TwoWay {
 
         let continued = needle[len - period.unwrap_or(len)..].iter().cycle();
         let letters = needle.iter().chain(continued.take(period.unwrap_or(0) + LANES));
-        let (values, masks) = letters.map(|letter| (letter.value, letter.mask)).unzip();
+        let (values, peq) = letters.map(|letter| (letter.value, letter.mask)).unzip();
 
         let probe = |offset: usize| Probe { offset, letter: needle[offset] };
         let window = critical.min(len.saturating_sub(MANY_PROBES));
         let many = std::array::from_fn(|index| probe((window + index).min(len - 1)));
-        Self { len, values, masks, critical, period, few: rare_offsets(needle).map(probe), many }
+        Self { len, values, peq, critical, period, few: rare_offsets(needle).map(probe), many }
     }
 
     pub(super) fn search<K: Sink>(&self, level: Level, text: &[u8], mut sink: K) -> K {
@@ -122,7 +122,7 @@ impl TwoWay {
                 {
                     return start;
                 }
-                next = self.judge(simd, text, start, sink);
+                next = self.verify(simd, text, start, sink);
                 passed &= !low_bits(next - first);
             }
             next = next.max(first + LANES);
@@ -133,7 +133,7 @@ impl TwoWay {
     /// Reports the hit at `start` if there is one, and those that follow from it by the period.
     /// Returns the next start that could be a hit.
     #[inline(always)]
-    fn judge<S: Simd>(&self, simd: S, text: &[u8], start: usize, sink: &mut impl Sink) -> usize {
+    fn verify<S: Simd>(&self, simd: S, text: &[u8], start: usize, sink: &mut impl Sink) -> usize {
         let Self { len, critical, .. } = *self;
         let right = self.agreement(simd, text, start + critical, critical..len);
         if critical + right < len {
@@ -186,8 +186,8 @@ impl TwoWay {
     #[inline(always)]
     fn differing<S: Simd>(&self, simd: S, text: &[u8], at: usize, offset: usize) -> u64 {
         let values = u8x64::from_slice(simd, &self.values[offset..offset + LANES]);
-        let masks = u8x64::from_slice(simd, &self.masks[offset..offset + LANES]);
-        (load(simd, text, at) & masks).simd_ne(values).to_bitmask()
+        let peq = u8x64::from_slice(simd, &self.peq[offset..offset + LANES]);
+        (load(simd, text, at) & peq).simd_ne(values).to_bitmask()
     }
 }
 

@@ -1,32 +1,32 @@
-//! DNA needles that are compared with the text 32 letters at once, for mismatches.
+//! DNA needles whose Hamming distance from the text is taken 32 letters at once.
 //!
 //! The text is four words, one for each base, with a bit where a letter may stand for it. A needle
-//! is four words with a bit where it forbids that base, so their overlap is its mismatches. A panel
-//! holds the needles of one strand, lined up at the PAM, and its gate is the PAM alone. Only the
-//! sites that pass the gate meet the needles:
+//! is four words with a bit where it forbids that base, so their overlap is its mismatches. A group
+//! holds the needles of one strand, lined up at the PAM, and the words of the PAM alone. Only the
+//! sites that have the PAM meet the needles:
 //!
 //! ```text
 //!     forward   ......GACGCATAAAGATGAGACGCNGG]        reverse   [CCNGCGTCTCATCTTTATGCGTC......
 //! ```
 //!
-//! Case, `-`, `*` and any letters past 32 are left to the judge.
+//! Case, `-`, `*` and any letters past 32 are left to the verifier.
 
 use super::Needles;
 use super::needles::BASES;
 
 pub(in crate::find) const WINDOW: usize = 32;
 
-pub(in crate::find) struct Panel {
+pub(in crate::find) struct PatternGroup {
     pub(in crate::find) is_reverse: bool,
-    pub(in crate::find) gate: [u32; 4],
+    pub(in crate::find) pam: [u32; 4],
     pub(in crate::find) needles: Vec<u32>,
     pub(in crate::find) forbidden: Vec<[u32; 4]>,
 }
 
-impl Panel {
-    /// A panel for each strand on which some of these needles lie.
+impl PatternGroup {
+    /// A group for each strand on which some of these needles lie.
     pub(in crate::find) fn all(needles: &Needles, ids: &[u32]) -> Vec<Self> {
-        let panel = |is_reverse| {
+        let group = |is_reverse| {
             let own: Vec<u32> =
                 ids.iter().copied().filter(|&id| needles.is_reverse(id) == is_reverse).collect();
             let window = |id, len: usize| {
@@ -37,11 +37,11 @@ impl Panel {
                     false => forbidden(needles, &bytes[bytes.len() - len..], WINDOW - len),
                 }
             };
-            let gate = window(*own.first()?, needles.pam);
+            let pam = window(*own.first()?, needles.pam);
             let forbidden = own.iter().map(|&id| window(id, WINDOW)).collect();
-            Some(Self { is_reverse, gate, needles: own, forbidden })
+            Some(Self { is_reverse, pam, needles: own, forbidden })
         };
-        [false, true].into_iter().filter_map(panel).collect()
+        [false, true].into_iter().filter_map(group).collect()
     }
 }
 

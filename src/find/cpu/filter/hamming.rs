@@ -1,18 +1,19 @@
-//! Compares a [`Panel`] with the windows that pass its gate, 64 such sites at a time.
+//! Counts the mismatches of a [`PatternGroup`] in the windows that have its PAM, 64 such sites at a
+//! time.
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
 use super::codes::Codes;
-use super::judge::{Candidate, Judge};
 use crate::engine::simd::{LANES, load, low_bits, prefetch, set_bits};
-use crate::find::set::panels::{Panel, WINDOW};
+use crate::find::cpu::verify::{Candidate, Verifier};
+use crate::find::plan::groups::{PatternGroup, WINDOW};
 
 /// The sites that are compared together. On AVX-512 their words fill half the registers.
 const SITES: usize = 64;
 /// The vector instructions that a site costs: to gather it, and for each needle.
 const SITE_COSTS: [f64; 2] = [30.0, 0.5];
 
-/// Windows that have passed a gate.
+/// Windows that have the PAM.
 struct Sites {
     len: usize,
     ends: [usize; SITES],
@@ -20,16 +21,21 @@ struct Sites {
     bases: [[u32; SITES]; 4],
 }
 
-/// The vector instructions that a panel costs for each position of random DNA.
-pub(super) fn cost(panel: &Panel) -> f64 {
+/// The vector instructions that a group costs for each position of random DNA.
+pub(super) fn cost(group: &PatternGroup) -> f64 {
     let allowed =
-        |place: usize| panel.gate.iter().filter(|&&places| places >> place & 1 == 0).count();
+        |place: usize| group.pam.iter().filter(|&&places| places >> place & 1 == 0).count();
     let share: f64 = (0..WINDOW).map(|place| allowed(place) as f64 / 4.0).product();
-    share * (SITE_COSTS[0] + SITE_COSTS[1] * panel.needles.len() as f64)
+    share * (SITE_COSTS[0] + SITE_COSTS[1] * group.needles.len() as f64)
 }
 
-pub(super) fn search(level: Level, codes: Codes, panel: &Panel, judge: &mut Judge<'_, '_>) {
-    let text = judge.text.bytes;
+pub(super) fn search(
+    level: Level,
+    codes: Codes,
+    group: &PatternGroup,
+    verifier: &mut Verifier<'_, '_>,
+) {
+    let text = verifier.text.bytes;
     let mut sites = Sites { len: 0, ends: [0; SITES], bases: [[0; SITES]; 4] };
     // Bit `i` of a word is the letter at `first - WINDOW + i`, where a window that ends at
     // `first + i` starts.
@@ -42,7 +48,7 @@ pub(super) fn search(level: Level, codes: Codes, panel: &Panel, judge: &mut Judg
             for (base, word) in words.iter_mut().enumerate() {
                 let letters = (codes & (1 << base)).simd_ne(0).to_bitmask();
                 *word = *word >> LANES | u128::from(letters) << WINDOW;
-                for place in set_bits(panel.gate[base].into()) {
+                for place in set_bits(group.pam[base].into()) {
                     open &= !(*word >> place) as u64;
                 }
             }
@@ -53,20 +59,20 @@ pub(super) fn search(level: Level, codes: Codes, panel: &Panel, judge: &mut Judg
                 }
                 sites.len += 1;
                 if sites.len == SITES {
-                    sites.compare(simd, panel, judge);
+                    sites.compare(simd, group, verifier);
                 }
             }
         }
-        sites.compare(simd, panel, judge);
+        sites.compare(simd, group, verifier);
     });
 }
 
 impl Sites {
-    /// Hands the judge each needle that is near a site, and forgets the sites.
+    /// Hands the verifier each needle that is near a site, and forgets the sites.
     #[inline(always)]
-    fn compare<S: Simd>(&mut self, simd: S, panel: &Panel, judge: &mut Judge<'_, '_>) {
-        let (needles, filled) = (&judge.set.needles, low_bits(std::mem::take(&mut self.len)));
-        if judge.is_full() {
+    fn compare<S: Simd>(&mut self, simd: S, group: &PatternGroup, verifier: &mut Verifier<'_, '_>) {
+        let (needles, filled) = (&verifier.plan.needles, low_bits(std::mem::take(&mut self.len)));
+        if verifier.is_full() {
             return;
         }
         let most = needles.tolerance.errors() as u32;
@@ -77,7 +83,7 @@ impl Sites {
             }
         }
 
-        for (&needle, forbidden) in panel.needles.iter().zip(&panel.forbidden) {
+        for (&needle, forbidden) in group.needles.iter().zip(&group.forbidden) {
             let mut wrong = [u32x16::splat(simd, 0); SITES / 16];
             for (wrong, [a, c, g, t]) in wrong.iter_mut().zip(vectors) {
                 *wrong =
@@ -91,9 +97,9 @@ impl Sites {
             for (quarter, wrong) in wrong.into_iter().enumerate() {
                 near |= wrong.simd_le(most).to_bitmask() << (16 * quarter);
             }
-            let span = if panel.is_reverse { WINDOW } else { needles.bytes(needle).len() };
+            let span = if group.is_reverse { WINDOW } else { needles.bytes(needle).len() };
             for at in set_bits(near & filled).filter_map(|site| self.ends[site].checked_sub(span)) {
-                judge.take(Candidate { needle, offset: 0, at, pieces: 1 });
+                verifier.verify(Candidate { needle, offset: 0, at, pieces: 1 });
             }
         }
     }

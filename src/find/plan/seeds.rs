@@ -1,8 +1,8 @@
 //! A hash table of short stretches of DNA needles, behind a Bloom filter.
 //!
-//! A seed is a stretch of one piece, at two bits a letter. A gram is a shorter one. Every seed in
-//! the text covers exactly one of the grams that start `stride` apart, so the filter, which holds
-//! the first `stride` grams of each seed, is asked only that often:
+//! A seed is a stretch of one piece, at two bits a letter. A gram (a q-gram) is a shorter one.
+//! Every seed in the text covers exactly one of the grams that start `stride` apart, so the filter,
+//! which holds the first `stride` grams of each seed, is asked only that often:
 //!
 //! ```text
 //!     text    ...............[  gram  ]......[  gram  ]....
@@ -10,7 +10,7 @@
 //!                   [            31 letters    ]
 //! ```
 //!
-//! Two bits cannot tell N from G, so whatever is found here is a candidate for a judge.
+//! Two bits cannot tell N from G, so whatever is found here is a candidate for a verifier.
 
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ const MOST_VARIANTS: usize = 64;
 /// Shorter stretches are taken, if they have fewer codes, to keep all the seeds to about this.
 const THRIFTY_SEEDS: usize = 1 << 20;
 /// So many equal seeds make each of their sites slow, and an automaton does better.
-const CROWD: u8 = 16;
+const HIGH_FREQUENCY: u8 = 16;
 /// The most grams in a filter. It has a word or two for each: with half that, a GPU is 20% slower.
 const MOST_GRAMS: usize = 32 << 20;
 
@@ -67,7 +67,7 @@ fn is_periodic(letters: u64, len: usize) -> bool {
         .any(|period| (letters ^ letters >> (2 * period)) << (64 - 2 * (len - period)) == 0)
 }
 
-/// Whether a needle starts so, and is long enough for that to cost the judge much.
+/// Whether a needle starts so, and is long enough for that to cost the verifier much.
 pub(super) fn starts_periodic(needle: &[u8]) -> bool {
     let packed = |letters: &[u8]| {
         letters.iter().rfold(0, |packed, &letter| packed << 2 | u64::from(two_bits(letter)))
@@ -89,9 +89,9 @@ pub(in crate::find) fn bucket(letters: u64, buckets: usize) -> usize {
 /// A gram's bits in its word of the filter: four that say it is there, and two rows that say
 /// which of the starts before it may be a seed's.
 #[derive(Clone, Copy)]
-pub(in crate::find) struct Print(u32);
+pub(in crate::find) struct Fingerprint(u32);
 
-impl Print {
+impl Fingerprint {
     #[inline(always)]
     pub(in crate::find) fn of(gram: u32) -> Self {
         Self((gram ^ gram >> 15).wrapping_mul(BIT_HASH))
@@ -126,7 +126,7 @@ impl Seeds {
             buckets[bucket(seed.letters & !WHOLE, count)] += 1;
             for first in 0..stride {
                 let gram = ((seed.letters & !WHOLE) >> (2 * first)) as u32;
-                filter[slot(gram, slots)] |= Print::of(gram).with_start(stride - 1 - first);
+                filter[slot(gram, slots)] |= Fingerprint::of(gram).with_start(stride - 1 - first);
             }
         }
 
@@ -149,31 +149,31 @@ impl Seeds {
 }
 
 /// Gathers the seeds of needle after needle.
-pub(super) struct Sower<'a> {
+pub(super) struct SeedsBuilder<'a> {
     needles: &'a Needles,
     /// For each letter, a bit for each value that [`two_bits`] gives the bytes that match it.
     variants: [u8; 256],
     /// Roughly how often each seed has been taken.
-    crowds: Vec<u8>,
+    frequencies: Vec<u8>,
     groups: [Vec<Seed>; LENGTHS.len()],
 }
 
-/// A stretch of a needle, by its group and its offset, and the crowd that it would join.
+/// A stretch of a needle, as how often its seed has been taken, its group and its offset.
 type Choice = (u8, usize, usize);
 
-impl<'a> Sower<'a> {
+impl<'a> SeedsBuilder<'a> {
     pub(super) fn new(needles: &'a Needles) -> Self {
         let variants = std::array::from_fn(|letter| {
             let matching = (0..=255).filter(|&byte| needles.matches(byte, letter as u8));
             matching.fold(0, |variants, byte| variants | 1 << two_bits(byte))
         });
         let pieces = needles.list.len() * (needles.tolerance.errors() + 1);
-        let crowds = vec![0; (4 * pieces).clamp(4096, 1 << 30).next_power_of_two()];
-        Self { needles, variants, crowds, groups: Default::default() }
+        let frequencies = vec![0; (4 * pieces).clamp(4096, 1 << 30).next_power_of_two()];
+        Self { needles, variants, frequencies, groups: Default::default() }
     }
 
     /// Takes a seed from each piece of a needle, or else returns `false`.
-    pub(super) fn sow(&mut self, id: u32, may_crowd: bool) -> bool {
+    pub(super) fn add(&mut self, id: u32, may_be_frequent: bool) -> bool {
         let pieces = self.needles.tolerance.errors() + 1;
         let fair_share =
             (THRIFTY_SEEDS / (self.needles.list.len() * pieces)).clamp(1, MOST_VARIANTS);
@@ -182,7 +182,7 @@ impl<'a> Sower<'a> {
             let mut limits = [fair_share, 4 * fair_share, MOST_VARIANTS].into_iter();
             let choice =
                 limits.find_map(|most| self.choose(id, piece.clone(), most.min(MOST_VARIANTS)));
-            choice.filter(|&(crowd, ..)| may_crowd || crowd < CROWD)
+            choice.filter(|&(frequency, ..)| may_be_frequent || frequency < HIGH_FREQUENCY)
         });
         let Some(choices) = choices.collect::<Option<Vec<_>>>() else { return false };
         choices.into_iter().for_each(|(_, group, offset)| self.take(id, group, offset));
@@ -193,11 +193,11 @@ impl<'a> Sower<'a> {
     pub(super) fn bytes(&self) -> usize {
         let seeds: usize = self.groups.iter().map(Vec::len).sum();
         let grams = (GRAM * seeds).min(MOST_GRAMS.max(seeds));
-        self.crowds.len() + seeds * 3 * size_of::<Seed>() + grams * 2 * size_of::<u32>()
+        self.frequencies.len() + seeds * 3 * size_of::<Seed>() + grams * 2 * size_of::<u32>()
     }
 
-    /// Of the first, middle and last stretch of the greatest length that will do, the least crowded.
-    /// One that repeats itself hits wherever the text does, which is as bad as a crowd.
+    /// Of the first, middle and last stretch of the greatest length that will do, the rarest.
+    /// One that repeats itself hits wherever the text does, which is as bad as a frequent seed.
     fn choose(&self, id: u32, piece: Range<usize>, most_variants: usize) -> Option<Choice> {
         let bytes = self.needles.bytes(id);
         LENGTHS.into_iter().enumerate().find_map(|(group, len)| {
@@ -206,13 +206,10 @@ impl<'a> Sower<'a> {
             for offset in [0, last, last / 2].map(|offset| piece.start + offset) {
                 let (first, count) = self.first_variant(&bytes[offset..][..len]);
                 let is_risky = len < bytes.len() && is_periodic(first, len);
-                let crowd = self.crowds[bucket(first, self.crowds.len())].max(if is_risky {
-                    CROWD
-                } else {
-                    0
-                });
-                if count <= most_variants && best.is_none_or(|(least, ..)| crowd < least) {
-                    best = Some((crowd, group, offset));
+                let frequency = self.frequencies[bucket(first, self.frequencies.len())];
+                let frequency = if is_risky { frequency.max(HIGH_FREQUENCY) } else { frequency };
+                if count <= most_variants && best.is_none_or(|(least, ..)| frequency < least) {
+                    best = Some((frequency, group, offset));
                 }
                 if last == 0 || matches!(best, Some((0, ..))) {
                     break;
@@ -239,8 +236,8 @@ impl<'a> Sower<'a> {
         let (needles, len) = (self.needles, LENGTHS[group]);
         let stretch = &needles.bytes(id)[offset..][..len];
         let (first, count) = self.first_variant(stretch);
-        let crowd = bucket(first, self.crowds.len());
-        self.crowds[crowd] = self.crowds[crowd].saturating_add(1);
+        let index = bucket(first, self.frequencies.len());
+        self.frequencies[index] = self.frequencies[index].saturating_add(1);
 
         let is_whole = needles.tolerance == Tolerance::EXACT
             && needles.bytes(id).len() == len

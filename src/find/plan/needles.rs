@@ -1,4 +1,4 @@
-//! The patterns as the judges read them, and the rule for what matches what.
+//! The patterns as the verifiers read them, and the rule for what matches what.
 //!
 //! A needle is a pattern as it reads on the forward strand when it lies on one of the strands that
 //! are searched. With both, pattern `p` has the needles `2p` and `2p + 1`.
@@ -13,9 +13,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::flanks::Flanks;
+use super::pattern::PatternList;
 use crate::Alphabet;
 use crate::alphabet::{COMPLEMENTS, bases};
-use crate::find::pattern::PatternList;
+use crate::find::letters::char_starts;
 
 /// The bits of a DNA code that are A, C, G and T.
 pub(in crate::find) const BASES: u16 = 0xf;
@@ -93,16 +94,16 @@ impl Needles {
         needles
     }
 
-    /// The needles of the flanks' landmark, if there is one, with a hit at each of its ends.
-    pub(super) fn landmark(&self) -> Option<Self> {
-        let landmark = Some(&self.flanks.landmark).filter(|landmark| !landmark.is_empty())?;
+    /// The needles of the flanks' anchor, if there is one, with a hit at each of its ends.
+    pub(super) fn anchor(&self) -> Option<Self> {
+        let anchor = Some(&self.flanks.anchor).filter(|anchor| !anchor.is_empty())?;
         let tolerance = match self.tolerance {
             Tolerance::Edits { most, .. } => Tolerance::Edits { most, all_ends: true },
             mismatches => mismatches,
         };
         let (list, bytes, flanks) = Default::default();
         let mut needles = Self { list, bytes, tolerance, pam: 0, flanks, ..*self };
-        self.strands.iter().for_each(|&strand| needles.push(landmark, b"", strand));
+        self.strands.iter().for_each(|&strand| needles.push(anchor, b"", strand));
         needles.list.iter_mut().for_each(|needle| needle.stops = 0);
         Some(needles)
     }
@@ -116,7 +117,7 @@ impl Needles {
             self.bytes.extend(whole);
         }
         let bytes = self.bytes.len() - at;
-        let letters = if self.is_wide() { starts(pattern).count() } else { bytes - self.pam };
+        let letters = if self.is_wide() { char_starts(pattern).count() } else { bytes - self.pam };
         // A line ends a hit, and so does the carriage return before its line feed.
         let stops = match [b'\n', b'\r'].map(|stop| pattern.contains(&stop)) {
             [true, _] => 0,
@@ -232,11 +233,6 @@ impl Needles {
     pub(in crate::find) fn bytes_of(&self, ids: &[u32]) -> impl Iterator<Item = u8> {
         ids.iter().flat_map(|&id| self.bytes(id)).copied()
     }
-}
-
-/// Where the characters of valid UTF-8 start.
-pub(in crate::find) fn starts(text: &[u8]) -> impl Iterator<Item = usize> {
-    (0..text.len()).filter(|&at| text[at] & 0xc0 != 0x80)
 }
 
 fn code(byte: u8, alphabet: Alphabet, ignore_case: bool) -> u16 {

@@ -1,21 +1,21 @@
-//! For Myers's algorithm: which letters of each needle a letter of text matches.
+//! Myers's table `Peq`: which letters of each needle a letter of text matches.
 //!
 //! Letters of text are numbered as symbols, and each 64 letters of a needle have a mask for each.
 //! Where the needles have many different letters, a symbol is cut into hexadecimal digits, with a
 //! mask for each value of each digit, and a letter's mask is what those of its digits share.
 //!
-//! A reverse needle is judged from right to left, so its masks run that way.
+//! A reverse needle is verified from right to left, so its masks run that way.
 
 use std::collections::BTreeSet;
 
-use super::{Allowance, Needles};
+use super::{MemoryBudget, Needles};
 use crate::find::letters::Letters;
 use crate::{Alphabet, Result};
 
 /// Up to this many symbols are one digit. DNA has fewer.
 const MOST_RADIX: usize = 40;
 
-pub(in crate::find) struct Masks {
+pub(in crate::find) struct Peq {
     /// The symbol of each letter that is one byte.
     pub(in crate::find) classes: [u8; 256],
     /// The needles' longer letters, ascending. Their symbols count on from `first_wide`.
@@ -29,8 +29,8 @@ pub(in crate::find) struct Masks {
     pub(in crate::find) masks: Vec<u64>,
 }
 
-impl Masks {
-    pub(super) fn new(needles: &Needles, allowance: &mut Allowance) -> Result<Self> {
+impl Peq {
+    pub(super) fn new(needles: &Needles, budget: &mut MemoryBudget) -> Result<Self> {
         let is_dna = needles.alphabet == Alphabet::Dna;
         let letters = |id| Letters::new(needles.bytes(id), needles.is_wide());
         let all = || needles.ids().flat_map(|id| letters(id).all());
@@ -49,34 +49,34 @@ impl Masks {
         };
         let words: usize =
             needles.list.iter().map(|needle| needle.letters.div_ceil(64) as usize).sum();
-        allowance.spend(words * (width + 1) * size_of::<u64>())?;
+        budget.spend(words * (width + 1) * size_of::<u64>())?;
         let wide = wide.into_iter().collect();
         let (first_words, masks) =
             (Vec::with_capacity(needles.list.len()), Vec::with_capacity(words * width));
-        let mut masks = Self { classes, wide, first_wide, digits, width, first_words, masks };
+        let mut peq = Self { classes, wide, first_wide, digits, width, first_words, masks };
 
         // The symbols that match each byte.
         let matching: [Vec<usize>; 256] = std::array::from_fn(|own| {
             let bytes = (0..=255).filter(|&byte| needles.matches(byte, own as u8));
-            let symbols: BTreeSet<_> = bytes.map(|byte| masks.symbol(byte.into())).collect();
+            let symbols: BTreeSet<_> = bytes.map(|byte| peq.symbol(byte.into())).collect();
             symbols.into_iter().collect()
         });
         for id in needles.ids() {
-            let (first, len) = (masks.masks.len(), needles.get(id).letters as usize);
-            masks.first_words.push((first / width) as u32);
-            masks.masks.resize(first + len.div_ceil(64) * width, 0);
+            let (first, len) = (peq.masks.len(), needles.get(id).letters as usize);
+            peq.first_words.push((first / width) as u32);
+            peq.masks.resize(first + len.div_ceil(64) * width, 0);
             for (place, letter) in letters(id).all().enumerate() {
                 let place = if needles.is_reverse(id) { len - 1 - place } else { place };
-                let own = [masks.symbol(letter)];
+                let own = [peq.symbol(letter)];
                 for &symbol in matching.get(letter as usize).map_or(&own[..], Vec::as_slice) {
                     for digit in 0..digits {
-                        let index = first + place / 64 * width + masks.index(symbol, digit);
-                        masks.masks[index] |= 1 << (place % 64);
+                        let index = first + place / 64 * width + peq.index(symbol, digit);
+                        peq.masks[index] |= 1 << (place % 64);
                     }
                 }
             }
         }
-        Ok(masks)
+        Ok(peq)
     }
 
     #[inline(always)]
@@ -94,7 +94,7 @@ impl Masks {
         if self.digits == 1 { symbol } else { 16 * digit + (symbol >> (4 * digit) & 15) }
     }
 
-    /// The letters of a word, counted among all the needles', that a symbol matches.
+    /// `Eq`: the letters of a word, counted among all the needles', that a symbol matches.
     #[inline(always)]
     pub(in crate::find) fn get(&self, word: usize, symbol: usize) -> u64 {
         let mask = |digit| self.masks[word * self.width + self.index(symbol, digit)];

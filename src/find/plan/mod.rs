@@ -1,8 +1,9 @@
-//! Any number of patterns, with any errors: the planner, and the tables that both devices read.
+//! The first step of a search: patterns become the tables that both devices read.
 //!
-//! Each needle goes to one filter, which may propose too much but misses nothing. A judge then
-//! settles each candidate exactly. With `k` errors, a needle that is cut into `p` pieces has one
-//! with at most `k / p` of them, and the filters look for that piece.
+//! Any number of patterns, with any errors, make a [`SetPlan`]. It gives each needle to one filter,
+//! which may propose too much but misses nothing, and a verifier then checks each candidate exactly.
+//! By the pigeonhole principle, a needle with `k` errors that is cut into `p` pieces has one with at
+//! most `k / p` of them, and the filters look for that piece.
 //!
 //! | filter | finds | for |
 //! |---|---|---|
@@ -11,68 +12,70 @@
 //! | a scan, which each device does in its own way | needle after needle | other DNA |
 
 pub(super) mod automaton;
+mod budget;
 pub(super) mod flanks;
-mod masks;
+pub(super) mod groups;
 pub(super) mod needles;
-pub(super) mod panels;
+pub(super) mod pattern;
+mod peq;
 pub(super) mod seeds;
 
 pub(super) use automaton::Automaton;
-pub(super) use masks::Masks;
+pub(super) use budget::MemoryBudget;
+pub(super) use groups::PatternGroup;
 pub(super) use needles::{Needle, Needles, Tolerance};
-pub(super) use panels::Panel;
+pub(super) use peq::Peq;
 pub(super) use seeds::Seeds;
 
 use super::Reach;
-use crate::{Alphabet, Error, Result};
+use crate::{Alphabet, Result};
 
 /// Up to this many pieces of DNA, a scan for each needle is faster than a pass for seeds.
 const MOST_SCANNED_PIECES: [usize; 2] = [8, 32];
-/// The judge may spend a needle's length on each position of periodic text, so longer exact
+/// The verifier may spend a needle's length on each position of periodic text, so longer exact
 /// needles go to the automaton, which is linear.
-const LONGEST_JUDGED: usize = 256;
+const LONGEST_VERIFIED: usize = 256;
 /// Past this many bytes of them, the automaton is too slow to build and too large to walk.
 const MOST_LONG_BYTES: usize = 4 << 20;
-/// Where a needle's pieces hit more of the positions in random DNA, a scan is faster than judging.
-const MOST_WALKED_CHANCE: f64 = 1.0 / 1500.0;
+/// Where a needle's pieces hit more of the positions in random DNA, a scan is faster than verifying.
+const MOST_PIECE_CHANCE: f64 = 1.0 / 1500.0;
 /// The memory of a scan for each piece.
 const SCAN_BYTES: usize = 64;
-/// The memory of a trie for each needle that follows a landmark.
-const CORE_BYTES: usize = 32 * flanks::DEPTH;
+/// The memory of a trie for each needle that follows an anchor.
+const TRIE_BYTES: usize = 32 * flanks::DEPTH;
 
-pub(super) struct Set {
+/// Which filter takes each needle, and the tables of the filters and the verifier.
+pub(super) struct SetPlan {
     pub(super) needles: Needles,
-    /// The needles of the automaton.
-    pub(super) walked: Vec<u32>,
+    pub(super) in_automaton: Vec<u32>,
     pub(super) automaton: Option<Automaton>,
-    /// A search for what all their hits hold.
-    pub(super) landmark: Option<Box<Self>>,
+    /// A search for the anchor of their [`Flanks`](flanks::Flanks), which all their hits hold.
+    pub(super) anchor: Option<Box<Self>>,
     pub(super) seeds: Vec<Seeds>,
     pub(super) scanned: Vec<u32>,
     /// The scanned needles again, unless there may be edits.
-    pub(super) panels: Vec<Panel>,
+    pub(super) groups: Vec<PatternGroup>,
     /// For edits.
-    pub(super) masks: Option<Masks>,
+    pub(super) peq: Option<Peq>,
 }
 
-impl Set {
-    pub(super) fn new(needles: Needles, allowance: &mut Allowance) -> Result<Self> {
-        let (walked, seeds, scanned) = match needles.alphabet {
-            Alphabet::Dna => plan_dna(&needles, allowance)?,
+impl SetPlan {
+    pub(super) fn new(needles: Needles, budget: &mut MemoryBudget) -> Result<Self> {
+        let (in_automaton, seeds, scanned) = match needles.alphabet {
+            Alphabet::Dna => plan_dna(&needles, budget)?,
             _ => (needles.ids().collect(), Vec::new(), Vec::new()),
         };
         let has_edits = matches!(needles.tolerance, Tolerance::Edits { .. });
-        let masks = has_edits.then(|| Masks::new(&needles, allowance)).transpose()?;
-        allowance.spend(scanned.len() * (needles.tolerance.errors() + 1) * SCAN_BYTES)?;
-        let panels = if has_edits { Vec::new() } else { Panel::all(&needles, &scanned) };
-        let automaton = (!walked.is_empty())
-            .then(|| Automaton::new(&needles, &walked, allowance))
+        let peq = has_edits.then(|| Peq::new(&needles, budget)).transpose()?;
+        budget.spend(scanned.len() * (needles.tolerance.errors() + 1) * SCAN_BYTES)?;
+        let groups = if has_edits { Vec::new() } else { PatternGroup::all(&needles, &scanned) };
+        let automaton = (!in_automaton.is_empty())
+            .then(|| Automaton::new(&needles, &in_automaton, budget))
             .transpose()?;
-        let landmark = needles.landmark();
-        allowance.spend(landmark.as_ref().map_or(0, |_| needles.list.len() * CORE_BYTES))?;
-        let landmark =
-            landmark.map(|needles| Self::new(needles, allowance).map(Box::new)).transpose()?;
-        Ok(Self { needles, walked, automaton, landmark, seeds, scanned, panels, masks })
+        let anchor = needles.anchor();
+        budget.spend(anchor.as_ref().map_or(0, |_| needles.list.len() * TRIE_BYTES))?;
+        let anchor = anchor.map(|needles| Self::new(needles, budget).map(Box::new)).transpose()?;
+        Ok(Self { needles, in_automaton, automaton, anchor, seeds, scanned, groups, peq })
     }
 
     pub(super) fn reach(&self) -> Reach {
@@ -101,10 +104,10 @@ impl Set {
         let Needles { list, tolerance, .. } = &self.needles;
         let lengths: Vec<String> = self.seeds.iter().map(|seeds| seeds.len.to_string()).collect();
         let filters = [
-            ("Aho-Corasick".to_owned(), self.walked.len()),
+            ("Aho-Corasick".to_owned(), self.in_automaton.len()),
             (
                 format!("seeds of {} letters", lengths.join(", ")),
-                list.len() - self.walked.len() - self.scanned.len(),
+                list.len() - self.in_automaton.len() - self.scanned.len(),
             ),
             ("bit-parallel scan".to_owned(), self.scanned.len()),
         ];
@@ -115,68 +118,55 @@ impl Set {
                 false => format!("{name} for {needles} of {} patterns and strands", list.len()),
             })
             .collect();
-        let judge = match tolerance {
+        let verification = match tolerance {
             &Tolerance::EXACT => "",
             Tolerance::Mismatches(_) => ", then a count of mismatches",
             Tolerance::Edits { .. } => ", then Myers's algorithm",
         };
-        let landmark = self
-            .landmark
+        let anchor = self
+            .anchor
             .as_ref()
             .map_or("", |_| "; on the CPU, a trie at each site of what the patterns share");
-        filters.join("; ") + judge + landmark
+        filters.join("; ") + verification + anchor
     }
 }
 
 /// The needles for the automaton, the seeds, and the needles to scan for.
 fn plan_dna(
     needles: &Needles,
-    allowance: &mut Allowance,
+    budget: &mut MemoryBudget,
 ) -> Result<(Vec<u32>, Vec<Seeds>, Vec<u32>)> {
     let (is_exact, pieces) =
         (needles.tolerance == Tolerance::EXACT, needles.tolerance.errors() + 1);
     let are_few = needles.list.len() * pieces <= MOST_SCANNED_PIECES[usize::from(!is_exact)];
     let lengths = needles.list.iter().map(|needle| needle.bytes as usize);
-    let walks_long = lengths.filter(|&len| len > LONGEST_JUDGED).sum::<usize>() <= MOST_LONG_BYTES;
+    let walks_long =
+        lengths.filter(|&len| len > LONGEST_VERIFIED).sum::<usize>() <= MOST_LONG_BYTES;
     let are_pieces_rare = |id| {
         let chance = |piece| 0.25_f64.powi(needles.piece(id, piece, pieces).len().min(64) as i32);
-        needles.pam == 0 && (0..pieces).map(chance).sum::<f64>() <= MOST_WALKED_CHANCE
+        needles.pam == 0 && (0..pieces).map(chance).sum::<f64>() <= MOST_PIECE_CHANCE
     };
 
-    let mut sower = (!are_few).then(|| seeds::Sower::new(needles));
-    let (mut walked, mut scanned) = (Vec::new(), Vec::new());
+    let mut builder = (!are_few).then(|| seeds::SeedsBuilder::new(needles));
+    let (mut in_automaton, mut scanned) = (Vec::new(), Vec::new());
     for id in needles.ids() {
         let letters = &needles.bytes(id)[needles.piece(id, 0, 1)];
         let is_plain = letters.iter().all(|&letter| needles.is_plain(letter));
-        // On periodic text, the judge could read such a needle at nearly every position.
-        let is_long = walks_long && letters.len() > LONGEST_JUDGED;
+        // On periodic text, the verifier could read such a needle at nearly every position.
+        let is_long = walks_long && letters.len() > LONGEST_VERIFIED;
         if is_exact && is_plain && (is_long || (are_few && seeds::starts_periodic(letters))) {
-            walked.push(id);
-        } else if let Some(sower) = &mut sower {
-            if !sower.sow(id, !(is_exact && is_plain)) {
+            in_automaton.push(id);
+        } else if let Some(builder) = &mut builder {
+            if !builder.add(id, !(is_exact && is_plain)) {
                 let is_worth_it =
                     is_exact || needles.flanks.letters != [0, 0] || are_pieces_rare(id);
-                if is_plain && is_worth_it { &mut walked } else { &mut scanned }.push(id);
+                if is_plain && is_worth_it { &mut in_automaton } else { &mut scanned }.push(id);
             }
-            allowance.check(sower.bytes())?;
+            budget.check(builder.bytes())?;
         } else {
             scanned.push(id);
         }
     }
-    allowance.spend(sower.as_ref().map_or(0, seeds::Sower::bytes))?;
-    Ok((walked, sower.map_or_else(Vec::new, seeds::Sower::finish), scanned))
-}
-
-/// The memory that tables may still take.
-pub(crate) struct Allowance(pub(crate) usize);
-
-impl Allowance {
-    fn check(&self, bytes: usize) -> Result<()> {
-        let reason = || "the tables of these patterns need more than half of --memory".to_owned();
-        if bytes <= self.0 { Ok(()) } else { Err(Error::Memory { reason: reason() }) }
-    }
-
-    pub(crate) fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.check(bytes).map(|()| self.0 -= bytes)
-    }
+    budget.spend(builder.as_ref().map_or(0, seeds::SeedsBuilder::bytes))?;
+    Ok((in_automaton, builder.map_or_else(Vec::new, seeds::SeedsBuilder::finish), scanned))
 }

@@ -7,14 +7,14 @@
 
 use std::ops::Range;
 
-use super::judge::{Candidate, Judge};
 use crate::find::Hit;
+use crate::find::cpu::verify::{Candidate, Verifier};
 use crate::find::letters::Letters;
-use crate::find::set::Set;
-use crate::find::set::flanks::{DEPTH, MOST_ERRORS};
+use crate::find::plan::SetPlan;
+use crate::find::plan::flanks::{DEPTH, MOST_ERRORS};
 
-/// The first letters of each needle of one strand, read away from the landmark.
-pub(in crate::find) struct Cores {
+/// The first letters of each needle of one strand, read away from the anchor.
+pub(in crate::find) struct Trie {
     is_reverse: bool,
     /// Whether they lie to the left of it.
     leftwards: bool,
@@ -32,10 +32,10 @@ struct Node {
     needles: Range<u32>,
 }
 
-impl Cores {
-    pub(super) fn new(Set { needles, .. }: &Set, strand: usize) -> Self {
+impl Trie {
+    pub(super) fn new(SetPlan { needles, .. }: &SetPlan, strand: usize) -> Self {
         let (is_reverse, flank) = (needles.is_reverse(strand as u32), needles.flanks.longer());
-        let leftwards = needles.flanks.is_landmark_first() == is_reverse;
+        let leftwards = needles.flanks.is_anchor_first() == is_reverse;
         let key = |id| {
             let (own, whole) =
                 (Letters::new(needles.bytes(id), needles.is_wide()), needles.piece(id, 0, 1));
@@ -68,13 +68,13 @@ impl Cores {
         Self { is_reverse, leftwards, nodes, needles: keys.into_iter().map(|(_, id)| id).collect() }
     }
 
-    /// Proposes the needles that may hold this hit of the landmark, which has `len` letters.
-    pub(super) fn propose(&self, site: Hit, len: usize, judge: &mut Judge<'_, '_>) {
+    /// Proposes the needles that may hold this hit of the anchor, which has `len` letters.
+    pub(super) fn propose(&self, site: Hit, len: usize, verifier: &mut Verifier<'_, '_>) {
         let (needles, text, has_edits) =
-            (&judge.set.needles, judge.text, judge.set.masks.is_some());
+            (&verifier.plan.needles, verifier.text, verifier.plan.peq.is_some());
         let (most, place) = (needles.tolerance.errors(), site.start as usize..site.end() as usize);
         // With edits, only the end that is last on the site's own strand is certain.
-        let doubt = if has_edits && !needles.flanks.is_landmark_first() { 2 * most } else { 0 };
+        let doubt = if has_edits && !needles.flanks.is_anchor_first() { 2 * most } else { 0 };
         let edge = if self.leftwards { place.start } else { place.end };
         let mut at = text.toward(edge, doubt, !self.leftwards);
         let beside: Vec<u32> = std::iter::from_fn(|| text.read(&mut at, self.leftwards))
@@ -121,7 +121,7 @@ impl Cores {
                 } else {
                     (first, place.start)
                 };
-                judge.take(Candidate { needle, offset, at, pieces: 1 });
+                verifier.verify(Candidate { needle, offset, at, pieces: 1 });
             }
         }
     }

@@ -1,17 +1,19 @@
-//! Settles the candidates of the filters, and keeps the hits.
+//! The last step of a search on the CPU: checks the filters' candidates exactly, and keeps the hits.
 //!
 //! Several pieces of a needle may propose one hit. With mismatches, only the first piece that is
-//! good enough reports it. With edits, candidates mark cells of the text as suspects, and each
-//! cell is judged once when the filters are done.
+//! good enough reports it. With edits, the text is cut into bins, and a candidate marks those in
+//! which its hit may end. Each marked bin is verified once, when the filters are done.
+
+mod myers;
 
 use std::ops::Range;
 
-use super::edits::Myers;
-use crate::find::Hit;
-use crate::find::job::{Part, Sink};
+use crate::find::hits::{Hit, Sink};
 use crate::find::layout::LEAST_CELL;
 use crate::find::letters::Letters;
-use crate::find::set::{Masks, Needle, Set, Tolerance};
+use crate::find::parts::Part;
+use crate::find::plan::{Needle, Peq, SetPlan, Tolerance};
+use myers::Myers;
 
 /// A filter's claim that a needle's letter `offset` may lie at `at` in the text.
 #[derive(Clone, Copy)]
@@ -23,26 +25,26 @@ pub(super) struct Candidate {
     pub(super) pieces: usize,
 }
 
-pub(super) struct Judge<'a, 's> {
-    pub(super) set: &'a Set,
+pub(super) struct Verifier<'a, 's> {
+    pub(super) plan: &'a SetPlan,
     pub(super) text: Letters<'a>,
     pub(super) part: &'a Part,
     pub(super) sink: &'a mut Sink<'s>,
-    /// Needles, and where cells start in which their hits may end.
-    suspects: Vec<(u32, usize)>,
-    /// The hits and the suspects so far.
+    /// Needles, and where bins start in which their hits may end.
+    bins: Vec<(u32, usize)>,
+    /// The hits and the marked bins so far.
     held: usize,
 }
 
-impl<'a, 's> Judge<'a, 's> {
+impl<'a, 's> Verifier<'a, 's> {
     pub(super) fn new(
-        set: &'a Set,
+        plan: &'a SetPlan,
         text: &'a [u8],
         part: &'a Part,
         sink: &'a mut Sink<'s>,
     ) -> Self {
-        let text = Letters::new(text, set.needles.is_wide());
-        Self { set, text, part, sink, suspects: Vec::new(), held: 0 }
+        let text = Letters::new(text, plan.needles.is_wide());
+        Self { plan, text, part, sink, bins: Vec::new(), held: 0 }
     }
 
     /// Whether the part has failed, so that the filters may as well stop.
@@ -73,29 +75,28 @@ impl<'a, 's> Judge<'a, 's> {
         }
     }
 
-    pub(super) fn take(&mut self, candidate: Candidate) {
-        match &self.set.masks {
-            Some(masks) => self.suspect(masks, candidate),
+    pub(super) fn verify(&mut self, candidate: Candidate) {
+        match &self.plan.peq {
+            Some(peq) => self.mark_bins(peq, candidate),
             None => _ = self.count_mismatches(candidate),
         }
     }
 
-    /// Judges the suspects. Returns how much was held, unless that was too much.
+    /// Verifies the marked bins. Returns how much was held, unless that was too much.
     pub(super) fn finish(mut self) -> Option<usize> {
-        let set = self.set;
-        if let (Some(masks), Tolerance::Edits { all_ends, .. }) =
-            (&set.masks, set.needles.tolerance)
+        let plan = self.plan;
+        if let (Some(peq), Tolerance::Edits { all_ends, .. }) = (&plan.peq, plan.needles.tolerance)
         {
-            let mut suspects = std::mem::take(&mut self.suspects);
-            suspects.sort_unstable();
-            let width = |needle| cell_width(set.needles.get(needle));
-            for run in suspects.chunk_by(|a, b| a.0 == b.0 && b.1 <= a.1 + width(a.0)) {
+            let mut bins = std::mem::take(&mut self.bins);
+            bins.sort_unstable();
+            let width = |needle| bin_width(plan.needles.get(needle));
+            for run in bins.chunk_by(|a, b| a.0 == b.0 && b.1 <= a.1 + width(a.0)) {
                 if self.is_full() {
                     break;
                 }
                 let (needle, text) = (run[0].0, self.text);
                 let ends = run[0].1..run[run.len() - 1].1 + width(needle);
-                Myers::new(set, masks, needle, text)
+                Myers::new(plan, peq, needle, text)
                     .hits(ends, all_ends, |place, errors| self.report(needle, place, errors));
             }
         }
@@ -107,7 +108,7 @@ impl<'a, 's> Judge<'a, 's> {
         &mut self,
         Candidate { needle: id, offset, at, pieces }: Candidate,
     ) -> Option<()> {
-        let (needles, text) = (&self.set.needles, self.text);
+        let (needles, text) = (&self.plan.needles, self.text);
         let (needle, most) = (needles.get(id), needles.tolerance.errors());
         let own = Letters::new(needles.bytes(id), text.is_wide);
         let start =
@@ -142,8 +143,8 @@ impl<'a, 's> Judge<'a, 's> {
         Some(())
     }
 
-    fn suspect(&mut self, masks: &Masks, Candidate { needle: id, offset, at, .. }: Candidate) {
-        let (needle, most) = (self.set.needles.get(id), self.set.needles.tolerance.errors());
+    fn mark_bins(&mut self, peq: &Peq, Candidate { needle: id, offset, at, .. }: Candidate) {
+        let (needle, most) = (self.plan.needles.get(id), self.plan.needles.tolerance.errors());
         // Where a hit through this place may start, and where it may end.
         let [starts, ends] = [(offset, true), (needle.letters as usize - offset, false)].map(
             |(letters, backwards)| {
@@ -158,21 +159,21 @@ impl<'a, 's> Judge<'a, 's> {
         }
         // A longer needle has rarer candidates, and a dearer check.
         if needle.letters <= u64::BITS
-            && !Myers::new(self.set, masks, id, self.text).occurs(earliest..last)
+            && !Myers::new(self.plan, peq, id, self.text).occurs(earliest..last)
         {
             return;
         }
-        let width = cell_width(needle);
-        for cell in (first / width..=last / width).map(|cell| (id, cell * width)) {
-            if !self.is_full() && self.suspects.last() != Some(&cell) {
-                self.suspects.push(cell);
+        let width = bin_width(needle);
+        for bin in (first / width..=last / width).map(|bin| (id, bin * width)) {
+            if !self.is_full() && self.bins.last() != Some(&bin) {
+                self.bins.push(bin);
                 self.held += 1;
             }
         }
     }
 }
 
-/// Judging a cell takes three lengths of the needle more than the cell itself.
-fn cell_width(needle: Needle) -> usize {
+/// Verifying a bin takes three lengths of the needle more than the bin itself.
+fn bin_width(needle: Needle) -> usize {
     needle.letters.max(LEAST_CELL).next_power_of_two() as usize
 }

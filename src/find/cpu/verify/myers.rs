@@ -3,57 +3,78 @@
 //! A pass over the text gives the cost of each end. A reverse needle's pass runs from right to
 //! left, as the rule for valleys is one of its own strand. For each hit, a second pass goes back
 //! from the end that was found, to the furthest place that gives the same cost.
+//!
+//! The matrix has a row for each letter of the needle, and a column for each letter of the text.
+//! Neighbouring cells differ by at most 1, so a block of 64 rows fits in words with a bit for each
+//! row. The names are those of Myers and Hyyrö, here and in the GPU's kernels:
+//!
+//! | word | has a bit where |
+//! |---|---|
+//! | `Eq` | the needle's letter matches the text's. It comes from the table [`Peq`] |
+//! | `Pv`, `Mv` | a cell is 1 more (plus) or 1 less (minus) than the one above it |
+//! | `Ph`, `Mh` | a cell is 1 more or 1 less than the one to its left |
+//! | `D0` | a cell equals the one above and to its left |
+//!
+//! Hyyrö's `D0` stands in for both of Myers's auxiliary words: it is `Xh | Xv`, where `Xv = Eq | Mv`.
 
 use std::ops::Range;
 
 use crate::find::letters::Letters;
-use crate::find::set::{Masks, Needle, Set};
+use crate::find::plan::{Needle, Peq, SetPlan};
 
-/// How each cost in 64 rows of a column differs from the one above it.
+/// The vertical differences of 64 rows of a column.
 #[derive(Clone, Copy)]
-struct Word {
-    plus: u64,
-    minus: u64,
+struct Block {
+    pv: u64,
+    mv: u64,
 }
 
-impl Word {
-    const RISING: Self = Self { plus: u64::MAX, minus: 0 };
+/// The horizontal differences of those rows.
+#[derive(Clone, Copy)]
+struct Horizontal {
+    ph: u64,
+    mh: u64,
+}
 
-    /// Moves on by one letter. `above` is how the row above these changes, in its lowest bits.
-    /// Returns how each of these rows changes.
+impl Block {
+    const RISING: Self = Self { pv: u64::MAX, mv: 0 };
+
+    /// Moves on by one column. `h_in` has the difference of the row above these, in its lowest bits.
     #[inline(always)]
-    fn step(&mut self, equal: u64, above: Self) -> Self {
-        let equal = equal | above.minus;
-        // The cells that cost the same as their diagonal neighbour.
-        let level = ((equal & self.plus).wrapping_add(self.plus) ^ self.plus) | equal | self.minus;
-        let change = Self { plus: self.minus | !(level | self.plus), minus: self.plus & level };
-        let (plus, minus) = (change.plus << 1 | above.plus, change.minus << 1 | above.minus);
-        *self = Self { plus: minus | !(level | plus), minus: plus & level };
-        change
+    fn step(&mut self, eq: u64, h_in: Horizontal) -> Horizontal {
+        let (Self { pv, mv }, eq) = (*self, eq | h_in.mh);
+        // D0 = Eq || Mv || Mh of the row above. The addition carries that down each run of Pv.
+        let d0 = ((eq & pv).wrapping_add(pv) ^ pv) | eq | mv;
+        let h_out = Horizontal { ph: mv | !(d0 | pv), mh: pv & d0 };
+        let (ph, mh) = (h_out.ph << 1 | h_in.ph, h_out.mh << 1 | h_in.mh);
+        *self = Self { pv: mh | !(d0 | ph), mv: ph & d0 };
+        h_out
     }
+}
 
+impl Horizontal {
     #[inline(always)]
     fn bit(self, bit: u32) -> Self {
-        Self { plus: self.plus >> bit & 1, minus: self.minus >> bit & 1 }
+        Self { ph: self.ph >> bit & 1, mh: self.mh >> bit & 1 }
     }
 }
 
-/// A column of the matrix. Its first word, often the only one, stays in registers.
+/// A column of the matrix. Its first block, often the only one, stays in registers.
 struct Column {
-    first: Word,
-    rest: Vec<Word>,
-    /// The bit of the last word that is the needle's last row, and that row's cost.
+    first: Block,
+    rest: Vec<Block>,
+    /// The bit of the last block that is the needle's last row, and that row's cost.
     last_bit: u32,
     cost: usize,
 }
 
 impl Column {
-    /// The needle's rows start `unused` bits into the first word.
+    /// The needle's rows start `unused` bits into the first block.
     #[inline(always)]
     fn new(len: usize, unused: usize) -> Self {
         Self {
-            first: Word { plus: u64::MAX << unused, minus: 0 },
-            rest: vec![Word::RISING; (len - 1) / 64],
+            first: Block { pv: u64::MAX << unused, mv: 0 },
+            rest: vec![Block::RISING; (len - 1) / 64],
             last_bit: ((unused + len - 1) % 64) as u32,
             cost: len,
         }
@@ -61,18 +82,18 @@ impl Column {
 
     /// `top` is what each letter adds to the first row: 0 where a hit may start anywhere.
     #[inline(always)]
-    fn step(&mut self, top: u64, equal: impl Fn(usize) -> u64) {
-        let mut change = self.first.step(equal(0), Word { plus: top, minus: 0 });
-        for (index, word) in self.rest.iter_mut().enumerate() {
-            change = word.step(equal(index + 1), change.bit(63));
+    fn step(&mut self, top: u64, eq: impl Fn(usize) -> u64) {
+        let mut h_out = self.first.step(eq(0), Horizontal { ph: top, mh: 0 });
+        for (index, block) in self.rest.iter_mut().enumerate() {
+            h_out = block.step(eq(index + 1), h_out.bit(63));
         }
-        let change = change.bit(self.last_bit);
-        self.cost = self.cost + change.plus as usize - change.minus as usize;
+        let Horizontal { ph, mh } = h_out.bit(self.last_bit);
+        self.cost = self.cost + ph as usize - mh as usize;
     }
 }
 
 pub(super) struct Myers<'a> {
-    masks: &'a Masks,
+    peq: &'a Peq,
     text: Letters<'a>,
     needle: Needle,
     first_word: usize,
@@ -83,23 +104,23 @@ pub(super) struct Myers<'a> {
 
 impl<'a> Myers<'a> {
     #[inline(always)]
-    pub(super) fn new(set: &Set, masks: &'a Masks, id: u32, text: Letters<'a>) -> Self {
-        let needle = set.needles.get(id);
+    pub(super) fn new(plan: &SetPlan, peq: &'a Peq, id: u32, text: Letters<'a>) -> Self {
+        let needle = plan.needles.get(id);
         Self {
-            masks,
+            peq,
             text,
             needle,
-            first_word: masks.first_words[id as usize] as usize,
-            backwards: set.needles.is_reverse(id),
+            first_word: peq.first_words[id as usize] as usize,
+            backwards: plan.needles.is_reverse(id),
             len: needle.letters as usize,
-            most: set.needles.tolerance.errors(),
+            most: plan.needles.tolerance.errors(),
         }
     }
 
     #[inline(always)]
     fn advance(&self, column: &mut Column, letter: u32) {
-        let symbol = self.masks.symbol(letter);
-        column.step(0, |word| self.masks.get(self.first_word + word, symbol));
+        let symbol = self.peq.symbol(letter);
+        column.step(0, |word| self.peq.get(self.first_word + word, symbol));
     }
 
     /// Whether some stretch of this window is close enough to the needle.
@@ -128,12 +149,12 @@ impl<'a> Myers<'a> {
             true => ends.start.saturating_sub(len + most)..(ends.end + most).saturating_sub(len),
             false => ends.clone(),
         };
-        // Three more letters may be the bytes of a character that the cell cuts.
+        // Three more letters may be the bytes of a character that the bin cuts.
         let entry = if backwards { wanted.end } else { wanted.start }.min(text.bytes.len());
         let mut at = text.toward(entry, 2 * len + most + 4, !backwards);
         let mut column = Column::new(len, 0);
-        // The letters for which the cost has been level, if it rose to that level.
-        let mut level_for = usize::MAX;
+        // The letters for which the cost has stayed the same, if it rose to that value.
+        let mut flat_for = usize::MAX;
         while if backwards { at >= wanted.start } else { at < wanted.end } {
             let (here, cost) = (at, column.cost);
             let letter = text.read(&mut at, backwards);
@@ -141,16 +162,16 @@ impl<'a> Myers<'a> {
                 Some(letter) => self.advance(&mut column, letter),
                 None => column = Column::new(len, 0),
             }
-            let is_valley = cost == 0 || (column.cost > cost && level_for >= len);
+            let is_valley = cost == 0 || (column.cost > cost && flat_for >= len);
             if cost <= most && (all_ends || is_valley) && wanted.contains(&here) {
                 let other = self.other_end(here, cost);
                 if ends.contains(&here.max(other)) {
                     report(here.min(other)..here.max(other), cost);
                 }
             }
-            level_for = match column.cost.cmp(&cost) {
+            flat_for = match column.cost.cmp(&cost) {
                 std::cmp::Ordering::Greater => 0,
-                std::cmp::Ordering::Equal => level_for.saturating_add(1),
+                std::cmp::Ordering::Equal => flat_for.saturating_add(1),
                 std::cmp::Ordering::Less => usize::MAX,
             };
             if letter.is_none() {
@@ -168,8 +189,8 @@ impl<'a> Myers<'a> {
             let Some(letter) = letter.filter(|&letter| !self.needle.stops_at(letter)) else {
                 break;
             };
-            let (symbol, last) = (self.masks.symbol(letter), self.first_word + words - 1);
-            column.step(1, |word| self.masks.get(last - word, symbol).reverse_bits());
+            let (symbol, last) = (self.peq.symbol(letter), self.first_word + words - 1);
+            column.step(1, |word| self.peq.get(last - word, symbol).reverse_bits());
             if column.cost == cost {
                 furthest = at;
             }

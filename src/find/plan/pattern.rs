@@ -45,9 +45,9 @@ impl PatternList {
 
 /// What one position of a pattern matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Letter {
-    pub(super) value: u8,
-    pub(super) mask: u8,
+pub(in crate::find) struct Letter {
+    pub(in crate::find) value: u8,
+    pub(in crate::find) mask: u8,
 }
 
 impl Letter {
@@ -62,12 +62,12 @@ impl Letter {
         Self { value: byte & mask, mask }
     }
 
-    pub(super) fn matches(self, byte: u8) -> bool {
+    pub(in crate::find) fn matches(self, byte: u8) -> bool {
         byte & self.mask == self.value
     }
 
     /// A guess at how common the letter is in text, from 0 for rare. Filters look for rare ones.
-    pub(super) fn commonness(self) -> usize {
+    pub(in crate::find) fn commonness(self) -> usize {
         const RARE_TO_COMMON: &[u8] = b"zqjxkvb,.\nywgpfmucdlhrsnioate ";
         let byte = self.value | !self.mask & 0x20;
         match RARE_TO_COMMON.iter().position(|&known| known == byte) {
@@ -80,12 +80,16 @@ impl Letter {
 }
 
 /// Compiles the bytes of a pattern.
-pub(super) fn letters(pattern: &[u8], alphabet: Alphabet, ignore_case: bool) -> Vec<Letter> {
+pub(in crate::find) fn letters(
+    pattern: &[u8],
+    alphabet: Alphabet,
+    ignore_case: bool,
+) -> Vec<Letter> {
     pattern.iter().map(|&byte| Letter::new(byte, alphabet, ignore_case)).collect()
 }
 
 /// The characters that simple case folding makes equal to `char`, and that are as long in UTF-8.
-pub(super) fn case_class(char: char) -> Vec<char> {
+pub(in crate::find) fn case_class(char: char) -> Vec<char> {
     let mut class = ClassUnicode::new([ClassUnicodeRange::new(char, char)]);
     class.case_fold_simple();
     let members = class.iter().flat_map(|range| range.start()..=range.end());
@@ -95,14 +99,14 @@ pub(super) fn case_class(char: char) -> Vec<char> {
 /// Rewrites the case variants of the patterns' non-ASCII characters, each to one form of equal
 /// length. Offsets in the rewritten text are those of the original.
 #[derive(Debug)]
-pub(super) struct Folding {
+pub(in crate::find) struct Folding {
     /// `[from, to]` as UTF-8 bytes in a little-endian word, ascending.
-    pub(super) swaps: Vec<[u32; 2]>,
+    pub(in crate::find) swaps: Vec<[u32; 2]>,
 }
 
 impl Folding {
     /// The folding that valid UTF-8 patterns need, if any. It is applied to them.
-    pub(super) fn of(patterns: &mut PatternList) -> Option<Self> {
+    pub(in crate::find) fn of(patterns: &mut PatternList) -> Option<Self> {
         let text = str::from_utf8(&patterns.bytes).ok()?;
         let chars: std::collections::BTreeSet<char> =
             text.matches(|char: char| !char.is_ascii()).flat_map(str::chars).collect();

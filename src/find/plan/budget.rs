@@ -1,0 +1,17 @@
+//! The limit on the memory that a plan takes.
+
+use crate::{Error, Result};
+
+/// The memory that tables may still take.
+pub(in crate::find) struct MemoryBudget(pub(in crate::find) usize);
+
+impl MemoryBudget {
+    pub(super) fn check(&self, bytes: usize) -> Result<()> {
+        let reason = || "the tables of these patterns need more than half of --memory".to_owned();
+        if bytes <= self.0 { Ok(()) } else { Err(Error::Memory { reason: reason() }) }
+    }
+
+    pub(in crate::find) fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.check(bytes).map(|()| self.0 -= bytes)
+    }
+}
