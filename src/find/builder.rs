@@ -1,12 +1,10 @@
 //! The options of a search, and their compilation into a [`Finder`].
 
+use super::finder::{Case, Finder};
 use super::letters::char_starts;
-use super::literal::{self, Literal};
 use super::plan::pattern::{Folding, PatternList};
-use super::plan::{MemoryBudget, Needle, Needles, SetPlan, Tolerance};
-use super::{Case, Finder, Method, cpu};
+use super::plan::{LiteralPlan, MemoryBudget, Needle, Needles, SetPlan, Tolerance, literal};
 use crate::alphabet::bases;
-use crate::engine::cuda::PerGpu;
 use crate::{Alphabet, Error, Result, Strands};
 
 /// The most bytes of patterns, their PAMs included. Offsets into both strands then fit 31 bits.
@@ -174,12 +172,7 @@ impl FinderBuilder {
         let folds = ignore_case && self.alphabet == Alphabet::Text;
         self.check(&patterns, tolerance, folds, name).map_err(Error::invalid)?;
 
-        let case = folds.then(|| Folding::of(&mut patterns)).flatten();
-        let case = case.map(|folding| Case {
-            cpu: cpu::Folder::new(&folding),
-            folding,
-            cuda: PerGpu::default(),
-        });
+        let case = folds.then(|| Folding::of(&mut patterns)).flatten().map(Case::from);
         let (letters, mut budget) = ((self.alphabet, ignore_case), MemoryBudget(memory));
         let own_bytes = self.pam.len() + size_of::<Needle>();
         budget.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
@@ -191,12 +184,11 @@ impl FinderBuilder {
             && needles.bytes.iter().all(|&letter| needles.is_plain(letter));
 
         let (reach, algorithm, method) = if is_literal {
-            let literal = Literal::new(&[patterns.get(0), &self.pam].concat(), letters, strands);
-            (literal.reach(), literal::ALGORITHM.to_owned(), Method::Literal(literal))
+            let plan = LiteralPlan::new(&[patterns.get(0), &self.pam].concat(), letters, strands);
+            (plan.reach(), literal::ALGORITHM.to_owned(), plan.into())
         } else {
-            let set = Box::new(SetPlan::new(needles, &mut budget)?);
-            let cpu = Box::new(cpu::Filters::new(&set));
-            (set.reach(), set.describe(), Method::Set { set, cpu, cuda: PerGpu::default() })
+            let plan = SetPlan::new(needles, &mut budget)?;
+            (plan.reach(), plan.describe(), plan.into())
         };
         Ok(Finder {
             patterns: patterns.len(),

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fearless_simd::Level;
 
+use super::finder::{Finder, Method};
 use super::hits::{Columns, Sink};
-use super::parts::Part;
-use super::{COUNT_CANDIDATES, Finder, Hit, Hits, Method, Parts, Tally, cpu, cuda};
+use super::parts::{COUNT_CANDIDATES, Part};
+use super::{Hit, Hits, Parts, Tally, cpu, cuda};
 use crate::engine::cuda::{Queue, Span};
 use crate::engine::{Kernel, Schedule};
 use crate::{Engine, Result};
@@ -72,8 +73,8 @@ impl Finder {
     /// Adds a tally to the patterns' counts.
     pub(crate) fn add_counts(&self, tally: &Tally, counts: &mut [u64]) {
         let nesting = match &self.method {
-            Method::Set { set, .. } => set.nesting(),
-            Method::Literal(_) => None,
+            Method::Set { plan, .. } => plan.nesting(),
+            Method::Literal { .. } => None,
         };
         for (longest, hits) in tally.entries() {
             let mut add = |needle| counts[self.source(needle).0] += hits;

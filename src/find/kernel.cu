@@ -2,4 +2,4 @@
 // sets.cu, so that the commonest search does not wait for the driver to compile them.
 
 #include "cuda/fold.cuh"
-#include "cuda/literal.cuh"
+#include "cuda/literal/kernels.cuh"

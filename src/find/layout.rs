@@ -29,10 +29,10 @@ pub(super) const NO_KEY: u32 = 0xffff_ffff;
 /// Odd multipliers that mix well: the golden ratio's, and one of MurmurHash3's.
 pub(super) const SLOT_HASH: u32 = 0x9e37_79b1;
 pub(super) const BIT_HASH: u32 = 0x85eb_ca6b;
-/// The ends that a suspect stands for, unless its needle is longer.
-pub(super) const LEAST_CELL: u32 = 32;
+/// The ends of hits that one bin of text holds, unless its needle is longer.
+pub(super) const LEAST_BIN: u32 = 32;
 
-/// The threads in a block of the filters and judges of a set.
+/// The threads in a block of the filters and verifiers of a set.
 pub(super) const SET_THREADS: u32 = 256;
 /// The blocks of a scan for edits that share a multiprocessor, which leaves a thread 64 registers.
 pub(super) const SCAN_BLOCKS: u32 = 4;

@@ -21,14 +21,16 @@
 //! # Ok::<(), lanework::Error>(())
 //! ```
 
+// A search has three steps. `plan` turns patterns into tables. Then, on each device, `filter` turns
+// text into candidates and `verify` turns those into hits. See docs/search.md.
 mod builder;
 mod cpu;
 mod cuda;
+mod finder;
 mod hits;
 mod host;
 mod layout;
 mod letters;
-mod literal;
 mod parts;
 mod plan;
 #[cfg(test)]
@@ -36,15 +38,14 @@ pub(crate) mod reference;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
 pub use builder::FinderBuilder;
+pub use finder::Finder;
 pub use hits::Hits;
 
 use crate::engine::Place;
-use crate::engine::cuda::{Buffer, PerGpu};
 use crate::{Column, Engine, Input, Result};
 pub(crate) use hits::{Hit, Tally};
+use parts::COUNT_CANDIDATES;
 pub(crate) use parts::{Parts, Reach};
 #[cfg(feature = "files")]
 pub(crate) use plan::pattern::PatternList;
@@ -53,45 +54,6 @@ pub(crate) use plan::pattern::PatternList;
 const STREAM_WINDOW: usize = 16 << 20;
 /// The most hits in one of its batches, which then takes 400 MiB, unless they have one start.
 const STREAM_HITS: usize = 16 << 20;
-/// The most candidates that a count holds at a time.
-const COUNT_CANDIDATES: usize = 4 << 20;
-
-/// Compiled patterns, for any number of texts, engines and threads.
-///
-/// ```
-/// use lanework::{Engine, find::Finder};
-///
-/// let (engine, finder) = (Engine::auto(), Finder::builder().build(["cat", "dog"])?);
-/// assert_eq!(finder.count(&engine, "concatenate")?.to_host()?, [1, 0]);
-/// assert_eq!(finder.find(&engine, "hot dog")?.starts().to_host()?, [4]);
-/// # Ok::<(), lanework::Error>(())
-/// ```
-pub struct Finder {
-    patterns: usize,
-    /// The strands that are searched, the forward one first.
-    strands: &'static [i8],
-    pub(crate) reach: Reach,
-    /// Whether a hit may hold a line feed.
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
-    pub(crate) crosses_lines: bool,
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
-    pub(crate) has_palindrome: bool,
-    pub(crate) algorithm: String,
-    case: Option<Case>,
-    method: Method,
-}
-
-/// How to rewrite the text first, where case is more than a bit.
-struct Case {
-    folding: plan::pattern::Folding,
-    cpu: cpu::Folder,
-    cuda: PerGpu<Buffer<[u32; 2]>>,
-}
-
-enum Method {
-    Literal(literal::Literal),
-    Set { set: Box<plan::SetPlan>, cpu: Box<cpu::Filters>, cuda: PerGpu<cuda::SetTables> },
-}
 
 impl Finder {
     /// Starts from a case-sensitive search in text.
@@ -166,18 +128,6 @@ impl Finder {
         }
     }
 
-    /// The bytes that neighbouring chunks share.
-    pub(crate) fn overlap(&self) -> usize {
-        self.reach.before + self.reach.after
-    }
-
-    /// The pattern and the strand of a [`Hit`]'s needle.
-    #[inline(always)]
-    pub(crate) fn source(&self, needle: u32) -> (usize, i8) {
-        let second = self.strands.len() - 1;
-        (needle as usize >> second, self.strands[needle as usize & second])
-    }
-
     /// The hits of the next of these parts, on as many threads as it is worth.
     fn next_hits(&self, engine: &Engine, text: Input<'_>, parts: &mut Parts) -> Result<Hits> {
         engine.monitor().algorithm(&self.algorithm);
@@ -187,16 +137,6 @@ impl Finder {
             }
             Place::Host(text) => self.list_on_host(engine, text, &part),
         })
-    }
-}
-
-impl fmt::Debug for Finder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { patterns, algorithm, .. } = self;
-        f.debug_struct("Finder")
-            .field("patterns", patterns)
-            .field("algorithm", algorithm)
-            .finish_non_exhaustive()
     }
 }
 

@@ -8,6 +8,9 @@ use std::ops::Range;
 
 use crate::Result;
 
+/// The most candidates that a count holds at a time.
+pub(super) const COUNT_CANDIDATES: usize = 4 << 20;
+
 /// The bytes around a hit's start that decide it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reach {

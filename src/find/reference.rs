@@ -97,9 +97,9 @@ fn with_mismatches(
             .count()
     };
     let stretches = line.windows(pattern.len() + pam.len()).enumerate();
-    let gated = stretches.filter(|(_, stretch)| wrong(pam, &stretch[pattern.len()..]) == 0);
+    let with_pam = stretches.filter(|(_, stretch)| wrong(pam, &stretch[pattern.len()..]) == 0);
     let hits =
-        gated.map(|(start, stretch)| (start..start + stretch.len(), wrong(pattern, stretch)));
+        with_pam.map(|(start, stretch)| (start..start + stretch.len(), wrong(pattern, stretch)));
     hits.filter(|&(_, errors)| errors <= most).collect()
 }
 

@@ -1,13 +1,13 @@
-// What follows the judge: sorts a pile and makes rows of it, or makes counts of tallies.
+// What follows the verifier: sorts hits and makes rows of them, or makes counts of tallies.
 //
 // The sort merges runs of doubling length, and each item finds its own place by a binary search
-// in the neighbouring run. Piles are mostly small, so few launches matter more than few passes.
+// in the neighbouring run. Hits are mostly few, so few launches matter more than few passes.
 #pragma once
 
 #include "layout.cuh"
 #include "rows.cuh"
 
-struct Sort {
+struct MergeSortArgs {
     const Hit* from;
     Hit* to;
     u64 len;
@@ -29,11 +29,11 @@ DEVICE u64 merged_place(const Hit* items, u64 len, u64 index, u64 run) {
     return (index & ~run) + (low - other);
 }
 
-KERNEL(SORTED_RUN, 1) sort_runs(const __grid_constant__ Sort job) {
+KERNEL(SORTED_RUN, 1) sort_runs(const __grid_constant__ MergeSortArgs args) {
     __shared__ Hit items[SORTED_RUN];
-    const u64 len = min(job.len - blockIdx.x * u64(SORTED_RUN), u64(SORTED_RUN));
+    const u64 len = min(args.len - blockIdx.x * u64(SORTED_RUN), u64(SORTED_RUN));
     const bool has_item = threadIdx.x < len;
-    Hit own = has_item ? job.from[thread_index()] : Hit{};
+    Hit own = has_item ? args.from[thread_index()] : Hit{};
     u32 place = threadIdx.x;
     for (u32 run = 1; run < len; run *= 2) {
         if (has_item) items[place] = own;
@@ -41,39 +41,41 @@ KERNEL(SORTED_RUN, 1) sort_runs(const __grid_constant__ Sort job) {
         if (has_item) place = merged_place(items, len, place, run);
         __syncthreads();
     }
-    if (has_item) job.to[blockIdx.x * u64(SORTED_RUN) + place] = own;
+    if (has_item) args.to[blockIdx.x * u64(SORTED_RUN) + place] = own;
 }
 
-KERNEL(SET_THREADS, 4) merge_runs(const __grid_constant__ Sort job) {
+KERNEL(SET_THREADS, 4) merge_runs(const __grid_constant__ MergeSortArgs args) {
     const u64 index = thread_index();
-    if (index < job.len) job.to[merged_place(job.from, job.len, index, job.run)] = job.from[index];
+    if (index < args.len) {
+        args.to[merged_place(args.from, args.len, index, args.run)] = args.from[index];
+    }
 }
 
-struct WriteRows {
+struct WriteRowsArgs {
     const Hit* hits;
     u64 len;
     Rows rows;
 };
 
-KERNEL(SET_THREADS, 4) write_rows(const __grid_constant__ WriteRows job) {
+KERNEL(SET_THREADS, 4) write_rows(const __grid_constant__ WriteRowsArgs args) {
     const u64 row = thread_index();
-    if (row < job.len) job.rows.write(row, job.hits[row]);
+    if (row < args.len) args.rows.write(row, args.hits[row]);
 }
 
-struct Nonzero {
+struct NonzeroArgs {
     const u64* tallies;
     u64 len;
-    Pile entries;
+    HitAppender entries;
 };
 
-KERNEL(SET_THREADS, 4) list_nonzero(const __grid_constant__ Nonzero job) {
+KERNEL(SET_THREADS, 4) list_nonzero(const __grid_constant__ NonzeroArgs args) {
     const u32 needle = thread_index();
-    if (needle < job.len && job.tallies[needle] != 0) {
-        job.entries.push({job.tallies[needle], 0, needle, 0});
+    if (needle < args.len && args.tallies[needle] != 0) {
+        args.entries.push({args.tallies[needle], 0, needle, 0});
     }
 }
 
-struct Totals {
+struct TotalsArgs {
     const u64* tallies;
     // The automaton's, if a tally stands for the needles within its own too.
     const u32* shorter;
@@ -82,11 +84,11 @@ struct Totals {
     u32 second_strand;
 };
 
-KERNEL(SET_THREADS, 4) add_totals(const __grid_constant__ Totals job) {
+KERNEL(SET_THREADS, 4) add_totals(const __grid_constant__ TotalsArgs args) {
     u32 needle = thread_index();
-    const u64 hits = needle < job.needles ? job.tallies[needle] : 0;
+    const u64 hits = needle < args.needles ? args.tallies[needle] : 0;
     while (hits != 0 && needle != NO_KEY) {
-        atomicAdd(job.counts + (needle >> job.second_strand), hits);
-        needle = job.shorter ? job.shorter[needle] : NO_KEY;
+        atomicAdd(args.counts + (needle >> args.second_strand), hits);
+        needle = args.shorter ? args.shorter[needle] : NO_KEY;
     }
 }

@@ -1,4 +1,4 @@
-// Hits: as records in a pile, and as rows of the columns that users get.
+// Hits: as records in a buffer, and as rows of the columns that users get.
 #pragma once
 
 #include "prelude.cuh"
@@ -15,8 +15,9 @@ struct Hit {
     }
 };
 
-// Items in any order. `count` goes on past the capacity, which tells the host how much it takes.
-struct Pile {
+// Appends to a `HitBuffer` in any order. `count` goes on past the capacity, which tells the host
+// how much room it takes.
+struct HitAppender {
     Hit* items;
     u64* count;
     u64 capacity;

@@ -1,9 +1,9 @@
 //! The first step of a search: patterns become the tables that both devices read.
 //!
-//! Any number of patterns, with any errors, make a [`SetPlan`]. It gives each needle to one filter,
-//! which may propose too much but misses nothing, and a verifier then checks each candidate exactly.
-//! By the pigeonhole principle, a needle with `k` errors that is cut into `p` pieces has one with at
-//! most `k / p` of them, and the filters look for that piece.
+//! One exact pattern makes a [`LiteralPlan`], and anything else a [`SetPlan`]. That gives each needle
+//! to one filter, which may propose too much but misses nothing, and a verifier then checks each
+//! candidate exactly. By the pigeonhole principle, a needle with `k` errors that is cut into `p`
+//! pieces has one with at most `k / p` of them, and the filters look for that piece.
 //!
 //! | filter | finds | for |
 //! |---|---|---|
@@ -15,6 +15,7 @@ pub(super) mod automaton;
 mod budget;
 pub(super) mod flanks;
 pub(super) mod groups;
+pub(super) mod literal;
 pub(super) mod needles;
 pub(super) mod pattern;
 mod peq;
@@ -23,6 +24,7 @@ pub(super) mod seeds;
 pub(super) use automaton::Automaton;
 pub(super) use budget::MemoryBudget;
 pub(super) use groups::PatternGroup;
+pub(super) use literal::LiteralPlan;
 pub(super) use needles::{Needle, Needles, Tolerance};
 pub(super) use peq::Peq;
 pub(super) use seeds::Seeds;

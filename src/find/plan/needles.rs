@@ -37,7 +37,7 @@ impl Tolerance {
     }
 }
 
-/// As `Needle` in `judge.cuh`.
+/// As `Needle` in `verifier.cuh`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::find) struct Needle {

@@ -8,14 +8,14 @@ pub(in crate::find) use two_way::TwoWay;
 
 use crate::engine::simd::set_bits;
 use crate::find::Hit;
-use crate::find::literal::Literal;
 use crate::find::parts::Part;
+use crate::find::plan::LiteralPlan;
 use two_way::Sink;
 
-pub(super) fn count(level: Level, literal: &Literal, text: &[u8]) -> u64 {
+pub(super) fn count(level: Level, plan: &LiteralPlan, needles: &[TwoWay], text: &[u8]) -> u64 {
     let count = |needle: &TwoWay| needle.search(level, text, Counter(0)).0;
-    match &literal.cpu[..] {
-        [needle, _] if literal.is_palindrome() => 2 * count(needle),
+    match needles {
+        [needle, _] if plan.is_palindrome() => 2 * count(needle),
         needles => needles.iter().map(count).sum(),
     }
 }
@@ -23,7 +23,8 @@ pub(super) fn count(level: Level, literal: &Literal, text: &[u8]) -> u64 {
 /// Appends the hits and returns their number, unless they are too many.
 pub(super) fn list(
     level: Level,
-    literal: &Literal,
+    plan: &LiteralPlan,
+    needles: &[TwoWay],
     text: &[u8],
     part: &Part,
     hits: &mut Vec<Hit>,
@@ -37,15 +38,15 @@ pub(super) fn list(
             )
             .starts
     };
-    let first = &list(&literal.cpu[0]);
-    let second = match literal.cpu.get(1) {
-        Some(_) if literal.is_palindrome() => first,
+    let first = &list(&needles[0]);
+    let second = match needles.get(1) {
+        Some(_) if plan.is_palindrome() => first,
         other => &other.map(list).unwrap_or_default(),
     };
     let count = Some(first.len() + second.len()).filter(|&count| count <= part.most)?;
 
     if second.is_empty() {
-        hits.extend(first.iter().map(|&start| literal.hit(start, false)));
+        hits.extend(first.iter().map(|&start| plan.hit(start, false)));
         return Some(count);
     }
     let mut taken = [0, 0];
@@ -54,7 +55,7 @@ pub(super) fn list(
         let starts = [next(first, taken[0]), next(second, taken[1])];
         let is_second = starts[1] < starts[0];
         taken = [taken[0] + usize::from(!is_second), taken[1] + usize::from(is_second)];
-        literal.hit(starts[0].min(starts[1]), is_second)
+        plan.hit(starts[0].min(starts[1]), is_second)
     }));
     Some(count)
 }

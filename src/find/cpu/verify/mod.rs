@@ -9,7 +9,7 @@ mod myers;
 use std::ops::Range;
 
 use crate::find::hits::{Hit, Sink};
-use crate::find::layout::LEAST_CELL;
+use crate::find::layout::LEAST_BIN;
 use crate::find::letters::Letters;
 use crate::find::parts::Part;
 use crate::find::plan::{Needle, Peq, SetPlan, Tolerance};
@@ -175,5 +175,5 @@ impl<'a, 's> Verifier<'a, 's> {
 
 /// Verifying a bin takes three lengths of the needle more than the bin itself.
 fn bin_width(needle: Needle) -> usize {
-    needle.letters.max(LEAST_CELL).next_power_of_two() as usize
+    needle.letters.max(LEAST_BIN).next_power_of_two() as usize
 }

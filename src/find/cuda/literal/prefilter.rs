@@ -1,20 +1,20 @@
 //! Chooses the letters of a needle that the GPU's filter looks at first, and hashes them.
 //!
-//! `filter.cuh` explains the two screens.
+//! `filter.cuh` explains the two prefilters.
 
 use std::ffi::CStr;
 
 use crate::find::layout::WINDOW;
 use crate::find::plan::pattern::Letter;
 
-/// The letters before the window that the screen of aligned words needs.
+/// The letters before the window that the prefilter of aligned words needs.
 const LEAD: usize = 3;
 /// The letters that it hashes. With eight, 3% of the steps in human DNA would pass.
 const MOST_HASHED: usize = 12;
 /// A needle this long has a good window somewhere, or none anywhere.
 const MOST_ANCHORS: usize = 1 << 12;
 
-/// The letters of a needle that the filter compares at every slot, as `Window` in `filter.cuh`.
+/// The letters of a needle that the filter compares at every slot.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Window {
@@ -37,7 +37,7 @@ pub(super) fn words(letters: &[Letter]) -> [u32; 2] {
     })
 }
 
-pub(super) struct Screen {
+pub(super) struct Prefilter {
     pub(super) kernel: &'static CStr,
     pub(super) anchor: usize,
     pub(super) windows: [Window; 2],
@@ -46,7 +46,7 @@ pub(super) struct Screen {
     pub(super) hashes: Vec<u32>,
 }
 
-impl Screen {
+impl Prefilter {
     pub(super) fn new(needles: &[Vec<Letter>]) -> Self {
         let len = needles[0].len();
         let window = len.min(WINDOW as usize);

@@ -1,4 +1,4 @@
-// What the kernels of a search share.
+// What the kernels of a literal search share.
 //
 // The filter looks at one window of the needle, `anchor` bytes into it. A slot is the offset of
 // that window in the text, from the text's aligned origin, so each possible start has one slot:
@@ -13,11 +13,11 @@
 #include "layout.cuh"
 #include "text.cuh"
 
-// Set in a tile's entry of `steps`: the filter gave the tile up, and the walk has marked it all.
+// Set in a tile's entry of `steps`: the filter gave the tile up, and kmp.cuh has marked it all.
 constexpr u32 GIVEN_UP = 0xffffffff;
 static_assert(TILE_STEPS < 32, "a tile with hits in every step must not look given up");
 
-struct Search {
+struct TiledSearch {
     Text text;
     u64 needles;
     i64 length;

@@ -1,51 +1,51 @@
-//! What a [`Literal`] compiles for a GPU, on first use there.
+//! What a [`LiteralPlan`] compiles for a GPU, on first use there.
 
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use super::screen::{Screen, words};
+use super::prefilter::{Prefilter, words};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Queue};
-use crate::find::literal::Literal;
+use crate::find::plan::LiteralPlan;
 use crate::find::plan::pattern::Letter;
 
 /// The shared memory that a table may take: what a block gets without asking for more.
 const SHARED_BYTES: usize = 48 << 10;
 
-pub(in crate::find) struct Compiled {
-    pub(super) screen: Screen,
+pub(super) struct Tables {
+    pub(super) prefilter: Prefilter,
     pub(super) hashes: Buffer<u32>,
-    /// As `Filter::letters` in `filter.cuh`.
+    /// As `FilterArgs::letters` in `filter.cuh`.
     pub(super) letters: Buffer<[u32; 2]>,
-    machines: OnceLock<Vec<Machine>>,
+    kmp: OnceLock<Vec<KmpTable>>,
 }
 
-impl Compiled {
-    pub(super) fn new(queue: &mut Queue, literal: &Literal) -> Result<Self> {
-        let screen = Screen::new(&literal.needles);
+impl Tables {
+    pub(super) fn new(queue: &mut Queue, plan: &LiteralPlan) -> Result<Self> {
+        let prefilter = Prefilter::new(&plan.needles);
         let mut letters = Vec::new();
-        for needle in &literal.needles {
+        for needle in &plan.needles {
             letters.extend([[0; 2]].into_iter().chain(needle.chunks(4).map(words)).chain([[0; 2]]));
         }
-        let (hashes, letters) = (queue.upload(&screen.hashes)?, queue.upload(&letters)?);
-        Ok(Self { screen, hashes, letters, machines: OnceLock::new() })
+        let (hashes, letters) = (queue.upload(&prefilter.hashes)?, queue.upload(&letters)?);
+        Ok(Self { prefilter, hashes, letters, kmp: OnceLock::new() })
     }
 
-    /// The walk's table for each needle. Most searches never need them.
-    pub(super) fn machines(&self, queue: &mut Queue, literal: &Literal) -> Result<&[Machine]> {
-        if let Some(machines) = self.machines.get() {
-            return Ok(machines);
+    /// Knuth-Morris-Pratt's table for each needle. Most searches never need them.
+    pub(super) fn kmp(&self, queue: &mut Queue, plan: &LiteralPlan) -> Result<&[KmpTable]> {
+        if let Some(kmp) = self.kmp.get() {
+            return Ok(kmp);
         }
-        let machines = literal.needles.iter().map(|needle| Machine::new(queue, needle));
-        let machines = machines.collect::<Result<_>>()?;
+        let kmp = plan.needles.iter().map(|needle| KmpTable::new(queue, needle));
+        let kmp = kmp.collect::<Result<_>>()?;
         queue.finish()?;
-        Ok(self.machines.get_or_init(|| machines))
+        Ok(self.kmp.get_or_init(|| kmp))
     }
 }
 
-/// A table for `Automaton` or `Links` in `walk.cuh`.
-pub(super) struct Machine {
+/// A table for `Dfa` or `Links` in `kmp.cuh`.
+pub(super) struct KmpTable {
     pub(super) kernel: &'static CStr,
     /// The table's size if the kernel copies it to shared memory, and else 0.
     pub(super) shared_bytes: usize,
@@ -54,8 +54,8 @@ pub(super) struct Machine {
     pub(super) accept: u32,
 }
 
-impl Machine {
-    /// The fastest machine that fits.
+impl KmpTable {
+    /// The fastest table that fits.
     fn new(queue: &mut Queue, needle: &[Letter]) -> Result<Self> {
         let borders = borders(needle);
         let mut upload = |kernel, words: &[u32], [start, accept]: [usize; 2]| {
@@ -69,20 +69,20 @@ impl Machine {
                 accept: accept as u32,
             })
         };
-        if let Some((words, states)) = automaton(needle, &borders) {
-            return upload(c"walk_automaton", &words, states);
+        if let Some((words, states)) = dfa(needle, &borders) {
+            return upload(c"kmp_dfa", &words, states);
         }
         let (links, states) = (links(needle, &borders), [1, needle.len() + 1]);
         if links.len() * size_of::<u32>() <= SHARED_BYTES {
             let narrow: Vec<u32> = links.iter().map(|&entry| entry as u32).collect();
-            return upload(c"walk_short_links", &narrow, states);
+            return upload(c"kmp_short_links", &narrow, states);
         }
-        upload(c"walk_long_links", bytemuck::cast_slice(&links), states)
+        upload(c"kmp_long_links", bytemuck::cast_slice(&links), states)
     }
 }
 
-/// The table of `Automaton` with its first and last state, if it fits in shared memory.
-fn automaton(needle: &[Letter], borders: &[usize]) -> Option<(Vec<u32>, [usize; 2])> {
+/// The table of `Dfa` with its first and last state, if it fits in shared memory.
+fn dfa(needle: &[Letter], borders: &[usize]) -> Option<(Vec<u32>, [usize; 2])> {
     let alphabet: BTreeSet<Letter> = needle.iter().copied().collect();
     // A row has two bytes for each letter, and two for all other bytes.
     let row_bytes = 2 * (alphabet.len() + 1);

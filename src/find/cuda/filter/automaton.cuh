@@ -1,11 +1,11 @@
-// Walks the automaton of set/automaton.rs backwards, a segment of the text for each thread.
+// Walks the automaton of plan/automaton.rs backwards, a segment of the text for each thread.
 //
 // A thread starts the longest key's length past its segment, so that its states there are true.
 #pragma once
 
-#include "judge.cuh"
+#include "../verify/verifier.cuh"
 
-struct Keys {
+struct AutomatonTable {
     const u8* classes;
     const u32* rows;
     const uint2* links;
@@ -30,69 +30,74 @@ struct Keys {
     }
 };
 
+struct AutomatonArgs {
+    Verifier verifier;
+    AutomatonTable automaton;
+};
+
 // Calls `accept` with each start of the thread's segment at which there is a key, and the longest.
-template <class Accept> DEVICE void walk_keys(const Job<Keys>& job, Accept accept) {
+template <class Accept> DEVICE void walk_keys(const AutomatonArgs& args, Accept accept) {
     __shared__ u8 classes[256];
-    if (threadIdx.x < 256) classes[threadIdx.x] = job.own.classes[threadIdx.x];
+    if (threadIdx.x < 256) classes[threadIdx.x] = args.automaton.classes[threadIdx.x];
     __syncthreads();
 
-    const Text& text = job.judge.text;
-    const i64 first = thread_index() * job.own.segment, end = first + job.own.segment;
+    const Text& text = args.verifier.text;
+    const i64 first = thread_index() * args.automaton.segment, end = first + args.automaton.segment;
     u32 state = 0;
-    for (i64 at = min(end + job.own.depth - 16, text.end & -16); at >= first; at -= 16) {
+    for (i64 at = min(end + args.automaton.depth - 16, text.end & -16); at >= first; at -= 16) {
         const uint4 vector = text.vector(at);
         const u32 words[] = {vector.x, vector.y, vector.z, vector.w};
         const u32 inside = min(text.end - at, 16ll);
 #pragma unroll
         for (int place = 15; place >= 0; place--) {
-            if (place < inside) state = job.own.step(state, classes[byte_at(words, place)]);
+            if (place < inside) state = args.automaton.step(state, classes[byte_at(words, place)]);
             if ((state & ACCEPTS) && at < end) {
-                accept(at + place, __ldg(job.own.keys + (state & ~ACCEPTS)));
+                accept(at + place, __ldg(args.automaton.keys + (state & ~ACCEPTS)));
             }
         }
     }
 }
 
-__device__ __noinline__ void take_keys(const Job<Keys>& job, i64 start, u32 key) {
-    const Judge& judge = job.judge;
-    const u32 pieces = judge.needles.errors + 1;
-    if (job.own.shortest) key = job.own.shortest[key];
-    for (; key != NO_KEY && start >= judge.text.begin; key = job.own.shorter[key]) {
+__device__ __noinline__ void accept_keys(const AutomatonArgs& args, i64 start, u32 key) {
+    const Verifier& verifier = args.verifier;
+    const u32 pieces = verifier.needles.errors + 1;
+    if (args.automaton.shortest) key = args.automaton.shortest[key];
+    for (; key != NO_KEY && start >= verifier.text.begin; key = args.automaton.shorter[key]) {
         if (pieces == 1) {
-            judge.report(key, start, start + judge.needles.list[key].bytes, 0);
+            verifier.report(key, start, start + verifier.needles.list[key].bytes, 0);
         } else {
-            const u32 id = key / pieces, letters = judge.needles.list[id].letters;
-            const u32 offset = judge.needles.boundary(id, letters, key % pieces, pieces);
-            take(judge, {id, offset, start, pieces});
+            const u32 id = key / pieces, letters = verifier.needles.list[id].letters;
+            const u32 offset = verifier.needles.boundary(id, letters, key % pieces, pieces);
+            verify(verifier, {id, offset, start, pieces});
         }
     }
 }
 
-KERNEL(WALK_THREADS, 2) find_keys(const __grid_constant__ Job<Keys> job) {
-    walk_keys(job, [&](i64 start, u32 key) { take_keys(job, start, key); });
+KERNEL(WALK_THREADS, 2) find_keys(const __grid_constant__ AutomatonArgs args) {
+    walk_keys(args, [&](i64 start, u32 key) { accept_keys(args, start, key); });
 }
 
 // Tallies the longest needle at each start. A few words make most hits, and their atomic additions
 // would queue up in global memory, so the first needle to claim a slot is counted in the block.
-KERNEL(WALK_THREADS, 4) count_keys(const __grid_constant__ Job<Keys> job) {
+KERNEL(WALK_THREADS, 4) count_keys(const __grid_constant__ AutomatonArgs args) {
     constexpr u32 SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS;
     __shared__ u32 owners[SLOTS], counts[SLOTS];
     for (u32 slot = threadIdx.x; slot < SLOTS; slot += WALK_THREADS) {
         owners[slot] = NO_KEY, counts[slot] = 0;
     }
 
-    walk_keys(job, [&](i64 start, u32 needle) {
-        if (!job.judge.owns(start)) return;
+    walk_keys(args, [&](i64 start, u32 needle) {
+        if (!args.verifier.owns(start)) return;
         const u32 slot = needle * SLOT_HASH >> (32 - SLOT_BITS);
         const u32 owner = atomicCAS(owners + slot, NO_KEY, needle);
         if (owner == needle || owner == NO_KEY) {
             atomicAdd(counts + slot, 1);
         } else {
-            atomicAdd(job.judge.tallies + needle, 1ull);
+            atomicAdd(args.verifier.tallies + needle, 1ull);
         }
     });
     __syncthreads();
     for (u32 slot = threadIdx.x; slot < SLOTS; slot += WALK_THREADS) {
-        if (counts[slot] != 0) atomicAdd(job.judge.tallies + owners[slot], u64(counts[slot]));
+        if (counts[slot] != 0) atomicAdd(args.verifier.tallies + owners[slot], u64(counts[slot]));
     }
 }

@@ -6,10 +6,10 @@
 // Segments are at least as long as the needle, so no byte is read by more than three threads.
 #pragma once
 
-#include "search.cuh"
+#include "tiles.cuh"
 
-struct Walk {
-    Search search;
+struct KmpArgs {
+    TiledSearch search;
     const void* table;
     i64 segment_slots;
     u32 needle;
@@ -22,7 +22,7 @@ struct Walk {
 
 // Every transition, in shared memory. The table opens with the column of each byte value. A
 // state is the offset of its row, and both are in bytes, so a step is two loads and an addition.
-struct Automaton {
+struct Dfa {
     const u8* table;
 
     DEVICE u32 step(u32 state, u32 byte) const {
@@ -47,10 +47,10 @@ template <class Entry> struct Links {
     }
 };
 
-DEVICE const u32* shared_table(const Walk& job) {
+DEVICE const u32* shared_table(const KmpArgs& args) {
     extern __shared__ u32 table[];
-    for (u32 i = threadIdx.x; i < job.table_words; i += WALK_THREADS) {
-        table[i] = static_cast<const u32*>(job.table)[i];
+    for (u32 i = threadIdx.x; i < args.table_words; i += WALK_THREADS) {
+        table[i] = static_cast<const u32*>(args.table)[i];
     }
     __syncthreads();
     return table;
@@ -81,13 +81,13 @@ DEVICE Group load_group(const Text& text, i64 at) {
     return group;
 }
 
-template <class Machine> DEVICE void walk(const Walk& job, Machine machine) {
-    const Search& search = job.search;
+template <class Machine> DEVICE void kmp(const KmpArgs& args, Machine machine) {
+    const TiledSearch& search = args.search;
     auto given_up = [&](i64 slot) { return search.steps[slot / TILE_SLOTS] == GIVEN_UP; };
 
-    // The segment, less the tiles at either end that the filter has settled.
-    i64 from = thread_index() * job.segment_slots;
-    i64 to = min(from + job.segment_slots, i64(search.tiles * TILE_SLOTS));
+    // The segment, less the tiles at either end that the filter has finished.
+    i64 from = thread_index() * args.segment_slots;
+    i64 to = min(from + args.segment_slots, i64(search.tiles * TILE_SLOTS));
     while (from < to && !given_up(from)) from = (from / TILE_SLOTS + 1) * TILE_SLOTS;
     while (from < to && !given_up(to - 1)) to = (to - 1) / TILE_SLOTS * TILE_SLOTS;
     if (from >= to) return;
@@ -99,7 +99,7 @@ template <class Machine> DEVICE void walk(const Walk& job, Machine machine) {
     i64 at = (from - search.anchor) & ~63ll;
     Group next = load_group(search.text, at);
     u64 earlier_ends = 0;
-    u32 state = job.start, count = 0;
+    u32 state = args.start, count = 0;
     bool wanted = true;
 
     for (; at - lag < to; at += 64) {
@@ -109,7 +109,7 @@ template <class Machine> DEVICE void walk(const Walk& job, Machine machine) {
 #pragma unroll
         for (u32 i = 0; i < 64; i++) {
             state = machine.step(state, byte_at(group.words, i));
-            if (state == job.accept) halves[i / 32] |= 1u << i % 32;
+            if (state == args.accept) halves[i / 32] |= 1u << i % 32;
         }
         const u64 ends = u64(halves[1]) << 32 | halves[0];
         u64 hits = earlier_ends >> shift | ends << 1 << (63 - shift);
@@ -121,7 +121,7 @@ template <class Machine> DEVICE void walk(const Walk& job, Machine machine) {
         if (!wanted) continue;
         const bool at_edge = slot < search.first_slot || slot + 64 > search.end_slot;
         if (at_edge) hits &= search.real_slots(slot);
-        if (search.marks) *reinterpret_cast<u64*>(search.marks_of(job.needle, slot)) = hits;
+        if (search.marks) *reinterpret_cast<u64*>(search.marks_of(args.needle, slot)) = hits;
         count += __popcll(hits);
         if ((slot + 64) % TILE_SLOTS == 0 || slot + 64 == to) {
             search.hits.add(slot / TILE_SLOTS, count);

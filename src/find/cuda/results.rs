@@ -1,22 +1,23 @@
 //! Hits that kernels append in any order, and the kernels of `results.cuh` that tidy them.
 
-use super::{Columns, Rows, SETS_MODULE};
+use super::launch::{SETS_MODULE, thread_for};
+use super::rows::{Columns, Rows};
 use crate::Result;
 use crate::engine::cuda::{Buffer, Grid, Queue, Span};
 use crate::find::Hit;
-use crate::find::layout::{SET_THREADS, SORTED_RUN};
+use crate::find::layout::SORTED_RUN;
 
-/// As `Pile` in `rows.cuh`.
+/// How kernels append to a [`HitBuffer`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct PileJob {
+pub(super) struct HitAppender {
     pub(super) items: u64,
     count: u64,
     capacity: u64,
 }
 
 #[repr(C)]
-struct Sort {
+struct MergeSortArgs {
     from: u64,
     to: u64,
     len: u64,
@@ -24,26 +25,27 @@ struct Sort {
 }
 
 #[repr(C)]
-struct WriteRows {
+struct WriteRowsArgs {
     hits: u64,
     len: u64,
     rows: Rows,
 }
 
 #[repr(C)]
-struct Nonzero {
+struct NonzeroArgs {
     tallies: u64,
     len: u64,
-    entries: PileJob,
+    entries: HitAppender,
 }
 
-pub(super) struct Pile {
+/// Room for hits in device memory.
+pub(super) struct HitBuffer {
     items: Buffer<Hit>,
     /// How many of them are filled, once that is known.
-    pub(super) len: usize,
+    len: usize,
 }
 
-impl Pile {
+impl HitBuffer {
     pub(super) fn new(queue: &mut Queue, capacity: usize) -> Result<Self> {
         Ok(Self { items: queue.alloc(capacity)?, len: 0 })
     }
@@ -53,12 +55,17 @@ impl Pile {
     }
 
     /// For kernels that count what they append in a zeroed `count`, whether it fits or not.
-    pub(super) fn job(&self, count: Span<'_, u64>) -> PileJob {
-        PileJob {
+    pub(super) fn appender(&self, count: Span<'_, u64>) -> HitAppender {
+        HitAppender {
             items: self.items.address(),
             count: count.address(),
             capacity: self.items.span().len() as u64,
         }
+    }
+
+    pub(super) fn set_len(&mut self, len: usize) {
+        assert!(len <= self.items.span().len(), "more hits than the buffer has room for");
+        self.len = len;
     }
 
     pub(super) fn span(&self) -> Span<'_, Hit> {
@@ -67,18 +74,18 @@ impl Pile {
 
     pub(super) fn sort(&mut self, queue: &mut Queue) -> Result<()> {
         let (len, items) = (self.len as u64, self.items.address());
-        let job = Sort { from: items, to: items, len, run: 1 };
+        let args = MergeSortArgs { from: items, to: items, len, run: 1 };
         let grid = Grid::new(self.len.div_ceil(SORTED_RUN as usize), SORTED_RUN);
         // SAFETY: the kernel reads and writes the first `len` items.
-        unsafe { queue.launch(&SETS_MODULE, c"sort_runs", grid, &job) }?;
+        unsafe { queue.launch(&SETS_MODULE, c"sort_runs", grid, &args) }?;
         if grid.blocks <= 1 {
             return Ok(());
         }
         let mut other = queue.alloc(self.len)?;
         for run in (SORTED_RUN.ilog2()..).map(|bits| 1 << bits).take_while(|&run| run < len) {
-            let job = Sort { from: self.items.address(), to: other.address(), len, run };
+            let args = MergeSortArgs { from: self.items.address(), to: other.address(), len, run };
             // SAFETY: both buffers hold `len` items, and are freed behind the kernel.
-            unsafe { queue.launch(&SETS_MODULE, c"merge_runs", thread_for(self.len), &job) }?;
+            unsafe { queue.launch(&SETS_MODULE, c"merge_runs", thread_for(self.len), &args) }?;
             std::mem::swap(&mut self.items, &mut other);
         }
         Ok(())
@@ -86,13 +93,13 @@ impl Pile {
 
     pub(super) fn into_columns(self, queue: &mut Queue, strands: &[i8]) -> Result<Columns> {
         let columns = Columns::new(queue, self.len)?;
-        let job = WriteRows {
+        let args = WriteRowsArgs {
             hits: self.items.address(),
             len: self.len as u64,
             rows: columns.rows(strands),
         };
-        // SAFETY: the pile and each column hold `len` values, and the pile is freed behind the kernel.
-        unsafe { queue.launch(&SETS_MODULE, c"write_rows", thread_for(self.len), &job) }?;
+        // SAFETY: the buffer and each column hold `len` values, and it is freed behind the kernel.
+        unsafe { queue.launch(&SETS_MODULE, c"write_rows", thread_for(self.len), &args) }?;
         Ok(columns)
     }
 }
@@ -101,23 +108,19 @@ impl Pile {
 pub(super) fn nonzero(queue: &mut Queue, tallies: Span<'_, u64>) -> Result<Vec<Hit>> {
     let mut capacity = tallies.len().min(1 << 20);
     loop {
-        let (mut pile, count) = (Pile::new(queue, capacity)?, queue.zeroed(1)?);
-        let job = Nonzero {
+        let (mut entries, count) = (HitBuffer::new(queue, capacity)?, queue.zeroed(1)?);
+        let args = NonzeroArgs {
             tallies: tallies.address(),
             len: tallies.len() as u64,
-            entries: pile.job(count.span()),
+            entries: entries.appender(count.span()),
         };
-        // SAFETY: the kernel reads `len` tallies, and stays within the pile. The download waits for it.
-        unsafe { queue.launch(&SETS_MODULE, c"list_nonzero", thread_for(tallies.len()), &job) }?;
-        pile.len = queue.download(count.span())?[0] as usize;
-        if pile.len <= capacity {
-            return queue.download(pile.span());
+        // SAFETY: the kernel reads `len` tallies, and stays within the buffer. The download waits.
+        unsafe { queue.launch(&SETS_MODULE, c"list_nonzero", thread_for(tallies.len()), &args) }?;
+        let len = queue.download(count.span())?[0] as usize;
+        if len <= capacity {
+            entries.set_len(len);
+            return queue.download(entries.span());
         }
-        capacity = pile.len;
+        capacity = len;
     }
-}
-
-/// A grid with a thread for each item.
-pub(super) fn thread_for(items: usize) -> Grid {
-    Grid::new(items.div_ceil(SET_THREADS as usize), SET_THREADS)
 }

@@ -1,48 +1,50 @@
 // The search for one literal pattern, on one strand or two.
 //
-//     filter_*    settles each tile at the speed of memory, or gives it up     (filter.cuh)
-//     walk_*      settles the tiles that were given up, in linear time         (walk.cuh)
+//     filter_*    marks a tile's hits at the speed of memory, or gives it up   (filter.cuh)
+//     kmp_*       marks those of the tiles that were given up, in linear time  (kmp.cuh)
 //     list_hits   turns their marks into ordered columns
 //
-// search.cuh has the layout. Only hits that lie whole in the text are found.
+// tiles.cuh has the layout. Only hits that lie whole in the text are found.
 #pragma once
 
+#include "../rows.cuh"
 #include "filter.cuh"
-#include "rows.cuh"
-#include "walk.cuh"
+#include "kmp.cuh"
 
 // Eight blocks leave a thread 64 registers. With fewer the filter spills, and loses a tenth.
-KERNEL(TILE_THREADS, 8) filter_long(const __grid_constant__ Filter job) {
-    filter<AlignedWords>(job);
+KERNEL(TILE_THREADS, 8) filter_long(const __grid_constant__ FilterArgs args) {
+    filter<AlignedWords>(args);
 }
 
-KERNEL(TILE_THREADS, 8) filter_short(const __grid_constant__ Filter job) {
-    filter<EverySlot<1>>(job);
+KERNEL(TILE_THREADS, 8) filter_short(const __grid_constant__ FilterArgs args) {
+    filter<EverySlot<1>>(args);
 }
 
-KERNEL(TILE_THREADS, 8) filter_short_pair(const __grid_constant__ Filter job) {
-    filter<EverySlot<2>>(job);
+KERNEL(TILE_THREADS, 8) filter_short_pair(const __grid_constant__ FilterArgs args) {
+    filter<EverySlot<2>>(args);
 }
 
-KERNEL(TILE_THREADS, 8) filter_word(const __grid_constant__ Filter job) { filter<NoScreen>(job); }
-
-KERNEL(WALK_THREADS, 2) walk_automaton(const __grid_constant__ Walk job) {
-    walk(job, Automaton{reinterpret_cast<const u8*>(shared_table(job))});
+KERNEL(TILE_THREADS, 8) filter_word(const __grid_constant__ FilterArgs args) {
+    filter<NoPrefilter>(args);
 }
 
-KERNEL(WALK_THREADS, 2) walk_short_links(const __grid_constant__ Walk job) {
-    walk(job, Links<u32>{shared_table(job)});
+KERNEL(WALK_THREADS, 2) kmp_dfa(const __grid_constant__ KmpArgs args) {
+    kmp(args, Dfa{reinterpret_cast<const u8*>(shared_table(args))});
 }
 
-KERNEL(WALK_THREADS, 2) walk_long_links(const __grid_constant__ Walk job) {
-    walk(job, Links<u64>{static_cast<const u64*>(job.table)});
+KERNEL(WALK_THREADS, 2) kmp_short_links(const __grid_constant__ KmpArgs args) {
+    kmp(args, Links<u32>{shared_table(args)});
+}
+
+KERNEL(WALK_THREADS, 2) kmp_long_links(const __grid_constant__ KmpArgs args) {
+    kmp(args, Links<u64>{static_cast<const u64*>(args.table)});
 }
 
 // The most hits of a tile that a warp lines up in shared memory: one in eight slots.
 constexpr u32 STAGED_HITS = TILE_SLOTS / 8;
 
-struct List {
-    Search search;
+struct ListHitsArgs {
+    TiledSearch search;
     u64 base;
     Rows rows;
 
@@ -96,8 +98,8 @@ struct List {
 };
 
 // A warp lists a few tiles, most of which usually have no hit.
-KERNEL(TILE_THREADS, 8) list_hits(const __grid_constant__ List job) {
-    const Search& search = job.search;
+KERNEL(TILE_THREADS, 8) list_hits(const __grid_constant__ ListHitsArgs args) {
+    const TiledSearch& search = args.search;
     const u64 first = thread_index() / WARP * LISTED_TILES, own = first + lane();
     const u32 count = lane() < LISTED_TILES && own < search.tiles ? search.hits.tiles[own] : 0;
     u32 tiles = warp_ballot(count != 0);
@@ -106,7 +108,7 @@ KERNEL(TILE_THREADS, 8) list_hits(const __grid_constant__ List job) {
     const u64 row = search.hits.before(first) + warp_scan(count) - count;
     for (; tiles != 0; tiles &= tiles - 1) {
         const u32 index = __ffs(tiles) - 1;
-        job.list_tile(first + index, from_lane(index, steps), from_lane(index, count),
+        args.list_tile(first + index, from_lane(index, steps), from_lane(index, count),
                       from_lane(index, row));
     }
 }

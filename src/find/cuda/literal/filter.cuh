@@ -2,22 +2,22 @@
 //
 // A lane takes 16 slots a step, in three stages:
 //
-//   1. A screen compares hashes of the text with those of the needle. Most steps end here.
-//   2. The window is compared exactly at each slot. That settles a needle no longer than it.
+//   1. A prefilter compares hashes of the text with those of the needle. Most steps end here.
+//   2. The window is compared exactly at each slot. That decides a needle no longer than it.
 //   3. The warp checks each candidate's whole length together.
 //
 // Those checks are paid from a credit that grows with each step. A tile that runs out of it is
-// given up to walk.cuh, so the filter's work is linear too.
+// given up to kmp.cuh, so the filter's work is linear too.
 //
 // A needle of up to four letters starts at the second stage, which costs it no more than the first.
 #pragma once
 
-#include "search.cuh"
+#include "tiles.cuh"
 
 // The steps whose loads are in flight together.
 constexpr u32 STEPS_AHEAD = 4;
 
-// A unit of credit pays for one round of a check. The walk takes about as long over a step as the
+// A unit of credit pays for one round of a check. kmp.cuh takes about as long over a step as the
 // filter does over one round, which mostly waits for its loads.
 constexpr int CREDIT_PER_STEP = 1;
 // Enough for a stray hit at the start of a tile.
@@ -28,13 +28,13 @@ struct Window {
     u32 masks[2];
 };
 
-struct Filter {
-    Search search;
+struct FilterArgs {
+    TiledSearch search;
     // For each needle in turn, `needle_words` entries: the values and the masks of four letters.
     // The first and the last entry match anything.
     const uint2* letters;
     u64 needle_words;
-    // The hashes that pass the screen.
+    // The hashes that pass the prefilter.
     const u32* hashes;
     // For each group, the tiles that were given up.
     u64* given_up;
@@ -57,21 +57,21 @@ struct Stretch {
     }
 };
 
-// The screen for short needles: the hash of the window at every slot, against each needle's.
+// The prefilter for short needles: the hash of the window at every slot, against each needle's.
 template <u32 NEEDLES> struct EverySlot {
     static constexpr bool EXISTS = true;
     u32 hashes[NEEDLES];
 
-    DEVICE EverySlot(const Filter& job) {
-        for (u32 i = 0; i < NEEDLES; i++) hashes[i] = __ldg(job.hashes + i);
+    DEVICE EverySlot(const FilterArgs& args) {
+        for (u32 i = 0; i < NEEDLES; i++) hashes[i] = __ldg(args.hashes + i);
     }
 
-    DEVICE bool passes(const Filter& job, const u32* words) const {
+    DEVICE bool passes(const FilterArgs& args, const u32* words) const {
         bool any = false;
 #pragma unroll
         for (u32 i = 0; i < 16; i++) {
-            u32 hash = word_at(words, i) * job.multipliers[0] +
-                       word_at(words, i + 4) * job.multipliers[1];
+            u32 hash = word_at(words, i) * args.multipliers[0] +
+                       word_at(words, i + 4) * args.multipliers[1];
 #pragma unroll
             for (u32 wanted : hashes) any |= hash == wanted;
         }
@@ -79,32 +79,32 @@ template <u32 NEEDLES> struct EverySlot {
     }
 };
 
-// The screen for needles with three letters before the window. However such a needle lies, one of
-// the four letters up to the anchor starts an aligned word, so only aligned words are hashed, up
+// The prefilter for needles with three letters before the window. However such a needle lies, one
+// of the four letters up to the anchor starts an aligned word, so only aligned words are hashed, up
 // to three at a time. The warp holds the needles' hashes as a perfect hash table, one entry in
 // each lane, by their top five bits.
 struct AlignedWords {
     static constexpr bool EXISTS = true;
     u32 entry;
 
-    DEVICE AlignedWords(const Filter& job) : entry(__ldg(job.hashes + lane())) {}
+    DEVICE AlignedWords(const FilterArgs& args) : entry(__ldg(args.hashes + lane())) {}
 
-    DEVICE bool passes(const Filter& job, const u32* words) const {
+    DEVICE bool passes(const FilterArgs& args, const u32* words) const {
         bool any = false;
 #pragma unroll
         for (u32 i = 0; i < 4; i++) {
-            u32 hash = words[i] * job.multipliers[0] + words[i + 1] * job.multipliers[1] +
-                       words[i + 2] * job.multipliers[2];
+            u32 hash = words[i] * args.multipliers[0] + words[i + 1] * args.multipliers[1] +
+                       words[i + 2] * args.multipliers[2];
             any |= from_lane(hash >> 27, entry) == hash;
         }
         return any;
     }
 };
 
-struct NoScreen {
+struct NoPrefilter {
     static constexpr bool EXISTS = false;
 
-    DEVICE NoScreen(const Filter&) {}
+    DEVICE NoPrefilter(const FilterArgs&) {}
 };
 
 DEVICE void load_steps(const Text& text, i64 slot, Stretch (&stretches)[STEPS_AHEAD]) {
@@ -115,16 +115,17 @@ DEVICE void load_steps(const Text& text, i64 slot, Stretch (&stretches)[STEPS_AH
     }
 }
 
-// A bit for each of the next steps from `slot` on in which something passes the screen.
-template <class Screen> DEVICE u32 screen_steps(const Filter& job, const Screen& screen, i64 slot) {
+// A bit for each of the next steps from `slot` on in which something passes the prefilter.
+template <class Prefilter>
+DEVICE u32 prefilter_steps(const FilterArgs& args, const Prefilter& prefilter, i64 slot) {
     Stretch stretches[STEPS_AHEAD];
-    load_steps(job.search.text, slot, stretches);
+    load_steps(args.search.text, slot, stretches);
     u32 steps = 0;
 #pragma unroll
     for (u32 i = 0; i < STEPS_AHEAD; i++) {
 #pragma unroll
-        for (u32& word : stretches[i].words) word &= job.common_mask;
-        if (warp_any(screen.passes(job, stretches[i].words))) steps |= 1 << i;
+        for (u32& word : stretches[i].words) word &= args.common_mask;
+        if (warp_any(prefilter.passes(args, stretches[i].words))) steps |= 1 << i;
     }
     return steps;
 }
@@ -143,12 +144,12 @@ DEVICE u32 window_matches(const Window window, const Stretch& stretch) {
 
 // Marks the hits of a needle of one word in the next steps, and adds them to the lane's `count`.
 // Returns a bit for each step that has some.
-DEVICE u32 settle_words(const Filter& job, i64 slot, u32& count) {
-    const Search& search = job.search;
+DEVICE u32 mark_words(const FilterArgs& args, i64 slot, u32& count) {
+    const TiledSearch& search = args.search;
     Stretch stretches[STEPS_AHEAD];
     load_steps(search.text, slot, stretches);
     auto matches = [&](u32 needle, u32 step) {
-        const Window& window = job.windows[needle];
+        const Window& window = args.windows[needle];
         return window_matches({{window.values[0], 0}, {window.masks[0], 0}}, stretches[step]);
     };
     u32 steps = 0;
@@ -166,27 +167,27 @@ DEVICE u32 settle_words(const Filter& job, i64 slot, u32& count) {
     return steps;
 }
 
-DEVICE bool borrow(const Filter& job, int& credit) {
-    u64 rounds = job.search.length / ROUND_BYTES;
+DEVICE bool borrow(const FilterArgs& args, int& credit) {
+    u64 rounds = args.search.length / ROUND_BYTES;
     if (rounds < TILE_STEPS * CREDIT_PER_STEP / 2) return false;
-    u64 before = lane() == 0 ? atomicAdd(job.borrowed, rounds) : 0;
-    if (from_lane(0, before) >= job.credit_limit) return false;
+    u64 before = lane() == 0 ? atomicAdd(args.borrowed, rounds) : 0;
+    if (from_lane(0, before) >= args.credit_limit) return false;
     credit += rounds;
     return true;
 }
 
 // Whether the needle lies at `at`. The whole warp asks together. The answer is void if the
 // credit is negative afterwards.
-DEVICE bool is_hit(const Filter& job, u32 needle, i64 at, int& credit) {
+DEVICE bool is_hit(const FilterArgs& args, u32 needle, i64 at, int& credit) {
     // The text is read in aligned words, and the letters are shifted to meet them.
-    const Text& text = job.search.text;
-    const u32 shift = at & 3, last = (shift + job.search.length - 1) / 4;
+    const Text& text = args.search.text;
+    const u32 shift = at & 3, last = (shift + args.search.length - 1) / 4;
     const i64 first_word = at - shift;
     if (!text.holds(first_word, first_word + 4 * (last + 1ll))) {
         credit = -1;
         return false;
     }
-    const uint2* letters = job.letters + needle * job.needle_words;
+    const uint2* letters = args.letters + needle * args.needle_words;
     auto differences = [&](u32 word) {
         word = min(word, last);
         uint2 before = __ldg(letters + word), own = __ldg(letters + word + 1);
@@ -198,7 +199,7 @@ DEVICE bool is_hit(const Filter& job, u32 needle, i64 at, int& credit) {
     // A short first round, since most candidates fail early and most needles end within it.
     if (warp_any(differences(lane()) != 0)) return false;
     for (u32 round = WARP; round <= last; round += ROUND_BYTES / 4) {
-        if (--credit < 0 && !borrow(job, credit)) return false;
+        if (--credit < 0 && !borrow(args, credit)) return false;
         u32 any = 0;
 #pragma unroll
         for (u32 i = 0; i < ROUND_BYTES / 4; i += WARP) any |= differences(round + i + lane());
@@ -208,7 +209,7 @@ DEVICE bool is_hit(const Filter& job, u32 needle, i64 at, int& credit) {
 }
 
 // Of each lane's candidates in the step that starts at `slot`, those that are hits.
-DEVICE u32 check(const Filter& job, u32 needle, i64 slot, u32 candidates, int& credit) {
+DEVICE u32 check(const FilterArgs& args, u32 needle, i64 slot, u32 candidates, int& credit) {
     u32 hits = 0, lanes = warp_ballot(candidates != 0);
     if (__popc(lanes) > credit) credit = -1;
     for (; lanes != 0; lanes &= lanes - 1) {
@@ -216,45 +217,45 @@ DEVICE u32 check(const Filter& job, u32 needle, i64 slot, u32 candidates, int& c
         for (u32 left = from_lane(owner, candidates); left != 0; left &= left - 1) {
             if (--credit < 0) return 0;
             u32 bit = __ffs(left) - 1;
-            i64 at = slot + owner * 16 + bit - job.search.anchor;
-            if (is_hit(job, needle, at, credit) && lane() == owner) hits |= 1 << bit;
+            i64 at = slot + owner * 16 + bit - args.search.anchor;
+            if (is_hit(args, needle, at, credit) && lane() == owner) hits |= 1 << bit;
         }
     }
     return hits;
 }
 
-// Marks the hits of a step that has passed the screen, and returns how many this lane has.
-DEVICE u32 settle_step(const Filter& job, i64 slot, bool at_edge, int& credit) {
-    const Search& search = job.search;
+// Marks the hits of a step that has passed the prefilter, and returns how many this lane has.
+DEVICE u32 verify_step(const FilterArgs& args, i64 slot, bool at_edge, int& credit) {
+    const TiledSearch& search = args.search;
     const Text& text = search.text;
     const i64 own = slot + lane() * 16;
-    // Read again, from the cache, which leaves the screen its registers.
+    // Read again, from the cache, which leaves the prefilter its registers.
     const Stretch stretch =
         at_edge ? Stretch::of(text.vector(own), {text.word(own + 16), text.word(own + 20)})
                 : Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
     u32 count = 0;
 #pragma unroll 1
     for (u32 needle = 0; needle < search.needles; needle++) {
-        u32 hits = window_matches(job.windows[needle], stretch);
+        u32 hits = window_matches(args.windows[needle], stretch);
         if (at_edge) hits &= search.real_slots(own);
-        if (search.length > WINDOW) hits = check(job, needle, slot, hits, credit);
+        if (search.length > WINDOW) hits = check(args, needle, slot, hits, credit);
         if (search.marks) *search.marks_of(needle, own) = hits;
         count += __popc(hits);
     }
     return count;
 }
 
-template <class Screen> DEVICE void filter(const Filter& job) {
-    const Search& search = job.search;
+template <class Prefilter> DEVICE void filter(const FilterArgs& args) {
+    const TiledSearch& search = args.search;
     const u64 warp = thread_index() / WARP;
     if (warp >= search.tiles) return;
-    // The screen's loads are unguarded, so the tiles at the ends of the text go without it. That
-    // makes them slow, so the last ones start first.
+    // The prefilter's loads are unguarded, so the tiles at the ends of the text go without it.
+    // That makes them slow, so the last ones start first.
     const u64 tile = warp < 2 ? search.tiles - 1 - warp : warp - 2;
     const i64 tile_slot = tile * TILE_SLOTS;
     const bool at_edge =
         tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
-    const Screen screen(job);
+    const Prefilter prefilter(args);
     int credit = FIRST_CREDIT;
     u32 marked_steps = 0, count = 0;
 
@@ -262,19 +263,19 @@ template <class Screen> DEVICE void filter(const Filter& job) {
     for (u32 first = 0; first < TILE_STEPS; first += STEPS_AHEAD) {
         const i64 slot = tile_slot + first * STEP_SLOTS;
         u32 steps = (1 << STEPS_AHEAD) - 1;
-        if constexpr (Screen::EXISTS) {
-            if (!at_edge) steps = screen_steps(job, screen, slot);
+        if constexpr (Prefilter::EXISTS) {
+            if (!at_edge) steps = prefilter_steps(args, prefilter, slot);
         } else if (!at_edge) {
-            marked_steps |= settle_words(job, slot, count) << first;
+            marked_steps |= mark_words(args, slot, count) << first;
             continue;
         }
         marked_steps |= steps << first;
         for (; steps != 0; steps &= steps - 1) {
-            count += settle_step(job, slot + (__ffs(steps) - 1) * STEP_SLOTS, at_edge, credit);
+            count += verify_step(args, slot + (__ffs(steps) - 1) * STEP_SLOTS, at_edge, credit);
             if (credit < 0) {
                 if (lane() != 0) return;
                 search.steps[tile] = GIVEN_UP;
-                atomicAdd(job.given_up + tile / GROUP_TILES, 1ull);
+                atomicAdd(args.given_up + tile / GROUP_TILES, 1ull);
                 return;
             }
         }

@@ -1,11 +1,11 @@
-// Looks the text up in the tables of set/seeds.rs.
+// Looks the text up in the tables of plan/seeds.rs.
 //
 // A lane packs 16 letters into a word, and asks the filter about the seeds that start among them.
 // Those reach into the next two lanes' words, so the last two lanes of a warp ask nothing. The few
 // starts that pass wait in the warp's queue, until there is one for each lane to look up.
 #pragma once
 
-#include "judge.cuh"
+#include "../verify/verifier.cuh"
 #include "warp.cuh"
 
 // Set on a seed that is a whole needle of plain bases.
@@ -17,7 +17,7 @@ struct alignas(16) Seed {
     u32 offset;
 };
 
-struct Seeds {
+struct SeedTable {
     const u32* filter;
     const u32* buckets;
     const Seed* seeds;
@@ -26,7 +26,7 @@ struct Seeds {
     u32 filter_shift;
     u32 bucket_shift;
 
-    // As `Print::starts`: a bit for each of the starts before a gram that may be a seed's.
+    // As `Fingerprint::starts`: a bit for each of the starts before a gram that may be a seed's.
     DEVICE u32 starts(u32 gram) const {
         const u32 word = __ldg(filter + (gram * SLOT_HASH >> filter_shift));
         const u32 print = (gram ^ gram >> 15) * BIT_HASH;
@@ -39,6 +39,11 @@ struct Seeds {
         return buckets +
                ((u32(letters) ^ u32(letters >> 32) * BIT_HASH) * SLOT_HASH >> bucket_shift);
     }
+};
+
+struct SeedArgs {
+    Verifier verifier;
+    SeedTable table;
 };
 
 // The low two bits of each byte of four words, side by side.
@@ -64,19 +69,19 @@ struct alignas(16) Start {
     i64 at;
 };
 
-template <bool IS_EXACT> DEVICE void look_up(const Job<Seeds>& job, Start start) {
-    const Judge& judge = job.judge;
-    const i64 end = start.at + job.own.len;
-    const u32* bucket = job.own.bucket(start.letters & ~WHOLE);
+template <bool IS_EXACT> DEVICE void look_up(const SeedArgs& args, Start start) {
+    const Verifier& verifier = args.verifier;
+    const i64 end = start.at + args.table.len;
+    const u32* bucket = args.table.bucket(start.letters & ~WHOLE);
     for (u32 index = __ldg(bucket), last = __ldg(bucket + 1); index < last; index++) {
-        const Seed seed = job.own.seeds[index];
+        const Seed seed = args.table.seeds[index];
         if ((seed.letters ^ start.letters) & ~WHOLE) continue;
         if (seed.letters & start.letters & WHOLE) {
-            judge.report(seed.needle, start.at, end, 0);
+            verifier.report(seed.needle, start.at, end, 0);
         } else if (IS_EXACT) {
-            judge.compare(seed.needle, start.at - seed.offset);
-        } else if (judge.text.holds(start.at, end)) {
-            take(judge, {seed.needle, seed.offset, start.at, judge.needles.errors + 1});
+            verifier.compare(seed.needle, start.at - seed.offset);
+        } else if (verifier.text.holds(start.at, end)) {
+            verify(verifier, {seed.needle, seed.offset, start.at, verifier.needles.errors + 1});
         }
     }
 }
@@ -94,13 +99,13 @@ struct Neighbours {
     }
 };
 
-template <bool IS_EXACT> DEVICE void search_seeds(const Job<Seeds>& job) {
+template <bool IS_EXACT> DEVICE void search_seeds(const SeedArgs& args) {
     __shared__ Start queues[SET_THREADS / WARP][2 * WARP];
     Start* queue = queues[threadIdx.x / WARP];
     u32 queued = 0;
 
-    const Text& text = job.judge.text;
-    const Seeds& table = job.own;
+    const Text& text = args.verifier.text;
+    const SeedTable& table = args.table;
     const u64 mask = (1ull << 2 * table.len) - 1;
     const i64 step = thread_count() / WARP * SEED_LANES * 16;
     i64 at = (thread_index() / WARP * SEED_LANES + lane()) * 16;
@@ -126,19 +131,19 @@ template <bool IS_EXACT> DEVICE void search_seeds(const Job<Seeds>& job) {
             if (queued < WARP) continue;
             queued -= WARP;
             __syncwarp();
-            look_up<IS_EXACT>(job, queue[queued + lane()]);
+            look_up<IS_EXACT>(args, queue[queued + lane()]);
             __syncwarp();
         }
     }
     __syncwarp();
-    if (lane() < queued) look_up<IS_EXACT>(job, queue[lane()]);
+    if (lane() < queued) look_up<IS_EXACT>(args, queue[lane()]);
 }
 
-// The judge needs many registers. With more blocks, the loop would spill around its call.
-KERNEL(SET_THREADS, 2) find_seeds(const __grid_constant__ Job<Seeds> job) {
-    search_seeds<false>(job);
+// The verifier needs many registers. With more blocks, the loop would spill around its call.
+KERNEL(SET_THREADS, 2) find_seeds(const __grid_constant__ SeedArgs args) {
+    search_seeds<false>(args);
 }
 
-KERNEL(SET_THREADS, 5) find_exact_seeds(const __grid_constant__ Job<Seeds> job) {
-    search_seeds<true>(job);
+KERNEL(SET_THREADS, 5) find_exact_seeds(const __grid_constant__ SeedArgs args) {
+    search_seeds<true>(args);
 }

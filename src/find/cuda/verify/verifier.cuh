@@ -1,13 +1,13 @@
-// Settles the candidates of the filters, a thread each, by the rules of cpu/judge.rs.
+// Verifies the candidates of the filters, a thread each, by the rules of cpu/verify/mod.rs.
 //
 // Places count from the text's origin. Only hits that start in the owned range are kept. With
-// edits, a candidate only marks cells as suspects, for `judge_suspects` in edits.cuh.
+// edits, a candidate only marks bins, for `verify_bins` in edits.cuh.
 #pragma once
 
+#include "../rows.cuh"
 #include "layout.cuh"
 #include "letters.cuh"
 #include "myers.cuh"
-#include "rows.cuh"
 
 struct alignas(16) Needle {
     u32 at;
@@ -19,10 +19,10 @@ struct alignas(16) Needle {
         return letter == NO_LETTER || (letter < 32 && (stops >> letter & 1));
     }
 
-    DEVICE u32 cell_width() const { return 1u << (32 - __clz(max(letters, LEAST_CELL) - 1)); }
+    DEVICE u32 bin_width() const { return 1u << (32 - __clz(max(letters, LEAST_BIN) - 1)); }
 };
 
-struct Needles {
+struct NeedleTable {
     const Needle* list;
     const u8* bytes;
     const u16* codes;
@@ -57,17 +57,17 @@ struct Candidate {
     u32 pieces;
 };
 
-struct Judge {
+struct Verifier {
     Text text;
     i64 own_begin;
     i64 own_end;
     // The offset of the origin in the whole text.
     u64 base;
-    Needles needles;
-    Masks masks;
-    Pile hits;
-    Pile suspects;
-    // If there are any, hits are counted here and not piled up.
+    NeedleTable needles;
+    PeqTable peq;
+    HitAppender hits;
+    HitAppender bins;
+    // If there are any, hits are counted here and not appended.
     u64* tallies;
 
     DEVICE Letters letters() const { return {text, needles.is_wide != 0}; }
@@ -83,8 +83,8 @@ struct Judge {
     }
 
     DEVICE void advance(Column& column, u32 first_word, u32 letter) const {
-        const u32 symbol = masks.symbol(letter);
-        column.step(0, [&](u32 word) { return masks.get(first_word + word, symbol); });
+        const u32 symbol = peq.symbol(letter);
+        column.step(0, [&](u32 word) { return peq.get(first_word + word, symbol); });
     }
 
     // An exact needle of one-byte letters needs few registers, so a filter can do without a call.
@@ -127,7 +127,7 @@ struct Judge {
         report(id, start, at, errors);
     }
 
-    DEVICE void suspect(Candidate candidate) const {
+    DEVICE void mark_bins(Candidate candidate) const {
         const u32 id = candidate.needle, most = needles.errors;
         const Needle needle = needles.list[id];
         // Where a hit through this place may start, and where it may end.
@@ -147,27 +147,21 @@ struct Judge {
             for (i64 at = backwards ? last : from; column.cost > most;) {
                 const u32 letter = window.read(at, backwards);
                 if (letter == NO_LETTER) return;
-                advance(column, masks.first_words[id], letter);
+                advance(column, peq.first_words[id], letter);
             }
         }
-        const i64 width = needle.cell_width();
-        for (i64 cell = first & -width; cell <= last; cell += width) {
-            suspects.push({u64(cell), 0, id, 0});
+        const i64 width = needle.bin_width();
+        for (i64 bin = first & -width; bin <= last; bin += width) {
+            bins.push({u64(bin), 0, id, 0});
         }
     }
 };
 
 // A call, to keep the filters' loops short.
-__device__ __noinline__ void take(const Judge& judge, Candidate candidate) {
-    if (judge.masks.masks) {
-        judge.suspect(candidate);
+__device__ __noinline__ void verify(const Verifier& verifier, Candidate candidate) {
+    if (verifier.peq.masks) {
+        verifier.mark_bins(candidate);
     } else {
-        judge.count_mismatches(candidate);
+        verifier.count_mismatches(candidate);
     }
 }
-
-// The parameter of a kernel that serves the judge.
-template <class Own> struct Job {
-    Judge judge;
-    Own own;
-};
