@@ -1,72 +1,22 @@
 //! The options of a comparison.
 
-use super::Aligner;
-use super::planes::Coding;
-use crate::names::names;
+use super::edit::{Coding, EditDistance};
+use super::pairs::Criteria;
+use super::{Algorithm, Aligner, Mode};
 use crate::{Alphabet, Error, Result, Strands};
 
-/// How much of the target must be aligned. All of the query always is.
-///
-/// It parses from and prints as `global`, `prefix` or `infix`.
-///
-/// ```
-/// use lanework::Engine;
-/// use lanework::align::{Aligner, Mode};
-///
-/// let distance = |mode| {
-///     Aligner::builder().mode(mode).build()?.distance(&Engine::auto(), "a kitten!", "kitten")
-/// };
-/// assert_eq!(distance(Mode::Global)?, Some(3));
-/// assert_eq!(distance(Mode::Prefix)?, Some(2));
-/// assert_eq!(distance("infix".parse()?)?, Some(0));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Mode {
-    /// All of it.
-    #[default]
-    Global,
-    /// Some start of it: its tail is free.
-    Prefix,
-    /// Some stretch of it: both of its ends are free.
-    Infix,
+impl Default for Aligner {
+    fn default() -> Self {
+        Self::builder().build().expect("the default options agree")
+    }
 }
 
-/// The method that fills the matrix. All give the same results.
-///
-/// It parses from and prints as `auto`, `needleman-wunsch` or `masek-paterson`.
-///
-/// ```
-/// use lanework::Engine;
-/// use lanework::align::{Aligner, Algorithm};
-///
-/// let aligner = Aligner::builder().algorithm(Algorithm::MasekPaterson).build()?;
-/// assert_eq!(aligner.distance(&Engine::auto(), "kitten", "sitting")?, Some(3));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Algorithm {
-    /// The fastest, on any device.
-    #[default]
-    Auto,
-    /// The plain dynamic program, on the CPU and in global mode. An alignment takes two bits for
-    /// each cell of the matrix, and is refused when that exceeds the engine's memory.
-    NeedlemanWunsch,
-    /// Table look-ups for blocks of cells, also known as the Four Russians' method, on the CPU and
-    /// in global mode. An alignment takes two bytes for nine cells, or is refused likewise.
-    MasekPaterson,
+impl Aligner {
+    /// Starts from the default options.
+    pub fn builder() -> AlignerBuilder {
+        AlignerBuilder::default()
+    }
 }
-
-names!(Mode, "mode", Global = "global", Prefix = "prefix", Infix = "infix");
-names!(
-    Algorithm,
-    "algorithm",
-    Auto = "auto",
-    NeedlemanWunsch = "needleman-wunsch",
-    MasekPaterson = "masek-paterson",
-);
 
 /// The options of an [`Aligner`].
 ///
@@ -157,7 +107,8 @@ impl AlignerBuilder {
                 "{algorithm} has only the global mode, not {mode}"
             )));
         }
-        let limit = self.max_distance.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
-        Ok(Aligner { coding: Coding { alphabet, ignore_case }, mode, limit, strands, algorithm })
+        let bound = self.max_distance.and_then(|bound| bound.try_into().ok()).unwrap_or(usize::MAX);
+        let cost = EditDistance { coding: Coding { alphabet, ignore_case }, mode, algorithm };
+        Ok(Aligner { cost, criteria: Criteria::new(bound, alphabet, strands) })
     }
 }

@@ -1,8 +1,8 @@
 // Edit distances and alignments. Each of the three methods has its header, which explains it.
 
-#include "cuda/bands.cuh"
-#include "cuda/dense.cuh"
-#include "cuda/strips.cuh"
+#include "edit/cuda/bands.cuh"
+#include "edit/cuda/dense.cuh"
+#include "edit/cuda/strips.cuh"
 
 #define BANDS(words) KERNEL(THREADS, 1) bands_##words(Bands job) { solve_band<words>(job); }
 BANDS(1) BANDS(2) BANDS(4) BANDS(8)

@@ -23,7 +23,7 @@ pub(super) const STRIP_COLUMNS: u32 = LANE_WORDS * 32 * 32;
 /// The tiles from one saved row of a strip to the next, which tracing holds in shared memory.
 pub(super) const CHECKPOINT_TILES: u32 = 32;
 
-/// The bit of an [`Edit`](super::edits::Edit) that makes it a run.
+/// The bit of an [`Edit`](super::cigar::Edit) that makes it a run.
 pub(super) const RUN: u32 = 0x8000_0000;
-/// The largest count that an [`Edit`](super::edits::Edit) holds.
+/// The largest count that an [`Edit`](super::cigar::Edit) holds.
 pub(super) const MOST_MATCHES: u32 = 0x1fff_ffff;

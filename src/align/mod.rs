@@ -25,36 +25,31 @@
 //! # Ok::<(), lanework::Error>(())
 //! ```
 
-mod batches;
-mod block;
 mod builder;
-mod classic;
-mod cpu;
-mod cuda;
-mod edits;
-mod job;
+mod cigar;
+mod edit;
 mod layout;
-mod masek_paterson;
-mod matrix;
 mod meter;
-mod planes;
-pub(crate) mod reference;
+mod mode;
+mod pairs;
 mod results;
 mod sequences;
-mod short;
-mod task;
 #[cfg(test)]
 mod tests;
 
-pub use builder::{Algorithm, AlignerBuilder, Mode};
-pub use results::{Alignment, Distances, Operation};
-pub use sequences::{Pairs, Sequences};
+pub use builder::AlignerBuilder;
+pub use cigar::Operation;
+pub use edit::Algorithm;
+pub use mode::Mode;
+pub use pairs::Pairs;
+pub use results::{Alignment, Distances};
+pub use sequences::Sequences;
 
 use crate::engine::Schedule;
-use crate::{Column, Engine, Input, Result, Strands};
-pub(crate) use batches::Batches;
+use crate::{Column, Engine, Input, Result};
+use edit::EditDistance;
 pub(crate) use meter::{Meter, Report};
-use planes::Coding;
+use pairs::Criteria;
 pub(crate) use results::Found;
 #[cfg(test)]
 pub(crate) use tests::replay;
@@ -82,25 +77,11 @@ pub(crate) use tests::replay;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Aligner {
-    coding: Coding,
-    mode: Mode,
-    limit: usize,
-    strands: Strands,
-    algorithm: Algorithm,
-}
-
-impl Default for Aligner {
-    fn default() -> Self {
-        Self::builder().build().expect("the default options agree")
-    }
+    cost: EditDistance,
+    criteria: Criteria,
 }
 
 impl Aligner {
-    /// Starts from the default options.
-    pub fn builder() -> AlignerBuilder {
-        AlignerBuilder::default()
-    }
-
     /// The distance of one pair, or `None` if it is above the greatest allowed. Many pairs are
     /// faster in one call of [`Self::distances`], and far faster unless one side of each has at most
     /// 64 letters.
@@ -111,9 +92,11 @@ impl Aligner {
         query: impl Into<Input<'a>>,
     ) -> Result<Option<u64>> {
         let (target, query) = (target.into(), query.into());
-        if let Some(distance) = short::distance(self, engine, [target, query]) {
+        if matches!(self.criteria.strands, [0 | 1])
+            && let Some(distance) = self.cost.of_short_pair(engine, [target, query])
+        {
             engine.monitor().check()?;
-            return Ok((distance <= self.limit).then_some(distance as u64));
+            return Ok((distance <= self.criteria.bound).then_some(distance as u64));
         }
         let (target, query) = (Sequences::one(target), Sequences::one(query));
         let parts = self.all_parts(engine, Pairs::zip(&target, &query), Batches::distances)?;
@@ -208,9 +191,10 @@ impl Aligner {
         queries: &Sequences<'_>,
     ) -> Result<Column<u32>> {
         let pairs = Pairs::all(targets, queries);
-        let (schedule, bytes) = (self.algorithm.schedule(engine)?, pairs.bytes());
+        let (schedule, bytes) = (self.cost.algorithm.schedule(engine)?, pairs.bytes());
         let meter = Meter::new(&schedule, Some(bytes));
-        matrix::fill(self, &schedule, &pairs, &|share| meter.reach(&schedule, 0..bytes, share))
+        let report = |share| meter.reach(&schedule, 0..bytes, share);
+        pairs::matrix(&self.cost, self.criteria, &schedule, &pairs, &report)
     }
 
     fn all_parts<'a, R>(
@@ -229,7 +213,7 @@ impl Aligner {
         next: Next<'a, R>,
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<R>>>> + Send + use<'a, R>> {
         let mut batches = Some(Batches::new(self, pairs)?);
-        let (schedule, bytes) = (self.algorithm.schedule(engine)?, pairs.bytes());
+        let (schedule, bytes) = (self.cost.algorithm.schedule(engine)?, pairs.bytes());
         let meter = Meter::new(&schedule, Some(bytes));
         Ok(std::iter::from_fn(move || {
             let report = |share| meter.reach(&schedule, 0..bytes, share);
@@ -244,6 +228,15 @@ impl Aligner {
     }
 }
 
+/// How far an [`Aligner`] has come with a set of pairs.
+pub(crate) type Batches<'a> = pairs::Batches<'a, EditDistance>;
+
+impl<'a> Batches<'a> {
+    pub(crate) fn new(aligner: &'a Aligner, pairs: Pairs<'a>) -> Result<Self> {
+        Self::with_cost(&aligner.cost, aligner.criteria, pairs)
+    }
+}
+
 /// One of the two ways to take a batch.
 type Next<'a, R> = fn(&mut Batches<'a>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
 
@@ -254,6 +247,6 @@ fn join<T>(parts: Vec<Vec<T>>) -> Vec<T> {
 }
 
 fn columns(pairs: &Pairs<'_>, parts: &[Vec<Found>]) -> Result<Distances> {
-    let resident = job::resident([pairs.targets.letters(), pairs.queries.letters()]);
-    Distances::new(parts, resident.map(|resident| resident.gpu.queue()).transpose()?.as_mut())
+    let mut queue = pairs.resident().map(|resident| resident.gpu.queue()).transpose()?;
+    Distances::new(parts, queue.as_mut())
 }

@@ -4,8 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::edits::{Edit, unpack};
-use super::task::Answer;
+use super::cigar::{Edit, Operation, unpack};
 use crate::engine::cuda::Queue;
 use crate::{Column, Element, Result};
 
@@ -14,6 +13,7 @@ use crate::{Column, Element, Result};
 pub(crate) struct Found {
     pub(crate) target: usize,
     pub(crate) query: usize,
+    /// What the pair costs. The lower, the better.
     pub(crate) distance: usize,
     pub(crate) strand: i8,
     pub(crate) is_primary: bool,
@@ -95,35 +95,6 @@ impl Distances {
     }
 }
 
-/// One column of an alignment.
-///
-/// ```
-/// use lanework::Engine;
-/// use lanework::align::{Aligner, Operation::*};
-///
-/// let alignment = Aligner::default().alignment(&Engine::auto(), "flaw", "lawn")?.unwrap();
-/// assert!(alignment.operations().eq([(Deletion, 1), (Match, 3), (Insertion, 1)]));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Operation {
-    /// Two equal letters, `=` in a CIGAR.
-    Match,
-    /// Two different letters, `X`.
-    Mismatch,
-    /// A letter of the target alone, `D`.
-    Deletion,
-    /// A letter of the query alone, `I`.
-    Insertion,
-}
-
-impl Operation {
-    /// In the order of their numbers.
-    pub(super) const ALL: [Self; 4] =
-        [Self::Match, Self::Mismatch, Self::Deletion, Self::Insertion];
-}
-
 /// The edits that turn a stretch of a target into a query, or into its reverse complement.
 ///
 /// Positions and lengths count letters, so in text they are no byte offsets. Up to some thousands
@@ -145,17 +116,26 @@ impl Operation {
 #[derive(Clone)]
 pub struct Alignment {
     pub(crate) found: Found,
-    span: Range<usize>,
+    pub(super) path: Path,
+}
+
+/// What a traceback finds: the span of each sequence that is aligned, and the edits between them.
+#[derive(Clone)]
+pub(crate) struct Path {
+    pub(super) target: Range<usize>,
+    pub(super) query: Range<usize>,
     /// Those of a whole block of pairs, and this one's place among them.
-    edits: Arc<Vec<Edit>>,
-    own: Range<usize>,
+    pub(super) edits: Arc<Vec<Edit>>,
+    pub(super) own: Range<usize>,
+}
+
+impl Path {
+    fn steps(&self) -> impl Iterator<Item = (Operation, u64)> + '_ {
+        unpack(&self.edits[self.own.clone()])
+    }
 }
 
 impl Alignment {
-    pub(super) fn new(found: Found, answer: Answer, edits: &Arc<Vec<Edit>>) -> Self {
-        Self { found, span: answer.start..answer.end, edits: Arc::clone(edits), own: answer.edits }
-    }
-
     /// The target's number, from 0.
     pub fn target(&self) -> u64 {
         self.found.target as u64
@@ -183,17 +163,40 @@ impl Alignment {
 
     /// The first letter of the target that is aligned, from 0.
     pub fn start(&self) -> u64 {
-        self.span.start as u64
+        self.path.target.start as u64
     }
 
     /// The letter of the target after the last that is aligned.
     pub fn end(&self) -> u64 {
-        self.span.end as u64
+        self.path.target.end as u64
+    }
+
+    /// The first letter of the query that is aligned, from 0. It counts in the query as that was
+    /// given, whatever the strand. Every [`Mode`](super::Mode) aligns the whole query, so it is 0.
+    ///
+    /// ```
+    /// use lanework::Engine;
+    /// use lanework::align::{Aligner, Mode};
+    ///
+    /// let aligner = Aligner::builder().mode(Mode::Infix).build()?;
+    /// let alignment = aligner.alignment(&Engine::auto(), "a naive idea", "naïve")?.unwrap();
+    /// assert_eq!(alignment.start()..alignment.end(), 2..7);
+    /// assert_eq!(alignment.query_start()..alignment.query_end(), 0..5);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn query_start(&self) -> u64 {
+        self.path.query.start as u64
+    }
+
+    /// The letter of the query after the last that is aligned, which in every mode is the query's
+    /// length. [`Self::query_start`] has an example.
+    pub fn query_end(&self) -> u64 {
+        self.path.query.end as u64
     }
 
     /// Each run of one operation, with its length.
     pub fn operations(&self) -> impl Iterator<Item = (Operation, u64)> + '_ {
-        runs(unpack(&self.edits[self.own.clone()]))
+        runs(self.path.steps())
     }
 
     /// The CIGAR in M, I and D. It is empty when nothing is aligned.
@@ -209,14 +212,14 @@ impl Alignment {
     /// The number of equal letters that are aligned.
     #[cfg(feature = "files")]
     pub(crate) fn matches(&self) -> u64 {
-        let steps = unpack(&self.edits[self.own.clone()]);
+        let steps = self.path.steps();
         steps.map(|(operation, len)| if operation == Operation::Match { len } else { 0 }).sum()
     }
 
     /// The runs of a CIGAR.
     pub(crate) fn letters(&self, is_extended: bool) -> impl Iterator<Item = (u8, u64)> + '_ {
         let letters = if is_extended { b"=XDI" } else { b"MMDI" };
-        let steps = unpack(&self.edits[self.own.clone()]);
+        let steps = self.path.steps();
         runs(steps.map(|(operation, len)| (letters[operation as usize], len)))
     }
 }
@@ -235,7 +238,8 @@ fn runs<T: Copy + Eq>(steps: impl Iterator<Item = (T, u64)>) -> impl Iterator<It
 
 impl PartialEq for Alignment {
     fn eq(&self, other: &Self) -> bool {
-        (self.found, &self.span) == (other.found, &other.span)
+        self.found == other.found
+            && (&self.path.target, &self.path.query) == (&other.path.target, &other.path.query)
             && self.operations().eq(other.operations())
     }
 }
@@ -250,7 +254,8 @@ impl fmt::Debug for Alignment {
             .field("distance", &self.distance())
             .field("strand", &self.strand())
             .field("is_primary", &self.is_primary())
-            .field("span", &self.span)
+            .field("span", &self.path.target)
+            .field("query_span", &self.path.query)
             .field("cigar", &self.extended_cigar())
             .finish()
     }

@@ -1,9 +1,8 @@
-//! Batches of sequences, and the pairs that are to be made of them.
+//! Sequences that lie end to end in one array.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::planes::Packed;
 use crate::engine::Place;
 use crate::{Error, Input, Result};
 
@@ -102,6 +101,13 @@ impl<T: AsRef<[u8]>> FromIterator<T> for Sequences<'_> {
     }
 }
 
+/// Sequences that follow one another in `letters`, the first starting at `offsets[0]`.
+#[derive(Clone, Copy)]
+pub(super) struct Packed<'a, Letters = &'a [u8]> {
+    pub(super) letters: Letters,
+    pub(super) offsets: &'a [u64],
+}
+
 impl<'a> Packed<'_, Input<'a>> {
     /// The letters, which are copied if they are on a GPU.
     pub(super) fn on_host(&self) -> Result<Cow<'a, [u8]>> {
@@ -109,77 +115,5 @@ impl<'a> Packed<'_, Input<'a>> {
             Place::Host(letters) => letters.into(),
             Place::Device(letters) => letters.queue()?.download(letters.span)?.into(),
         })
-    }
-}
-
-/// Which targets are compared with which queries. Results are ordered by query and then by target.
-///
-/// ```
-/// use lanework::Engine;
-/// use lanework::align::{Aligner, Pairs, Sequences};
-///
-/// let names: Sequences = ["Meyer", "Smith", "Meier", "Smyth"].into_iter().collect();
-/// let nearest = Aligner::default().distances(&Engine::auto(), Pairs::among(&names).top(1))?;
-/// assert_eq!(nearest.targets().to_host()?, [2, 3, 0, 1]);
-/// let others = Sequences::from_iter(["Maier", "Smit", "Mayer", "Smythe"]);
-/// let count = |pairs| Aligner::default().distances(&Engine::auto(), pairs).map(|all| all.len());
-/// assert_eq!((count(Pairs::zip(&names, &others))?, count(Pairs::all(&names, &others))?), (4, 16));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct Pairs<'a> {
-    pub(super) targets: &'a Sequences<'a>,
-    pub(super) queries: &'a Sequences<'a>,
-    pub(super) shape: Shape,
-    pub(super) top: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
-    /// Each query has one target: its like, or the only one.
-    Zip,
-    All,
-    Among,
-}
-
-impl<'a> Pairs<'a> {
-    /// Each query with the target of the same number. A side that has one sequence goes with every
-    /// sequence of the other. Other unequal counts are an error of the operation.
-    pub fn zip(targets: &'a Sequences<'a>, queries: &'a Sequences<'a>) -> Self {
-        let shape = if queries.len() == 1 && targets.len() != 1 { Shape::All } else { Shape::Zip };
-        Self { targets, queries, shape, top: None }
-    }
-
-    /// Each query with every target.
-    pub fn all(targets: &'a Sequences<'a>, queries: &'a Sequences<'a>) -> Self {
-        let shape = if targets.len() == 1 { Shape::Zip } else { Shape::All };
-        Self { targets, queries, shape, top: None }
-    }
-
-    /// Each sequence, as the query, with every earlier one; under [`Self::top`] with every other.
-    pub fn among(sequences: &'a Sequences<'a>) -> Self {
-        Self { targets: sequences, queries: sequences, shape: Shape::Among, top: None }
-    }
-
-    /// Keeps only each query's `count` nearest targets, the nearest first and ties by target.
-    pub fn top(self, count: usize) -> Self {
-        Self { top: Some(count), ..self }
-    }
-
-    pub(super) fn bytes(&self) -> u64 {
-        [self.targets, self.queries].iter().map(|side| side.bytes(0..side.len()) as u64).sum()
-    }
-
-    /// The stretches of `targets` that a query goes with, unless the shape is `Zip`.
-    pub(super) fn partners(&self, query: usize, targets: &Range<usize>) -> [Range<usize>; 2] {
-        let within = |target: usize| target.clamp(targets.start, targets.end);
-        match (self.shape, self.top) {
-            (Shape::Among, Some(_)) => {
-                [targets.start..within(query), within(query + 1)..targets.end]
-            }
-            (Shape::Among, None) => [targets.start..within(query), targets.end..targets.end],
-            _ => [targets.clone(), targets.end..targets.end],
-        }
     }
 }

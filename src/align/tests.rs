@@ -2,9 +2,10 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 
+use super::edit::reference;
 use super::*;
 use crate::testing::{config, engines, gpu};
-use crate::{Alphabet, Device, Error, Monitor};
+use crate::{Alphabet, Device, Error, Monitor, Strands};
 
 const MODES: [Mode; 3] = [Mode::Global, Mode::Prefix, Mode::Infix];
 
@@ -540,7 +541,7 @@ fn planted_gaps_stay_whole() {
 fn a_long_query_among_short_ones_leaves_the_dense_kernel() {
     let mut breeder = Breeder::dna(2);
     let [targets, mut queries] = breeder.sides(20, 3, 50);
-    queries.insert(1, breeder.fresh(block::LONGEST_DENSE_QUERY + 1));
+    queries.insert(1, breeder.fresh(edit::LONGEST_DENSE_QUERY + 1));
     let cells = (0..4).flat_map(|query| (0..20).map(move |target| [target, query]));
     let expected: Vec<u32> =
         cells.map(|pair| DNA.expect(pair, [&targets, &queries]).unwrap().2 as u32).collect();

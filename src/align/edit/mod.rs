@@ -1,0 +1,216 @@
+//! What a pair costs in edits, each of which counts 1.
+//!
+//! The sequences of a block are coded as bit [`planes`], and a solver for the CPU, for a GPU or for
+//! a classic method then gives each pair to the kernel that is cheapest for it.
+
+mod algorithm;
+mod block;
+mod classic;
+mod cpu;
+mod cuda;
+mod masek_paterson;
+mod planes;
+pub(super) mod reference;
+mod short;
+mod task;
+mod trace;
+
+pub use algorithm::Algorithm;
+pub(super) use planes::Coding;
+#[cfg(test)]
+pub(super) use task::LONGEST_DENSE_QUERY;
+
+use std::borrow::Cow;
+
+use super::Mode;
+use super::pairs::{Cost, FAR, Pairs, Sides, Workers};
+use super::sequences::Packed;
+use crate::alphabet::reverse_complement;
+use crate::engine::cuda::{Buffer, Queue};
+use crate::{Engine, Error, Input, Result, Stage};
+use block::{EditBlock, above};
+use classic::Classic;
+use cpu::Cpu;
+use cuda::Cuda;
+use planes::{Planes, Stretch, mirror};
+use task::{Answers, LIMIT_GROWTH, Solver, Task};
+
+/// The Levenshtein distance, and how it is computed.
+#[derive(Clone, Debug)]
+pub(crate) struct EditDistance {
+    pub(super) coding: Coding,
+    pub(super) mode: Mode,
+    pub(super) algorithm: Algorithm,
+}
+
+impl Cost for EditDistance {
+    type Cell = u32;
+    type Block<'a> = EditBlock<'a>;
+
+    /// Rows of distances are 32 bits wide.
+    fn check_crossed(&self, pairs: &Pairs<'_>) -> Result<()> {
+        if pairs.longest().iter().any(|&len| len >= FAR as usize) {
+            return Err(Error::invalid(
+                "where a query has several targets, each must be below 4 GiB",
+            ));
+        }
+        Ok(())
+    }
+
+    fn most_workers(&self, engine: &Engine, pairs: &Pairs<'_>, traces: bool) -> usize {
+        if self.algorithm == Algorithm::Auto {
+            return engine.threads();
+        }
+        let [target, query] = pairs.longest();
+        engine.memory() / self.algorithm.memory(target, query, traces).max(1)
+    }
+
+    fn trial_bounds(&self, longest_query: usize) -> impl Iterator<Item = usize> {
+        /// Among shorter sequences, measuring every pair costs little more than ruling it out.
+        const SHORTEST_FOR_GUESSES: usize = 4096;
+        /// The first guess at the distance of a query's nearest targets is one edit in so many letters.
+        const FIRST_GUESS: usize = 64;
+
+        let first = (longest_query >= SHORTEST_FOR_GUESSES).then_some(longest_query / FIRST_GUESS);
+        std::iter::successors(first, |bound| Some(bound * LIMIT_GROWTH))
+            .take_while(move |&bound| bound < longest_query / 2)
+    }
+
+    fn with_block<T>(
+        &self,
+        workers: &Workers<'_>,
+        sides: Sides<'_>,
+        outputs: usize,
+        mut work: impl FnMut(&mut EditBlock<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (engine, mode) = (workers.engine(), self.mode);
+        let mut run = |solver: &mut dyn Solver, stretches: &[Vec<Stretch>]| {
+            work(&mut EditBlock { mode, solver, targets: &stretches[0], queries: &stretches[1..] })
+        };
+        let bytes = (sides.bytes() + outputs) as u64;
+        if let Some(resident) = sides.resident().filter(|_| self.algorithm == Algorithm::Auto) {
+            return engine.beside(resident, bytes, |queue| {
+                let (planes, stretches) = match cuda::encode(queue, self.coding, sides)? {
+                    Some(coded) => coded,
+                    None => {
+                        let (planes, stretches) = self.encode(engine, sides)?;
+                        (cuda::upload(queue, &planes)?, stretches)
+                    }
+                };
+                run(&mut self.cuda(workers, queue, &planes), &stretches)
+            });
+        }
+
+        workers.schedule.either(bytes, |queue| {
+            let monitor = engine.monitor();
+            if let Some(queue) = queue {
+                let (planes, stretches) = monitor.time(Stage::Transfer, || {
+                    let (planes, stretches) = self.encode(engine, sides)?;
+                    Ok((cuda::upload(queue, &planes)?, stretches))
+                })?;
+                let solver = &mut self.cuda(workers, queue, &planes);
+                return monitor.time(Stage::Kernel, || run(solver, &stretches));
+            }
+            let (planes, stretches) = self.encode(engine, sides)?;
+            let offer = |seconds, task: Task, answers: &mut Answers| {
+                workers.schedule.offer(
+                    seconds,
+                    (task.target.len + task.query.len) as u64,
+                    |queue| {
+                        let planes = cuda::upload(queue, &planes)?;
+                        self.cuda(workers, queue, &planes).solve(vec![task], answers)
+                    },
+                )
+            };
+            // The other half is for the letters, the results and the tables of seeds.
+            let memory = engine.memory() / workers.count / 2;
+            match self.algorithm {
+                Algorithm::Auto => {
+                    // A thread that waited for others to help would take up another batch meanwhile.
+                    let engine = if workers.threads < workers.count {
+                        &engine.on_this_thread()
+                    } else {
+                        engine
+                    };
+                    let (planes, report) = (&planes, workers.within_pair);
+                    run(
+                        &mut Cpu { engine, planes, mode, memory, offer: &offer, report },
+                        &stretches,
+                    )
+                }
+                algorithm => run(&mut Classic { engine, planes: &planes, algorithm }, &stretches),
+            }
+        })
+    }
+
+    fn resident_matrix(
+        &self,
+        engine: &Engine,
+        sides: Sides<'_>,
+        bound: usize,
+    ) -> Result<Option<Buffer<u32>>> {
+        let home = sides.resident().filter(|_| self.algorithm == Algorithm::Auto);
+        let Some(home) = home else { return Ok(None) };
+        engine.beside(home, sides.bytes() as u64, |queue| {
+            cuda::matrix(engine.monitor(), queue, self.coding, self.mode, sides, above(bound))
+        })
+    }
+}
+
+impl EditDistance {
+    /// The distance of one pair, if it is so short that no block is worth setting up.
+    #[inline]
+    pub(super) fn of_short_pair(&self, engine: &Engine, pair: [Input<'_>; 2]) -> Option<usize> {
+        let suits = (self.mode, self.algorithm) == (Mode::Global, Algorithm::Auto);
+        if suits { short::distance(self.coding, engine, pair) } else { None }
+    }
+
+    fn cuda<'q>(
+        &self,
+        workers: &Workers<'q>,
+        queue: &'q mut Queue,
+        planes: &'q cuda::Planes,
+    ) -> Cuda<'q> {
+        /// Leaves most of the card to the other buffers, and to its other users.
+        const SHARE: usize = 8;
+        /// Binds only under a chunk size that is set low, to cut small pairs as it does huge ones.
+        const MOST_CHUNKS: usize = 2048;
+
+        let share = queue.gpu().memory() / SHARE / workers.count;
+        let memory = share.min(workers.schedule.chunk_size_on(true).saturating_mul(MOST_CHUNKS));
+        Cuda {
+            monitor: workers.engine().monitor(),
+            queue,
+            planes,
+            mode: self.mode,
+            memory,
+            workers: workers.count,
+            report: workers.within_pair,
+        }
+    }
+
+    /// The planes, and where the targets and each strand of the queries lie in them.
+    fn encode(
+        &self,
+        engine: &Engine,
+        Sides { targets, queries, strands }: Sides<'_>,
+    ) -> Result<(Planes, Vec<Vec<Stretch>>)> {
+        let (target_letters, forward) = (targets.on_host()?, queries.on_host()?);
+        let on_strand = |&strand: &i8| match strand {
+            -1 => Cow::Owned(reverse_complement(&forward)),
+            _ => Cow::Borrowed(&*forward),
+        };
+        let query_letters: Vec<Cow<'_, [u8]>> = strands.iter().map(on_strand).collect();
+        let mut parts = vec![Packed { letters: &*target_letters, offsets: targets.offsets }];
+        parts.extend(
+            query_letters
+                .iter()
+                .map(|letters| Packed { letters: &**letters, offsets: queries.offsets }),
+        );
+        let (planes, mut stretches) = Planes::new(engine.level(), self.coding, &parts);
+        if strands.contains(&-1) {
+            mirror(stretches.last_mut().expect("a strand"));
+        }
+        Ok((planes, stretches))
+    }
+}

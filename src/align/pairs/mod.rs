@@ -1,0 +1,23 @@
+//! Which pairs are compared, and which of them are kept.
+//!
+//! This half pairs targets with queries, cuts the pairs into blocks for the threads, chooses between
+//! a query's strands, and applies the bound and the top N. What a pair costs it learns through
+//! [`Cost`] alone.
+
+mod batches;
+mod cost;
+mod matrix;
+mod pairing;
+mod select;
+mod strands;
+mod tiling;
+mod workers;
+
+pub(super) use batches::Batches;
+pub(super) use cost::{Block, Candidate, Cost};
+pub(super) use matrix::matrix;
+pub use pairing::Pairs;
+pub(super) use pairing::Sides;
+pub(super) use select::{Criteria, FAR, Row, Selection};
+pub(super) use strands::best_costs;
+pub(super) use workers::Workers;

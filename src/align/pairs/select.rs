@@ -1,0 +1,129 @@
+//! Which pairs are kept: those within a bound, and among them each query's top N.
+
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use super::pairing::Pairs;
+use crate::align::Found;
+use crate::{Alphabet, Strands};
+
+/// In a [`Row`], a pair that is above the bound or was not asked for.
+pub(in crate::align) const FAR: u32 = u32::MAX;
+
+/// What every pair is held to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Criteria {
+    /// The greatest cost that is kept.
+    pub(in crate::align) bound: usize,
+    /// The strands of a query that are tried, as results name them, the forward one first.
+    pub(in crate::align) strands: &'static [i8],
+}
+
+impl Criteria {
+    pub(in crate::align) fn new(bound: usize, alphabet: Alphabet, strands: Strands) -> Self {
+        let strands: &[i8] = match strands {
+            _ if alphabet != Alphabet::Dna => &[0],
+            Strands::Forward => &[1],
+            Strands::Reverse => &[-1],
+            Strands::Both => &[1, -1],
+        };
+        Self { bound, strands }
+    }
+}
+
+/// One query's cost with each target of a block, and the place of each pair's better strand.
+pub(in crate::align) struct Row<'a> {
+    pub(in crate::align) query: usize,
+    pub(in crate::align) costs: &'a [u32],
+    pub(in crate::align) strands: &'a [u8],
+}
+
+/// What to keep of one block, in which each query has several targets.
+pub(crate) struct Selection<'a> {
+    pub(in crate::align) criteria: Criteria,
+    pub(super) pairs: &'a Pairs<'a>,
+    /// The block's sequences, by their numbers among all.
+    pub(super) targets: Range<usize>,
+    pub(super) queries: Range<usize>,
+    /// Counts so many more survivors, and says whether the batch still holds them all.
+    pub(super) has_room: &'a (dyn Fn(usize) -> bool + Sync),
+}
+
+impl Selection<'_> {
+    /// The targets that a query goes with. Both are numbered within the block.
+    pub(in crate::align) fn partners(&self, query: usize) -> [Range<usize>; 2] {
+        let partners = self.pairs.partners(self.queries.start + query, &self.targets);
+        partners.map(|some| some.start - self.targets.start..some.end - self.targets.start)
+    }
+
+    /// Appends the survivors of a row, for a method that does not select in its kernel. Once this
+    /// returns `false` the batch has overflowed and will be redone, so further rows are of no use.
+    pub(in crate::align) fn scan(&self, row: Row<'_>, survivors: &mut Vec<Found>) -> bool {
+        let (before, bound) = (survivors.len(), self.criteria.bound.min(FAR as usize - 1));
+        select(row.costs, self.partners(row.query), bound as u32, self.pairs.top, |target| {
+            survivors.push(Found {
+                target: self.targets.start + target,
+                query: self.queries.start + row.query,
+                distance: row.costs[target] as usize,
+                strand: self.criteria.strands[usize::from(row.strands[target])],
+                is_primary: false,
+            });
+        });
+        survivors.len() == before || (self.has_room)(survivors.len() - before)
+    }
+}
+
+/// Gives `keep` the places among `partners` whose cost is within `bound` and among the `top`.
+fn select(
+    costs: &[u32],
+    partners: [Range<usize>; 2],
+    bound: u32,
+    top: Option<usize>,
+    mut keep: impl FnMut(usize),
+) {
+    // Few costs pass, so most stretches of this length are dismissed by a vector comparison.
+    const STRETCH: usize = 32;
+
+    let (mut nearest, mut cutoff) = (BinaryHeap::new(), bound + 1);
+    for some in partners {
+        for (start, stretch) in some.clone().step_by(STRETCH).zip(costs[some].chunks(STRETCH)) {
+            if !stretch.iter().fold(false, |passes, &cost| passes | (cost < cutoff)) {
+                continue;
+            }
+            for (target, &cost) in (start..).zip(stretch) {
+                match top {
+                    _ if cost >= cutoff => {}
+                    None => keep(target),
+                    Some(top) => {
+                        nearest.push((cost, target));
+                        if nearest.len() > top {
+                            nearest.pop();
+                        }
+                        cutoff = nearest
+                            .peek()
+                            .filter(|_| nearest.len() == top)
+                            .map_or(cutoff, |worst| worst.0);
+                    }
+                }
+            }
+        }
+    }
+    nearest.into_iter().for_each(|(_, target)| keep(target));
+}
+
+/// Joins the survivors of the blocks of some queries, and marks each query's nearest target.
+pub(super) fn merge(blocks: &[Vec<Found>], top: Option<usize>) -> Vec<Found> {
+    let mut found = blocks.concat();
+    if let Some(top) = top {
+        found.sort_unstable_by_key(|pair| (pair.query, pair.distance, pair.target));
+        let of_each_query = found.chunk_by(|a, b| a.query == b.query);
+        found = of_each_query.flat_map(|pairs| pairs.iter().take(top)).copied().collect();
+    } else {
+        found.sort_by_key(|pair| pair.query);
+    }
+    for pairs in found.chunk_by_mut(|a, b| a.query == b.query) {
+        pairs.iter_mut().min_by_key(|pair| pair.distance).expect("no chunk is empty").is_primary =
+            true;
+    }
+    found
+}
