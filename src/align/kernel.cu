@@ -4,17 +4,17 @@
 #include "edit/cuda/dense.cuh"
 #include "edit/cuda/strips.cuh"
 
-#define BANDS(words) KERNEL(THREADS, 1) bands_##words(Bands job) { solve_band<words>(job); }
+#define BANDS(words) KERNEL(THREADS, 1) bands_##words(BandArgs args) { solve_band<words>(args); }
 BANDS(1) BANDS(2) BANDS(4) BANDS(8)
 
-#define DENSE(words) KERNEL(THREADS, 1) dense_##words(Dense job) { solve_dense<words>(job); }
+#define DENSE(words) KERNEL(THREADS, 1) dense_##words(DenseArgs args) { solve_dense<words>(args); }
 DENSE(1) DENSE(2) DENSE(4) DENSE(5) DENSE(8) DENSE(10) DENSE(16) DENSE(24) DENSE(32)
 
-KERNEL(THREADS, 1) strips(Strips job) { solve_strips(job); }
+KERNEL(THREADS, 1) strips(StripArgs args) { solve_strips(args); }
 
-KERNEL(WARP, 1) traces(Traces job) { trace_strips(job); }
+KERNEL(WARP, 1) traces(TraceArgs args) { trace_strips(args); }
 
-struct Encode {
+struct EncodeArgs {
     const u8* letters;
     u64 len;
     // The symbol of each byte.
@@ -26,13 +26,13 @@ struct Encode {
 };
 
 // Turns resident letters into planes, a letter for each thread.
-KERNEL(THREADS, 1) encode(Encode job) {
+KERNEL(THREADS, 1) encode(EncodeArgs args) {
     const u64 at = thread_index();
-    const u64 source = job.is_reversed ? job.len - 1 - at : at;
-    const u32 symbol = at < job.len ? job.symbols[job.letters[source]] : 0;
-    u32* word = job.words + at / BITS;
-    for (u32 bits = job.bits; bits; bits &= bits - 1, word += job.stride) {
+    const u64 source = args.is_reversed ? args.len - 1 - at : at;
+    const u32 symbol = at < args.len ? args.symbols[args.letters[source]] : 0;
+    u32* word = args.words + at / BITS;
+    for (u32 bits = args.bits; bits; bits &= bits - 1, word += args.stride) {
         const u32 plane = warp_ballot(symbol & bits & -bits);
-        if (lane() == 0 && at < job.len) *word = plane;
+        if (lane() == 0 && at < args.len) *word = plane;
     }
 }

@@ -17,7 +17,7 @@ use crate::engine::simd::{LANES, equal, load, low_bits, prefetch, set_bits};
 pub(super) const MARGIN: usize = 4096;
 
 /// The letters that one load holds wherever they start in its first byte.
-pub(super) const GLANCE: usize = 56;
+pub(super) const LOAD_LETTERS: usize = 56;
 
 /// The bits that tell A, C, G and T apart in ASCII, and those that tell N from them too.
 const BASE_BITS: u32 = 0b0110;
@@ -90,7 +90,7 @@ impl Coding {
 
 /// What a set of symbols holds, as far as it decides their planes.
 #[derive(Clone, Copy)]
-pub(super) struct Census {
+pub(super) struct SymbolSummary {
     in_any: u32,
     in_all: u32,
     has_n: bool,
@@ -98,15 +98,15 @@ pub(super) struct Census {
     has_other: bool,
 }
 
-impl Census {
+impl SymbolSummary {
     const EMPTY: Self = Self { in_any: 0, in_all: u32::MAX, has_n: false, has_other: false };
 
     pub(super) fn of(symbols: impl Iterator<Item = u32>) -> Self {
-        symbols.fold(Self::EMPTY, |census, symbol| Self {
-            in_any: census.in_any | symbol,
-            in_all: census.in_all & symbol,
-            has_n: census.has_n | (symbol == u32::from(b'N')),
-            has_other: census.has_other | !b"ACGTN".map(u32::from).contains(&symbol),
+        symbols.fold(Self::EMPTY, |summary, symbol| Self {
+            in_any: summary.in_any | symbol,
+            in_all: summary.in_all & symbol,
+            has_n: summary.has_n | (symbol == u32::from(b'N')),
+            has_other: summary.has_other | !b"ACGTN".map(u32::from).contains(&symbol),
         })
     }
 
@@ -114,7 +114,7 @@ impl Census {
     fn of_bytes<S: Simd>(simd: S, coding: Coding, parts: &[Packed<'_>]) -> Self {
         // Each of these letters at the place of its low four bits, and no byte at its own else.
         let bases = u8x64::block_splat(u8x16::from_slice(simd, b"?A?CT??G??????N."));
-        let mut census = Self::EMPTY;
+        let mut summary = Self::EMPTY;
         for &Packed { letters, .. } in parts.iter().filter(|part| !part.letters.is_empty()) {
             let first = u8x64::splat(simd, coding.symbol(letters[0]));
             let (mut in_any, mut in_all, mut others) = (first, first, u8x64::splat(simd, 0));
@@ -128,12 +128,12 @@ impl Census {
                 in_all &= symbols;
                 others |= symbols ^ bases.swizzle_dyn_within_blocks(symbols & 0x0f);
             }
-            census.in_any |= u32::from(in_any.to_array().into_iter().fold(0, |a, b| a | b));
-            census.in_all &= u32::from(in_all.to_array().into_iter().fold(!0, |a, b| a & b));
-            census.has_other |= others.reduce_max() > 0;
+            summary.in_any |= u32::from(in_any.to_array().into_iter().fold(0, |a, b| a | b));
+            summary.in_all &= u32::from(in_all.to_array().into_iter().fold(!0, |a, b| a & b));
+            summary.has_other |= others.reduce_max() > 0;
         }
-        census.has_n = census.in_any & BASE_OR_N_BITS & !BASE_BITS != 0;
-        census
+        summary.has_n = summary.in_any & BASE_OR_N_BITS & !BASE_BITS != 0;
+        summary
     }
 
     pub(super) fn is_ascii(self) -> bool {
@@ -177,16 +177,16 @@ impl Planes {
         coding: Coding,
         parts: &[Packed<'_>],
     ) -> (Self, Vec<Vec<Stretch>>) {
-        let census = dispatch!(level, simd => Census::of_bytes(simd, coding, parts));
-        if coding.alphabet == Alphabet::Text && !census.is_ascii() {
+        let summary = dispatch!(level, simd => SymbolSummary::of_bytes(simd, coding, parts));
+        if coding.alphabet == Alphabet::Text && !summary.is_ascii() {
             return Self::of_text(parts);
         }
         let (starts, stride) = lay_out(parts.iter().map(|part| part.letters.len()));
-        let mut planes = Self::blank(census.bits(), stride);
+        let mut planes = Self::blank(summary.bits(), stride);
         for (part, start) in parts.iter().zip(&starts) {
             let words = &mut planes.words[start / 64..];
             // The bases' bits are the same in either case, and in U as in T.
-            dispatch!(level, simd => match census.bits() {
+            dispatch!(level, simd => match summary.bits() {
                 BASE_BITS => spread(simd, Coding::PLAIN, part.letters, BASE_BITS, words, stride),
                 bits => spread(simd, coding, part.letters, bits, words, stride),
             });
@@ -205,7 +205,7 @@ impl Planes {
         };
         let all =
             parts.iter().flat_map(|part| texts(part).flat_map(|text| decode(&part.letters[text])));
-        let bits = Census::of(all).bits();
+        let bits = SymbolSummary::of(all).bits();
         let bytes = parts.iter().map(|part| part.letters.len()).sum();
         let mut planes = Self::blank(bits, lay_out([bytes].into_iter()).1);
 
@@ -242,10 +242,10 @@ impl Planes {
     }
 
     #[inline(always)]
-    pub(super) fn glances(&self) -> Glances<'_> {
+    pub(super) fn bytes(&self) -> PlaneBytes<'_> {
         const { assert!(cfg!(target_endian = "little")) };
         let (bytes, len): (&[u8], _) = (bytemuck::cast_slice(&self.words), 8 * self.stride);
-        Glances { low: &bytes[..len], high: &bytes[len..][..len], bytes }
+        PlaneBytes { low: &bytes[..len], high: &bytes[len..][..len], bytes }
     }
 
     pub(super) fn codes(&self, sequence: Stretch) -> Vec<u32> {
@@ -254,16 +254,16 @@ impl Planes {
     }
 }
 
-/// The planes as bytes, from which one load gives [`GLANCE`] letters at any place.
+/// The planes as bytes, from which one load gives [`LOAD_LETTERS`] letters at any place.
 #[derive(Clone, Copy)]
-pub(super) struct Glances<'a> {
+pub(super) struct PlaneBytes<'a> {
     bytes: &'a [u8],
     /// The first two planes.
     low: &'a [u8],
     high: &'a [u8],
 }
 
-impl Glances<'_> {
+impl PlaneBytes<'_> {
     /// Past the margin its bits mean nothing.
     #[inline(always)]
     pub(super) fn bits(self, plane: usize, at: usize) -> u64 {

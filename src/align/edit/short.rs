@@ -55,16 +55,17 @@ fn of_text(shorter: &str, longer: &str) -> Option<usize> {
     Some(steps(len, longer.chars().map(places)))
 }
 
-/// `rows` has, for each letter of one sequence, its places among the `len` letters of the other.
+/// `rows` has `Eq` for each letter of one sequence: its places among the `len` letters of the
+/// other.
 #[inline(always)]
 fn steps(len: usize, rows: impl Iterator<Item = u64>) -> usize {
-    let (mut plus, mut minus, mut first_cell) = (u64::MAX, 0, 0);
-    for equal in rows {
-        let sure = equal | minus;
-        let level = ((sure & plus).wrapping_add(plus) ^ plus) | sure;
-        let (rose, fell) = ((minus | !(level | plus)) << 1 | 1, (level & plus) << 1);
-        (plus, minus, first_cell) = (fell | !(level | rose), level & rose, first_cell + 1);
+    let (mut pv, mut mv, mut first_cell) = (u64::MAX, 0, 0);
+    for eq in rows {
+        let xv = eq | mv;
+        let d0 = ((xv & pv).wrapping_add(pv) ^ pv) | xv;
+        let (ph, mh) = ((mv | !(d0 | pv)) << 1 | 1, (d0 & pv) << 1);
+        (pv, mv, first_cell) = (mh | !(d0 | ph), d0 & ph, first_cell + 1);
     }
     let cells = crate::engine::simd::low_bits(len);
-    first_cell + (plus & cells).count_ones() as usize - (minus & cells).count_ones() as usize
+    first_cell + (pv & cells).count_ones() as usize - (mv & cells).count_ones() as usize
 }

@@ -107,7 +107,8 @@ impl Task {
         Band { first, width, proof: proof as usize }
     }
 
-    pub(super) fn judge(&mut self, mode: Mode, band: Band, cost: usize) -> Verdict {
+    /// Says what this cost in a band proves, and prepares the next try if one is needed.
+    pub(super) fn verify(&mut self, mode: Mode, band: Band, cost: usize) -> Verdict {
         if cost <= band.proof.min(self.limit) {
             return Verdict::Exact;
         }

@@ -6,7 +6,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::planes::{GLANCE, Planes};
+use super::planes::{LOAD_LETTERS, Planes};
 use super::task::{Answer, Task};
 use crate::align::cigar::Edit;
 use crate::align::layout::{MOST_MATCHES, RUN};
@@ -112,14 +112,17 @@ impl Trace {
     fn slide(&mut self, planes: &Planes) {
         loop {
             let (target, query) = (self.origins[0] + self.column, self.origins[1] + self.row);
-            let differences =
-                planes.glances().differences(planes.count, target - GLANCE, query - GLANCE);
-            let equal =
-                (differences << (64 - GLANCE) | 1 << (63 - GLANCE)).leading_zeros() as usize;
+            let differences = planes.bytes().differences(
+                planes.count,
+                target - LOAD_LETTERS,
+                query - LOAD_LETTERS,
+            );
+            let equal = (differences << (64 - LOAD_LETTERS) | 1 << (63 - LOAD_LETTERS))
+                .leading_zeros() as usize;
             let equal = equal.min(self.row).min(self.column);
             (self.row, self.column) = (self.row - equal, self.column - equal);
             self.matches += equal;
-            if equal < GLANCE {
+            if equal < LOAD_LETTERS {
                 return;
             }
         }

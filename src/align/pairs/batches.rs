@@ -1,8 +1,8 @@
 //! Gives the results of a set of pairs in order, a bounded batch at a time.
 //!
 //! Where a query has several targets, a batch holds all the blocks of its queries. Each block
-//! returns only its survivors, which are then merged by query. Their alignments are traced last, for
-//! the pairs that were kept.
+//! returns only its survivors, which are then merged by query. Their alignments are traced last,
+//! for the pairs that were kept.
 
 use std::collections::VecDeque;
 use std::ops::Range;

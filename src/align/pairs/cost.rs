@@ -2,8 +2,8 @@
 //!
 //! A *cost* is a number by which pairs are ranked, the lowest first, and a *bound* is the greatest
 //! cost that is of interest. Nothing here adds costs or relates them to lengths, so a score can
-//! serve as one once it is subtracted from a constant. Each call takes a whole block of pairs, which
-//! leaves an implementation free to choose its device and its kernels.
+//! serve as one once it is subtracted from a constant. Each call takes a whole block of pairs,
+//! which leaves an implementation free to choose its device and its kernels.
 
 use super::pairing::{Pairs, Sides};
 use super::select::{Criteria, Selection};

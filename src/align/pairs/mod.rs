@@ -1,8 +1,8 @@
 //! Which pairs are compared, and which of them are kept.
 //!
-//! This half pairs targets with queries, cuts the pairs into blocks for the threads, chooses between
-//! a query's strands, and applies the bound and the top N. What a pair costs it learns through
-//! [`Cost`] alone.
+//! This half pairs targets with queries, cuts the pairs into blocks for the threads, chooses
+//! between a query's strands, and applies the bound and the top N. It learns what a pair costs
+//! through [`Cost`] alone.
 
 mod batches;
 mod cost;

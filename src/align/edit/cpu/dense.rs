@@ -1,11 +1,11 @@
 //! Many short targets against each query: whole matrices, a target in each vector lane.
 //!
-//! The targets are dealt out to the lanes once, and each query's letters are spread into masks
+//! The targets are transposed into the lanes once, and each query's letters are spread into masks
 //! once, so a pair costs nothing but its rows.
 
 use fearless_simd::{prelude::*, u32x16};
 
-use super::lanes::{BITS, Dealt, LANES};
+use super::lanes::{BITS, LANES, Transposed};
 use super::myers::{Deltas, step};
 use crate::align::Mode;
 use crate::align::edit::planes::{Planes, Stretch};
@@ -30,17 +30,17 @@ pub(super) fn rows<S: Simd>(
     row: &mut dyn FnMut(&[u32]),
 ) {
     let zero = u32x16::splat(simd, 0);
-    let (mut groups, mut dealt) = (Vec::new(), Dealt::new());
+    let (mut groups, mut transposed) = (Vec::new(), Transposed::new());
     for targets in targets.chunks(LANES) {
         let words = targets.iter().map(|target| target.len.div_ceil(BITS)).fold(1, usize::max);
         let mut lengths = zero;
-        dealt.resize(simd, planes, words);
+        transposed.resize(simd, planes, words);
         for (lane, target) in targets.iter().enumerate() {
             lengths[lane] = target.len as u32;
-            dealt.deal(planes, lane, target.start, words);
+            transposed.set_lane(planes, lane, target.start, words);
         }
         let letters = (0..words * planes.count)
-            .map(|at| dealt.plane(at % planes.count, at / planes.count)[0]);
+            .map(|at| transposed.plane(at % planes.count, at / planes.count)[0]);
         groups.push(Group { lengths, letters: letters.collect(), words });
     }
 

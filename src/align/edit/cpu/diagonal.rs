@@ -8,7 +8,7 @@
 //! That halves the work, and makes the difference in length almost free. Within a layer the cost
 //! rises towards the last cell's diagonal, so each layer is filled from both sides inwards.
 
-use crate::align::edit::planes::{GLANCE, Glances, Planes};
+use crate::align::edit::planes::{LOAD_LETTERS, PlaneBytes, Planes};
 use crate::align::edit::task::{Answer, Answers, Task};
 use crate::align::edit::trace::Trace;
 use crate::align::{Mode, Operation};
@@ -28,7 +28,7 @@ const BLANK_LAYERS: usize = 2;
 
 /// The layers of one pair, reused from pair to pair.
 #[derive(Default)]
-pub(super) struct Fronts {
+pub(super) struct Wavefronts {
     rows: Vec<i32>,
     /// Where each layer has the last cell's diagonal.
     middles: Vec<usize>,
@@ -39,8 +39,8 @@ pub(super) fn may_suit(task: &Task) -> bool {
     task.query.len >= FEWEST_ROWS && task.query.len + task.target.len <= i32::MAX as usize
 }
 
-impl Fronts {
-    /// Settles a global task if that is likely to take no more than so many cells of four bytes,
+impl Wavefronts {
+    /// Solves a global task if that is likely to take no more than so many cells of four bytes,
     /// and says whether it did.
     #[inline(always)]
     pub(super) fn solve(
@@ -62,8 +62,8 @@ impl Fronts {
 
         for layer in 0..=task.limit - least {
             let reached = match planes.count {
-                2 => self.advance(planes.glances(), 2, task, layer),
-                count => self.advance(planes.glances(), count, task, layer),
+                2 => self.advance(planes.bytes(), 2, task, layer),
+                count => self.advance(planes.bytes(), count, task, layer),
             };
             if reached == rows {
                 self.answer(planes, task, least + layer, answers);
@@ -94,7 +94,13 @@ impl Fronts {
 
     /// Adds a layer, and returns the row that it reaches on the last cell's diagonal.
     #[inline(always)]
-    fn advance(&mut self, letters: Glances<'_>, planes: usize, task: &Task, layer: usize) -> usize {
+    fn advance(
+        &mut self,
+        letters: PlaneBytes<'_>,
+        planes: usize,
+        task: &Task,
+        layer: usize,
+    ) -> usize {
         let [below, above] = self.add_layer(task, layer);
         let [.., older, old, new] = self.middles[..] else { unreachable!("two layers are blank") };
         let (rows, query) = (task.query.len, task.query.start);
@@ -159,7 +165,7 @@ impl Fronts {
 /// target's and the query's letter in row 0, where the diagonal may lie left of the planes.
 #[inline(always)]
 fn slide(
-    letters: Glances<'_>,
+    letters: PlaneBytes<'_>,
     planes: usize,
     origins: [usize; 2],
     mut row: usize,
@@ -169,10 +175,10 @@ fn slide(
         let equal = letters
             .differences(planes, origins[0].wrapping_add(row), origins[1] + row)
             .trailing_zeros() as usize;
-        if equal < GLANCE {
+        if equal < LOAD_LETTERS {
             return (row + equal).min(last) as i32;
         }
-        row += GLANCE;
+        row += LOAD_LETTERS;
         if row >= last {
             return last as i32;
         }

@@ -4,7 +4,7 @@
 //! through it by one bit a row, and no cell outside the band is computed (Hyyrö 2003):
 //!
 //! ```text
-//!   row 1   . . b0 b1 b2 b3 . . .      Columns before the first are imagined, at a cost of
+//!   row 1   . . b0 b1 b2 b3 . . .      Columns before the first are padding, at a cost of
 //!   row 2   . . .  b0 b1 b2 b3 . .     row - column, which any letters there bear out. Lanes
 //!   row 3   . . .  .  b0 b1 b2 b3 .    whose query has ended stand still.
 //! ```
@@ -19,7 +19,7 @@ use std::ops::Range;
 
 use fearless_simd::{mask32x16, prelude::*, u32x16};
 
-use super::myers::{Deltas, Valley, settle, turn};
+use super::myers::{Deltas, End, d0_ph_mh, pv_mv};
 use crate::align::edit::planes::Planes;
 use crate::align::edit::task::{Answer, Answers, Band, Task, Verdict};
 use crate::align::edit::trace::Trace;
@@ -41,8 +41,8 @@ pub(super) struct Lanes<'a, S: Simd> {
     planes: &'a Planes,
     mode: Mode,
     /// A target's first bit is its band's in row 1.
-    targets: Dealt<S>,
-    queries: Dealt<S>,
+    targets: Transposed<S>,
+    queries: Transposed<S>,
     more: Vec<u32x16<S>>,
     lengths: u32x16<S>,
     band: Vec<Deltas<u32x16<S>>>,
@@ -69,8 +69,8 @@ impl<'a, S: Simd> Lanes<'a, S> {
             simd,
             planes,
             mode,
-            targets: Dealt::new(),
-            queries: Dealt::new(),
+            targets: Transposed::new(),
+            queries: Transposed::new(),
             more: Vec::new(),
             lengths: u32x16::splat(simd, 0),
             band: Vec::new(),
@@ -83,7 +83,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
         }
     }
 
-    /// Tries each task of a group in a band of `words`. Those that it does not settle go to
+    /// Tries each task of a group in a band of `words`. Those that it does not solve go to
     /// `retries`.
     #[inline(always)]
     pub(super) fn run(
@@ -118,7 +118,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
 
         for (lane, &(mut task)) in group.iter().enumerate() {
             let answer = self.answer(lane, &task, bands[lane]);
-            match task.judge(self.mode, bands[lane], answer.distance) {
+            match task.verify(self.mode, bands[lane], answer.distance) {
                 Verdict::Exact => answers.list[task.id] = Some(answer),
                 Verdict::TooFar => {}
                 Verdict::Retry => retries.push(task),
@@ -127,7 +127,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
         self.trace(group, &bands, answers);
     }
 
-    /// Deals the letters out to the lanes, and sets each band to row 0.
+    /// Transposes the letters into the lanes, and sets each band to row 0.
     #[inline(always)]
     fn load(&mut self, group: &[Task], bands: &[Band; LANES], chunks: usize, words: usize) {
         let (planes, zero) = (self.planes, u32x16::splat(self.simd, 0));
@@ -138,18 +138,18 @@ impl<'a, S: Simd> Lanes<'a, S> {
         for (lane, (task, band)) in group.iter().zip(bands).enumerate() {
             let chunks = task.query.len.div_ceil(BITS);
             let start = task.target.start.wrapping_add_signed(band.first);
-            self.targets.deal(planes, lane, start, chunks + words);
-            self.queries.deal(planes, lane, task.query.start, chunks);
+            self.targets.set_lane(planes, lane, start, chunks + words);
+            self.queries.set_lane(planes, lane, task.query.start, chunks);
             self.lengths[lane] = task.query.len as u32;
         }
 
         (self.open, self.costs) = (0..words, bands.map(|band| -band.first));
-        let mut imagined = u32x16::from_fn(self.simd, |lane| -bands[lane].first as u32);
+        let mut padding = u32x16::from_fn(self.simd, |lane| -bands[lane].first as u32);
         self.band.clear();
         for _ in 0..words {
-            let whole = imagined.simd_ge(BITS as u32);
-            let real = whole.select(zero, !zero << imagined);
-            imagined = imagined.saturating_sub(BITS as u32);
+            let whole = padding.simd_ge(BITS as u32);
+            let real = whole.select(zero, !zero << padding);
+            padding = padding.saturating_sub(BITS as u32);
             let plus = if self.mode == Mode::Infix { zero } else { real };
             self.band.push(Deltas { plus, minus: !real });
         }
@@ -174,10 +174,10 @@ impl<'a, S: Simd> Lanes<'a, S> {
     /// Closes the words at the edges through which no path can reach its end within its limit.
     #[inline(always)]
     fn narrow(&mut self, group: &[Task], bands: &[Band; LANES]) {
-        while self.open.len() > 1 && self.is_hopeless(group, bands, self.open.end - 1, -1) {
+        while self.open.len() > 1 && self.can_prune(group, bands, self.open.end - 1, -1) {
             self.open.end -= 1;
         }
-        while self.open.len() > 1 && self.is_hopeless(group, bands, self.open.start + 1, 1) {
+        while self.open.len() > 1 && self.can_prune(group, bands, self.open.start + 1, 1) {
             self.costs = std::array::from_fn(|lane| self.cost(lane, self.open.start + 1));
             self.open.start += 1;
         }
@@ -187,9 +187,9 @@ impl<'a, S: Simd> Lanes<'a, S> {
     /// more gaps than its limit has left. So the end's own diagonal always stays open.
     ///
     /// A cost never falls along a diagonal, and neighbours in a row differ by one at most. Hence
-    /// all cells further out or further down are hopeless too.
+    /// all cells further out or further down can be pruned too.
     #[inline(always)]
-    fn is_hopeless(&self, group: &[Task], bands: &[Band], word: usize, inward: isize) -> bool {
+    fn can_prune(&self, group: &[Task], bands: &[Band], word: usize, inward: isize) -> bool {
         group.iter().zip(bands).enumerate().all(|(lane, (task, band))| {
             let gaps = inward * (task.excess() - band.first - (word * BITS) as isize);
             gaps > 0 && (self.cost(lane, word) + gaps) as usize > task.limit
@@ -223,18 +223,18 @@ impl<'a, S: Simd> Lanes<'a, S> {
         let mut column = (task.query.len + self.open.start * BITS) as isize + band.first;
         let mut cost = self.costs[lane];
         let last = (task.target.len as isize).min(column + (self.open.len() * BITS) as isize - 1);
-        // Imagined columns cost more than column 0, so they never win.
-        let mut valley = Valley { cost, column };
+        // Columns of padding cost more than column 0, so they never win.
+        let mut best = End { cost, column };
         for word in self.open.clone() {
             let row = self.deltas(lane, word);
             let count = ((last - column) as usize).min(BITS);
             if self.mode != Mode::Global {
-                valley.scan(cost, column, row, count);
+                best.scan(cost, column, row, count);
             }
             cost += row.sum(low_bits(count));
             column += count as isize;
         }
-        let end = if self.mode == Mode::Global { Valley { cost, column } } else { valley };
+        let end = if self.mode == Mode::Global { End { cost, column } } else { best };
         Answer::new(end.cost as usize, end.column as usize)
     }
 
@@ -276,18 +276,18 @@ impl<'a, S: Simd> Lanes<'a, S> {
     }
 }
 
-/// Letters that have been dealt out to the lanes, one plane after the other.
-pub(super) struct Dealt<S: Simd> {
+/// Letters with a sequence in each lane, one plane after the other.
+pub(super) struct Transposed<S: Simd> {
     vectors: Vec<u32x16<S>>,
     stride: usize,
 }
 
-impl<S: Simd> Dealt<S> {
+impl<S: Simd> Transposed<S> {
     pub(super) fn new() -> Self {
         Self { vectors: Vec::new(), stride: 0 }
     }
 
-    /// Makes room for so many words in each lane. What they hold until they are dealt is of no use.
+    /// Makes room for so many words in each lane. What they hold until they are set is of no use.
     #[inline(always)]
     pub(super) fn resize(&mut self, simd: S, planes: &Planes, words: usize) {
         self.stride = words.next_multiple_of(2);
@@ -295,7 +295,7 @@ impl<S: Simd> Dealt<S> {
     }
 
     #[inline(always)]
-    pub(super) fn deal(&mut self, planes: &Planes, lane: usize, start: usize, words: usize) {
+    pub(super) fn set_lane(&mut self, planes: &Planes, lane: usize, start: usize, words: usize) {
         for (plane, vectors) in self.vectors.chunks_exact_mut(self.stride).enumerate() {
             let pairs = vectors[..words.next_multiple_of(2)].as_chunks_mut().0;
             for ([low, high], bits) in pairs.iter_mut().zip(planes.words_from(plane, start)) {
@@ -313,14 +313,14 @@ impl<S: Simd> Dealt<S> {
 
 /// All ones in the lanes that have this bit set.
 #[inline(always)]
-fn spread<S: Simd>(word: u32x16<S>, bit: u32) -> u32x16<S> {
+fn broadcast_bit<S: Simd>(word: u32x16<S>, bit: u32) -> u32x16<S> {
     ((word << (31 - bit)).cast_signed() >> 31).cast_unsigned()
 }
 
 /// The rows of one word of the queries.
 struct Rows<'a, S: Simd> {
-    targets: &'a Dealt<S>,
-    queries: &'a Dealt<S>,
+    targets: &'a Transposed<S>,
+    queries: &'a Transposed<S>,
     chunk: usize,
     /// The word of the targets at which the band starts.
     first_word: usize,
@@ -349,30 +349,32 @@ impl<S: Simd> Rows<'_, S> {
                 self.compare_more(row, more);
             }
             let cells = if KEEP { &mut cells[row as usize * words..][..words] } else { &mut [] };
-            let (letter, is_live) =
-                ([spread(query[0], row), spread(query[1], row)], self.left.simd_gt(row));
-            let (mut level, mut down) = (zero, Deltas { plus: zero, minus: zero });
-            let mut plus_before = zero;
+            let (letter, is_live) = (
+                [broadcast_bit(query[0], row), broadcast_bit(query[1], row)],
+                self.left.simd_gt(row),
+            );
+            let (mut d0, mut down) = (zero, Deltas { plus: zero, minus: zero });
+            let mut pv_before = zero;
             for word in 0..words {
                 let differs = (funnel(low[word], low[word + 1], row) ^ letter[0])
                     | (funnel(high[word], high[word + 1], row) ^ letter[1])
                     | if MORE { more[word] } else { zero };
-                let next = turn(band[word], differs, down.minus >> 31);
+                let next = d0_ph_mh(band[word], differs, down.minus >> 31);
                 match word.checked_sub(1) {
                     Some(last) => {
-                        let plus = slide(&mut band[last], [level, next.0], down, is_live);
+                        let pv = slide(&mut band[last], [d0, next.0], down, is_live);
                         if KEEP {
-                            cells[last] = sources(level, [plus_before, plus], down);
+                            cells[last] = sources(d0, [pv_before, pv], down);
                         }
-                        plus_before = plus;
+                        pv_before = pv;
                     }
                     None => rises = is_live.select(rises + (!next.0 & 1), rises),
                 }
-                (level, down) = next;
+                (d0, down) = next;
             }
-            let plus = slide(&mut band[words - 1], [level, zero], down, is_live);
+            let pv = slide(&mut band[words - 1], [d0, zero], down, is_live);
             if KEEP {
-                cells[words - 1] = sources(level, [plus_before, plus], down);
+                cells[words - 1] = sources(d0, [pv_before, pv], down);
             }
         }
         rises
@@ -382,7 +384,7 @@ impl<S: Simd> Rows<'_, S> {
     fn compare_more(&self, row: u32, differs: &mut [u32x16<S>]) {
         differs.fill(u32x16::splat(self.left.simd, 0));
         for plane in 2..self.planes {
-            let letter = spread(self.queries.plane(plane, self.chunk)[0], row);
+            let letter = broadcast_bit(self.queries.plane(plane, self.chunk)[0], row);
             for (differs, target) in
                 differs.iter_mut().zip(self.targets.plane(plane, self.first_word).windows(2))
             {
@@ -392,16 +394,16 @@ impl<S: Simd> Rows<'_, S> {
     }
 }
 
-/// Finishes a word of a row, and returns its pluses. The next row starts one column on, so the word's
-/// last column is the first of the next word's `levels`.
+/// Finishes a word of a row, and returns its `Pv`. The next row starts one column on, so `d0s`
+/// are `D0` of this word and of the next, whose first column becomes this one's last.
 #[inline(always)]
 fn slide<S: Simd>(
     word: &mut Deltas<u32x16<S>>,
-    levels: [u32x16<S>; 2],
+    d0s: [u32x16<S>; 2],
     down: Deltas<u32x16<S>>,
     is_live: mask32x16<S>,
 ) -> u32x16<S> {
-    let next = settle((levels[0] >> 1) | (levels[1] << 31), down);
+    let next = pv_mv((d0s[0] >> 1) | (d0s[1] << 31), down);
     *word = Deltas {
         plus: is_live.select(next.plus, word.plus),
         minus: is_live.select(next.minus, word.minus),
@@ -409,8 +411,8 @@ fn slide<S: Simd>(
     next.plus
 }
 
-/// `pluses` are what [`slide`] gave for the word before and for this one, so one column on.
+/// `pvs` are what [`slide`] gave for the word before and for this one, so one column on.
 #[inline(always)]
-fn sources<S: Simd>(level: u32x16<S>, pluses: [u32x16<S>; 2], down: Deltas<u32x16<S>>) -> Cells<S> {
-    [!level, (pluses[1] << 1) | (pluses[0] >> 31), down.plus]
+fn sources<S: Simd>(d0: u32x16<S>, pvs: [u32x16<S>; 2], down: Deltas<u32x16<S>>) -> Cells<S> {
+    [!d0, (pvs[1] << 1) | (pvs[0] >> 31), down.plus]
 }

@@ -15,13 +15,13 @@ use super::planes::Stretch;
 use super::task::{Answers, Dense, Solver, Task};
 use crate::Result;
 use crate::align::Mode;
-use diagonal::Fronts;
+use diagonal::Wavefronts;
 use lanes::{BITS, LANES, Lanes};
 
 impl Cpu<'_> {
-    /// Settles the pairs that diagonal transition needs no more than so many cells a row for, and
+    /// Solves the pairs that diagonal transition needs no more than so many cells a row for, and
     /// returns the rest.
-    fn solve_by_fronts(
+    fn solve_by_wavefronts(
         &self,
         tasks: Vec<Task>,
         cells_a_row: usize,
@@ -30,11 +30,11 @@ impl Cpu<'_> {
         if self.mode != Mode::Global || !tasks.iter().any(diagonal::may_suit) {
             return tasks;
         }
-        let (mut fronts, mut rest) = (Fronts::default(), Vec::new());
+        let (mut wavefronts, mut rest) = (Wavefronts::default(), Vec::new());
         for &task in &tasks {
             let cells = (cells_a_row * task.query.len).min(self.memory / 16);
             let level = self.engine.level();
-            if !dispatch!(level, _simd => fronts.solve(self.planes, &task, cells, answers)) {
+            if !dispatch!(level, _simd => wavefronts.solve(self.planes, &task, cells, answers)) {
                 rest.push(task);
             }
         }
@@ -93,7 +93,7 @@ impl Cpu<'_> {
 
 impl Solver for Cpu<'_> {
     fn solve(&mut self, mut tasks: Vec<Task>, answers: &mut Answers) -> Result<()> {
-        // The cells of fronts that cost as much as a row of a band: in a group, traced, and alone.
+        // The cells of wavefronts that cost as much as a row of a band: in a group, traced, and alone.
         const SHARED_ROW: usize = 1;
         const TRACED_ROW: usize = 2;
         const LONE_ROW: usize = 6;
@@ -101,15 +101,15 @@ impl Solver for Cpu<'_> {
         let level = self.engine.level();
         if tasks.len() >= LANES / 2 {
             let row = if answers.edits.is_some() { TRACED_ROW } else { SHARED_ROW };
-            tasks = self.solve_by_fronts(tasks, row, answers);
+            tasks = self.solve_by_wavefronts(tasks, row, answers);
         }
         let are_few = tasks.len() < LANES / 2;
         if are_few {
-            tasks = self.solve_by_fronts(tasks, LONE_ROW, answers);
+            tasks = self.solve_by_wavefronts(tasks, LONE_ROW, answers);
         }
         let mut long = dispatch!(level, simd => self.solve_in_lanes(simd, tasks, answers))?;
         if !are_few {
-            long = self.solve_by_fronts(long, LONE_ROW, answers);
+            long = self.solve_by_wavefronts(long, LONE_ROW, answers);
         }
         if !long.is_empty() {
             self.engine.monitor().algorithm("Myers strips under a bound");

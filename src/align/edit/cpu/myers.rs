@@ -1,8 +1,20 @@
 //! One row of the matrix from the row above it, a word of columns at a time (Myers 1999, in the
-//! form of Hyyrö 2003). Unlike there, the bits run along the target.
+//! form of Hyyrö 2003).
 //!
-//! Neighbouring cells differ by -1, 0 or 1, so a row is two words of deltas. A cell is *level*
-//! when it equals its diagonal neighbour, and is otherwise one above it.
+//! Neighbouring cells differ by -1, 0 or 1, so a row is two words of deltas. Every kernel, on the
+//! GPU too, uses the papers' names for the words of a step:
+//!
+//! | word | has a bit for each cell that |
+//! |---|---|
+//! | `Eq` | has equal letters. Comparing planes gives its complement, `differs` |
+//! | `Pv`, `Mv` | is one more (plus) or one less (minus) than the cell before it in the word |
+//! | `Xv` | is in `Eq`, or in the last step's `Mv`, and so is in `D0` whatever comes before it |
+//! | `D0` | equals its diagonal neighbour. Any other cell is one more than that |
+//! | `Ph`, `Mh` | is one more or one less than the same bit's cell in the last step |
+//!
+//! The papers draw a word as a column, hence `v` for vertical and `h` for horizontal. Here the bits
+//! run along the target and a word is part of a row. So a `row` holds `Pv` and `Mv`, and `down`,
+//! the deltas from the row above, holds `Ph` and `Mh`.
 
 use fearless_simd::prelude::*;
 
@@ -35,31 +47,35 @@ fn not<S: Simd, V: SimdInt<S>>(vector: V) -> V {
     vector ^ !V::Element::default()
 }
 
-/// The level cells of the next row, and each cell's delta to the one above it. `carry` is 1 where
-/// that delta is -1 in the column before the word.
+/// The first half of a step, from `Pv` and `Mv` of the row above. `carry` is `Mh` of the column
+/// before the word.
 #[inline(always)]
-pub(super) fn turn<S: Simd, V: SimdInt<S>>(
-    above: Deltas<V>,
+pub(super) fn d0_ph_mh<S: Simd, V: SimdInt<S>>(
+    Deltas { plus: pv, minus: mv }: Deltas<V>,
     differs: V,
     carry: V,
 ) -> (V, Deltas<V>) {
-    // level = letters equal || above is minus || the left cell fell. It falls when it is level
-    // under a plus, so falling runs along a stretch of pluses as a carry does.
-    let sure = not(differs) | above.minus;
-    let level = (((sure & above.plus) + above.plus + carry) ^ above.plus) | sure;
-    // fall = level && above is plus; rise = above is minus || (!level && above is 0)
-    (level, Deltas { plus: above.minus | not(level | above.plus), minus: level & above.plus })
+    let eq = not(differs);
+    let xv = eq | mv;
+    // D0 = Xv || the left cell's Mh. As Mh = D0 && Pv, it runs along a stretch of Pv like a carry.
+    let d0 = (((xv & pv) + pv + carry) ^ pv) | xv;
+    // Ph = Mv || (!D0 && !Pv); Mh = D0 && Pv
+    let (ph, mh) = (mv | not(d0 | pv), d0 & pv);
+    (d0, Deltas { plus: ph, minus: mh })
 }
 
-/// Each cell's delta to its left neighbour, from that neighbour's delta to the cell above it.
+/// The second half of a step, from each cell's `D0` and its left neighbour's `Ph` and `Mh`.
 #[inline(always)]
-pub(super) fn settle<S: Simd, V: SimdInt<S>>(level: V, left: Deltas<V>) -> Deltas<V> {
-    // plus = left fell || (!level && left stayed); minus = level && left rose
-    Deltas { plus: left.minus | not(level | left.plus), minus: level & left.plus }
+pub(super) fn pv_mv<S: Simd, V: SimdInt<S>>(
+    d0: V,
+    Deltas { plus: ph, minus: mh }: Deltas<V>,
+) -> Deltas<V> {
+    // Pv = Mh || (!D0 && !Ph); Mv = D0 && Ph
+    Deltas { plus: mh | not(d0 | ph), minus: d0 & ph }
 }
 
-/// Moves `row` down by one, and returns as [`turn`] does. `before` is what the word to the left
-/// returned, of which the top bits count.
+/// Moves `row` down by one, and returns `D0` with `Ph` and `Mh`. `before` is `Ph` and `Mh` of the
+/// word to the left, of which the top bits count.
 #[inline(always)]
 pub(super) fn step<S: Simd, V: SimdInt<S>>(
     row: &mut Deltas<V>,
@@ -67,22 +83,23 @@ pub(super) fn step<S: Simd, V: SimdInt<S>>(
     before: Deltas<V>,
 ) -> (V, Deltas<V>) {
     let top = 8 * size_of::<V::Element>() as u32 - 1;
-    let (level, down) = turn(*row, differs, before.minus >> top);
-    let plus = (down.plus << 1) | (before.plus >> top);
-    let minus = (down.minus << 1) | (before.minus >> top);
-    *row = settle(level, Deltas { plus, minus });
-    (level, down)
+    let (d0, down) = d0_ph_mh(*row, differs, before.minus >> top);
+    let ph = (down.plus << 1) | (before.plus >> top);
+    let mh = (down.minus << 1) | (before.minus >> top);
+    *row = pv_mv(d0, Deltas { plus: ph, minus: mh });
+    (d0, down)
 }
 
-/// The least cell so far of a row that is read from left to right, the first on a tie.
+/// A cell of the last row, at which a path may end.
 #[derive(Clone, Copy)]
-pub(super) struct Valley {
+pub(super) struct End {
     pub(super) cost: isize,
     pub(super) column: isize,
 }
 
-impl Valley {
-    /// Looks at the `count` cells after one at `column` that costs `cost`.
+impl End {
+    /// Moves to the first of the least cells, if that costs less, among the `count` cells after one at
+    /// `column` that costs `cost`.
     #[inline(always)]
     pub(super) fn scan(&mut self, mut cost: isize, column: isize, row: Deltas<u64>, count: usize) {
         // Most words, and then most of their quarters, cannot fall far enough.

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use bytemuck::{Pod, Zeroable};
 
 use super::kernels::{BITS, MODULE, WARP};
-use super::planes::View;
+use super::planes::PlanesView;
 use super::solver::Cuda;
 use crate::Result;
 use crate::align::edit::task::{Answer, Answers, Task, Verdict};
@@ -41,8 +41,8 @@ struct BandResult {
 }
 
 #[repr(C)]
-struct Bands {
-    planes: View,
+struct BandArgs {
+    planes: PlanesView,
     tasks: u64,
     results: u64,
     scratch: u64,
@@ -80,7 +80,7 @@ impl Cuda<'_> {
                 let [distance, start, end, edit] =
                     [result.cost, result.start, result.end, result.first_edit].map(|n| n as usize);
                 let edits = first_edit + edit..first_edit + edit + distance + 1;
-                match task.judge(self.mode, task.band(self.mode, width), distance) {
+                match task.verify(self.mode, task.band(self.mode, width), distance) {
                     Verdict::Exact => {
                         answers.list[task.id] = Some(Answer { distance, start, end, edits })
                     }
@@ -92,7 +92,7 @@ impl Cuda<'_> {
         Ok(retries)
     }
 
-    /// Also appends the edits of the pairs that are settled, if they are wanted.
+    /// Also appends the edits of the pairs that are solved, if they are wanted.
     fn launch_bands(
         &mut self,
         tasks: &[Task],
@@ -128,7 +128,7 @@ impl Cuda<'_> {
             paths.as_ref().map_or([0; 3], |(scratch, edits, count)| {
                 [scratch.address(), edits.address(), count.address()]
             });
-        let job = Bands {
+        let args = BandArgs {
             planes: self.planes.view(),
             tasks: list.address(),
             results: results.address(),
@@ -142,7 +142,7 @@ impl Cuda<'_> {
         let grid = Grid::new(tasks.len().div_ceil(THREADS as usize), THREADS);
         // SAFETY: a band overhangs its sequences by less than the planes' margin. Each warp has
         // scratch for its longest pair, and each pair room for the edits that its limit allows.
-        unsafe { queue.launch(&MODULE, kernel, grid, &job) }?;
+        unsafe { queue.launch(&MODULE, kernel, grid, &args) }?;
 
         if let (Some((_, edits, count)), Some(all)) = (&paths, &mut answers.edits) {
             let count = queue.download(count.span())?[0] as usize;

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use super::kernels::{BITS, MODULE, WARP};
-use super::planes::{Planes, View, encode};
+use super::planes::{Planes, PlanesView, encode};
 use super::solver::Cuda;
 use crate::align::Mode;
 use crate::align::edit::planes::{Coding, Stretch};
@@ -32,8 +32,8 @@ pub(super) const FEWEST_TARGETS: usize = WARP / 4;
 const ALGORITHM: &str = "Myers matrices, a target in each thread";
 
 #[repr(C)]
-struct Job {
-    planes: View,
+struct DenseArgs {
+    planes: PlanesView,
     targets: u64,
     queries: u64,
     distances: u64,
@@ -80,7 +80,7 @@ fn launch(
 
     let distances = queue.alloc(targets.len().saturating_mul(queries.len()))?;
     let lists = [queue.upload(targets)?, queue.upload(queries)?];
-    let mut job = Job {
+    let mut args = DenseArgs {
         planes: planes.view(),
         targets: lists[0].address(),
         queries: lists[1].address(),
@@ -99,11 +99,11 @@ fn launch(
         false => usize::MAX,
     };
     for first in (0..blocks).step_by(at_once) {
-        job.first_warp = (first * BLOCK_WARPS) as u64;
+        args.first_warp = (first * BLOCK_WARPS) as u64;
         let grid = Grid::new(at_once.min(blocks - first), THREADS);
         // SAFETY: the kernel has room for the longest target, reads past a sequence by less than
         // the planes' margin, and writes one distance for each pair.
-        unsafe { queue.launch(&MODULE, kernel, grid, &job) }?;
+        unsafe { queue.launch(&MODULE, kernel, grid, &args) }?;
     }
     Ok(distances)
 }

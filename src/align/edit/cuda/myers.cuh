@@ -10,7 +10,7 @@
 
 constexpr u32 BITS = 32;
 
-struct Planes {
+struct PlanesView {
     const u32* words;
     u64 stride;
     u32 count;
@@ -33,7 +33,7 @@ struct Planes {
 };
 
 // All ones if this bit of the word is set.
-DEVICE u32 spread(u32 word, u32 bit) { return int(word << (31 - bit)) >> 31; }
+DEVICE u32 broadcast_bit(u32 word, u32 bit) { return int(word << (31 - bit)) >> 31; }
 
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(~0u, 0, count); }
 
@@ -43,28 +43,30 @@ struct alignas(8) Deltas {
     DEVICE int sum(u32 mask = ~0u) const { return __popc(plus & mask) - __popc(minus & mask); }
 };
 
-// The level cells of the next row, and their deltas to the cells above. The top bit of `carry`
-// says whether the cell before the first fell.
+// The first half of a step: D0, and in `down` Ph and Mh, from Pv and Mv of the row `above`. The top
+// bit of `carry` is Mh of the column before the first.
 template <u32 WORDS>
-DEVICE void turn(const Deltas* above, const u32* differs, u32 carry, u32* level, Deltas* down) {
-    u32 sure[WORDS], sum[WORDS];
+DEVICE void d0_ph_mh(const Deltas* above, const u32* differs, u32 carry, u32* d0, Deltas* down) {
+    u32 xv[WORDS], sum[WORDS];
     asm volatile("add.cc.u32 %0, %0, %0;" : "+r"(carry));
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++) {
-        sure[i] = ~differs[i] | above[i].minus;
+        xv[i] = ~differs[i] | above[i].minus;
         asm volatile("addc.cc.u32 %0, %1, %2;"
                      : "=r"(sum[i])
-                     : "r"(sure[i] & above[i].plus), "r"(above[i].plus));
+                     : "r"(xv[i] & above[i].plus), "r"(above[i].plus));
     }
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++) {
-        level[i] = (sum[i] ^ above[i].plus) | sure[i];
-        down[i] = {above[i].minus | ~(level[i] | above[i].plus), level[i] & above[i].plus};
+        // D0 = (((Xv & Pv) + Pv) ^ Pv) | Xv; Ph = Mv | ~(D0 | Pv); Mh = D0 & Pv
+        d0[i] = (sum[i] ^ above[i].plus) | xv[i];
+        down[i] = {above[i].minus | ~(d0[i] | above[i].plus), d0[i] & above[i].plus};
     }
 }
 
-DEVICE Deltas settle(u32 level, Deltas left) {
-    return {left.minus | ~(level | left.plus), level & left.plus};
+// The second half, from Ph and Mh of the cells to the `left`: Pv = Mh | ~(D0 | Ph); Mv = D0 & Ph
+DEVICE Deltas pv_mv(u32 d0, Deltas left) {
+    return {left.minus | ~(d0 | left.plus), d0 & left.plus};
 }
 
 // Shifts the top bits of `low` in under `high`.
@@ -75,11 +77,11 @@ DEVICE Deltas shift_in(Deltas low, Deltas high) {
 // Moves a row of fixed columns down by one. The delta down the column before them is in the top
 // bits of `before`, and that down the last column in those of the result.
 template <u32 WORDS>
-DEVICE Deltas step(Deltas* row, const u32* differs, Deltas before, u32* level, Deltas* down) {
-    turn<WORDS>(row, differs, before.minus, level, down);
+DEVICE Deltas step(Deltas* row, const u32* differs, Deltas before, u32* d0, Deltas* down) {
+    d0_ph_mh<WORDS>(row, differs, before.minus, d0, down);
 #pragma unroll
     for (u32 i = 0; i < WORDS; i++)
-        row[i] = settle(level[i], shift_in(i ? down[i - 1] : before, down[i]));
+        row[i] = pv_mv(d0[i], shift_in(i ? down[i - 1] : before, down[i]));
     return down[WORDS - 1];
 }
 
@@ -108,13 +110,13 @@ DEVICE End best_end(End cell, const Deltas* row, int count, u32 mode) {
 enum Operation : u32 { MATCH, MISMATCH, DELETION, INSERTION };
 
 // The tie rule at a cell whose letters differ, outside a gap.
-DEVICE Operation preferred(bool is_level, bool is_above_left) {
-    return !is_level ? MISMATCH : is_above_left ? DELETION : INSERTION;
+DEVICE Operation preferred(bool d0, bool pv) {
+    return !d0 ? MISMATCH : pv ? DELETION : INSERTION;
 }
 
 // A walk back through a matrix, which fills its edits in from the last.
 template <class Index>
-struct Walk {
+struct BasicWalk {
     Index row, column, matches;
     u32* edits_end;
     // The last edit, until the walk has found that no gap goes on from it.
@@ -145,3 +147,6 @@ struct Walk {
         if (writes) *edits_end = edit;
     }
 };
+
+using BandWalk = BasicWalk<u32>;
+using Walk = BasicWalk<u64>;

@@ -1,7 +1,7 @@
 //! Bit planes in device memory: copied from the host's, or coded there from resident letters.
 
 use super::kernels::MODULE;
-use crate::align::edit::planes::{self as host, Census, Coding, Stretch, lay_out, mirror};
+use crate::align::edit::planes::{self as host, Coding, Stretch, SymbolSummary, lay_out, mirror};
 use crate::align::layout::{MOST_PLANES, THREADS};
 use crate::align::pairs::Sides;
 use crate::alphabet::COMPLEMENTS;
@@ -14,17 +14,17 @@ pub(in crate::align::edit) struct Planes {
     pub(super) count: usize,
 }
 
-/// `Planes` in `myers.cuh`, which counts in words of 32 bits.
+/// The planes as kernels see them, which count in words of 32 bits.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct View {
+pub(super) struct PlanesView {
     words: u64,
     stride: u64,
     count: u32,
 }
 
 #[repr(C)]
-struct Encode {
+struct EncodeArgs {
     letters: u64,
     len: u64,
     symbols: u64,
@@ -35,10 +35,10 @@ struct Encode {
 }
 
 impl Planes {
-    pub(super) fn view(&self) -> View {
+    pub(super) fn view(&self) -> PlanesView {
         assert!((2..=MOST_PLANES as usize).contains(&self.count));
         let stride = (2 * self.words.span().len() / self.count) as u64;
-        View { words: self.words.address(), stride, count: self.count as u32 }
+        PlanesView { words: self.words.address(), stride, count: self.count as u32 }
     }
 }
 
@@ -74,30 +74,30 @@ pub(in crate::align::edit) fn encode(
             (0..=u8::MAX).zip(queue.download(counts.span())?).filter(|&(_, count)| count > 0);
         symbols.extend(bytes.map(|(byte, _)| u32::from(symbol(byte, is_reversed))));
     }
-    let census = Census::of(symbols.into_iter());
-    if coding.alphabet == Alphabet::Text && !census.is_ascii() {
+    let summary = SymbolSummary::of(symbols.into_iter());
+    if coding.alphabet == Alphabet::Text && !summary.is_ascii() {
         return Ok(None);
     }
 
     let (starts, stride) = lay_out(parts.iter().map(|&(side, _)| letters[side].len()));
-    let count = census.bits().count_ones() as usize;
+    let count = summary.bits().count_ones() as usize;
     let planes = Planes { words: queue.zeroed(count * stride)?, count };
     let mut stretches = Vec::new();
     for ((side, is_reversed), start) in parts.into_iter().zip(starts) {
         let table: Vec<u8> = (0..=u8::MAX).map(|byte| symbol(byte, is_reversed)).collect();
         let symbols = queue.upload(&table)?;
-        let job = Encode {
+        let args = EncodeArgs {
             letters: letters[side].address(),
             len: letters[side].len() as u64,
             symbols: symbols.address(),
             words: planes.words.address() + (start / 8) as u64,
             stride: planes.view().stride,
-            bits: census.bits(),
+            bits: summary.bits(),
             is_reversed: is_reversed.into(),
         };
         let grid = Grid::new(letters[side].len().div_ceil(THREADS as usize), THREADS);
         // SAFETY: the kernel guards its reads of the letters, for which each plane has room.
-        unsafe { queue.launch(&MODULE, c"encode", grid, &job) }?;
+        unsafe { queue.launch(&MODULE, c"encode", grid, &args) }?;
         let mut sequences = sides[side].stretches(start);
         if is_reversed {
             mirror(&mut sequences);

@@ -50,7 +50,7 @@ struct Letters {
     u32 low[WORDS], high[WORDS];
     More& more;
 
-    DEVICE Letters(const Planes& planes, u64 at, More& more) : more(more) {
+    DEVICE Letters(const PlanesView& planes, u64 at, More& more) : more(more) {
         planes.read<WORDS>(0, at, low);
         planes.read<WORDS>(1, at, high);
 #pragma unroll 1
@@ -60,18 +60,19 @@ struct Letters {
 };
 
 // Moves `row` down through a tile, and returns the deltas down its last column. `visit` is given
-// each row's number, its unequal letters, its level cells and its deltas to the row above.
+// each row's number, its unequal letters, its D0, and its Ph and Mh.
 template <class Visit>
-DEVICE Deltas compute_tile(const Planes& planes, const Letters<LANE_WORDS>& target, u64 query_at,
-                           u32 rows, LaneRow& row, Deltas left, Visit visit) {
+DEVICE Deltas compute_tile(const PlanesView& planes, const Letters<LANE_WORDS>& target,
+                           u64 query_at, u32 rows, LaneRow& row, Deltas left, Visit visit) {
     Letters<1>::More more;
     const Letters<1> query(planes, query_at, more);
     Deltas right = {};
     const auto compute_row = [&](u32 bit, u32 more_planes) {
-        u32 differs[LANE_WORDS] = {}, level[LANE_WORDS];
+        u32 differs[LANE_WORDS] = {}, d0[LANE_WORDS];
         const auto compare = [&](const u32* target, const u32* query) {
 #pragma unroll
-            for (u32 i = 0; i < LANE_WORDS; i++) differs[i] |= target[i] ^ spread(*query, bit);
+            for (u32 i = 0; i < LANE_WORDS; i++)
+                differs[i] |= target[i] ^ broadcast_bit(*query, bit);
         };
         compare(target.low, query.low);
         compare(target.high, query.high);
@@ -79,8 +80,8 @@ DEVICE Deltas compute_tile(const Planes& planes, const Letters<LANE_WORDS>& targ
         for (u32 i = 0; i < more_planes; i++) compare(target.more[i], query.more[i]);
         const Deltas before = {left.plus << bit, left.minus << bit};
         Deltas down[LANE_WORDS];
-        right = shift_in(step<LANE_WORDS>(row.words, differs, before, level, down), right);
-        visit(bit, differs, level, down);
+        right = shift_in(step<LANE_WORDS>(row.words, differs, before, d0, down), right);
+        visit(bit, differs, d0, down);
     };
     // A lone warp has no other to fill the gaps that branches leave.
     if (rows == BITS && planes.count == 2) {
@@ -100,7 +101,7 @@ DEVICE u64 peek_left(const Strip& strip, u32 tile) {
 // Runs the lanes up to `last_lane` through the tiles `first..end`. `enter` is given each tile's
 // number and left deltas before it is computed, and `leave` its right deltas after.
 template <class Enter, class Leave>
-DEVICE void sweep(const Planes& planes, const Strip& strip, u32 first, u32 end, u32 last_lane,
+DEVICE void sweep(const PlanesView& planes, const Strip& strip, u32 first, u32 end, u32 last_lane,
                   LaneRow& row, Enter enter, Leave leave) {
     Letters<LANE_WORDS>::More more;
     const Letters<LANE_WORDS> target(planes, strip.target + lane() * LANE_COLUMNS, more);
@@ -130,8 +131,8 @@ DEVICE void sweep(const Planes& planes, const Strip& strip, u32 first, u32 end, 
     }
 }
 
-struct Strips {
-    Planes planes;
+struct StripArgs {
+    PlanesView planes;
     const Strip* strips;
     const u32* order;
     StripResult* results;
@@ -139,7 +140,7 @@ struct Strips {
     u32 count, mode;
 };
 
-DEVICE StripResult solve_strip(const Strips& job, const Strip strip) {
+DEVICE StripResult solve_strip(const StripArgs& args, const Strip strip) {
     const u32 last_lane = (strip.columns - 1) / LANE_COLUMNS;
 
     LaneRow row;
@@ -157,54 +158,54 @@ DEVICE StripResult solve_strip(const Strips& job, const Strip strip) {
         *static_cast<volatile u64*>(strip.right + tile) = u64(right.minus) << 32 | right.plus;
         if (tile < strip.tiles_above_next) next_corner += right.sum();
     };
-    sweep(job.planes, strip, 0, strip.tiles, last_lane, row, enter, leave);
+    sweep(args.planes, strip, 0, strip.tiles, last_lane, row, enter, leave);
 
     const int column = lane() * LANE_COLUMNS;
-    const End own = best_end<LANE_WORDS>({0, column}, row.words, strip.columns - column, job.mode);
+    const End own = best_end<LANE_WORDS>({0, column}, row.words, strip.columns - column, args.mode);
     const i64 cost = descent + i64(strip.slope) * column + own.cost;
     StripResult result = {from_lane(WARP - 1, next_corner)};
     for (u32 other = 0; other <= last_lane; other++) {
         const StripResult end = {result.next_corner, from_lane(other, cost),
                                  from_lane(other, own.column)};
-        if (other == 0 || job.mode == GLOBAL || end.end_cost < result.end_cost) result = end;
+        if (other == 0 || args.mode == GLOBAL || end.end_cost < result.end_cost) result = end;
     }
     return result;
 }
 
-DEVICE void solve_strips(const Strips& job) {
-    const auto draw = [&] { return from_lane(0, lane() == 0 ? atomicAdd(job.drawn, 1) : 0); };
-    for (u32 ticket = draw(); ticket < job.count; ticket = draw()) {
-        const StripResult result = solve_strip(job, job.strips[job.order[ticket]]);
-        if (lane() == 0) job.results[job.order[ticket]] = result;
+DEVICE void solve_strips(const StripArgs& args) {
+    const auto draw = [&] { return from_lane(0, lane() == 0 ? atomicAdd(args.drawn, 1) : 0); };
+    for (u32 ticket = draw(); ticket < args.count; ticket = draw()) {
+        const StripResult result = solve_strip(args, args.strips[args.order[ticket]]);
+        if (lane() == 0) args.results[args.order[ticket]] = result;
     }
 }
 
-struct Trace {
-    Walk<u64> walk;
+struct StripTrace {
+    Walk walk;
     // The strips that this launch may enter, and the column before the first.
     const Strip* strips;
     u64 first_column;
 };
 
-struct Traces {
-    Planes planes;
-    Trace* traces;
+struct TraceArgs {
+    PlanesView planes;
+    StripTrace* traces;
     u32 mode;
     // The most that a trace goes back to before it stops.
     u32 checkpoints;
 };
 
 // Walks through the tile that holds the walk's cell, at this row and column of it.
-DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRow row, Deltas left,
-                       int bit, int column, Walk<u64>& walk) {
+DEVICE void trace_tile(const PlanesView& planes, u64 target_at, u64 query_at, LaneRow row,
+                       Deltas left, int bit, int column, Walk& walk) {
     static_assert(LANE_COLUMNS == 64, "a row of a tile is one 64-bit word");
-    u64 differs = 0, level = 0, plus = 0, plus_down = 0;
-    const auto keep = [&](u32 bit, const u32* unequal, const u32* levels, const Deltas* down) {
+    u64 differs = 0, d0 = 0, pv = 0, ph = 0;
+    const auto keep = [&](u32 bit, const u32* unequal, const u32* d0s, const Deltas* down) {
         if (bit != lane()) return;
         differs = u64(unequal[1]) << 32 | unequal[0];
-        level = u64(levels[1]) << 32 | levels[0];
-        plus = u64(row.words[1].plus) << 32 | row.words[0].plus;
-        plus_down = u64(down[1].plus) << 32 | down[0].plus;
+        d0 = u64(d0s[1]) << 32 | d0s[0];
+        pv = u64(row.words[1].plus) << 32 | row.words[0].plus;
+        ph = u64(down[1].plus) << 32 | down[0].plus;
     };
     Letters<LANE_WORDS>::More more;
     compute_tile(planes, Letters<LANE_WORDS>(planes, target_at, more), query_at, BITS, row, left,
@@ -215,13 +216,13 @@ DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRo
         const int own = column - (bit - int(lane()));
         const auto is_set = [&](u64 word) { return word >> (own & 63) & 1; };
         const u32 stops = warp_ballot(own < 0 || is_set(differs)) << (31 - bit);
-        const u32 gaps = warp_ballot(is_set(walk.last == DELETION ? plus : plus_down));
+        const u32 gaps = warp_ballot(is_set(walk.last == DELETION ? pv : ph));
         Operation operation = walk.last;
         if (!walk.is_in_gap() || !(gaps >> bit & 1)) {
             const int equal = min(__clz(stops), bit + 1);
             walk.last = MATCH, walk.slide(equal), bit -= equal, column -= equal;
             if (bit < 0 || column < 0) return;
-            operation = Operation(from_lane(bit, u32(preferred(is_set(level), is_set(plus)))));
+            operation = Operation(from_lane(bit, u32(preferred(is_set(d0), is_set(pv)))));
         }
         walk.take(operation, lane() == 0);
         bit -= operation != DELETION, column -= operation != INSERTION;
@@ -230,7 +231,7 @@ DEVICE void trace_tile(const Planes& planes, u64 target_at, u64 query_at, LaneRo
 
 // Takes a gap along a border, until the walk's `place` there is 0. A read against a whole genome has
 // gaps of millions, so they are written as runs.
-DEVICE void take_gap(Operation gap, u64& place, Walk<u64>& walk) {
+DEVICE void take_gap(Operation gap, u64& place, Walk& walk) {
     if (place > 0) walk.take(gap, lane() == 0);
     for (u32 count; (count = min(place, u64(MOST_MATCHES))) > 0; place -= count) {
         walk.put(RUN | count << 2 | gap, lane() == 0);
@@ -238,14 +239,14 @@ DEVICE void take_gap(Operation gap, u64& place, Walk<u64>& walk) {
 }
 
 // Runs in blocks of one warp.
-DEVICE void trace_strips(const Traces& job) {
+DEVICE void trace_strips(const TraceArgs& args) {
     __shared__ LaneRow tops[CHECKPOINT_TILES][WARP];
     __shared__ Deltas lefts[CHECKPOINT_TILES][WARP];
 
-    const Trace trace = job.traces[blockIdx.x];
-    Walk<u64> walk = trace.walk;
+    const StripTrace trace = args.traces[blockIdx.x];
+    Walk walk = trace.walk;
     for (u32 done = 0; walk.row > 0 && walk.column > trace.first_column; done++) {
-        if (done == job.checkpoints) break;
+        if (done == args.checkpoints) break;
         const u64 index = (walk.column - 1 - trace.first_column) / STRIP_COLUMNS;
         const Strip strip = trace.strips[index];
         const u64 first_column = trace.first_column + index * STRIP_COLUMNS;
@@ -259,12 +260,13 @@ DEVICE void trace_strips(const Traces& job) {
         const auto enter = [&](u32 tile, Deltas left) {
             tops[tile - first][lane()] = row, lefts[tile - first][lane()] = left;
         };
-        sweep(job.planes, strip, first, own_tile() + 1, own_lane(), row, enter, [](u32, Deltas) {});
+        sweep(args.planes, strip, first, own_tile() + 1, own_lane(), row, enter,
+              [](u32, Deltas) {});
         __syncwarp();
 
         while (walk.row > strip.top_row + u64(first) * BITS && walk.column > first_column) {
             const u32 tile = own_tile(), owner = own_lane();
-            trace_tile(job.planes, strip.target + owner * LANE_COLUMNS,
+            trace_tile(args.planes, strip.target + owner * LANE_COLUMNS,
                        strip.query + u64(tile) * BITS, tops[tile - first][owner],
                        lefts[tile - first][owner], (walk.row - 1) % BITS,
                        (walk.column - 1) % LANE_COLUMNS, walk);
@@ -273,8 +275,8 @@ DEVICE void trace_strips(const Traces& job) {
     }
     if (walk.is_at_border()) {
         take_gap(INSERTION, walk.row, walk);
-        if (job.mode != INFIX) take_gap(DELETION, walk.column, walk);
-        walk.finish(job.mode, lane() == 0);
+        if (args.mode != INFIX) take_gap(DELETION, walk.column, walk);
+        walk.finish(args.mode, lane() == 0);
     }
-    if (lane() == 0) job.traces[blockIdx.x].walk = walk;
+    if (lane() == 0) args.traces[blockIdx.x].walk = walk;
 }

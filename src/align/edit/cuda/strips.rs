@@ -9,7 +9,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::kernels::{BITS, MODULE, WARP};
-use super::planes::View;
+use super::planes::PlanesView;
 use super::solver::Cuda;
 use crate::align::Mode;
 use crate::align::edit::task::{Answer, Answers, Band, GROWTH, Task, Verdict};
@@ -58,8 +58,8 @@ struct StripResult {
 }
 
 #[repr(C)]
-struct Strips {
-    planes: View,
+struct StripArgs {
+    planes: PlanesView,
     strips: u64,
     order: u64,
     results: u64,
@@ -70,20 +70,26 @@ struct Strips {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Trace {
+struct Walk {
     row: u64,
     column: u64,
     matches: u64,
     edits_end: u64,
     /// An `Operation`, and the padding behind it.
     last: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct StripTrace {
+    walk: Walk,
     strips: u64,
     first_column: u64,
 }
 
 #[repr(C)]
-struct Traces {
-    planes: View,
+struct TraceArgs {
+    planes: PlanesView,
     traces: u64,
     mode: u32,
     checkpoints: u32,
@@ -220,16 +226,16 @@ impl Cuda<'_> {
         let share = |pair: &Pair| pair.strips().map(|strip| self.share(pair, strip, traces)).sum();
         let shares: Vec<f64> = pairs.iter().map(share).collect();
         for part in parts(0..pairs.len(), |index| shares[index]) {
-            let mut judge = |pair: &mut Pair| {
-                let verdict = pair.task.judge(mode, pair.band, pair.best.distance);
+            let mut verify = |pair: &mut Pair| {
+                let verdict = pair.task.verify(mode, pair.band, pair.best.distance);
                 retries.extend((verdict == Verdict::Retry).then_some(pair.task));
                 verdict == Verdict::Exact
             };
             match &mut pairs[part.clone()] {
                 [pair] if shares[part.start] > 1.0 => {
-                    self.solve_in_runs(pair, &mut judge, answers)?
+                    self.solve_in_runs(pair, &mut verify, answers)?
                 }
-                pairs => self.solve_together(pairs, &mut judge, answers)?,
+                pairs => self.solve_together(pairs, &mut verify, answers)?,
             }
         }
         Ok(retries)
@@ -269,18 +275,18 @@ impl Cuda<'_> {
         let whole = |pair| Run { pair, strips: Pair::strips(pair), left: None, right: None };
         let swept =
             self.sweep(&pairs.iter().map(whole).collect::<Vec<_>>(), answers.edits.is_some())?;
-        let (mut settled, mut first_strip) = (Vec::new(), 0);
+        let (mut solved, mut first_strip) = (Vec::new(), 0);
         for pair in pairs {
             pair.add(self.mode, pair.strips(), &swept.results[first_strip..]);
             let strips = swept.address_of(first_strip);
             first_strip += pair.strips().len();
             if is_exact(pair) {
-                settled.push((&*pair, strips));
+                solved.push((&*pair, strips));
             }
         }
-        let pairs: Vec<&Pair> = settled.iter().map(|&(pair, _)| pair).collect();
+        let pairs: Vec<&Pair> = solved.iter().map(|&(pair, _)| pair).collect();
         self.record(&pairs, answers, |cuda, traces| {
-            traces.iter_mut().zip(&settled).for_each(|(trace, &(_, strips))| trace.strips = strips);
+            traces.iter_mut().zip(&solved).for_each(|(trace, &(_, strips))| trace.strips = strips);
             cuda.walk(traces)
         })
     }
@@ -312,7 +318,7 @@ impl Cuda<'_> {
         self.record(&[pair], answers, |cuda, traces| {
             for (index, strips) in runs.iter().cloned().enumerate().rev() {
                 let (trace, first_column) = (&mut traces[0], (strips.start * COLUMNS) as u64);
-                if trace.row > 0 && (trace.column > first_column || index == 0) {
+                if trace.walk.row > 0 && (trace.walk.column > first_column || index == 0) {
                     let left = index.checked_sub(1).map(|before| &edges[before]);
                     let swept = cuda.sweep(&[Run { pair, strips, left, right: None }], true)?;
                     (trace.strips, trace.first_column) = (swept.address_of(0), first_column);
@@ -328,7 +334,7 @@ impl Cuda<'_> {
         &mut self,
         pairs: &[&Pair],
         answers: &mut Answers,
-        walk: impl FnOnce(&mut Self, &mut [Trace]) -> Result<()>,
+        walk: impl FnOnce(&mut Self, &mut [StripTrace]) -> Result<()>,
     ) -> Result<()> {
         let mut found: Vec<Answer> = pairs.iter().map(|pair| pair.best.clone()).collect();
         if let Some(all) = &mut answers.edits {
@@ -340,13 +346,14 @@ impl Cuda<'_> {
                 end += pair.edits();
                 let (row, column) = (pair.task.query.len as u64, answer.end as u64);
                 let edits_end = edits.address() + (end * size_of::<u32>()) as u64;
-                traces.push(Trace { row, column, edits_end, ..Trace::zeroed() });
+                let walk = Walk { row, column, edits_end, ..Walk::zeroed() };
+                traces.push(StripTrace { walk, ..StripTrace::zeroed() });
             }
             walk(self, &mut traces)?;
             found
                 .iter_mut()
                 .zip(traces)
-                .for_each(|(answer, trace)| answer.start = trace.column as usize);
+                .for_each(|(answer, trace)| answer.start = trace.walk.column as usize);
             self.queue.append(edits.span(), all)?;
         }
         pairs
@@ -357,24 +364,24 @@ impl Cuda<'_> {
     }
 
     /// Takes each trace to the start of its path, or of its strips.
-    fn walk(&mut self, traces: &mut [Trace]) -> Result<()> {
+    fn walk(&mut self, traces: &mut [StripTrace]) -> Result<()> {
         let mut open: Vec<usize> = (0..traces.len()).collect();
         while !open.is_empty() {
             self.monitor.check()?;
             let list = self.queue.upload(&Vec::from_iter(open.iter().map(|&one| traces[one])))?;
             let (planes, mode) = (self.planes.view(), self.mode as u32);
-            let job =
-                Traces { planes, traces: list.address(), mode, checkpoints: LAUNCH_CHECKPOINTS };
+            let args =
+                TraceArgs { planes, traces: list.address(), mode, checkpoints: LAUNCH_CHECKPOINTS };
             // SAFETY: a path that is exact stays in its band, whose strips the caller keeps, and
             // has as many edits as it costs.
             unsafe {
-                self.queue.launch(&MODULE, c"traces", Grid::new(open.len(), WARP as u32), &job)
+                self.queue.launch(&MODULE, c"traces", Grid::new(open.len(), WARP as u32), &args)
             }?;
             for (&one, trace) in open.iter().zip(self.queue.download(list.span())?) {
                 traces[one] = trace;
             }
             open.retain(|&one| {
-                traces[one].row > 0 && traces[one].column > traces[one].first_column
+                traces[one].walk.row > 0 && traces[one].walk.column > traces[one].first_column
             });
         }
         Ok(())
@@ -428,7 +435,7 @@ impl Cuda<'_> {
         let queue = &mut *self.queue;
         let (strips, order) = (queue.upload(&list)?, queue.upload(&order)?);
         let (results, drawn) = (queue.alloc::<StripResult>(list.len())?, queue.zeroed::<u32>(1)?);
-        let job = Strips {
+        let args = StripArgs {
             planes: self.planes.view(),
             strips: strips.address(),
             order: order.address(),
@@ -442,7 +449,7 @@ impl Cuda<'_> {
         let grid = Grid::new((warps * WARP).div_ceil(THREADS as usize), THREADS);
         // SAFETY: each strip has an entry for each tile and a checkpoint for each group of them,
         // reads only entries that its neighbour writes, and overhangs by less than the margin.
-        unsafe { queue.launch(&MODULE, c"strips", grid, &job) }?;
+        unsafe { queue.launch(&MODULE, c"strips", grid, &args) }?;
         let results = queue.download(results.span())?;
         Ok(Swept { strips, results, _edges: edges, _checkpoints: checkpoints })
     }

@@ -27,7 +27,7 @@ pub(super) fn suit(mode: Mode, task: &Task) -> bool {
     mode == Mode::Infix && task.target.len > 2 * window(task)
 }
 
-/// The task in `len` columns from `start` on, with a band that settles it at once.
+/// The task in `len` columns from `start` on, with a band that solves it at once.
 fn part(task: &Task, start: usize, len: usize) -> Task {
     let task = Task { target: Stretch { start: task.target.start + start, len }, ..*task };
     Task { width: task.width_for(Mode::Infix, task.limit), ..task }

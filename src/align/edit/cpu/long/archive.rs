@@ -12,7 +12,7 @@ use super::edge::Edge;
 /// Enough to recompute any part of a strip.
 pub(super) struct Record {
     pub(super) left: Edge,
-    /// The staircase before every so many rounds.
+    /// The antidiagonal before every so many rounds.
     pub(super) checkpoints: Vec<u64>,
     pub(super) rounds: usize,
 }

@@ -126,7 +126,7 @@ fn seeds_along(path: &[Edit], rows: usize, len: usize) -> (Vec<Seed>, usize) {
 /// The counter of the word of `len` letters at `at`. No two words of plain DNA share one.
 #[inline(always)]
 fn slot(planes: &Planes, at: usize, len: usize) -> usize {
-    let word = |plane| planes.glances().bits(plane, at) & ((1 << len) - 1);
+    let word = |plane| planes.bytes().bits(plane, at) & ((1 << len) - 1);
     let mix = |mix: u64, plane| (mix ^ word(plane)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let rest = (2..planes.count).fold(0, mix) >> (64 - 2 * len);
     ((word(0) | word(1) << len) ^ rest) as usize

@@ -39,12 +39,12 @@ impl Edge {
 }
 
 /// The reading end of an edge.
-pub(super) struct Inlet {
+pub(super) struct EdgeReader {
     pub(super) edge: Edge,
     rest: Receiver<Edge>,
 }
 
-impl Inlet {
+impl EdgeReader {
     /// Waits for the first pieces. There are none when no path is left.
     pub(super) fn open(rest: Receiver<Edge>) -> Option<Self> {
         Some(Self { edge: rest.recv().ok()?, rest })
@@ -61,7 +61,7 @@ impl Inlet {
 }
 
 /// The writing end. It passes on the pieces from the first that is needed to the last.
-pub(super) struct Outlet {
+pub(super) struct EdgeWriter {
     unsent: Edge,
     /// How many of the unsent pieces lie at or above a needed one.
     needed: usize,
@@ -69,7 +69,7 @@ pub(super) struct Outlet {
     sender: Sender<Edge>,
 }
 
-impl Outlet {
+impl EdgeWriter {
     pub(super) fn new(sender: Sender<Edge>) -> Self {
         let unsent = Edge { top: 0, cost: 0, pieces: Vec::new() };
         Self { unsent, needed: 0, has_begun: false, sender }
@@ -98,7 +98,7 @@ impl Outlet {
     }
 }
 
-impl Drop for Outlet {
+impl Drop for EdgeWriter {
     fn drop(&mut self) {
         if self.needed > 0 {
             self.send();

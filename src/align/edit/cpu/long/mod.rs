@@ -21,7 +21,7 @@ use crate::align::edit::task::{Answer, Answers, LIMIT_GROWTH, Task};
 use crate::align::edit::trace::Trace;
 use anchors::Anchors;
 use bound::Bound;
-use sweep::{Focus, Sweep};
+use sweep::{Region, Sweep};
 
 /// The first beam's radius and the first limit. Less would save little of a strip's own width.
 const FIRST_REACH: usize = 256;
@@ -55,9 +55,9 @@ impl Cpu<'_> {
         }
     }
 
-    fn sweep<'a>(&'a self, task: &'a Task, focus: Focus<'a>) -> Sweep<'a> {
-        let report = if let Focus::Bound(_) = focus { self.report } else { &|_| {} };
-        Sweep { engine: self.engine, planes: self.planes, task, mode: self.mode, focus, report }
+    fn sweep<'a>(&'a self, task: &'a Task, region: Region<'a>) -> Sweep<'a> {
+        let report = if let Region::Bound(_) = region { self.report } else { &|_| {} };
+        Sweep { engine: self.engine, planes: self.planes, task, mode: self.mode, region, report }
     }
 
     /// Looks for good paths for as long as that costs little beside the exact pass. `None` when
@@ -83,13 +83,13 @@ impl Cpu<'_> {
             let anchors = dispatch!(self.engine.level(), _simd => Anchors::new(self.planes, task));
             unanchored = anchors.width();
             if unanchored < columns || is_cheap(unanchored, share(&bound), &bound) {
-                self.follow(task, Focus::Guide(&anchors, FIRST_REACH), &mut bound)?;
+                self.follow(task, Region::Guide(&anchors, FIRST_REACH), &mut bound)?;
                 return Ok(Some(bound));
             }
         }
         let mut radius = FIRST_REACH;
         loop {
-            self.follow(task, Focus::Beam(radius), &mut bound)?;
+            self.follow(task, Region::Beam(radius), &mut bound)?;
             radius *= LIMIT_GROWTH;
             if !is_cheap(2 * radius, share(&bound), &bound) {
                 return Ok(Some(bound));
@@ -102,8 +102,8 @@ impl Cpu<'_> {
     }
 
     /// Finds a path, and makes it the bound unless that has a better one.
-    fn follow(&self, task: &Task, focus: Focus<'_>, bound: &mut Bound) -> Result<()> {
-        let sweep = self.sweep(task, focus);
+    fn follow(&self, task: &Task, region: Region<'_>, bound: &mut Bound) -> Result<()> {
+        let sweep = self.sweep(task, region);
         let (Some(end), Some(archive)) = sweep.run(Some(self.memory))? else { return Ok(()) };
         if end.cost as usize > bound.limit {
             return Ok(());
@@ -144,7 +144,7 @@ impl Cpu<'_> {
             return result;
         }
 
-        let sweep = self.sweep(task, Focus::Bound(bound));
+        let sweep = self.sweep(task, Region::Bound(bound));
         let (end, archive) = sweep.run(answers.edits.is_some().then_some(self.memory))?;
         if let Some(end) = end.filter(|end| end.cost as usize <= bound.limit) {
             let mut answer = Answer::new(end.cost as usize, end.column as usize);

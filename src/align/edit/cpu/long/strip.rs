@@ -1,7 +1,7 @@
 //! The kernel for long pairs: a strip of columns, run down the rows in vector registers.
 //!
 //! Each lane holds 64 columns, and needs the delta that its left neighbour has just found for the
-//! same row. So the lanes form a staircase, each a row behind the one to its left:
+//! same row. So the lanes lie on an antidiagonal, each a row behind the one to its left:
 //!
 //! ```text
 //!   row r       .       .     lane 0  -> right edge
@@ -35,8 +35,8 @@ pub(super) fn columns(level: Level) -> usize {
     64 * dispatch!(level, simd => lanes(simd))
 }
 
-/// Each lane's row, and the deltas down into it.
-struct Staircase<S: Simd> {
+/// Each lane's `Pv` and `Mv`, and its `Ph` and `Mh`.
+struct Antidiagonal<S: Simd> {
     rows: [Deltas<S::u64s>; VECTORS],
     downs: [Deltas<S::u64s>; VECTORS],
 }
@@ -52,14 +52,14 @@ pub(super) struct Strip<'a, S: Simd> {
     letters: Vec<[S::u64s; VECTORS]>,
     /// For each plane, a word of all ones or all zeros for each row in reach.
     masks: Vec<[u64; ROWS + MOST_LANES]>,
-    stairs: Staircase<S>,
+    antidiagonal: Antidiagonal<S>,
 }
 
 impl<'a, S: Simd> Strip<'a, S> {
     pub(super) const LANES: usize = VECTORS * S::u64s::LEN;
     /// The rounds from one checkpoint to the next. Their cells then fit a second-level cache.
     pub(super) const CHECKPOINT_ROUNDS: usize = Self::LANES / 2;
-    /// The words of a saved staircase, and of one step's cells.
+    /// The words of a saved antidiagonal, and of one step's cells.
     pub(super) const SAVED_WORDS: usize = 4 * Self::LANES;
     pub(super) const STEP_WORDS: usize = 3 * Self::LANES;
 
@@ -80,13 +80,13 @@ impl<'a, S: Simd> Strip<'a, S> {
                 *lane = planes.bits(plane, task.target.start + column + 64 * word);
             }
         }
-        let stairs = Staircase {
+        let antidiagonal = Antidiagonal {
             rows: [Deltas { plus: zero - slope, minus: zero }; VECTORS],
             downs: [Deltas { plus: zero, minus: zero }; VECTORS],
         };
         let masks = vec![[0; ROWS + MOST_LANES]; planes.count];
         let (origin, height) = (task.query.start + top - ROWS, task.query.len - top);
-        Self { simd, planes, origin, height, letters, masks, stairs }
+        Self { simd, planes, origin, height, letters, masks, antidiagonal }
     }
 
     /// Whether every lane is in the last row after so many rounds.
@@ -137,7 +137,7 @@ impl<'a, S: Simd> Strip<'a, S> {
     ) -> Deltas<u64> {
         let (simd, len) = (self.simd, S::u64s::LEN);
         let (zero, lanes) = (S::u64s::splat(simd, 0), S::u64s::from_fn(simd, |lane| lane as u64));
-        let Staircase { mut rows, mut downs } = self.stairs;
+        let Antidiagonal { mut rows, mut downs } = self.antidiagonal;
         let (&[low, high], more_letters) = self.letters.split_first_chunk().expect("two planes");
         let ([low_masks, high_masks], more_masks) = self.masks.split_first_chunk().expect("too");
         let mut input = Deltas {
@@ -166,7 +166,7 @@ impl<'a, S: Simd> Strip<'a, S> {
                     minus: own.minus.slide::<1>(next.minus),
                 };
                 let above = rows[vector];
-                let (level, down) = step(&mut rows[vector], differs[vector], before);
+                let (d0, down) = step(&mut rows[vector], differs[vector], before);
                 downs[vector] = down;
                 if SOME_STAND {
                     let row = (round * ROWS + time + vector * len).wrapping_sub(ROWS);
@@ -176,7 +176,7 @@ impl<'a, S: Simd> Strip<'a, S> {
                 }
                 if KEEP {
                     let cells = &mut cells[time * Self::STEP_WORDS + vector * len..];
-                    (!level).store_slice(&mut cells[..len]);
+                    (!d0).store_slice(&mut cells[..len]);
                     rows[vector].plus.store_slice(&mut cells[Self::LANES..][..len]);
                     down.plus.store_slice(&mut cells[2 * Self::LANES..][..len]);
                 }
@@ -185,7 +185,7 @@ impl<'a, S: Simd> Strip<'a, S> {
             output.plus = (output.plus << 1) | (downs[0].plus >> 63);
             output.minus = (output.minus << 1) | (downs[0].minus >> 63);
         }
-        self.stairs = Staircase { rows, downs };
+        self.antidiagonal = Antidiagonal { rows, downs };
         let (plus, minus) = (output.plus.as_slice()[0], output.minus.as_slice()[0]);
         Deltas { plus: plus << (ROWS - steps.end), minus: minus << (ROWS - steps.end) }
     }
@@ -198,12 +198,15 @@ impl<'a, S: Simd> Strip<'a, S> {
             plus: from.plus.as_slice()[place],
             minus: from.minus.as_slice()[place],
         };
-        (pick(&self.stairs.rows[vector]), pick(&self.stairs.downs[vector]).sum(!low_bits(63)))
+        (
+            pick(&self.antidiagonal.rows[vector]),
+            pick(&self.antidiagonal.downs[vector]).sum(!low_bits(63)),
+        )
     }
 
     #[inline(always)]
     pub(super) fn save(&self, words: &mut Vec<u64>) {
-        for deltas in self.stairs.rows.iter().chain(&self.stairs.downs) {
+        for deltas in self.antidiagonal.rows.iter().chain(&self.antidiagonal.downs) {
             words.extend(deltas.plus.as_slice());
             words.extend(deltas.minus.as_slice());
         }
@@ -211,7 +214,7 @@ impl<'a, S: Simd> Strip<'a, S> {
 
     #[inline(always)]
     pub(super) fn restore(&mut self, words: &[u64]) {
-        let all = self.stairs.rows.iter_mut().chain(&mut self.stairs.downs);
+        let all = self.antidiagonal.rows.iter_mut().chain(&mut self.antidiagonal.downs);
         for (deltas, words) in all.zip(words.chunks_exact(2 * S::u64s::LEN)) {
             let (plus, minus) = words.split_at(S::u64s::LEN);
             deltas.plus.as_mut_slice().copy_from_slice(plus);

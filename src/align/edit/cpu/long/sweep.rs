@@ -11,10 +11,10 @@ use fearless_simd::{dispatch, prelude::*};
 use super::anchors::Anchors;
 use super::archive::{Archive, Record};
 use super::bound::Bound;
-use super::edge::Outlet;
-use super::edge::{Edge, Inlet, ROWS};
+use super::edge::EdgeWriter;
+use super::edge::{Edge, EdgeReader, ROWS};
 use super::strip::{self, Strip};
-use crate::align::edit::cpu::myers::Valley;
+use crate::align::edit::cpu::myers::End;
 use crate::align::edit::planes::Planes;
 use crate::align::edit::task::Task;
 use crate::align::edit::trace::Trace;
@@ -25,7 +25,7 @@ use crate::{Engine, Result};
 
 /// The rows of the matrix that a pass computes.
 #[derive(Clone, Copy)]
-pub(super) enum Focus<'a> {
+pub(super) enum Region<'a> {
     /// Those within so many of the most promising one. That finds some global path, often a best.
     Beam(usize),
     /// Those between the anchors and so many around them, to the same end.
@@ -40,7 +40,7 @@ pub(super) struct Sweep<'a> {
     pub(super) planes: &'a Planes,
     pub(super) task: &'a Task,
     pub(super) mode: Mode,
-    pub(super) focus: Focus<'a>,
+    pub(super) region: Region<'a>,
     pub(super) report: Report<'a>,
 }
 
@@ -55,12 +55,12 @@ impl Sweep<'_> {
     }
 
     /// The best end that is found, and what tracing it needs if `memory` is given for that.
-    pub(super) fn run(&self, memory: Option<usize>) -> Result<(Option<Valley>, Option<Archive>)> {
+    pub(super) fn run(&self, memory: Option<usize>) -> Result<(Option<End>, Option<Archive>)> {
         let strips = 0..self.task.target.len.div_ceil(self.columns());
         let archive = memory.map(|memory| Archive::new(strips.clone(), memory));
         let (mut ends, archive) = self.strips(strips, Edge::first_column(), archive)?;
         if self.mode != Mode::Global {
-            ends.push(Valley { cost: self.task.query.len as isize, column: 0 });
+            ends.push(End { cost: self.task.query.len as isize, column: 0 });
         }
         Ok((ends.into_iter().min_by_key(|end| (end.cost, end.column)), archive))
     }
@@ -70,14 +70,14 @@ impl Sweep<'_> {
         strips: Range<usize>,
         left: Edge,
         archive: Option<Archive>,
-    ) -> Result<(Vec<Valley>, Option<Archive>)> {
+    ) -> Result<(Vec<End>, Option<Archive>)> {
         let (sender, receiver) = mpsc::channel();
         sender.send(left).expect("the receiver is at hand");
         drop(sender);
         let (queue, archive) = (Mutex::new((strips, receiver)), archive.map(Mutex::new));
 
         let take_strips = |_| {
-            let mut end = Valley { cost: isize::MAX, column: 0 };
+            let mut end = End { cost: isize::MAX, column: 0 };
             loop {
                 self.engine.monitor().check()?;
                 let (sender, receiver) = mpsc::channel();
@@ -85,12 +85,13 @@ impl Sweep<'_> {
                     let (strips, next) = &mut *lock(&queue);
                     (strips.next(), std::mem::replace(next, receiver))
                 };
-                let Some((index, left)) = index.and_then(|i| Some((i, Inlet::open(receiver)?)))
+                let Some((index, left)) =
+                    index.and_then(|i| Some((i, EdgeReader::open(receiver)?)))
                 else {
                     return Ok(Some(end).filter(|end| end.cost < isize::MAX));
                 };
                 let saves = archive.as_ref().is_some_and(|archive| lock(archive).is_whole());
-                let (level, right) = (self.engine.level(), Outlet::new(sender));
+                let (level, right) = (self.engine.level(), EdgeWriter::new(sender));
                 let record =
                     dispatch!(level, simd => self.strip(simd, index, left, right, saves, &mut end));
                 if let Some(archive) = &archive {
@@ -101,9 +102,9 @@ impl Sweep<'_> {
                 }
             }
         };
-        let threads = match self.focus {
-            Focus::Beam(_) | Focus::Guide(..) => 1,
-            Focus::Bound(bound) => Self::threads(self.engine, bound),
+        let threads = match self.region {
+            Region::Beam(_) | Region::Guide(..) => 1,
+            Region::Bound(bound) => Self::threads(self.engine, bound),
         };
         let ends: Result<Vec<_>> =
             self.engine.on_threads(threads, take_strips).into_iter().collect();
@@ -124,10 +125,10 @@ impl Sweep<'_> {
         &self,
         simd: S,
         index: usize,
-        mut left: Inlet,
-        mut right: Outlet,
+        mut left: EdgeReader,
+        mut right: EdgeWriter,
         saves: bool,
-        end: &mut Valley,
+        end: &mut End,
     ) -> Record {
         let lanes = Strip::<S>::LANES;
         let (mut strip, first, slope) = self.open(simd, index, &left.edge);
@@ -136,8 +137,8 @@ impl Sweep<'_> {
         let (mut row, mut cost) =
             (left.edge.top, left.edge.cost + 64 * (slope * lanes as u64) as isize);
         let mut beam = Edge { top: row, cost, pieces: Vec::new() };
-        let guide = match self.focus {
-            Focus::Guide(anchors, radius) => anchors.rows_at(last, radius),
+        let guide = match self.region {
+            Region::Guide(anchors, radius) => anchors.rows_at(last, radius),
             _ => (0, 0),
         };
         let (mut checkpoints, mut rounds) = (Vec::new(), 0);
@@ -151,10 +152,10 @@ impl Sweep<'_> {
             if rounds == 1 {
                 continue;
             }
-            match self.focus {
-                Focus::Beam(_) => beam.pieces.push(piece),
-                Focus::Guide(..) => right.push(row, cost, piece, row + ROWS >= guide.0),
-                Focus::Bound(bound) => {
+            match self.region {
+                Region::Beam(_) => beam.pieces.push(piece),
+                Region::Guide(..) => right.push(row, cost, piece, row + ROWS >= guide.0),
+                Region::Bound(bound) => {
                     let least = cost - piece.minus.count_ones() as isize;
                     right.push(
                         row,
@@ -167,18 +168,18 @@ impl Sweep<'_> {
             (row, cost) = (row + ROWS, cost + piece.sum(u64::MAX));
             let goes_on = paths_enter
                 || row + lanes >= self.task.query.len
-                || match self.focus {
-                    Focus::Beam(_) => {
+                || match self.region {
+                    Region::Beam(_) => {
                         last >= self.task.target.len || rounds <= left.edge.pieces.len() + lanes
                     }
-                    Focus::Guide(..) => row < guide.1,
-                    Focus::Bound(bound) => holds_path(&strip, bound, (row, last), cost),
+                    Region::Guide(..) => row < guide.1,
+                    Region::Bound(bound) => holds_path(&strip, bound, (row, last), cost),
                 };
             if !goes_on {
                 break;
             }
         }
-        if let Focus::Beam(radius) = self.focus {
+        if let Region::Beam(radius) = self.region {
             self.narrow(&beam, last, radius, &mut right);
         }
         drop(right);
@@ -190,7 +191,7 @@ impl Sweep<'_> {
 
     /// Passes on the part of an edge around its most promising row. Gaps to come count half: in
     /// full, every row between the path and the last cell's diagonal would tie.
-    fn narrow(&self, edge: &Edge, column: usize, radius: usize, right: &mut Outlet) {
+    fn narrow(&self, edge: &Edge, column: usize, radius: usize, right: &mut EdgeWriter) {
         let gaps = |row: usize| (column as isize - row as isize - self.task.excess()).abs();
         let best = edge.corners().min_by_key(|&(row, cost)| 2 * cost + gaps(row));
         for ((row, cost), &piece) in edge.corners().zip(&edge.pieces) {
@@ -205,7 +206,7 @@ impl Sweep<'_> {
         strip: &Strip<'_, S>,
         first: usize,
         cost: isize,
-        end: &mut Valley,
+        end: &mut End,
     ) {
         let (lanes, len) = (0..Strip::<S>::LANES, self.task.target.len);
         let mut cost =
@@ -217,7 +218,7 @@ impl Sweep<'_> {
             }
             cost += row.sum(low_bits(count));
             if self.mode == Mode::Global && column + count == len {
-                *end = Valley { cost, column: len as isize };
+                *end = End { cost, column: len as isize };
             }
         }
     }
@@ -305,7 +306,7 @@ impl Sweep<'_> {
     }
 }
 
-/// Whether a best path may cross the staircase, whose corner on the right edge is given.
+/// Whether a best path may cross the antidiagonal, whose corner on the right edge is given.
 #[inline(always)]
 fn holds_path<S: Simd>(
     strip: &Strip<'_, S>,
