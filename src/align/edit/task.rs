@@ -94,8 +94,10 @@ impl Task {
         self.width_for(mode, self.limit.min(least + wander))
     }
 
-    /// The best use of `width` diagonals, which are at least the task's own.
+    /// The best use of `width` diagonals, which are at least the task's own. The band holds the
+    /// first cell and an end, which is what keeps a GPU's kernels near the task's letters.
     pub(super) fn band(&self, mode: Mode, width: usize) -> Band {
+        assert!(width > self.spread(mode).unsigned_abs(), "the band is too narrow for any path");
         let excess = self.excess();
         let (first, proof) = if mode == Mode::Global {
             let slack = (width as isize - 1 - excess.abs()) / 2;

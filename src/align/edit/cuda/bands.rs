@@ -99,9 +99,13 @@ impl Cuda<'_> {
         width: usize,
         answers: &mut Answers,
     ) -> Result<Vec<BandResult>> {
+        assert!(tasks.len() <= MOST_TASKS && width == BITS << (width / BITS).ilog2());
         let (mut list, mut scratch, mut most_edits) = (Vec::with_capacity(tasks.len()), 0, 0);
         for warp in tasks.chunks(WARP) {
+            let mut rows = 0;
             for task in warp {
+                assert!(self.planes.holds_task(task) && task.query.len <= MOST_ROWS);
+                rows = task.query.len.max(rows);
                 let band = task.band(self.mode, width);
                 let limit = band.proof.min(task.limit);
                 most_edits += limit + 1;
@@ -115,7 +119,7 @@ impl Cuda<'_> {
                     scratch: scratch as u64,
                 });
             }
-            scratch += (TRACED_SLOTS as usize + warp[0].query.len / BITS + 1) * width / BITS * WARP;
+            scratch += (TRACED_SLOTS as usize + rows / BITS + 1) * width / BITS * WARP;
         }
 
         let queue = &mut *self.queue;
@@ -140,8 +144,9 @@ impl Cuda<'_> {
         };
         let kernel = KERNELS[(width / BITS).ilog2() as usize];
         let grid = Grid::new(tasks.len().div_ceil(THREADS as usize), THREADS);
-        // SAFETY: a band overhangs its sequences by less than the planes' margin. Each warp has
-        // scratch for its longest pair, and each pair room for the edits that its limit allows.
+        // SAFETY: the planes hold each pair, which its band overhangs by less than their margin.
+        // Each warp has scratch for its longest pair, and each pair room for the edits that its
+        // limit allows.
         unsafe { queue.launch(&MODULE, kernel, grid, &args) }?;
 
         if let (Some((_, edits, count)), Some(all)) = (&paths, &mut answers.edits) {

@@ -70,6 +70,7 @@ fn launch(
     const WATCHED_STEPS: usize = 1 << 26;
     const BLOCK_WARPS: usize = THREADS as usize / WARP;
 
+    assert!(targets.iter().chain(queries).all(|&sequence| planes.holds(sequence)));
     assert!(longest(targets) <= longest_target(planes));
     let (words, kernel) =
         KERNELS[KERNELS.partition_point(|&(words, _)| words * BITS < longest(targets))];
@@ -101,8 +102,8 @@ fn launch(
     for first in (0..blocks).step_by(at_once) {
         args.first_warp = (first * BLOCK_WARPS) as u64;
         let grid = Grid::new(at_once.min(blocks - first), THREADS);
-        // SAFETY: the kernel has room for the longest target, reads past a sequence by less than
-        // the planes' margin, and writes one distance for each pair.
+        // SAFETY: the planes hold every sequence, and the kernel has room for the longest target.
+        // It reads past a sequence by less than the margin, and writes one distance for each pair.
         unsafe { queue.launch(&MODULE, kernel, grid, &args) }?;
     }
     Ok(distances)

@@ -1,7 +1,10 @@
 //! Bit planes in device memory: copied from the host's, or coded there from resident letters.
 
 use super::kernels::MODULE;
-use crate::align::edit::planes::{self as host, Coding, Stretch, SymbolSummary, lay_out, mirror};
+use crate::align::edit::planes::{
+    self as host, Coding, MARGIN, Stretch, SymbolSummary, lay_out, mirror,
+};
+use crate::align::edit::task::Task;
 use crate::align::layout::{MOST_PLANES, THREADS};
 use crate::align::pairs::Sides;
 use crate::alphabet::COMPLEMENTS;
@@ -35,6 +38,17 @@ struct EncodeArgs {
 }
 
 impl Planes {
+    /// Whether the sequence lies in the planes with a margin on either side, as kernels require.
+    pub(super) fn holds(&self, sequence: Stretch) -> bool {
+        let end = (64 * self.words.span().len() / self.count).saturating_sub(MARGIN);
+        (MARGIN..=end).contains(&sequence.start) && sequence.len <= end - sequence.start
+    }
+
+    /// Whether both sequences do, and neither is empty.
+    pub(super) fn holds_task(&self, task: &Task) -> bool {
+        [task.target, task.query].into_iter().all(|one| one.len > 0 && self.holds(one))
+    }
+
     pub(super) fn view(&self) -> PlanesView {
         assert!((2..=MOST_PLANES as usize).contains(&self.count));
         let stride = (2 * self.words.span().len() / self.count) as u64;

@@ -137,6 +137,14 @@ impl Pair {
         }
     }
 
+    /// Whether the best end is the answer, once all strips are in. If the task needs a wider band,
+    /// it goes to `retries`.
+    fn is_exact(&mut self, mode: Mode, retries: &mut Vec<Task>) -> bool {
+        let verdict = self.task.verify(mode, self.band, self.best.distance);
+        retries.extend((verdict == Verdict::Retry).then_some(self.task));
+        verdict == Verdict::Exact
+    }
+
     /// The edits that a trace may write: one for each of its cost, and those for matches alone.
     fn edits(&self) -> usize {
         self.best.distance + 1 + self.task.query.len / layout::MOST_MATCHES as usize
@@ -226,16 +234,11 @@ impl Cuda<'_> {
         let share = |pair: &Pair| pair.strips().map(|strip| self.share(pair, strip, traces)).sum();
         let shares: Vec<f64> = pairs.iter().map(share).collect();
         for part in parts(0..pairs.len(), |index| shares[index]) {
-            let mut verify = |pair: &mut Pair| {
-                let verdict = pair.task.verify(mode, pair.band, pair.best.distance);
-                retries.extend((verdict == Verdict::Retry).then_some(pair.task));
-                verdict == Verdict::Exact
-            };
             match &mut pairs[part.clone()] {
                 [pair] if shares[part.start] > 1.0 => {
-                    self.solve_in_runs(pair, &mut verify, answers)?
+                    self.solve_in_runs(pair, &mut retries, answers)?
                 }
-                pairs => self.solve_together(pairs, &mut verify, answers)?,
+                pairs => self.solve_together(pairs, &mut retries, answers)?,
             }
         }
         Ok(retries)
@@ -269,32 +272,35 @@ impl Cuda<'_> {
     fn solve_together(
         &mut self,
         pairs: &mut [Pair],
-        is_exact: &mut dyn FnMut(&mut Pair) -> bool,
+        retries: &mut Vec<Task>,
         answers: &mut Answers,
     ) -> Result<()> {
         let whole = |pair| Run { pair, strips: Pair::strips(pair), left: None, right: None };
-        let swept =
-            self.sweep(&pairs.iter().map(whole).collect::<Vec<_>>(), answers.edits.is_some())?;
+        let runs: Vec<Run<'_>> = pairs.iter().map(whole).collect();
+        // SAFETY: each run is a whole pair, which needs no edges.
+        let swept = unsafe { self.sweep(&runs, answers.edits.is_some()) }?;
         let (mut solved, mut first_strip) = (Vec::new(), 0);
         for pair in pairs {
             pair.add(self.mode, pair.strips(), &swept.results[first_strip..]);
             let strips = swept.address_of(first_strip);
             first_strip += pair.strips().len();
-            if is_exact(pair) {
+            if pair.is_exact(self.mode, retries) {
                 solved.push((&*pair, strips));
             }
         }
         let pairs: Vec<&Pair> = solved.iter().map(|&(pair, _)| pair).collect();
         self.record(&pairs, answers, |cuda, traces| {
             traces.iter_mut().zip(&solved).for_each(|(trace, &(_, strips))| trace.strips = strips);
-            cuda.walk(traces)
+            // SAFETY: each trace starts at an exact end, with room for its edits. `swept` holds all
+            // its strips, which saved their rows because paths are wanted.
+            unsafe { cuda.walk(traces) }
         })
     }
 
     fn solve_in_runs(
         &mut self,
         pair: &mut Pair,
-        is_exact: &mut dyn FnMut(&mut Pair) -> bool,
+        retries: &mut Vec<Task>,
         answers: &mut Answers,
     ) -> Result<()> {
         let traces = answers.edits.is_some();
@@ -303,7 +309,9 @@ impl Cuda<'_> {
         for strips in runs.iter().cloned() {
             let right = self.queue.filled(pair.tiles(strips.end - 1).len(), u8::MAX)?;
             let run = Run { pair, strips: strips.clone(), left: edges.last(), right: Some(&right) };
-            let results = self.sweep(&[run], false)?.results;
+            // SAFETY: the run before has written the left edge, and the right one has an entry for
+            // each tile of the last strip.
+            let results = unsafe { self.sweep(&[run], false) }?.results;
             (self.report)(strips.end as f64 / pair.strips().end as f64);
             pair.add(self.mode, strips, &results);
             if !traces {
@@ -311,7 +319,7 @@ impl Cuda<'_> {
             }
             edges.push(right);
         }
-        if !is_exact(pair) {
+        if !pair.is_exact(self.mode, retries) {
             return Ok(());
         }
         let pair = &*pair;
@@ -320,9 +328,13 @@ impl Cuda<'_> {
                 let (trace, first_column) = (&mut traces[0], (strips.start * COLUMNS) as u64);
                 if trace.walk.row > 0 && (trace.walk.column > first_column || index == 0) {
                     let left = index.checked_sub(1).map(|before| &edges[before]);
-                    let swept = cuda.sweep(&[Run { pair, strips, left, right: None }], true)?;
+                    let run = Run { pair, strips, left, right: None };
+                    // SAFETY: the left edge is the one that the run before wrote.
+                    let swept = unsafe { cuda.sweep(&[run], true) }?;
                     (trace.strips, trace.first_column) = (swept.address_of(0), first_column);
-                    cuda.walk(traces)?;
+                    // SAFETY: the trace is exact and has room for its edits. The later runs have
+                    // brought it into these strips, whose saved rows `swept` holds.
+                    unsafe { cuda.walk(traces) }?;
                 }
             }
             Ok(())
@@ -364,7 +376,12 @@ impl Cuda<'_> {
     }
 
     /// Takes each trace to the start of its path, or of its strips.
-    fn walk(&mut self, traces: &mut [StripTrace]) -> Result<()> {
+    ///
+    /// # Safety
+    /// Each trace must be on a best path of a pair whose band is exact, in the strips that it points
+    /// to. Those must be a live [`Swept`]'s, with saved rows. There must be room before its
+    /// `edits_end` for the rest of [`Pair::edits`].
+    unsafe fn walk(&mut self, traces: &mut [StripTrace]) -> Result<()> {
         let mut open: Vec<usize> = (0..traces.len()).collect();
         while !open.is_empty() {
             self.monitor.check()?;
@@ -387,7 +404,13 @@ impl Cuda<'_> {
         Ok(())
     }
 
-    fn sweep(&mut self, runs: &[Run<'_>], saves: bool) -> Result<Swept> {
+    /// Computes the runs in one launch, and with `saves` keeps rows for tracing.
+    ///
+    /// # Safety
+    /// A run's strips must be among its pair's. Unless they start with the first, `left` must be
+    /// the finished right edge of the strip before. Any `right` must have an entry of all ones for
+    /// each tile of the last strip.
+    unsafe fn sweep(&mut self, runs: &[Run<'_>], saves: bool) -> Result<Swept> {
         self.monitor.check()?;
         let heights = || {
             runs.iter().flat_map(|run| run.strips.clone().map(|strip| run.pair.tiles(strip).len()))
@@ -401,6 +424,7 @@ impl Cuda<'_> {
         let (mut list, mut ranks) = (Vec::new(), Vec::new());
         let (mut next_edge, mut next_checkpoint) = (edges.address(), checkpoints.address());
         for Run { pair, strips, left, right } in runs {
+            assert!(self.planes.holds_task(&pair.task));
             let (Task { target, query, .. }, mut left) =
                 (pair.task, left.map_or(0, Buffer::address));
             for strip in strips.clone() {
