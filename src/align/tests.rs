@@ -1,4 +1,6 @@
+use std::collections::HashMap;
 use std::fmt::Write;
+use std::ops::Range;
 
 use proptest::prelude::*;
 
@@ -24,8 +26,9 @@ const LETTERS: [(Alphabet, &[&[u8]]); 8] = [
     ),
 ];
 
-/// Everything about one result: target, query, distance, strand, primary, span and CIGAR.
-type Row = (u64, u64, u64, i8, bool, u64, u64, String);
+/// Everything about one result: target, query, distance, strand, primary, span, CIGAR and the
+/// query's span.
+type Row = (u64, u64, u64, i8, bool, u64, u64, String, Range<u64>);
 
 #[derive(Clone, Copy, Debug)]
 struct Options {
@@ -71,8 +74,20 @@ impl Options {
         letters.iter().map(symbol).map(u32::from).collect()
     }
 
-    /// The reference's result for one pair, which is replayed too.
-    fn expect(self, [target, query]: [usize; 2], sides: [&[Vec<u8>]; 2]) -> Option<Row> {
+    /// The reference's result for one pair.
+    fn expect(self, pair: [usize; 2], sides: [&[Vec<u8>]; 2]) -> Option<Row> {
+        self.expect_of(pair, sides, |target, query| {
+            reference::align(target, query, self.mode, true, || Ok(())).unwrap()
+        })
+    }
+
+    /// An oracle's result for one pair, which is replayed too.
+    fn expect_of(
+        self,
+        [target, query]: [usize; 2],
+        sides: [&[Vec<u8>]; 2],
+        oracle: impl Fn(&[u32], &[u32]) -> reference::Path,
+    ) -> Option<Row> {
         let strands: &[i8] = match self.strands {
             Strands::Forward => &[(self.alphabet == Alphabet::Dna).into()],
             Strands::Reverse => &[-1],
@@ -81,12 +96,13 @@ impl Options {
         let on_strand = |&strand: &i8| {
             let query = if strand < 0 { &opposite(&sides[1][query]) } else { &sides[1][query] };
             let (target, query) = (self.symbols(&sides[0][target]), self.symbols(query));
-            let path = reference::align(&target, &query, self.mode, true, || Ok(())).unwrap();
+            let path = oracle(&target, &query);
             let steps = path.operations.iter().map(|&operation| (operation, 1));
             assert_eq!(replay(steps, &target[path.start..path.end], &query), path.distance as u64);
-            (path, strand)
+            (path, strand, 0..query.len() as u64)
         };
-        let (path, strand) = strands.iter().map(on_strand).min_by_key(|(path, _)| path.distance)?;
+        let (path, strand, span) =
+            strands.iter().map(on_strand).min_by_key(|(path, ..)| path.distance)?;
         let mut cigar = String::new();
         for run in path.operations.chunk_by(|a, b| a == b) {
             write!(cigar, "{}{}", run.len(), ["=", "X", "D", "I"][run[0] as usize]).unwrap();
@@ -95,8 +111,54 @@ impl Options {
             [target, query, path.distance, path.start, path.end].map(|n| n as u64);
         self.limit
             .is_none_or(|limit| distance <= limit)
-            .then_some((target, query, distance, strand, true, start, end, cigar))
+            .then_some((target, query, distance, strand, true, start, end, cigar, span))
     }
+}
+
+/// The global alignment as the contract words it, with no matrix and no code of the reference's.
+/// It tries paths from the end in the tie rule's order, with ever more edits, until one arrives.
+fn search(target: &[u32], query: &[u32]) -> reference::Path {
+    use Operation::*;
+
+    /// `too_few` has the most edits that are known to fall short for each pair of lengths.
+    fn arrives(
+        [target, query]: [&[u32]; 2],
+        edits: usize,
+        path: &mut Vec<Operation>,
+        too_few: &mut HashMap<[usize; 2], usize>,
+    ) -> bool {
+        let lengths = [target.len(), query.len()];
+        if lengths == [0, 0] {
+            return true;
+        }
+        if too_few.get(&lengths).is_some_and(|&known| edits <= known) {
+            return false;
+        }
+        let gap = path.last().copied().filter(|last| matches!(last, Deletion | Insertion));
+        for operation in gap.into_iter().chain([Match, Mismatch, Deletion, Insertion]) {
+            let rest = match (operation, target, query) {
+                (Match, [target @ .., a], [query @ .., b]) if a == b => [target, query],
+                (Mismatch, [target @ .., a], [query @ .., b]) if a != b => [target, query],
+                (Deletion, [target @ .., _], _) => [target, query],
+                (Insertion, _, [query @ .., _]) => [target, query],
+                _ => continue,
+            };
+            let Some(edits) = edits.checked_sub((operation != Match).into()) else { continue };
+            path.push(operation);
+            if arrives(rest, edits, path, too_few) {
+                return true;
+            }
+            path.pop();
+        }
+        too_few.insert(lengths, edits);
+        false
+    }
+
+    let (mut operations, mut too_few) = (Vec::new(), HashMap::new());
+    let distance =
+        (0..).find(|&edits| arrives([target, query], edits, &mut operations, &mut too_few));
+    operations.reverse();
+    reference::Path { distance: distance.unwrap(), start: 0, end: target.len(), operations }
 }
 
 fn opposite(letters: &[u8]) -> Vec<u8> {
@@ -137,6 +199,7 @@ fn row(alignment: &Alignment) -> Row {
         a.start(),
         a.end(),
         a.extended_cigar(),
+        a.query_start()..a.query_end(),
     )
 }
 
@@ -335,11 +398,12 @@ proptest! {
         });
     }
 
+    /// Needleman-Wunsch is the reference of the other tests, so this one needs another oracle.
     #[test]
-    fn the_classic_methods_match_the_reference((options, letters, seed) in cases(), longest in 0..60usize) {
+    fn the_classic_methods_match_an_exhaustive_search((options, letters, seed) in cases(), longest in 0..60usize) {
         let options = Options { mode: Mode::Global, ..options };
         let [targets, queries] = Breeder { letters: LETTERS[letters].1, ..Breeder::dna(seed) }.sides(5, 5, longest);
-        let expected: Vec<Row> = (0..5).filter_map(|pair| options.expect([pair; 2], [&targets, &queries])).collect();
+        let expected: Vec<Row> = (0..5).filter_map(|pair| options.expect_of([pair; 2], [&targets, &queries], search)).collect();
         let [targets, queries] = [targets, queries].map(Sequences::from_iter);
         for algorithm in [Algorithm::NeedlemanWunsch, Algorithm::MasekPaterson] {
             let aligner = options.builder().algorithm(algorithm).build().unwrap();

@@ -6,11 +6,11 @@ use crate::align::{Mode, Operation};
 
 /// The best path: its cost, its span in the target, and its operations if they were wanted.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Path {
-    pub(crate) distance: usize,
-    pub(crate) start: usize,
-    pub(crate) end: usize,
-    pub(crate) operations: Vec<Operation>,
+pub(in crate::align) struct Path {
+    pub(in crate::align) distance: usize,
+    pub(in crate::align) start: usize,
+    pub(in crate::align) end: usize,
+    pub(in crate::align) operations: Vec<Operation>,
 }
 
 /// The cells whose deltas share a word, at two bits each.
@@ -28,7 +28,7 @@ pub(super) fn cell(is_match: bool, diagonal: usize, left: usize, above: usize) -
 }
 
 /// Fills the whole matrix, and asks `go_on` before each row.
-pub(crate) fn align(
+pub(in crate::align) fn align(
     target: &[u32],
     query: &[u32],
     mode: Mode,
