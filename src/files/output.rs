@@ -1,7 +1,7 @@
 //! A job's destination and format, which must agree with each other and with its inputs.
 
 use std::fmt;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use super::inputs::Inputs;

@@ -37,7 +37,7 @@ pub(crate) struct Chunk<'a> {
     pub(crate) next: Next,
     /// The input that the chunk was made from.
     pub(crate) block: &'a [u8],
-    parsed: &'a Parsed,
+    pub(super) parsed: &'a Parsed,
     /// The offset in its record of the first record's first letter here.
     pub(super) offset: u64,
 }

@@ -8,7 +8,7 @@ use super::fastx::Parser;
 use super::input::OpenInput;
 use super::seam::{Scratch, Seam};
 use super::unit::{self, Unit};
-use crate::io::reader::{self, Packing, Reader, Start};
+use crate::io::reader::{Packing, Reader, Start};
 use crate::io::shard::{Origin, Part};
 use crate::io::source::Source;
 use crate::io::store::{Place, Store};

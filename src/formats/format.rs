@@ -1,9 +1,6 @@
 //! The forms of results, and which of them a file's name promises.
 
-use std::io::{IsTerminal, Write};
-
 use super::kind::Kind;
-use super::rows::table::Table;
 use crate::io::archive::Compression;
 use crate::names::{names, one_of};
 

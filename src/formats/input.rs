@@ -18,7 +18,7 @@ pub(crate) struct OpenInput<'a> {
     pub(crate) alphabet: Alphabet,
     pub(crate) is_empty: bool,
     /// The job's part of it, until it has been [`narrowed`](Self::narrowed) to that.
-    pub(super) part: Part,
+    pub(crate) part: Part,
     pub(crate) origin: Origin,
 }
 

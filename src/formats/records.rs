@@ -45,13 +45,13 @@ impl Strings {
 #[derive(Default)]
 pub(crate) struct Records {
     pub(super) letters: Strings,
-    names: Strings,
+    pub(super) names: Strings,
     /// Empty strings, unless the reader keeps qualities.
     pub(super) qualities: Strings,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Record<'a> {
+pub(crate) struct Record<'a> {
     pub(super) name: &'a [u8],
     pub(crate) letters: &'a [u8],
     pub(super) qualities: &'a [u8],

@@ -4,7 +4,7 @@
 //! file without one has been cut, even if every block in it is whole. Only Illumina's software leaves
 //! it out, for which see [`MissingEof`].
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 
 use libdeflater::{CompressionLvl, Compressor};
 
@@ -62,7 +62,7 @@ pub(crate) fn block_len(bytes: &[u8]) -> Option<usize> {
 )]
 pub(crate) struct MissingEof {
     /// The bytes of content in the last block, if that ends the file.
-    last_block: Option<usize>,
+    pub(super) last_block: Option<usize>,
 }
 
 impl MissingEof {

@@ -14,7 +14,6 @@
 //! fails unless it stops between two units.
 
 use std::fmt;
-use std::io::BufRead;
 use std::ops::Range;
 use std::str::FromStr;
 

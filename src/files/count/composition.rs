@@ -1,6 +1,5 @@
 //! The base composition of each record.
 
-use super::rows;
 use crate::count::{CLASSES, Composition, add};
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;

@@ -8,11 +8,11 @@ use crate::{Element, Result};
 
 /// A chunk of the values that runs are sought in.
 pub(super) struct Stretch<'a, T> {
-    values: &'a [T],
+    pub(super) values: &'a [T],
     /// Whether the first of them is the last of an earlier chunk. If not, it starts a run.
-    repeats: bool,
-    position: u64,
-    next: Next,
+    pub(super) repeats: bool,
+    pub(super) position: u64,
+    pub(super) next: Next,
 }
 
 /// The index and the first value of the run that the chunks so far have left open.

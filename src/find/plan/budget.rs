@@ -1,5 +1,6 @@
 //! The limit on the memory that a plan takes.
 
+use crate::option::MEMORY;
 use crate::{Error, Result};
 
 /// The memory that tables may still take.
@@ -7,7 +8,7 @@ pub(in crate::find) struct MemoryBudget(pub(in crate::find) usize);
 
 impl MemoryBudget {
     pub(super) fn check(&self, bytes: usize) -> Result<()> {
-        let reason = || "the tables of these patterns need more than half of --memory".to_owned();
+        let reason = || format!("the tables of these patterns need more than half of {MEMORY}");
         if bytes <= self.0 { Ok(()) } else { Err(Error::Memory { reason: reason() }) }
     }
 

@@ -15,11 +15,11 @@ use crate::{Alphabet, Error, Result};
 pub(crate) const MAF_HEADER: &[u8] = b"##maf version=1\n";
 
 pub(crate) struct Aligned<'a> {
-    pub(super) alignment: &'a Alignment,
-    pub(super) target: Record<'a>,
-    pub(super) query: Record<'a>,
-    alphabet: Alphabet,
-    extended_cigar: bool,
+    pub(crate) alignment: &'a Alignment,
+    pub(crate) target: Record<'a>,
+    pub(crate) query: Record<'a>,
+    pub(crate) alphabet: Alphabet,
+    pub(crate) extended_cigar: bool,
 }
 
 /// Appends a separator and a number.

@@ -22,7 +22,6 @@ pub(crate) mod parsed;
 #[cfg(test)]
 pub(crate) mod reference;
 
-use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::kind::Kind;

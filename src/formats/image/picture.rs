@@ -5,9 +5,9 @@ use crate::paint::{Channels, Image};
 
 pub(crate) struct Picture {
     /// Of the input, in messages.
-    pub(super) name: String,
+    pub(crate) name: String,
     pub(crate) width: usize,
-    pub(super) height: usize,
+    pub(crate) height: usize,
     pub(crate) channels: Channels,
     pub(crate) pixels: Vec<u8>,
     pub(crate) profile: Option<Vec<u8>>,

@@ -31,9 +31,9 @@ pub(crate) struct Numbers<'a> {
     /// Whether the first of them is the last of an earlier chunk.
     pub(crate) repeats: bool,
     /// The index of the first of them.
-    pub(super) position: u64,
-    pub(super) is_signed: bool,
-    pub(super) next: Next,
+    pub(crate) position: u64,
+    pub(crate) is_signed: bool,
+    pub(crate) next: Next,
 }
 
 /// An input that is ready to be read from its first value.

@@ -73,8 +73,8 @@ impl Series {
 
 /// Where a parser puts its values.
 pub(super) struct Sink<'a> {
-    series: &'a mut Series,
-    words: &'a mut Vec<u64>,
+    pub(super) series: &'a mut Series,
+    pub(super) words: &'a mut Vec<u64>,
 }
 
 impl Sink<'_> {

@@ -1,4 +1,3 @@
-
 /// A column of results.
 #[derive(Clone, Copy)]
 pub(crate) struct Field {

@@ -1,7 +1,7 @@
 //! Tells FASTA, FASTQ and text apart by their first lines.
 
 use super::alphabet::{LOOKS, alphabet_of};
-use super::line::{Line, is_header_or_comment, is_name, is_sequence, lines, words};
+use super::line::{Line, is_header_or_comment, is_name, lines, words};
 use crate::Alphabet;
 use crate::io::reader::Reader;
 

@@ -7,6 +7,6 @@ mod line;
 mod name;
 
 pub(crate) use alphabet::{alphabet, alphabet_of_lines};
-pub(crate) use content::{Guess, by_content, has_digit_letters, is_pairs};
+pub(crate) use content::{by_content, has_digit_letters, is_pairs};
 pub(crate) use line::{is_name, is_sequence, lines, words};
 pub(crate) use name::{by_extension, is_prose};
