@@ -1,4 +1,4 @@
-"""The keyword arguments that several functions share. `docs/cli.md` has the rules of each."""
+"""The keyword arguments that several functions share. Each command's page in `docs` has its rules."""
 
 import os
 from typing import Literal, TypedDict

@@ -35,7 +35,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Job:
+class ShardedCall:
     """A function of `lanework.files`, with all its arguments but the shard."""
 
     function: Callable[..., Any]

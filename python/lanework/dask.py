@@ -33,7 +33,7 @@ from lanework._options import (
     ScanFiles,
     StrPath,
 )
-from lanework._workers import File, Job
+from lanework._workers import File, ShardedCall
 from lanework.files import Paths, Patterns
 
 __all__ = ["align", "composition", "count", "count_hits", "distance", "find", "runs"]
@@ -109,7 +109,7 @@ def runs(
         return _joined(job, shards, columns)
 
     steps = step if isinstance(step, tuple) else (1, 1) if step is None else (step, step)
-    parts = persist(*_tasks(Job.frame, job, shards))  # type: ignore[no-untyped-call]
+    parts = persist(*_tasks(ShardedCall.frame, job, shards))  # type: ignore[no-untyped-call]
     patches = _seams.patches(compute(*map(delayed(_seams.edges), parts)), steps)  # type: ignore[no-untyped-call]
     mend = _seams.gaps if finds_gaps else _seams.mended_runs
     mended = [
@@ -165,14 +165,14 @@ def _job(
     device: str,
     options: Mapping[str, Any],
     spreads: bool = False,
-) -> Job:
+) -> ShardedCall:
     for name in ("output", "shard"):
         if name in options:
             raise TypeError(f"unexpected keyword argument '{name}'")
     if options.get("temp_dir") is not None:
         options = {**options, "temp_dir": os.path.join(os.getcwd(), options["temp_dir"])}
     listed = [File.at(path) for path in files._listed(paths)]
-    return Job(function, leading, listed, {"threads": 1, **options, "device": device}, spreads)
+    return ShardedCall(function, leading, listed, {"threads": 1, **options, "device": device}, spreads)
 
 
 def _portable(patterns: Patterns) -> object:
@@ -182,13 +182,13 @@ def _portable(patterns: Patterns) -> object:
     return patterns if isinstance(patterns, str | bytes | Mapping) else list(patterns)
 
 
-def _columns(job: Job) -> pd.DataFrame:
+def _columns(job: ShardedCall) -> pd.DataFrame:
     """An empty frame like the job's. This also finds a wrong option before any task runs."""
     local = replace(job, options={**job.options, "device": "cpu"})
     return local.frame(_SLIVER).iloc[:0]
 
 
-def _tasks(run: Callable[[Job, tuple[int, int]], Any], job: Job, shards: int | None) -> list[Any]:
+def _tasks(run: Callable[[ShardedCall, tuple[int, int]], Any], job: ShardedCall, shards: int | None) -> list[Any]:
     if shards is None:
         size = sum(file.size for file in job.files)
         shards = max(_SHARDS_A_THREAD * _threads(), size // _SHARD_BYTES)
@@ -207,8 +207,8 @@ def _threads() -> int:
         return int(CPU_COUNT)
 
 
-def _joined(job: Job, shards: int | None, meta: pd.DataFrame) -> dd.DataFrame:
-    return _frame(_tasks(Job.frame, job, shards), meta)
+def _joined(job: ShardedCall, shards: int | None, meta: pd.DataFrame) -> dd.DataFrame:
+    return _frame(_tasks(ShardedCall.frame, job, shards), meta)
 
 
 def _frame(parts: list[Any], meta: pd.DataFrame) -> dd.DataFrame:
@@ -216,8 +216,8 @@ def _frame(parts: list[Any], meta: pd.DataFrame) -> dd.DataFrame:
     return frame
 
 
-def _summed(job: Job, shards: int | None) -> dict[Any, int]:
-    parts = _tasks(Job.run, job, shards)
+def _summed(job: ShardedCall, shards: int | None) -> dict[Any, int]:
+    parts = _tasks(ShardedCall.run, job, shards)
     while len(parts) > 1:
         groups = (parts[at : at + _MERGED_AT_ONCE] for at in range(0, len(parts), _MERGED_AT_ONCE))
         parts = [delayed(_add)(group) for group in groups]

@@ -8,10 +8,10 @@ of n, from 1. The command's notes become warnings.
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any, Unpack, overload
+from collections.abc import Callable, Generator, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from lanework import _core, _tsv
+from lanework import _batches, _core
 from lanework._options import (
     AlignFiles,
     CompareFiles,
@@ -24,8 +24,12 @@ from lanework._options import (
 )
 from lanework._table import Table
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 __all__ = [
     "align",
+    "batches",
     "composition",
     "count",
     "count_hits",
@@ -235,6 +239,18 @@ def paint(
         raise ExceptionGroup(f"{len(errors)} of {len(inputs)} files could not be painted", errors)
 
 
+def batches(
+    job: Callable[..., object], /, *arguments: Any, **options: Any
+) -> Generator["pa.RecordBatch", None, None]:
+    """The rows of `job(*arguments, **options)` as Arrow's record batches, in bounded memory.
+
+    `job` is a function of this module that gives rows and takes an `output`. There is at least one
+    batch, though it may be empty. An error comes after the rows that precede it. If the batches are
+    left unfinished, the job ends at its next one.
+    """
+    return _batches.streamed(lambda receiver: job(*arguments, **options, output=receiver))
+
+
 def _listed(paths: Paths) -> list[StrPath]:
     if isinstance(paths, bytes):
         raise TypeError("a path is a str or a Path; the functions of lanework itself take bytes")
@@ -256,5 +272,10 @@ def _encoded(pattern: str | bytes) -> bytes:
 
 
 def _run(job: str, paths: Paths, device: str, options: Mapping[str, object]) -> Table | None:
-    rows = _core.write_rows(job, _listed(paths), {"device": device, **options})
-    return None if rows is None else Table._from_arrow(_tsv.parse(*rows))
+    def run(output: object) -> None:
+        _core.write_rows(job, _listed(paths), {"device": device, **options, "output": output})
+
+    if options.get("output") is None:
+        return Table._from_arrow(_batches.gathered(run))
+    run(options["output"])
+    return None

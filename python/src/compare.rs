@@ -44,7 +44,7 @@ pub(crate) fn distance<'py>(
         None => DEFAULTS.0.distance(&DEFAULTS.1, first, second)?.unwrap_or_default(),
         Some(options) => {
             let options: Options<'_> = options.extract()?;
-            let job = Job::new(&options, true)?;
+            let job = Comparison::new(&options, true)?;
             check_ascii(job.alphabet, || first.is_ascii() && second.is_ascii())?;
             let compare = |engine: &Engine| job.aligner.distance(engine, first, second);
             Runner::new(options, None)?.run(0.0, compare)?.unwrap_or(job.too_far)
@@ -66,7 +66,7 @@ pub(crate) fn distances(
     options: Options<'_>,
 ) -> Result<Column> {
     let (job, runner) = (
-        Job::of(&options, [targets, queries])?,
+        Comparison::of(&options, [targets, queries])?,
         Runner::new(options, targets.gpu().or(queries.gpu()))?,
     );
     let sides = [targets.sequences()?, queries.sequences()?];
@@ -95,7 +95,7 @@ pub(crate) fn matrix(targets: &Records, queries: &Records, options: Options<'_>)
         return Err(invalid("the sequences of a matrix must each be below 2 GiB"));
     }
     let (job, runner) = (
-        Job::of(&options, [targets, queries])?,
+        Comparison::of(&options, [targets, queries])?,
         Runner::new(options, targets.gpu().or(queries.gpu()))?,
     );
     let sides = [targets.sequences()?, queries.sequences()?];
@@ -112,7 +112,7 @@ pub(crate) fn pairs(
 ) -> Result<[Column; 4]> {
     let (top, others) = (options.top()?, queries.unwrap_or(targets));
     let (job, runner) = (
-        Job::of(&options, [targets, others])?,
+        Comparison::of(&options, [targets, others])?,
         Runner::new(options, targets.gpu().or(others.gpu()))?,
     );
     let sides = [targets.sequences()?, others.sequences()?];
@@ -134,7 +134,7 @@ pub(crate) fn alignments(
 ) -> Result<(Column, Vec<String>)> {
     let is_extended = options.flag("eqx")?;
     let (job, runner) = (
-        Job::of(&options, [targets, queries])?,
+        Comparison::of(&options, [targets, queries])?,
         Runner::new(options, targets.gpu().or(queries.gpu()))?,
     );
     let sides = [targets.sequences()?, queries.sequences()?];
@@ -153,14 +153,14 @@ pub(crate) fn alignments(
     })
 }
 
-struct Job {
+struct Comparison {
     aligner: Aligner,
     alphabet: Alphabet,
     /// What stands for a distance above the limit.
     too_far: u64,
 }
 
-impl Job {
+impl Comparison {
     fn new(options: &Options<'_>, is_text: bool) -> Result<Self> {
         let usual = if is_text { Alphabet::Text } else { Alphabet::Bytes };
         let (alphabet, limit) =

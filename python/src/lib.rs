@@ -25,8 +25,10 @@ use pyo3::prelude::*;
 mod _core {
     use std::ffi::OsString;
 
+    use lanework::Mention;
     use pyo3::prelude::*;
 
+    use crate::options::as_keyword;
     #[pymodule_export]
     use crate::{
         array::Array,
@@ -45,9 +47,17 @@ mod _core {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        Mention::spell_with(as_keyword);
+        Ok(())
+    }
+
     #[pyfunction]
     fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| lanework::cli::main(arguments))
+        let code = py.detach(|| lanework::cli::main(arguments));
+        Mention::spell_with(as_keyword);
+        code
     }
 
     #[pyfunction]

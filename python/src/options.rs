@@ -1,15 +1,19 @@
 //! Keyword arguments, which are named after the program's flags.
 
 use std::ops::Bound as Limit;
+use std::path::PathBuf;
 use std::str::FromStr;
 
-use lanework::Error;
+use lanework::align::{Algorithm, Mode};
+use lanework::files::{By, Dtype, Fill, Kind, Shard};
+use lanework::runs::Steps;
+use lanework::{Alphabet, Error, Mention, Strands};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 
-use crate::error::{Result, invalid};
+use crate::error::{Exception, Result, invalid};
 
 /// Those that are yet to be taken. `None` stands for the default.
 pub(crate) struct Options<'py>(Bound<'py, PyDict>);
@@ -42,6 +46,10 @@ impl<'py> Options<'py> {
 
     pub(crate) fn put(&self, name: &str, value: bool) -> Result<()> {
         Ok(self.0.set_item(name, value)?)
+    }
+
+    pub(crate) fn is_callable(&self, name: &str) -> Result<bool> {
+        Ok(self.0.get_item(name)?.is_some_and(|value| value.is_callable()))
     }
 
     pub(crate) fn flag(&self, name: &str) -> Result<bool> {
@@ -104,5 +112,44 @@ impl<'py> Options<'py> {
     pub(crate) fn finish(self) -> Result<()> {
         let Some((name, _)) = self.0.iter().next() else { return Ok(()) };
         Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")).into())
+    }
+}
+
+/// How each type of a job's field is read from its keyword.
+macro_rules! fills {
+    ($($($type:ty),+ => $read:expr;)+) => {$($(
+        impl Fill<$type> for Options<'_> {
+            type Error = Exception;
+
+            fn fill(&self, name: &'static str, field: &mut $type) -> Result<()> {
+                let read: fn(&Options<'_>, &str) -> Result<Option<$type>> = $read;
+                read(self, name).map(|given| given.into_iter().for_each(|value| *field = value))
+            }
+        }
+    )+)+};
+}
+
+fills! {
+    bool, u64, Option<u32>, Option<u64>, Option<usize>, Option<PathBuf> => |all, name| all.take(name);
+    Algorithm => |all, name| all.parse(name);
+    Option<Alphabet>, Option<By>, Option<Dtype>, Option<Kind>, Option<Mode>, Option<Strands> =>
+        |all, name| Ok(all.parse(name)?.map(Some));
+    Vec<u8> => |all, name| Ok(all.take::<String>(name)?.map(String::into_bytes));
+    // A column goes by its name or by its number.
+    Option<String> => |all, name| Ok(all.take::<Bound<'_, PyAny>>(name)?.map(|one| Some(one.to_string())));
+    Option<u8> => |all, _| Ok(all.letter()?.map(Some));
+    Option<Steps> => |all, _| Ok(all.steps()?.map(|steps| Some(Steps::within(steps))));
+    Option<Shard> => |all, name| {
+        Ok(all.take(name)?.map(|(number, count)| Shard::new(number, count)).transpose()?.map(Some))
+    };
+}
+
+/// As Python takes it: `` `temp_dir` ``, `force=True`, `kind="raw"`.
+pub(crate) fn as_keyword(Mention { name, value, .. }: Mention) -> String {
+    match value {
+        None => format!("`{name}`"),
+        Some("true") => format!("{name}=True"),
+        Some(number) if number.parse::<u64>().is_ok() => format!("{name}={number}"),
+        Some(text) => format!("{name}=\"{text}\""),
     }
 }

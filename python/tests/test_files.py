@@ -1,8 +1,11 @@
 import gzip
 import struct
+import threading
 from pathlib import Path
 
 import lanework
+import numpy as np
+import pyarrow as pa
 import pytest
 from lanework import files
 from oracles import PUZZLE, SOLUTION, bgzf
@@ -137,3 +140,47 @@ def test_a_file_named_csv_is_csv(tmp_path):
     (tmp_path / "a.fa").write_text(">=a,b\nAC\n")
     files.find("AC", tmp_path / "a.fa", output=tmp_path / "hits.csv", no_header=True)
     assert (tmp_path / "hits.csv").read_text() == '"\'=a,b",0,2,AC,0,+\n'
+
+
+def test_batches_hold_the_rows_of_the_table_and_then_any_error(tmp_path):
+    path = tmp_path / "text"
+    path.write_bytes(b"ab" * 400_000)
+    batches = list(files.batches(files.find, "b", path, threads=3))
+    assert len(batches) > 2
+    assert pa.Table.from_batches(batches) == files.find("b", path).to_arrow()
+    assert pa.Table.from_batches(batches)["start"].to_pylist() == list(range(1, 800_000, 2))
+    [empty] = files.batches(files.find, "c", path)
+    assert (empty.num_rows, empty.schema) == (0, batches[0].schema)
+
+    path.write_text("1\n2\n5\nsix\n")
+    rows = files.batches(files.runs, path)
+    assert next(rows)["last_value"].to_pylist() == [2]
+    with pytest.raises(lanework.DamagedInputError, match="line 4"):
+        next(rows)
+
+
+def test_unfinished_batches_end_their_job(tmp_path):
+    path = tmp_path / "text"
+    path.write_bytes(b"a" * 3_000_000)
+    before = set(threading.enumerate())
+    rows = files.batches(files.find, "a", path)
+    next(rows)
+    [thread] = [one for one in set(threading.enumerate()) - before if "run" in one.name]
+    rows.close()
+    thread.join(60)
+    assert not thread.is_alive()
+
+
+def test_integers_that_turn_out_unsigned_are_so_in_every_row(tmp_path):
+    values = np.append(np.arange(0, 1_000_000, 2, np.uint64), np.uint64(2**63))
+    np.save(tmp_path / "ids.npy", values)
+    found = files.runs(tmp_path / "ids.npy")
+    assert found.first_value.dtype == found.last_value.dtype == np.uint64
+    assert np.array_equal(found.first_value, values)
+
+
+def test_advice_names_keywords_and_not_flags(tmp_path):
+    path = tmp_path / "x --top"
+    path.write_bytes(b"PK\x03\x04")
+    with pytest.raises(ValueError, match='x --top is a zip archive; unpack it, or use kind="raw"$'):
+        files.find("a", path)

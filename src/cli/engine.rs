@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 
-use super::watch::note;
+use super::note::note;
 use crate::{Device, Engine, EngineBuilder};
 
 #[derive(Args)]

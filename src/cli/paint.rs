@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::files::{ImageFormat, Output, Paint};
-use crate::paint::Brush;
 use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValue;
 use clap::{Args, value_parser};
 
-use super::arguments::{one_of, source};
+use super::common::{one_of, source};
 use super::engine::EngineFlags;
 use super::watch::watched_on;
+use crate::files::{ImageFormat, Output, Paint};
+use crate::paint::Brush;
 
 #[derive(Args)]
 pub(super) struct PaintArguments {

@@ -3,13 +3,13 @@
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::PathBuf;
 
-use crate::files::{Inputs, Source, Sudoku, SudokuTally};
-use crate::sudoku::{Grid, Solver};
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 
-use super::arguments::Common;
+use super::common::Common;
 use super::watch::watched;
+use crate::files::{Inputs, Source, Sudoku, SudokuTally};
+use crate::sudoku::{Grid, Solver};
 
 const INSTRUCTIONS: &str = "Type the puzzle row by row, with 0 or . for a blank.";
 
@@ -86,7 +86,10 @@ fn ask() -> Result<Grid> {
         }
     }
     // What else was pasted, such as a grid's last rule, must not reach the shell.
+    #[cfg(unix)]
     // SAFETY: the call takes no memory.
-    unsafe { libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH) };
+    unsafe {
+        libc::tcflush(libc::STDIN_FILENO, libc::TCIFLUSH)
+    };
     Ok(rows.parse()?)
 }

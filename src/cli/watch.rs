@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crate::{Device, Engine, Monitor};
 use anyhow::Result;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 
-use super::arguments::Common;
+use super::common::Common;
 use super::engine::EngineFlags;
+use super::note::note;
+use crate::{Device, Engine, Monitor};
 
 /// Shorter jobs show no bar.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -48,10 +49,6 @@ pub(super) fn watched_on<T>(
         _ = io::stderr().write_all(stats(&engine, started, began.elapsed()).as_bytes());
     }
     Ok(result)
-}
-
-pub(super) fn note(words: &str) {
-    _ = writeln!(io::stderr(), "lanework: note: {words}");
 }
 
 /// Draws a bar until the other end of `ended` is dropped.

@@ -3,8 +3,8 @@
 use super::layout::*;
 use super::types::Composition;
 use crate::Result;
+use crate::engine::cuda::TileCounts;
 use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Text, module};
-use crate::runs::cuda::TileCounts;
 
 static MODULE: Module = module!("count");
 

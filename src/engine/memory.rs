@@ -22,7 +22,14 @@ impl AddressSpace {
     /// What glibc reserves for a thread that allocates: a heap of 64 MiB, and a stack.
     const THREAD_BYTES: u64 = 66 << 20;
 
+    /// Only Linux says how much of it is in use.
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn left() -> Option<Self> {
+        None
+    }
+
     /// `None` if there is no limit.
+    #[cfg(target_os = "linux")]
     pub(super) fn left() -> Option<Self> {
         let left = |(resource, field): (_, &str)| {
             let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
@@ -56,6 +63,7 @@ impl AddressSpace {
 }
 
 /// The bytes in a field of the process's status.
+#[cfg(target_os = "linux")]
 fn used(field: &str) -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.split_whitespace().skip_while(|&word| word != field).nth(1)?;

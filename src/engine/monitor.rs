@@ -10,7 +10,7 @@ use super::device::Device;
 use super::lock::lock;
 use crate::{Error, Result};
 
-/// A step on the road from input to output.
+/// A step on the way from input to output.
 ///
 /// ```
 /// use lanework::{Engine, Stage, count};

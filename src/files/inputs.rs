@@ -2,6 +2,7 @@
 
 use encoding_rs::Encoding;
 
+use super::options::options;
 use crate::formats::kind::Kind;
 use crate::formats::numbers::array::Dtype;
 use crate::io::escape::printable;
@@ -9,50 +10,49 @@ use crate::io::shard::Shard;
 use crate::io::source::Source;
 use crate::{Alphabet, Error, Result};
 
-/// The sources of a job, and how to read them.
-///
-/// gzip, BGZF, zstd, xz and bzip2 are recognised by content, and so are the [`Kind`] and the
-/// alphabet of sequences. All sources must be of one kind, empty ones aside, though a comparison
-/// may mix FASTA with FASTQ. A binary file, and one whose kind is in doubt, is refused unless its
-/// [kind](Self::kind) is given.
-///
-/// ```
-/// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
-///
-/// let inputs = Inputs::new([Source::bytes(*b"\xe9")]).kind(Kind::Text).encoding("latin1")?;
-/// let counts = Count::new().counts(&lanework::Engine::auto(), &inputs)?;
-/// assert_eq!(counts.rows(), [(Symbol::Char('é'), 1)]);
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Inputs {
-    pub(super) sources: Vec<Source>,
-    pub(super) kind: Option<Kind>,
-    pub(super) checks_eof: bool,
-    pub(super) encoding: Option<&'static Encoding>,
-    pub(super) alphabet: Option<Alphabet>,
-    pub(super) case_sensitive: bool,
-    pub(super) column: Option<String>,
-    pub(super) dtype: Option<Dtype>,
-    pub(super) shard: Option<Shard>,
+options! {
+    /// The sources of a job, and how to read them.
+    ///
+    /// gzip, BGZF, zstd, xz and bzip2 are recognised by content, and so are the [`Kind`] and the
+    /// alphabet of sequences. All sources must be of one kind, empty ones aside, though a comparison
+    /// may mix FASTA with FASTQ. A binary file, and one whose kind is in doubt, is refused unless its
+    /// [kind](Self::kind) is given.
+    ///
+    /// ```
+    /// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
+    ///
+    /// let inputs = Inputs::new([Source::bytes(*b"\xe9")]).kind(Kind::Text).encoding("latin1")?;
+    /// let counts = Count::new().counts(&lanework::Engine::auto(), &inputs)?;
+    /// assert_eq!(counts.rows(), [(Symbol::Char('é'), 1)]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug, Default)]
+    pub struct Inputs {
+        /// The kind of every source, unless its content is to say.
+        pub kind: Option<Kind>,
+        /// The alphabet of every source, unless its first letters are to say.
+        pub alphabet: Option<Alphabet>,
+        /// Whether the case of sequence letters matters.
+        pub case_sensitive: bool,
+        /// Whether BGZF may lack its end-of-file block.
+        pub no_eof_check: bool,
+        /// The column of a table that holds the integers.
+        pub column: Option<String>,
+        /// The type of a raw array's integers.
+        pub dtype: Option<Dtype>,
+        /// The part of the sources to read.
+        pub shard: Option<Shard>,
+    }
+    others {
+        pub(crate) sources: Vec<Source>,
+        pub(crate) encoding: Option<&'static Encoding>,
+    }
 }
 
 impl Inputs {
     /// Sources that are read in this order.
     pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
-        let sources = sources.into_iter().collect();
-        Self {
-            sources,
-            kind: None,
-            checks_eof: true,
-            encoding: None,
-            alphabet: None,
-            case_sensitive: false,
-            column: None,
-            dtype: None,
-            shard: None,
-        }
+        Self { sources: sources.into_iter().collect(), ..Self::default() }
     }
 
     /// Reads every source as this kind. As FASTA, whatever precedes the first record is skipped.
@@ -73,7 +73,7 @@ impl Inputs {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn eof_check(mut self, checks: bool) -> Self {
-        self.checks_eof = checks;
+        self.no_eof_check = !checks;
         self
     }
 

@@ -168,11 +168,11 @@ impl<'a> Survey<'a> {
     }
 
     fn open(&mut self, source: &'a Source) -> Result<OpenInput<'a>> {
-        let Inputs { kind: given, encoding, alphabet, checks_eof, .. } = *self.inputs;
+        let Inputs { kind: given, encoding, alphabet, no_eof_check, .. } = *self.inputs;
         let mut reader = source.reader()?;
         if given != Some(Kind::Raw) {
             let failure = |cause| source.failure("byte 0".to_owned(), cause);
-            reader = reader.decompressed(checks_eof).map_err(failure)?;
+            reader = reader.decompressed(!no_eof_check).map_err(failure)?;
         }
         if given != Some(Kind::Raw) && self.reading != Reading::Bytes {
             if binary::is_utf32(reader.peek(4)) {

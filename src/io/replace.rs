@@ -1,12 +1,10 @@
 //! A file that takes its name only once it is whole, with the permissions of the one it replaces.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
-use rustix::fs::{Access, AtFlags, CWD, accessat};
 use tempfile::TempPath;
 
 /// A file that is being written, and that has no name where the file system allows that.
@@ -30,8 +28,10 @@ impl Draft {
             about => Some(about?),
         };
         // A rename asks only for the folder's permission, and root may write to anything.
-        let is_writable = || accessat(CWD, &target, Access::WRITE_OK, AtFlags::EACCESS).is_ok();
-        if earlier.as_ref().is_some_and(|about| about.permissions().readonly() || !is_writable()) {
+        if earlier
+            .as_ref()
+            .is_some_and(|about| about.permissions().readonly() || !is_writable(&target))
+        {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
         // The hidden name is not made from the target's, which may be as long as a name can be.
@@ -57,13 +57,33 @@ impl Staged {
     }
 }
 
+#[cfg(unix)]
+fn is_writable(path: &Path) -> bool {
+    use rustix::fs::{Access, AtFlags, CWD, accessat};
+
+    accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS).is_ok()
+}
+
+#[cfg(not(unix))]
+fn is_writable(path: &Path) -> bool {
+    File::options().write(true).open(path).is_ok()
+}
+
+#[cfg(not(unix))]
+fn copy_permissions(_: &Path, earlier: &Metadata, file: &File) {
+    _ = file.set_permissions(earlier.permissions());
+}
+
 /// Copies the owner, the ACL and the mode, as far as the system allows. Where it does not, the
 /// group's rights would go to other people, and so are cut to everybody's.
+#[cfg(unix)]
 fn copy_permissions(path: &Path, earlier: &Metadata, file: &File) {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
     let has_group = fchown(file, None, Some(earlier.gid())).is_ok();
     let mode = earlier.mode() & 0o7777;
     let mode = if copy_acl(path, file) && has_group { mode } else { mode & (!0o070 | mode << 3) };
-    _ = file.set_permissions(Permissions::from_mode(mode));
+    _ = file.set_permissions(fs::Permissions::from_mode(mode));
     _ = fchown(file, Some(earlier.uid()), None);
 }
 
@@ -88,7 +108,7 @@ fn copy_acl(path: &Path, file: &File) -> bool {
     })
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 fn copy_acl(_: &Path, _: &File) -> bool {
     true
 }

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
-use std::os::fd::{BorrowedFd, RawFd};
 use std::path::{Path, PathBuf};
 
 use super::archive::Compression;
@@ -30,12 +29,9 @@ impl Target<File> {
         }
         let mut target = PathBuf::from(path);
         for _ in 0..MOST_LINKS {
-            if let Some(descriptor) = own_descriptor(&target) {
-                // Opening it again would give it an offset of its own, and the shell's next
-                // command would write over our rows.
-                // SAFETY: it has just been seen to be open, and is only duplicated.
-                let descriptor = unsafe { BorrowedFd::borrow_raw(descriptor) };
-                return Ok(Self::Stream(descriptor.try_clone_to_owned()?.into()));
+            #[cfg(unix)]
+            if let Some(file) = own_descriptor(&target) {
+                return file.map(Self::Stream);
             }
             let is_special = target.starts_with("/proc");
             match fs::read_link(&target) {
@@ -69,11 +65,16 @@ impl Target<File> {
     }
 }
 
-/// The open descriptor of this process that a path such as `/dev/fd/1` names.
-fn own_descriptor(path: &Path) -> Option<RawFd> {
+/// A duplicate of the descriptor that a path such as `/dev/fd/1` names. Opening it again would give
+/// it an offset of its own, and the shell's next command would write over our rows.
+#[cfg(unix)]
+fn own_descriptor(path: &Path) -> Option<io::Result<File>> {
     let number = path.file_name()?.to_str()?.parse().ok()?;
     let is_own = path.parent()?.canonicalize().ok()? == Path::new("/dev/fd").canonicalize().ok()?;
-    (is_own && path.symlink_metadata().is_ok()).then_some(number)
+    path.symlink_metadata().ok().filter(|_| is_own)?;
+    // SAFETY: it has just been seen to be open, and is only duplicated.
+    let descriptor = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) };
+    Some(descriptor.try_clone_to_owned().map(File::from))
 }
 
 impl<W: Write> Write for Target<W> {

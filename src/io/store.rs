@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use flate2::bufread::GzDecoder;
 use memchr::memchr_iter;
 
 use super::bgzf::{END_BLOCK, HEADER_LOOK, LEAST_BLOCK_BYTES, block_len};
+use super::block::read_exact_at;
 use super::reader::{Packing, Reader};
 
 /// Two blocks of the greatest size.
@@ -117,6 +117,6 @@ impl Store {
     /// As many of these bytes as the file has.
     fn read(&self, from: u64, len: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; self.size.saturating_sub(from).min(len as u64) as usize];
-        self.file.read_exact_at(&mut bytes, from).map(|()| bytes)
+        read_exact_at(&self.file, &mut bytes, from).map(|()| bytes)
     }
 }

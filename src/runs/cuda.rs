@@ -4,19 +4,11 @@ use std::ffi::CStr;
 
 use super::layout::*;
 use super::types::Rule;
-use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, Values, module};
+use crate::engine::cuda::{Buffer, Grid, Module, Queue, Span, TileCounts, Values, module};
 use crate::{Element, Error, Result};
 
 static MODULE: Module = module!("runs");
 static DECODE_MODULE: Module = module!("runs_decode");
-
-/// Where an ordered compaction counts its items, as in `cuda/compact.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct TileCounts {
-    pub(crate) tiles: u64,
-    pub(crate) groups: u64,
-}
 
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -1,7 +1,7 @@
 //! Puzzles in host memory, answered a batch at a time by either device.
 
 use super::grid::{CELLS, check_range};
-pub(crate) use super::types::Answers;
+use super::types::Answers;
 use super::types::Question;
 use super::{cpu, cuda};
 use crate::engine::Schedule;
@@ -20,7 +20,7 @@ pub(crate) fn least_batch(question: Question) -> usize {
 
 /// The puzzles that a thread should take next, where all the threads are to share about `shared`.
 pub(crate) fn batch_size(schedule: &Schedule<'_>, question: Question, shared: usize) -> usize {
-    let is_gpu = schedule.gpu().is_some();
+    let is_gpu = schedule.uses_gpu();
     let chunk = (schedule.chunk_size_on(is_gpu) / CELLS).max(1);
     if is_gpu {
         return chunk;

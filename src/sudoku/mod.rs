@@ -16,6 +16,8 @@ mod tests;
 mod types;
 
 pub use grid::Grid;
+#[cfg(feature = "files")]
+pub(crate) use types::Answers;
 pub(crate) use types::Question;
 pub use types::Status;
 

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::records::{Records, check_ascii, join_lines};
 use crate::runner::Runner;
-use rows::{Row, Rows, Sieve};
+use rows::{Row, Rows, HitSelector};
 
 /// The bytes of records that are joined at a time: some chunks for each of many threads.
 const BATCH: u64 = 16 << 20;
@@ -106,15 +106,15 @@ impl Finder {
         data: &Records,
         keep: &mut (dyn FnMut(Row) + Send),
     ) -> Result<()> {
-        let mut sieve = Sieve::new(data, self.no_overlap, self.max_count, keep);
+        let mut selector = HitSelector::new(data, self.no_overlap, self.max_count, keep);
         if data.__len__() == 1 || self.ignores_seams(data) {
             let input = data.input()?;
             return runner.run(self.time(data), |engine| {
-                sieve.take(self.finder.stream(engine, input), 0, 0)
+                selector.take(self.finder.stream(engine, input), 0, 0)
             });
         }
         let letters = data.on_host()?;
-        runner.run(self.time(data), |engine| self.search_apart(engine, data, letters, &mut sieve))
+        runner.run(self.time(data), |engine| self.search_apart(engine, data, letters, &mut selector))
     }
 
     fn time(&self, data: &Records) -> f64 {
@@ -138,10 +138,10 @@ impl Finder {
         engine: &Engine,
         data: &Records,
         letters: &[u8],
-        sieve: &mut Sieve<'_>,
+        selector: &mut HitSelector<'_>,
     ) -> lanework::Result<()> {
         let (mut first, mut lines) = (0, Vec::new());
-        while first < data.__len__() && !sieve.is_full() {
+        while first < data.__len__() && !selector.is_full() {
             let offsets = &data.offsets[first..];
             let fitting = offsets.partition_point(|&end| end - offsets[0] <= BATCH) - 1;
             let count = if self.has_line_feed { 1 } else { fitting.max(1) };
@@ -152,7 +152,7 @@ impl Finder {
                 join_lines(letters, &offsets[..=count], &mut lines);
                 &lines
             };
-            sieve.take(self.finder.stream(engine, text), first, 1)?;
+            selector.take(self.finder.stream(engine, text), first, 1)?;
             first += count;
         }
         Ok(())

@@ -16,7 +16,7 @@ pub(super) struct Row {
 }
 
 /// Finds each hit's record, and passes on the hits that count.
-pub(super) struct Sieve<'a> {
+pub(super) struct HitSelector<'a> {
     offsets: &'a [u64],
     no_overlap: bool,
     left: usize,
@@ -25,7 +25,7 @@ pub(super) struct Sieve<'a> {
     keep: &'a mut (dyn FnMut(Row) + Send),
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> HitSelector<'a> {
     pub(super) fn new(
         data: &'a Records,
         no_overlap: bool,

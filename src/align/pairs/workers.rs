@@ -30,7 +30,7 @@ impl<'a> Workers<'a> {
     }
 
     pub(super) fn is_on_gpu(&self, pairs: &Pairs<'_>) -> bool {
-        pairs.resident().is_some() || self.schedule.gpu().is_some()
+        pairs.resident().is_some() || self.schedule.uses_gpu()
     }
 
     /// The bytes by which the blocks of these pairs are measured.

@@ -168,3 +168,11 @@ impl Text {
         Self { origin, begin, end: begin + bytes.len as i64 }
     }
 }
+
+/// Where an ordered compaction counts its items: `TileCounts` in `cuda/compact.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct TileCounts {
+    pub(crate) tiles: u64,
+    pub(crate) groups: u64,
+}

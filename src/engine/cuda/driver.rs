@@ -13,11 +13,11 @@ use libloading::Library;
 
 use crate::{Error, Result};
 
-const LIBRARY_NAME: &CStr = c"libcuda.so.1";
+const LIBRARY_NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 // SAFETY: the driver's initialisers have no preconditions.
 static LIBRARY: LazyLock<Option<Library>> =
-    LazyLock::new(|| unsafe { Library::new(LIBRARY_NAME.to_str().ok()?) }.ok());
+    LazyLock::new(|| unsafe { Library::new(LIBRARY_NAME) }.ok());
 
 /// Loads the driver, if it is installed.
 pub(super) fn load() -> bool {
@@ -26,8 +26,14 @@ pub(super) fn load() -> bool {
 
 /// Whether any part of this process has loaded the driver.
 pub(super) fn is_loaded() -> bool {
-    // SAFETY: the name ends in a zero byte, and with this flag nothing is loaded.
-    !unsafe { libc::dlopen(LIBRARY_NAME.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null()
+    #[cfg(unix)]
+    // SAFETY: with this flag nothing is loaded.
+    let found = unsafe {
+        libloading::os::unix::Library::open(Some(LIBRARY_NAME), libc::RTLD_LAZY | libc::RTLD_NOLOAD)
+    };
+    #[cfg(windows)]
+    let found = libloading::os::windows::Library::open_already_loaded(LIBRARY_NAME);
+    found.is_ok()
 }
 
 pub(super) type Device = c_int;

@@ -1,9 +1,9 @@
 //! Which GPUs the driver offers, and whether this process can use them.
 
 use std::ffi::CStr;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, Once};
 
 use super::driver::{self, Attribute, Doing, DriverError, output};
 use crate::{Error, Result};
@@ -17,8 +17,9 @@ static FORKED: AtomicBool = AtomicBool::new(false);
 const AFTER_FORK: &str = "CUDA cannot run in a process that was forked after it had started; spawn \
                           the process instead";
 
+#[cfg(unix)]
 fn watch_for_forks() {
-    static WATCH: Once = Once::new();
+    static WATCH: std::sync::Once = std::sync::Once::new();
     extern "C" fn in_child() {
         FORKED.store(true, Relaxed);
     }
@@ -108,6 +109,7 @@ pub(super) fn gpu_count() -> Result<usize> {
         return Err(no_gpu("the NVIDIA driver (libcuda.so.1) is not installed".to_owned()));
     }
     check_not_forked(0)?;
+    #[cfg(unix)]
     watch_for_forks();
     // SAFETY: neither call has a precondition.
     let count =

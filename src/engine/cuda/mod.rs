@@ -11,7 +11,7 @@ pub(crate) mod queue;
 pub(crate) mod resident;
 mod stream;
 
-pub(crate) use buffer::{Buffer, Span, Text, Values};
+pub(crate) use buffer::{Buffer, Span, Text, TileCounts, Values};
 pub(crate) use gpu::Module;
 pub(crate) use queue::{Grid, PerGpu, Queue};
 pub(crate) use resident::Resident;

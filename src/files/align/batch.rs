@@ -104,7 +104,7 @@ impl<'a> Sizes<'a> {
             && size >= targets.longest().max(queries.longest()) * LONGEST_A_THREAD * threads;
         size >= self.most
             || self.is_small(targets, queries)
-            || is_grown && self.schedule.gpu().is_none()
+            || is_grown && !self.schedule.uses_gpu()
     }
 
     /// Notes that these pairs are a batch, and says whether it is small.
@@ -117,7 +117,7 @@ impl<'a> Sizes<'a> {
     /// Whether these pairs make a small batch, on the device that is in use. The least is 512 KiB
     /// on the CPU and 4 MiB on a GPU; half as much, or twice, was up to a tenth slower on 16 threads.
     fn is_small(self, targets: &Records, queries: &Records) -> bool {
-        let is_gpu = self.schedule.gpu().is_some();
+        let is_gpu = self.schedule.uses_gpu();
         let chunk = self.schedule.chunk_size_on(is_gpu);
         let least = if is_gpu { chunk / 2 } else { chunk.saturating_mul(2) };
         let most = least.saturating_mul(2);

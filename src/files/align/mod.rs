@@ -21,7 +21,8 @@ use crate::align::{Aligner, Alignment, Found, Meter};
 use crate::formats::alignments::{Aligned, MAF_HEADER, sam, view};
 use crate::formats::format::Format;
 use crate::formats::record_reader::{Layout, RecordReader, Wants};
-use crate::formats::rows::{Cell, Encoder, Field, Rows};
+use crate::formats::rows::cell::{Cell, Field};
+use crate::formats::rows::encoder::{Encoder, Rows};
 use crate::option::ALPHABET;
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use batch::{Batch, Sizes, Spares};
@@ -104,7 +105,7 @@ impl Compare {
                         target: batch.targets.get(alignment.target() as usize),
                         query: batch.queries.get(alignment.query() as usize),
                         alphabet: run.alphabet,
-                        extended_cigar: self.extended_cigar,
+                        extended_cigar: self.eqx,
                     };
                     match format {
                         Paf => pair.paf(&mut out.text),
@@ -133,7 +134,7 @@ impl Compare {
 
     fn fields(&self, more: &[Field]) -> Vec<Field> {
         let first = [Field::text("target"), Field::text("query"), Field::number("distance")];
-        [&first, more, self.strands.map(|_| Field::text("strand")).as_slice()].concat()
+        [&first, more, self.reversed().map(|_| Field::text("strand")).as_slice()].concat()
     }
 
     /// Opens the inputs, and gives `take` their batches. `format` is that of the alignments, if
@@ -196,7 +197,7 @@ impl Compare {
     }
 
     fn aligner(&self, inputs: &Inputs, alphabet: Alphabet) -> Result<Aligner> {
-        if self.strands.is_some() && alphabet != Alphabet::Dna {
+        if self.reversed().is_some() && alphabet != Alphabet::Dna {
             return Err(Error::invalid(format!(
                 "only DNA has a reverse strand, and the input is not read as DNA (see {ALPHABET})"
             )));
@@ -205,7 +206,7 @@ impl Compare {
             .alphabet(alphabet)
             .ignore_case(alphabet.ignores_case() && !inputs.case_sensitive)
             .mode(self.mode.unwrap_or_default())
-            .strands(self.strands.unwrap_or(Strands::Forward))
+            .strands(self.reversed().unwrap_or(Strands::Forward))
             .algorithm(self.algorithm);
         self.max_distance.map_or(options.clone(), |limit| options.max_distance(limit)).build()
     }

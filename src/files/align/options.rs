@@ -2,6 +2,7 @@
 
 use crate::Strands;
 use crate::align::{Algorithm, Mode};
+use crate::files::options::options;
 
 /// How the sequences of the inputs are paired.
 ///
@@ -28,38 +29,48 @@ pub enum Pairing {
     All,
 }
 
-/// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
-///
-/// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
-/// are named by their numbers from 1. See [`align`](crate::align) for what is computed.
-///
-/// [`Shard`](super::Shard)s divide the queries, or the targets where those are paired off or have a
-/// lone query. They cannot write SAM.
-///
-/// ```
-/// use lanework::files::{Compare, Format, Inputs, Output, Source};
-///
-/// let engine = lanework::Engine::auto();
-/// let inputs = Inputs::new([Source::bytes(">a\nGATTACA\n>b\nGATACA\n")]);
-/// let (mut distances, mut alignments) = (Vec::new(), Vec::new());
-/// Compare::new().distances(&engine, &inputs, Output::writer(&mut distances))?;
-/// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
-///
-/// let maf = Output::writer(&mut alignments).format(Format::Maf);
-/// Compare::new().alignments(&engine, &inputs, maf)?;
-/// assert!(alignments.ends_with(b"a score=1\ns a 0 7 + 7 GATTACA\ns b 0 6 + 6 GA-TACA\n\n"));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Compare {
-    pub(super) pairing: Pairing,
-    pub(super) mode: Option<Mode>,
-    pub(super) max_distance: Option<u64>,
-    pub(super) top: Option<usize>,
-    pub(super) strands: Option<Strands>,
-    pub(super) algorithm: Algorithm,
-    pub(super) extended_cigar: bool,
+options! {
+    /// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
+    ///
+    /// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
+    /// are named by their numbers from 1. See [`align`](crate::align) for what is computed.
+    ///
+    /// [`Shard`](super::Shard)s divide the queries, or the targets where those are paired off or have a
+    /// lone query. They cannot write SAM.
+    ///
+    /// ```
+    /// use lanework::files::{Compare, Format, Inputs, Output, Source};
+    ///
+    /// let engine = lanework::Engine::auto();
+    /// let inputs = Inputs::new([Source::bytes(">a\nGATTACA\n>b\nGATACA\n")]);
+    /// let (mut distances, mut alignments) = (Vec::new(), Vec::new());
+    /// Compare::new().distances(&engine, &inputs, Output::writer(&mut distances))?;
+    /// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
+    ///
+    /// let maf = Output::writer(&mut alignments).format(Format::Maf);
+    /// Compare::new().alignments(&engine, &inputs, maf)?;
+    /// assert!(alignments.ends_with(b"a score=1\ns a 0 7 + 7 GATTACA\ns b 0 6 + 6 GA-TACA\n\n"));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug, Default)]
+    pub struct Compare {
+        /// How much of the target to align.
+        pub mode: Option<Mode>,
+        /// Pairs that are further apart are left out.
+        pub max_distance: Option<u64>,
+        /// Keeps only so many of each query's nearest targets.
+        pub top: Option<usize>,
+        /// The strands of DNA queries to try.
+        pub strand: Option<Strands>,
+        /// The method, which changes no result.
+        pub algorithm: Algorithm,
+        /// Whether CIGARs have `=` and X in place of M.
+        pub eqx: bool,
+    }
+    others {
+        /// Which sequences go together.
+        pub pairing: Pairing,
+    }
 }
 
 impl Compare {
@@ -113,7 +124,7 @@ impl Compare {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn strands(mut self, strands: Strands) -> Self {
-        self.strands = Some(strands).filter(|&strands| strands != Strands::Forward);
+        self.strand = Some(strands);
         self
     }
 
@@ -135,7 +146,12 @@ impl Compare {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn extended_cigar(mut self, extended: bool) -> Self {
-        self.extended_cigar = extended;
+        self.eqx = extended;
         self
+    }
+
+    /// The strands, unless only the forward one is tried.
+    pub(super) fn reversed(&self) -> Option<Strands> {
+        self.strand.filter(|&strands| strands != Strands::Forward)
     }
 }

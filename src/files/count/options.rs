@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::files::options::options;
 use crate::names::names;
 
 /// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base` or `int`.
@@ -29,28 +30,35 @@ pub enum By {
 
 names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int = "int");
 
-/// The job that counts symbols, summed over all its inputs.
-///
-/// The counts of its [`Shard`](super::Shard)s add up. Those take no [`Self::top`] or
-/// [`Self::min_count`], and have no spectrum.
-///
-/// ```
-/// use lanework::files::{Count, Inputs, Source, Symbol};
-///
-/// let inputs = Inputs::new([Source::bytes(">one\nGAT\ntaca\n")]);
-/// let counts = Count::new().top(2).counts(&lanework::Engine::auto(), &inputs)?;
-/// assert_eq!(counts.rows(), [(Symbol::Char('A'), 3), (Symbol::Char('T'), 2)]);
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Count {
-    pub(super) by: Option<By>,
-    pub(super) kmers: Option<u32>,
-    pub(super) forward_only: bool,
-    pub(super) min_count: u64,
-    pub(super) top: Option<usize>,
-    pub(super) temp_dir: Option<PathBuf>,
+options! {
+    /// The job that counts symbols, summed over all its inputs.
+    ///
+    /// The counts of its [`Shard`](super::Shard)s add up. Those take no [`Self::top`] or
+    /// [`Self::min_count`], and have no spectrum.
+    ///
+    /// ```
+    /// use lanework::files::{Count, Inputs, Source, Symbol};
+    ///
+    /// let inputs = Inputs::new([Source::bytes(">one\nGAT\ntaca\n")]);
+    /// let counts = Count::new().top(2).counts(&lanework::Engine::auto(), &inputs)?;
+    /// assert_eq!(counts.rows(), [(Symbol::Char('A'), 3), (Symbol::Char('T'), 2)]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug, Default)]
+    pub struct Count {
+        /// What to count, unless the input's kind says so.
+        pub by: Option<By>,
+        /// The length of the k-mers to count.
+        pub kmers: Option<u32>,
+        /// Whether a k-mer differs from its reverse complement.
+        pub forward_only: bool,
+        /// Rarer symbols are left out.
+        pub min_count: u64,
+        /// Keeps only so many of the most frequent symbols.
+        pub top: Option<usize>,
+        /// Where counts go that do not fit the memory.
+        pub temp_dir: Option<PathBuf>,
+    }
 }
 
 impl Count {

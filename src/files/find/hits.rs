@@ -15,7 +15,7 @@ use crate::formats::pipeline::Step;
 const MOST_HITS: usize = 2 << 20;
 
 /// Finds the hits of one input that count.
-pub(super) struct Sieve<'a> {
+pub(super) struct HitSelector<'a> {
     finder: &'a Finder,
     /// The letters that a chunk must have after a start to own it.
     after: usize,
@@ -31,7 +31,7 @@ struct Thinning<'a> {
     left: &'a mut Option<u64>,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> HitSelector<'a> {
     /// Rows need `context` letters after each hit. `left` is what remains of the limit.
     pub(super) fn new(
         finder: &'a Finder,

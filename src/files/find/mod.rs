@@ -21,7 +21,8 @@ use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Cell, Field, Rows};
+use crate::formats::rows::cell::{Cell, Field};
+use crate::formats::rows::encoder::Rows;
 use crate::formats::seam::not_utf8;
 use crate::formats::sniff::binary;
 use crate::formats::unit::Unit;
@@ -46,7 +47,7 @@ impl Find {
         if self.invert && !matches!(self.report, Report::Lines | Report::Records) {
             return Err(Error::invalid("only lines and records can be inverted"));
         }
-        inputs.refuse_shard(self.limit.is_some(), "a search that stops early")?;
+        inputs.refuse_shard(self.max_count.is_some(), "a search that stops early")?;
         let pattern_files = self.patterns.files();
         inputs.check_stdin(&pattern_files.sources)?;
         output.prepare(inputs).and(output.check_apart_from(&pattern_files))?;
@@ -58,7 +59,7 @@ impl Find {
         let overlap = match survey.first {
             Some((source, _, alphabet)) => finders.of(alphabet, source)?.overlap(),
             None => self
-                .options
+                .finder()
                 .check_alone(&patterns.letters, |index| patterns.describe(index))
                 .map(|()| 0)?,
         };
@@ -79,7 +80,7 @@ impl Find {
             }
             _ => None,
         };
-        let (left, counts) = (self.limit, vec![0; patterns.len()]);
+        let (left, counts) = (self.max_count, vec![0; patterns.len()]);
         let mut search = Search {
             job: self,
             patterns,
@@ -182,14 +183,14 @@ impl Finders<'_> {
             Entry::Occupied(finder) => return Ok(finder.into_mut()),
             Entry::Vacant(vacant) => vacant,
         };
-        let (Find { options, ignore_case, overlap, report, limit, .. }, patterns) =
-            (self.job, self.patterns);
+        let Find { ignore_case, no_overlap, report, max_count, .. } = self.job;
+        let (options, patterns) = (self.job.finder(), self.patterns);
         let describe = |index| patterns.describe(index);
         options.check_alone(&patterns.letters, describe)?;
 
         let ignore_case = *ignore_case || (alphabet.ignores_case() && !self.inputs.case_sensitive);
         let is_raw = alphabet == Alphabet::Text && self.inputs.kind == Some(Kind::Raw);
-        let options = options.clone().alphabet(if is_raw { Alphabet::Bytes } else { alphabet });
+        let options = options.alphabet(if is_raw { Alphabet::Bytes } else { alphabet });
         let (read_as, flags) = match alphabet {
             Alphabet::Dna => ("DNA", &format!("{ALPHABET_PROTEIN} or {AS_TEXT}")),
             Alphabet::Protein => ("protein", &format!("{ALPHABET_DNA} or {AS_TEXT}")),
@@ -209,9 +210,9 @@ impl Finders<'_> {
 
         self.engine.monitor().algorithm(&finder.algorithm);
         if finder.has_palindrome
-            && *overlap
+            && !no_overlap
             && matches!(report, Report::Hits | Report::Count)
-            && *limit != Some(1)
+            && *max_count != Some(1)
         {
             let which = if patterns.len() == 1 { "the" } else { "a" };
             self.engine.monitor().note(&format!(

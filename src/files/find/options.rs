@@ -2,6 +2,7 @@
 
 use super::patterns::Patterns;
 use crate::Strands;
+use crate::files::options::options;
 use crate::find::{Finder, FinderBuilder};
 
 /// What a [`Find`] writes.
@@ -31,45 +32,55 @@ pub enum Report {
     Records,
 }
 
-/// The job that searches files for patterns, by the rules of [`find`](crate::find).
-///
-/// Hits in a sequence may cross line breaks, and their offsets count its letters alone. A
-/// [`Shard`](super::Shard) takes no limit, and its counts add up. It splits no text if a pattern holds a
-/// line feed.
-///
-/// ```
-/// use lanework::files::{Find, Inputs, Output, Report, Source};
-///
-/// let (inputs, mut lines) = (Inputs::new([Source::bytes("one\nTwo\nthree\n")]), Vec::new());
-/// let job = Find::new("t").ignore_case(true).report(Report::Lines);
-/// assert_eq!(job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut lines))?, 2);
-/// assert_eq!(lines, b"2:Two\n3:three\n");
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Find {
-    pub(super) patterns: Patterns,
-    pub(super) options: FinderBuilder,
-    pub(super) ignore_case: bool,
-    pub(super) overlap: bool,
-    pub(super) limit: Option<u64>,
-    pub(super) report: Report,
-    pub(super) invert: bool,
+options! {
+    /// The job that searches files for patterns, by the rules of [`find`](crate::find).
+    ///
+    /// Hits in a sequence may cross line breaks, and their offsets count its letters alone. A
+    /// [`Shard`](super::Shard) takes no limit, and its counts add up. It splits no text if a pattern holds a
+    /// line feed.
+    ///
+    /// ```
+    /// use lanework::files::{Find, Inputs, Output, Report, Source};
+    ///
+    /// let (inputs, mut lines) = (Inputs::new([Source::bytes("one\nTwo\nthree\n")]), Vec::new());
+    /// let job = Find::new("t").ignore_case(true).report(Report::Lines);
+    /// assert_eq!(job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut lines))?, 2);
+    /// assert_eq!(lines, b"2:Two\n3:three\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug, Default)]
+    pub struct Find {
+        /// Whether to ignore case in text too.
+        pub ignore_case: bool,
+        /// The strands of DNA to search.
+        pub strand: Option<Strands>,
+        /// The substitutions that a hit may have.
+        pub mismatches: Option<u32>,
+        /// The IUPAC codes that must follow each pattern.
+        pub pam: Vec<u8>,
+        /// The substitutions, insertions and deletions that a hit may have.
+        pub max_edits: Option<u32>,
+        /// Whether every end within the edits is a hit.
+        pub all_ends: bool,
+        /// Whether to drop each hit that starts before the end of the last one kept.
+        pub no_overlap: bool,
+        /// Stops after so many hits or, when inverted, lines or records.
+        pub max_count: Option<u64>,
+        /// Whether to report the lines or records that have no hit.
+        pub invert: bool,
+    }
+    others {
+        /// What to search for.
+        pub patterns: Patterns,
+        /// What to write.
+        pub report: Report,
+    }
 }
 
 impl Find {
     /// Reports every hit of one pattern or many.
     pub fn new(patterns: impl Into<Patterns>) -> Self {
-        Self {
-            patterns: patterns.into(),
-            options: Finder::builder(),
-            ignore_case: false,
-            overlap: true,
-            limit: None,
-            report: Report::Hits,
-            invert: false,
-        }
+        Self { patterns: patterns.into(), ..Self::default() }
     }
 
     /// Ignores case in text too, as [`FinderBuilder::ignore_case`] does.
@@ -81,13 +92,13 @@ impl Find {
     /// The strands of DNA to search. The default is both. Other input than DNA takes only the
     /// forward one.
     pub fn strands(mut self, strands: Strands) -> Self {
-        self.options = self.options.strands(strands);
+        self.strand = Some(strands);
         self
     }
 
     /// As [`FinderBuilder::max_mismatches`].
     pub fn max_mismatches(mut self, mismatches: u32) -> Self {
-        self.options = self.options.max_mismatches(mismatches);
+        self.mismatches = Some(mismatches);
         self
     }
 
@@ -102,7 +113,7 @@ impl Find {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
-        self.options = self.options.pam(pam);
+        self.pam = pam.as_ref().to_vec();
         self
     }
 
@@ -117,13 +128,13 @@ impl Find {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn max_edits(mut self, edits: u32) -> Self {
-        self.options = self.options.max_edits(edits);
+        self.max_edits = Some(edits);
         self
     }
 
     /// As [`FinderBuilder::all_ends`].
     pub fn all_ends(mut self, all: bool) -> Self {
-        self.options = self.options.all_ends(all);
+        self.all_ends = all;
         self
     }
 
@@ -138,14 +149,14 @@ impl Find {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn overlap(mut self, allowed: bool) -> Self {
-        self.overlap = allowed;
+        self.no_overlap = !allowed;
         self
     }
 
     /// Stops after this many hits in all or, when inverted, this many lines or records. Input past
     /// that point is not checked for damage.
     pub fn limit(mut self, hits: u64) -> Self {
-        self.limit = Some(hits);
+        self.max_count = Some(hits);
         self
     }
 
@@ -168,5 +179,13 @@ impl Find {
     pub fn invert(mut self, invert: bool) -> Self {
         self.invert = invert;
         self
+    }
+
+    /// The options that do not depend on an input's alphabet.
+    pub(super) fn finder(&self) -> FinderBuilder {
+        let finder = Finder::builder().pam(&self.pam).all_ends(self.all_ends);
+        let finder = self.strand.into_iter().fold(finder, FinderBuilder::strands);
+        let finder = self.mismatches.into_iter().fold(finder, FinderBuilder::max_mismatches);
+        self.max_edits.into_iter().fold(finder, FinderBuilder::max_edits)
     }
 }

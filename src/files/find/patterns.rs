@@ -91,7 +91,7 @@ impl Patterns {
                         loaded.push(header, letters, (Some(source), line));
                         loaded.bytes()
                     };
-                    let file = Inputs::new([source.clone()]).eof_check(inputs.checks_eof);
+                    let file = Inputs::new([source.clone()]).eof_check(!inputs.no_eof_check);
                     let search =
                         Search { is_for_sequences, is_raw: inputs.kind == Some(Kind::Raw) };
                     let read = || match file.survey(engine, Reading::Text)?.into_inputs().next() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::hits::Sieve;
+use super::hits::HitSelector;
 use super::options::{Find, Report};
 use super::patterns::Loaded;
 use super::rows;
@@ -13,7 +13,7 @@ use crate::find::{Finder, Hit, Tally};
 use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Encoder, Rows};
+use crate::formats::rows::encoder::{Encoder, Rows};
 use crate::{Alphabet, Result};
 
 /// A thread's buffers, and what it has counted.
@@ -61,14 +61,14 @@ impl Search<'_, '_> {
     }
 
     fn count(&mut self, finder: &Finder, input: OpenInput<'_>) -> Result<()> {
-        let (sieve, alphabet) =
-            (Sieve::new(finder, 0, self.job.overlap, &mut self.left), input.alphabet);
+        let (selector, alphabet) =
+            (HitSelector::new(finder, 0, !self.job.no_overlap, &mut self.left), input.alphabet);
         let counts = Turns::new(&mut self.counts);
         self.pipeline.run(input, |step, chunk, Buffers { hits, tallies, .. }| {
-            if sieve.keeps_all() {
-                return sieve.tally(step, chunk, tallies.entry(alphabet).or_default());
+            if selector.keeps_all() {
+                return selector.tally(step, chunk, tallies.entry(alphabet).or_default());
             }
-            let is_spent = sieve.hits(step, chunk, hits, |hits| {
+            let is_spent = selector.hits(step, chunk, hits, |hits| {
                 step.ticket.during_turn(&counts, |counts| {
                     hits.iter().for_each(|hit| counts[finder.source(hit.needle).0] += 1);
                     Ok(())
@@ -88,11 +88,12 @@ impl Search<'_, '_> {
             has_records: input.parser.is_some(),
             several: self.several,
         };
-        let sieve = Sieve::new(finder, layout.context(), self.job.overlap, &mut self.left);
+        let selector =
+            HitSelector::new(finder, layout.context(), !self.job.no_overlap, &mut self.left);
         let output = Turns::new(&mut self.output);
         self.pipeline.run(input, |step, chunk, Buffers { hits, rows, written, .. }| {
             let mut writer = layout.writer(chunk);
-            let is_spent = sieve.hits(step, chunk, hits, |hits| {
+            let is_spent = selector.hits(step, chunk, hits, |hits| {
                 *written += hits.len() as u64;
                 step.write_some_rows(&output, rows, hits, |out, &hit| writer.row(out, hit))
             })?;
@@ -124,13 +125,13 @@ impl Search<'_, '_> {
             buffer: Vec::new(),
         };
         let has_records = input.parser.is_some();
-        let mut sieve = Sieve::new(finder, 0, self.job.overlap, hits_left);
-        sieve.first_only |= sieve.keeps_all() && !finder.crosses_lines;
+        let mut selector = HitSelector::new(finder, 0, !self.job.no_overlap, hits_left);
+        selector.first_only |= selector.keeps_all() && !finder.crosses_lines;
         let state = Turns::new((units, selection));
 
         self.pipeline.run(input, |step, chunk, Buffers { hits, spans, .. }| {
             spans.clear();
-            let is_spent = sieve.hits(step, chunk, hits, |hits| {
+            let is_spent = selector.hits(step, chunk, hits, |hits| {
                 select::cover(spans, hits);
                 Ok(())
             })?;

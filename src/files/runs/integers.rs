@@ -11,7 +11,8 @@ use crate::formats::format::Format;
 use crate::formats::numbers::series::{Series, value};
 use crate::formats::numbers::{NEEDS, Numbers};
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Encoder, Field, Rows, Type};
+use crate::formats::rows::cell::{Field, Type};
+use crate::formats::rows::encoder::{Encoder, Rows};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
@@ -48,7 +49,7 @@ pub(super) fn write(
 
     let (steps, least) = match job.gaps {
         true => (0..=1, 1),
-        false => (job.steps.clone().unwrap_or_default().steps, job.min_length),
+        false => (job.step.clone().unwrap_or_default().steps, job.min_length),
     };
     let keeps_edges = inputs.shard.is_some();
     let (open, output) = (Turns::new((0, 0)), Turns::new(output));

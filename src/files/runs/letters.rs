@@ -10,7 +10,8 @@ use crate::formats::chunk::Needs;
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::{Cell, Field, Rows};
+use crate::formats::rows::cell::{Cell, Field};
+use crate::formats::rows::encoder::Rows;
 use crate::formats::unit::Unit;
 use crate::runs::Rule;
 use crate::{Engine, Result};
@@ -36,7 +37,7 @@ pub(super) fn write(
     };
 
     let (has_records, label) = (input.parser.is_some(), input.source.label());
-    let rule = Rule::letters(job.letter, inputs.case_sensitive || !has_records);
+    let rule = Rule::letters(job.of, inputs.case_sensitive || !has_records);
     let (open, output) = (Turns::new((0, 0)), Turns::new(output));
     pipeline.run(input, |step, chunk, (marks, rows)| {
         let (letters, position) = (chunk.letters, chunk.position);

@@ -32,8 +32,8 @@ impl Runs {
                 inputs.sources.len()
             )));
         };
-        self.steps.iter().try_for_each(Steps::check)?;
-        if self.gaps && self.steps.is_some() {
+        self.step.iter().try_for_each(Steps::check)?;
+        if self.gaps && self.step.is_some() {
             return Err(Error::invalid("gaps lie between consecutive values, and take no step"));
         }
         inputs.refuse_shard(self.gaps, "a search for gaps")?;
@@ -41,11 +41,9 @@ impl Runs {
         let engine = &engine.within(MOST_MEMORY);
         let survey = inputs.survey(engine, inputs.reading_numbers())?;
         let needs_integers =
-            self.gaps || self.steps.is_some() || inputs.column.is_some() || inputs.dtype.is_some();
+            self.gaps || self.step.is_some() || inputs.column.is_some() || inputs.dtype.is_some();
         let is_letters = match survey.kind() {
-            _ if survey.first.is_none() && (needs_integers || self.letter.is_some()) => {
-                !needs_integers
-            }
+            _ if survey.first.is_none() && (needs_integers || self.of.is_some()) => !needs_integers,
             Some(Kind::Fasta | Kind::Fastq) => true,
             _ => inputs.kind.is_some() && !needs_integers,
         };
@@ -58,7 +56,7 @@ impl Runs {
                 survey.require_records(false, advice)
             }
             true => letters::write(self, engine, inputs, survey, &mut output),
-            false if self.letter.is_some() => Err(Error::invalid(format!(
+            false if self.of.is_some() => Err(Error::invalid(format!(
                 "{} is read as integers, but {OF} is for letters; {AS_TEXT} finds runs of bytes",
                 source.name()
             ))),

@@ -2,35 +2,41 @@
 
 use std::ops::RangeBounds;
 
+use crate::files::options::options;
 use crate::runs::Steps;
 
-/// The job that finds runs, in bounded memory.
-///
-/// Integers give `first_index last_index first_value last_value length`, with inclusive indices from
-/// 0. FASTA and FASTQ give `name start end symbol` for each stretch of one letter, and so do the
-/// bytes of an input whose [`Kind`] is given as text or raw.
-///
-/// A [`Shard`](super::Shard) of integers gives the runs of its own values, with indices from its
-/// first. Its first and last runs may go on in its neighbours, so they are kept whatever their length.
-///
-/// ```
-/// use lanework::files::{Format, Inputs, Output, Runs, Source};
-///
-/// let (engine, mut rows) = (lanework::Engine::auto(), Vec::new());
-/// let inputs = Inputs::new([Source::bytes("10 11 12 15 16 19")]);
-/// Runs::new().run(&engine, &inputs, Output::writer(&mut rows).format(Format::Ranges))?;
-/// let inputs = Inputs::new([Source::bytes(">chr1\nACNN\nnnGT\n")]);
-/// Runs::new().of(b'N').run(&engine, &inputs, Output::writer(&mut rows).format(Format::Bed))?;
-/// assert_eq!(rows, b"10-12,15-16,19\nchr1\t2\t6\tN\n");
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Runs {
-    pub(super) steps: Option<Steps>,
-    pub(super) gaps: bool,
-    pub(super) letter: Option<u8>,
-    pub(super) min_length: u64,
+options! {
+    /// The job that finds runs, in bounded memory.
+    ///
+    /// Integers give `first_index last_index first_value last_value length`, with inclusive indices from
+    /// 0. FASTA and FASTQ give `name start end symbol` for each stretch of one letter, and so do the
+    /// bytes of an input whose [`Kind`] is given as text or raw.
+    ///
+    /// A [`Shard`](super::Shard) of integers gives the runs of its own values, with indices from its
+    /// first. Its first and last runs may go on in its neighbours, so they are kept whatever their length.
+    ///
+    /// ```
+    /// use lanework::files::{Format, Inputs, Output, Runs, Source};
+    ///
+    /// let (engine, mut rows) = (lanework::Engine::auto(), Vec::new());
+    /// let inputs = Inputs::new([Source::bytes("10 11 12 15 16 19")]);
+    /// Runs::new().run(&engine, &inputs, Output::writer(&mut rows).format(Format::Ranges))?;
+    /// let inputs = Inputs::new([Source::bytes(">chr1\nACNN\nnnGT\n")]);
+    /// Runs::new().of(b'N').run(&engine, &inputs, Output::writer(&mut rows).format(Format::Bed))?;
+    /// assert_eq!(rows, b"10-12,15-16,19\nchr1\t2\t6\tN\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug, Default)]
+    pub struct Runs {
+        /// The differences that an integer may have from the one before it.
+        pub step: Option<Steps>,
+        /// Whether to give the gaps between sorted integers.
+        pub gaps: bool,
+        /// Keeps only the runs of this letter.
+        pub of: Option<u8>,
+        /// Shorter runs or gaps are left out.
+        pub min_length: u64,
+    }
 }
 
 impl Runs {
@@ -41,7 +47,7 @@ impl Runs {
 
     /// The differences that an integer may have from the one before it.
     pub fn steps(mut self, steps: impl RangeBounds<i128>) -> Self {
-        self.steps = Some(Steps::within(steps));
+        self.step = Some(Steps::within(steps));
         self
     }
 
@@ -63,7 +69,7 @@ impl Runs {
 
     /// Keeps only the runs of this letter.
     pub fn of(mut self, letter: u8) -> Self {
-        self.letter = Some(letter);
+        self.of = Some(letter);
         self
     }
 

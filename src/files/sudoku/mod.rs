@@ -12,10 +12,10 @@ use crate::engine::map::map;
 use crate::formats::format::Format;
 use crate::formats::grids::reader::PuzzleReader;
 use crate::formats::grids::view;
-use crate::formats::rows::{Cell, Encoder, Field, Rows, Type};
+use crate::formats::rows::cell::{Cell, Field, Type};
+use crate::formats::rows::encoder::{Encoder, Rows};
 use crate::sudoku::grid::CELLS;
-use crate::sudoku::host::{self, Answers};
-use crate::sudoku::{ALGORITHM, Question, Solver, Status};
+use crate::sudoku::{ALGORITHM, Answers, Question, Solver, Status, host};
 use crate::{Engine, Result, Stage};
 
 /// For the batches of all the threads together.

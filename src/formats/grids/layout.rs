@@ -1,4 +1,4 @@
-//! Judges each line of an input by those before it, so that no missing puzzle goes unnoticed.
+//! Checks each line of an input against those before it, so that no missing puzzle goes unnoticed.
 
 use super::line::{self, Line};
 use super::rows::{Fault, Puzzles, Rows};

@@ -4,12 +4,12 @@
 //! those in order to the [`RowSink`], which does what needs the rows before.
 
 pub(crate) mod batch;
-mod cell;
+pub(crate) mod cell;
 mod csv;
 mod decimal;
-mod encoder;
-mod sink;
-pub(crate) mod table;
+pub(crate) mod encoder;
+pub(crate) mod sink;
+mod table;
 
 pub(crate) use cell::{Cell, Field, Type};
 pub(crate) use encoder::{Encoder, Rows, Style};

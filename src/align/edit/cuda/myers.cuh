@@ -121,6 +121,7 @@ struct BasicWalk {
     u32* edits_end;
     // The last edit, until the walk has found that no gap goes on from it.
     Operation last;
+    u32 padding;
 
     DEVICE bool is_in_gap() const { return last >= DELETION; }
 

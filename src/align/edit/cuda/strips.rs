@@ -75,8 +75,9 @@ struct Walk {
     column: u64,
     matches: u64,
     edits_end: u64,
-    /// An `Operation`, and the padding behind it.
-    last: u64,
+    /// An `Operation`.
+    last: u32,
+    padding: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

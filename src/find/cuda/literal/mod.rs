@@ -8,19 +8,12 @@ use std::sync::Arc;
 use super::launch::MODULE;
 use super::rows::{Columns, Rows};
 use crate::Result;
-use crate::engine::cuda::{Buffer, Grid, PerGpu, Queue, Span, Text};
+use crate::engine::cuda::{Buffer, Grid, PerGpu, Queue, Span, Text, TileCounts};
 use crate::find::layout::*;
 use crate::find::parts::Part;
 use crate::find::plan::LiteralPlan;
 use prefilter::Window;
 use tables::Tables;
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct TileCounts {
-    tiles: u64,
-    groups: u64,
-}
 
 #[derive(Clone, Copy)]
 #[repr(C)]

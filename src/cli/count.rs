@@ -1,0 +1,99 @@
+//! The `count` command.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::TypedValueParser;
+use clap::{Args, CommandFactory, value_parser};
+
+use super::common::{Common, Integers, one_of};
+use super::watch::watched;
+use crate::files::{self, By, Count, Output};
+
+#[derive(Args)]
+pub(super) struct CountArguments {
+    /// Input files, compressed or not; none or - for standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// What to count [default: base for FASTA and FASTQ, char for text, byte for raw]
+    #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base", "int"]))]
+    by: Option<By>,
+
+    /// Count the k-mers of DNA, each as the smaller of itself and its reverse complement
+    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..=32))]
+    kmers: Option<u32>,
+
+    /// Count each k-mer as it is written
+    #[arg(long, requires = "kmers")]
+    forward_only: bool,
+
+    /// Give the number of different k-mers for each count
+    #[arg(long, requires = "kmers", conflicts_with = "top")]
+    spectrum: bool,
+
+    /// Give each record's length, base composition and GC content
+    #[arg(long, conflicts_with_all = ["top", "plot", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"])]
+    per_record: bool,
+
+    /// Keep only the N most frequent symbols
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+
+    /// Leave out the symbols that occur fewer than N times
+    #[arg(long, value_name = "N")]
+    min_count: Option<u64>,
+
+    /// Also draw the counts or the spectrum as a chart
+    #[arg(long, value_name = "FILE.svg")]
+    pub(super) plot: Option<PathBuf>,
+
+    /// Where k-mers and integers go when --memory is full [default: $TMPDIR, or /tmp]
+    #[arg(long, value_name = "DIR")]
+    temp_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    integers: Integers,
+
+    #[command(flatten)]
+    pub(super) common: Common,
+}
+
+pub(super) fn run(arguments: &CountArguments) -> Result<()> {
+    let CountArguments { files, by, per_record, plot, integers, common, .. } = arguments;
+    ensure!(!per_record || by.is_none_or(|by| by == By::Base), "--per-record counts by base");
+    let is_svg = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
+    };
+    ensure!(plot.as_ref().is_none_or(is_svg), "the file for --plot must end in .svg");
+    ensure!(plot.is_none() || plot.as_ref() != common.output_file(), "--plot and -o name one file");
+    let (inputs, output) = (integers.apply(common.inputs(files)?), common.output()?);
+    if *per_record {
+        return watched(common, true, |engine| files::composition(engine, &inputs, output));
+    }
+
+    let CountArguments { kmers, forward_only, min_count, top, .. } = *arguments;
+    let (min_count, temp_dir) = (min_count.unwrap_or(0), arguments.temp_dir.clone());
+    let job = Count { by: *by, kmers, forward_only, min_count, top, temp_dir };
+    job.check(&inputs, &output)?;
+    let plot = plot.as_ref().map(Output::file).transpose()?;
+    if arguments.spectrum {
+        let spectrum = watched(common, false, |engine| job.spectrum(engine, &inputs))?;
+        return Ok(match plot {
+            Some(plot) => spectrum.write_and_plot(output, plot),
+            None => spectrum.write(output),
+        }?);
+    }
+    if plot.is_none()
+        && arguments.top.is_none()
+        && (arguments.kmers.is_some() || integers.are_given() || *by == Some(By::Int))
+    {
+        return watched(common, true, |engine| job.run(engine, &inputs, output));
+    }
+    let counts = watched(common, false, |engine| job.counts(engine, &inputs))?;
+    Ok(match plot {
+        Some(plot) => counts.write_and_plot(output, plot),
+        None => counts.write(output),
+    }?)
+}

@@ -1,0 +1,7 @@
+//! Notes on standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+pub(super) fn note(words: &str) {
+    _ = writeln!(io::stderr(), "lanework: note: {words}");
+}
