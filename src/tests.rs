@@ -56,21 +56,24 @@ fn one_engine_serves_many_threads_while_some_are_cancelled() {
             let engine = if is_doomed { &engine.with_monitor(&doomed) } else { &engine };
             let text = if thread.is_multiple_of(2) { (&text).into() } else { (&resident).into() };
             start.wait();
+            let mut is_right = true;
             for job in (0..JOBS).map(|turn| (thread + turn) % JOBS) {
-                match run(job, &finders, engine, text) {
-                    Err(Error::Cancelled) if is_doomed => {}
-                    answer => {
-                        assert!(answer.unwrap() == expected[job], "{job} on {}", engine.device())
-                    }
-                }
+                is_right &= match run(job, &finders, engine, text) {
+                    Ok(answer) => answer == expected[job],
+                    Err(error) => is_doomed && matches!(error, Error::Cancelled),
+                };
                 if (thread, job) == (0, 2) {
                     doomed.cancel();
                 }
             }
+            // By now the cancellation has come, and must stop those jobs and no others.
+            start.wait();
+            let answer = run(thread % JOBS, &finders, engine, text);
+            is_right && matches!(answer, Err(Error::Cancelled)) == is_doomed
         };
         std::thread::scope(|scope| {
             for thread in 0..THREADS {
-                scope.spawn(move || take_jobs(thread));
+                scope.spawn(move || assert!(take_jobs(thread), "thread {thread}"));
             }
         });
     }

@@ -26,7 +26,9 @@ def gathered(job: Callable[[Receiver], object]) -> "pa.Table":
     batches = [_batch(*one) for one in received]
     # Integers are unsigned from the first that needs it, and none before that was negative.
     schema = batches[-1].schema
-    return pa.Table.from_batches(one if one.schema == schema else one.cast(schema) for one in batches)
+    return pa.Table.from_batches(
+        one if one.schema == schema else one.cast(schema) for one in batches
+    )
 
 
 def streamed(job: Callable[[Receiver], object]) -> Generator["pa.RecordBatch", None, None]:

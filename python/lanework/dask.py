@@ -172,7 +172,9 @@ def _job(
     if options.get("temp_dir") is not None:
         options = {**options, "temp_dir": os.path.join(os.getcwd(), options["temp_dir"])}
     listed = [File.at(path) for path in files._listed(paths)]
-    return ShardedCall(function, leading, listed, {"threads": 1, **options, "device": device}, spreads)
+    return ShardedCall(
+        function, leading, listed, {"threads": 1, **options, "device": device}, spreads
+    )
 
 
 def _portable(patterns: Patterns) -> object:
@@ -188,7 +190,9 @@ def _columns(job: ShardedCall) -> pd.DataFrame:
     return local.frame(_SLIVER).iloc[:0]
 
 
-def _tasks(run: Callable[[ShardedCall, tuple[int, int]], Any], job: ShardedCall, shards: int | None) -> list[Any]:
+def _tasks(
+    run: Callable[[ShardedCall, tuple[int, int]], Any], job: ShardedCall, shards: int | None
+) -> list[Any]:
     if shards is None:
         size = sum(file.size for file in job.files)
         shards = max(_SHARDS_A_THREAD * _threads(), size // _SHARD_BYTES)

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use lanework::Engine;
 use lanework::files::{
-    self, Compare, Count, Find, Batch, BatchColumn, Values, Inputs, Output, Paint, Pairing, Patterns, Report, Runs,
-    Source, Sudoku, Symbol,
+    self, Batch, BatchColumn, Compare, Count, Find, Inputs, Output, Paint, Pairing, Patterns,
+    Report, Runs, Source, Sudoku, Symbol, Values,
 };
 use lanework::sudoku::Solver;
 use pyo3::IntoPyObjectExt;
@@ -71,7 +71,9 @@ fn buffers(column: BatchColumn) -> (&'static str, &'static str, Vec<Column>, Vec
     let (arrow_type, buffers) = match column.values {
         Values::Signed(values) => ("int64", vec![buffer(values)]),
         Values::Unsigned(values) => ("uint64", vec![buffer(values)]),
-        Values::Fractions(values) => ("double", vec![buffer(values.into_iter().map(f64::to_bits).collect())]),
+        Values::Fractions(values) => {
+            ("double", vec![buffer(values.into_iter().map(f64::to_bits).collect())])
+        }
         Values::Flags(values) => ("bool", vec![buffer(values.into_iter().map(u8::from).collect())]),
         Values::Texts { offsets, bytes } => ("large_string", vec![buffer(offsets), buffer(bytes)]),
         _ => unreachable!("the extension is built with its library"),
@@ -84,7 +86,8 @@ pub(crate) fn count_files<'py>(
     paths: Vec<PathBuf>,
     options: Options<'py>,
 ) -> Result<Bound<'py, PyDict>> {
-    let (py, job, inputs) = (options.py(), Count::new().filled(&options)?, inputs(paths, &options)?);
+    let (py, job, inputs) =
+        (options.py(), Count::new().filled(&options)?, inputs(paths, &options)?);
     let counts = Runner::new(options, None)?.run(UNKNOWN, |engine| job.counts(engine, &inputs))?;
     let rows = PyDict::new(py);
     for &(symbol, count) in counts.rows() {
@@ -127,7 +130,11 @@ pub(crate) fn paint_folder(
 
 fn inputs(paths: Vec<PathBuf>, options: &Options<'_>) -> Result<Inputs> {
     let inputs = Inputs::new(paths.into_iter().map(Source::path)).filled(options)?;
-    Ok(options.take::<String>("encoding")?.as_deref().into_iter().try_fold(inputs, Inputs::encoding)?)
+    Ok(options
+        .take::<String>("encoding")?
+        .as_deref()
+        .into_iter()
+        .try_fold(inputs, Inputs::encoding)?)
 }
 
 fn find(options: &Options<'_>, has_output: bool) -> Result<Run> {

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
-use clap::builder::TypedValueParser;
 use clap::{Parser, Subcommand};
 
 use super::compare::{AlignArguments, CompareArguments};

@@ -1,11 +1,10 @@
 //! The `distance` and `align` commands.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use clap::builder::{RangedU64ValueParser, TypedValueParser};
-use clap::{Args, CommandFactory};
+use anyhow::Result;
+use clap::Args;
+use clap::builder::RangedU64ValueParser;
 
 use super::common::{Common, one_of};
 use super::watch::watched;

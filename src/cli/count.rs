@@ -1,11 +1,9 @@
 //! The `count` command.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use clap::builder::TypedValueParser;
-use clap::{Args, CommandFactory, value_parser};
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
 
 use super::common::{Common, Integers, one_of};
 use super::watch::watched;

@@ -1,12 +1,12 @@
 //! The `find` command.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use clap::builder::{NonEmptyStringValueParser, TypedValueParser};
-use clap::{Args, CommandFactory};
+use anyhow::{Result, ensure};
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 
 use super::common::{Common, one_of, source};
 use super::note::note;

@@ -1,12 +1,10 @@
 //! The `runs` command.
 
-use std::io::Write;
 use std::ops::Bound;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::TypedValueParser;
-use clap::{Args, CommandFactory};
+use clap::Args;
 
 use super::common::{Common, Integers};
 use super::watch::watched;

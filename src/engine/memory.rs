@@ -54,7 +54,7 @@ impl AddressSpace {
 
     /// Has threads share one heap, where even the fewest have no room for their own.
     pub(super) fn share_heap_if_small(self) {
-        #[cfg(target_env = "gnu")]
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
         if self.0 / 3 < 2 * Self::THREAD_BYTES {
             // SAFETY: the call takes no pointer, and locks the allocator.
             unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };

@@ -13,6 +13,8 @@ mod monitor;
 pub(crate) mod scan;
 mod schedule;
 pub(crate) mod simd;
+#[cfg(test)]
+pub(crate) mod stand_in;
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -124,6 +126,8 @@ impl EngineBuilder {
             chunk_size: self.chunk_size,
             pool: Arc::default(),
             monitor: Monitor::default(),
+            #[cfg(test)]
+            stand_in: None,
         }
     }
 }
@@ -153,6 +157,8 @@ pub struct Engine {
     chunk_size: Option<NonZeroUsize>,
     pool: Arc<OnceLock<Option<rayon::ThreadPool>>>,
     monitor: Monitor,
+    #[cfg(test)]
+    pub(crate) stand_in: Option<&'static stand_in::StandIn>,
 }
 
 impl Engine {

@@ -55,6 +55,13 @@ pub(crate) trait Kernel {
     ) -> Result<()>;
 }
 
+#[derive(Clone, Copy)]
+enum Accelerator {
+    Cuda(&'static Gpu),
+    #[cfg(test)]
+    StandIn(&'static super::stand_in::StandIn),
+}
+
 /// The device choice of one job, shared by its threads.
 pub(crate) struct Schedule<'a> {
     engine: &'a Engine,
@@ -65,7 +72,7 @@ pub(crate) struct Schedule<'a> {
     cpu_bytes: AtomicU64,
     cpu_nanos: AtomicU64,
     /// The GPU once it is ready, or `None` when it would not start.
-    gpu: Arc<OnceLock<Option<&'static Gpu>>>,
+    gpu: Arc<OnceLock<Option<Accelerator>>>,
     gpu_failed: AtomicBool,
     starter: Mutex<Option<JoinHandle<()>>>,
 }
@@ -75,7 +82,7 @@ impl<'a> Schedule<'a> {
         let gpu = match engine.device {
             Device::Auto => OnceLock::new(),
             Device::Cpu => OnceLock::from(None),
-            Device::Cuda(number) => OnceLock::from(Some(Gpu::start(number)?)),
+            Device::Cuda(number) => OnceLock::from(Some(Accelerator::Cuda(Gpu::start(number)?))),
         };
         Ok(Self::with_gpu(engine, threads, gpu))
     }
@@ -85,7 +92,7 @@ impl<'a> Schedule<'a> {
         Self::with_gpu(engine, threads, OnceLock::from(None))
     }
 
-    fn with_gpu(engine: &'a Engine, threads: usize, gpu: OnceLock<Option<&'static Gpu>>) -> Self {
+    fn with_gpu(engine: &'a Engine, threads: usize, gpu: OnceLock<Option<Accelerator>>) -> Self {
         Self {
             engine,
             threads,
@@ -111,7 +118,7 @@ impl<'a> Schedule<'a> {
     /// repeats stay a fixed share of the work.
     pub(crate) fn chunk_size(&self, overlap: usize) -> usize {
         let least = if self.engine.chunk_size.is_some() { 0 } else { overlap.saturating_mul(4) };
-        self.chunk_size_on(self.gpu().is_some()).max(least)
+        self.chunk_size_on(self.uses_gpu()).max(least)
     }
 
     pub(crate) fn chunk_size_on(&self, is_gpu: bool) -> usize {
@@ -154,12 +161,16 @@ impl<'a> Schedule<'a> {
     ) -> Result<T> {
         let monitor = &self.engine.monitor;
         monitor.check()?;
-        if let Some(result) = self.on_gpu(bytes, |queue| work(Some(queue))) {
+        if let Some(result) = self.on_gpu(bytes, &mut work) {
             return result;
         }
         let result = monitor.time(Stage::Kernel, || add_time(&self.cpu_nanos, || work(None)))?;
         monitor.computed(Device::Cpu, bytes);
         self.cpu_bytes.fetch_add(bytes, Relaxed);
+        #[cfg(test)]
+        if let Some(device) = self.engine.stand_in.filter(|device| device.takes_over()) {
+            self.gpu.get_or_init(|| Some(Accelerator::StandIn(device)));
+        }
         if self.gpu.get().is_none() && self.measurement().favours_gpu(self.is_gpu_started()) {
             self.start_gpu();
         }
@@ -178,10 +189,15 @@ impl<'a> Schedule<'a> {
             return None;
         }
         self.gpu.get_or_init(|| self.engine.start_auto_gpu());
-        self.on_gpu(bytes, work)
+        self.gpu().filter(|gpu| matches!(gpu, Accelerator::Cuda(_)))?;
+        self.on_gpu(bytes, |queue| work(queue.expect("a GPU has queues")))
     }
 
-    pub(crate) fn gpu(&self) -> Option<&'static Gpu> {
+    pub(crate) fn uses_gpu(&self) -> bool {
+        self.gpu().is_some()
+    }
+
+    fn gpu(&self) -> Option<Accelerator> {
         self.gpu.get().copied().flatten().filter(|_| !self.gpu_failed.load(Relaxed))
     }
 
@@ -196,11 +212,17 @@ impl<'a> Schedule<'a> {
     fn on_gpu<T>(
         &self,
         bytes: u64,
-        work: impl FnOnce(&mut Queue) -> Result<T>,
+        work: impl FnOnce(Option<&mut Queue>) -> Result<T>,
     ) -> Option<Result<T>> {
-        // Each thread has a queue of its own, so one's copies overlap the others' kernels.
-        let gpu = self.gpu()?;
-        match gpu.queue().and_then(|mut queue| work(&mut queue)) {
+        let (number, result) = match self.gpu()? {
+            // Each thread has a queue of its own, so one's copies overlap the others' kernels.
+            Accelerator::Cuda(gpu) => {
+                (gpu.number(), gpu.queue().and_then(|mut queue| work(Some(&mut queue))))
+            }
+            #[cfg(test)]
+            Accelerator::StandIn(device) => (0, device.run(|| work(None))),
+        };
+        match result {
             Err(error @ (Error::Gpu { .. } | Error::GpuMemory { .. }))
                 if self.engine.device == Device::Auto =>
             {
@@ -208,7 +230,7 @@ impl<'a> Schedule<'a> {
                 None
             }
             result => {
-                self.engine.monitor.computed(Device::Cuda(gpu.number()), bytes);
+                self.engine.monitor.computed(Device::Cuda(number), bytes);
                 Some(result)
             }
         }
@@ -282,8 +304,9 @@ impl Measurement {
 }
 
 impl Engine {
-    fn start_auto_gpu(&self) -> Option<&'static Gpu> {
-        Gpu::start(self.auto_gpu).inspect_err(|cause| self.monitor.note_fallback(cause)).ok()
+    fn start_auto_gpu(&self) -> Option<Accelerator> {
+        let started = Gpu::start(self.auto_gpu).map(Accelerator::Cuda);
+        started.inspect_err(|cause| self.monitor.note_fallback(cause)).ok()
     }
 
     /// Cuts `0..len` into chunks, runs `work` on each across the threads, and returns each

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::records::{Records, check_ascii, join_lines};
 use crate::runner::Runner;
-use rows::{Row, Rows, HitSelector};
+use rows::{HitSelector, Row, Rows};
 
 /// The bytes of records that are joined at a time: some chunks for each of many threads.
 const BATCH: u64 = 16 << 20;
@@ -114,7 +114,8 @@ impl Finder {
             });
         }
         let letters = data.on_host()?;
-        runner.run(self.time(data), |engine| self.search_apart(engine, data, letters, &mut selector))
+        runner
+            .run(self.time(data), |engine| self.search_apart(engine, data, letters, &mut selector))
     }
 
     fn time(&self, data: &Records) -> f64 {

@@ -1,5 +1,6 @@
 //! The file jobs against their references, on every engine and with chunks cut anywhere.
 
+mod devices;
 mod numbers;
 mod shards;
 
