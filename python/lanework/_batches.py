@@ -34,7 +34,7 @@ def gathered(job: Callable[[Receiver], object]) -> "pa.Table":
 def streamed(job: Callable[[Receiver], object]) -> Generator["pa.RecordBatch", None, None]:
     """The same as they come. The job runs on a thread, and waits while two batches are not taken."""
     waiting = Queue[tuple[int, Sequence[Buffers]] | None](maxsize=2)
-    errors: list[BaseException] = []
+    errors: list[Exception] = []
     is_closed = Event()
 
     def receive(length: int, columns: Sequence[Buffers]) -> None:
@@ -45,9 +45,10 @@ def streamed(job: Callable[[Receiver], object]) -> Generator["pa.RecordBatch", N
     def run() -> None:
         try:
             job(receive)
-        except BaseException as error:
+        except Exception as error:  # noqa: BLE001 (the consumer raises it)
             errors.append(error)
-        waiting.put(None)
+        finally:
+            waiting.put(None)
 
     # A daemon, so that batches that nobody takes do not keep the interpreter from ending.
     Thread(target=run, daemon=True).start()
