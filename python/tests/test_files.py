@@ -122,7 +122,7 @@ def test_errors_are_ordinary_and_notes_are_warnings():
 def test_guards_hold_until_their_keywords_lift_them(tmp_path):
     cut, photo = tmp_path / "cut.fa.gz", tmp_path / "photo.jpg"
     cut.write_bytes(bgzf(b">a\nAC\n")[:-28])
-    with pytest.raises(lanework.DamagedInputError, match="no-eof-check"):
+    with pytest.raises(lanework.DamagedInputError, match="no_eof_check=True"):
         files.count(cut)
     assert files.count(cut, no_eof_check=True) == {"A": 1, "C": 1}
 
