@@ -77,7 +77,7 @@ def _array(
 
     buffers = [np.from_dlpack(column) for column in columns]
     if arrow_type == "bool":
-        buffers = [np.packbits(buffers[0], bitorder="little")]
+        buffers = [np.packbits(buffers[0].view(np.uint8), bitorder="little")]
     validity = None
     if nulls:
         is_valid = np.ones(length, np.bool_)

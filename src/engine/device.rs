@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::{Error, Result};
 
-/// The device that an [`Engine`] gives host data to.
+/// The device that an [`Engine`](crate::Engine) gives host data to.
 ///
 /// It parses from and prints as `auto`, `cpu`, `cuda` or `cuda:N`.
 ///
@@ -16,7 +16,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Device {
-    /// The CPU, handing over to [a GPU](EngineBuilder::auto_gpu) only once that is projected to finish sooner.
+    /// The CPU, handing over to [a GPU](crate::EngineBuilder::auto_gpu) only once that is projected to finish sooner.
     #[default]
     Auto,
     /// The CPU alone. The GPU driver is never loaded.

@@ -14,7 +14,7 @@ mod sealed {
     }
 }
 
-/// An integer type that a [`Column`] can hold. Other crates cannot add to these, and can rely only
+/// An integer type that a [`Column`](crate::Column) can hold. Other crates cannot add to these, and can rely only
 /// on the standard traits among its bounds.
 ///
 /// ```

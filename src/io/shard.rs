@@ -19,12 +19,12 @@ use std::str::FromStr;
 
 use crate::{Error, Result};
 
-/// One of several parts of a job's [`Inputs`](super::Inputs), for job arrays and clusters. It parses
+/// One of several parts of a job's [`Inputs`](crate::files::Inputs), for job arrays and clusters. It parses
 /// from and prints as `I/N`, where I counts from 1.
 ///
 /// A shard owns the whole records, lines or pairs that start in its part. The outputs of all the
 /// shards, joined in order, are the output of the whole job, so only the first has a header. Counts
-/// add up instead, and [runs of integers](super::Runs) may have to be joined.
+/// add up instead, and [runs of integers](crate::files::Runs) may have to be joined.
 ///
 /// Plain and BGZF files are split inside. Streams, other archives and text that is not UTF-8 go
 /// whole to the shard in whose part they start.

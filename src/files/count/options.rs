@@ -24,7 +24,7 @@ pub enum By {
     Byte,
     /// The sequence letters of FASTA or FASTQ, in upper case unless case matters.
     Base,
-    /// The whole numbers of a list, a table's [column](Inputs::column) or an [array](Inputs::dtype).
+    /// The whole numbers of a list, a table's [column](crate::files::Inputs::column) or an [array](crate::files::Inputs::dtype).
     Int,
 }
 
@@ -33,7 +33,7 @@ names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int =
 options! {
     /// The job that counts symbols, summed over all its inputs.
     ///
-    /// The counts of its [`Shard`](super::Shard)s add up. Those take no [`Self::top`] or
+    /// The counts of its [`Shard`](crate::files::Shard)s add up. Those take no [`Self::top`] or
     /// [`Self::min_count`], and have no spectrum.
     ///
     /// ```

@@ -10,9 +10,9 @@ options! {
     ///
     /// Integers give `first_index last_index first_value last_value length`, with inclusive indices from
     /// 0. FASTA and FASTQ give `name start end symbol` for each stretch of one letter, and so do the
-    /// bytes of an input whose [`Kind`] is given as text or raw.
+    /// bytes of an input whose [`Kind`](crate::files::Kind) is given as text or raw.
     ///
-    /// A [`Shard`](super::Shard) of integers gives the runs of its own values, with indices from its
+    /// A [`Shard`](crate::files::Shard) of integers gives the runs of its own values, with indices from its
     /// first. Its first and last runs may go on in its neighbours, so they are kept whatever their length.
     ///
     /// ```
@@ -55,7 +55,7 @@ impl Runs {
     ///
     /// ```
     /// # use lanework::files::{Format, Inputs, Output, Runs, Source};
-    /// let (ids, mut rows) = (Inputs::new([Source::bytes("1 3 4 8")]), Vec::new());
+    /// let (ids, mut rows) = (crate::files::Inputs::new([Source::bytes("1 3 4 8")]), Vec::new());
     /// for job in [Runs::new().gaps(true).min_length(2), Runs::new().steps(1..=2)] {
     ///     job.run(&lanework::Engine::auto(), &ids, Output::writer(&mut rows).format(Format::Ranges))?;
     /// }
