@@ -9,7 +9,7 @@ use crate::files::options::options;
 /// ```
 /// use lanework::files::{Compare, Inputs, Output, Pairing, Source};
 ///
-/// let (words, mut rows) = (crate::files::Inputs::new([Source::bytes("cat\ncut\ndog\ndog\n")]), Vec::new());
+/// let (words, mut rows) = (Inputs::new([Source::bytes("cat\ncut\ndog\ndog\n")]), Vec::new());
 /// let job = Compare::new().pairing(Pairing::Interleaved);
 /// job.distances(&lanework::Engine::auto(), &words, Output::writer(&mut rows).header(false))?;
 /// assert_eq!(rows, b"1\t2\t1\n3\t4\t0\n");
@@ -101,7 +101,7 @@ impl Compare {
     ///
     /// ```
     /// # use lanework::files::{Compare, Inputs, Output, Pairing, Source};
-    /// let (names, mut rows) = (crate::files::Inputs::new([Source::bytes("Meyer\nSmith\nMeier\n")]), Vec::new());
+    /// let (names, mut rows) = (Inputs::new([Source::bytes("Meyer\nSmith\nMeier\n")]), Vec::new());
     /// let job = Compare::new().pairing(Pairing::All).top(1).max_distance(2);
     /// job.distances(&lanework::Engine::auto(), &names, Output::writer(&mut rows).header(false))?;
     /// assert_eq!(rows, b"3\t1\t1\n1\t3\t1\n");
@@ -117,7 +117,7 @@ impl Compare {
     /// ```
     /// # use lanework::files::{Compare, Inputs, Output, Source};
     /// # use lanework::{Engine, Strands, align::Mode};
-    /// let (pair, mut rows) = (crate::files::Inputs::new([Source::bytes(">a\nTTAACCGTT\n>b\nCGGTT\n")]), Vec::new());
+    /// let (pair, mut rows) = (Inputs::new([Source::bytes(">a\nTTAACCGTT\n>b\nCGGTT\n")]), Vec::new());
     /// let job = Compare::new().mode(Mode::Infix).strands(Strands::Both);
     /// job.distances(&Engine::auto(), &pair, Output::writer(&mut rows))?;
     /// assert_eq!(rows, b"target\tquery\tdistance\tstrand\na\tb\t0\t-\n");
@@ -139,7 +139,7 @@ impl Compare {
     /// ```
     /// # use lanework::files::{Compare, Format, Inputs, Output, Source};
     /// # use lanework::{Engine, align::Algorithm};
-    /// let (pair, mut rows) = (crate::files::Inputs::new([Source::bytes("cat\ncut\n")]), Vec::new());
+    /// let (pair, mut rows) = (Inputs::new([Source::bytes("cat\ncut\n")]), Vec::new());
     /// let job = Compare::new().algorithm(Algorithm::NeedlemanWunsch).extended_cigar(true);
     /// job.alignments(&Engine::auto(), &pair, Output::writer(&mut rows).format(Format::Tsv))?;
     /// assert!(rows.ends_with(b"\t1=1X1=\n"));

@@ -10,7 +10,7 @@ use crate::find::{Finder, FinderBuilder};
 /// ```
 /// use lanework::files::{Find, Inputs, Output, Report, Source};
 ///
-/// let (reads, mut kept) = (crate::files::Inputs::new([Source::bytes(">a\nGGATCC\n>b\nAAAA\n")]), Vec::new());
+/// let (reads, mut kept) = (Inputs::new([Source::bytes(">a\nGGATCC\n>b\nAAAA\n")]), Vec::new());
 /// let job = Find::new("GGATCC").report(Report::Records);
 /// job.run(&lanework::Engine::auto(), &reads, Output::writer(&mut kept))?;
 /// assert_eq!(kept, b">a\nGGATCC\n");
@@ -42,7 +42,7 @@ options! {
     /// ```
     /// use lanework::files::{Find, Inputs, Output, Report, Source};
     ///
-    /// let (inputs, mut lines) = (crate::files::Inputs::new([Source::bytes("one\nTwo\nthree\n")]), Vec::new());
+    /// let (inputs, mut lines) = (Inputs::new([Source::bytes("one\nTwo\nthree\n")]), Vec::new());
     /// let job = Find::new("t").ignore_case(true).report(Report::Lines);
     /// assert_eq!(job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut lines))?, 2);
     /// assert_eq!(lines, b"2:Two\n3:three\n");
@@ -170,7 +170,7 @@ impl Find {
     ///
     /// ```
     /// # use lanework::files::{Find, Inputs, Output, Report, Source};
-    /// let (text, mut lines) = (crate::files::Inputs::new([Source::bytes("one\ntwo\n")]), Vec::new());
+    /// let (text, mut lines) = (Inputs::new([Source::bytes("one\ntwo\n")]), Vec::new());
     /// let job = Find::new("t").report(Report::Lines).invert(true);
     /// job.run(&lanework::Engine::auto(), &text, Output::writer(&mut lines))?;
     /// assert_eq!(lines, b"1:one\n");

@@ -55,7 +55,7 @@ impl Runs {
     ///
     /// ```
     /// # use lanework::files::{Format, Inputs, Output, Runs, Source};
-    /// let (ids, mut rows) = (crate::files::Inputs::new([Source::bytes("1 3 4 8")]), Vec::new());
+    /// let (ids, mut rows) = (Inputs::new([Source::bytes("1 3 4 8")]), Vec::new());
     /// for job in [Runs::new().gaps(true).min_length(2), Runs::new().steps(1..=2)] {
     ///     job.run(&lanework::Engine::auto(), &ids, Output::writer(&mut rows).format(Format::Ranges))?;
     /// }
