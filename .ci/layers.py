@@ -83,11 +83,16 @@ def imports(module: Module) -> set[Module]:
     return {found for path in used if (found := home(module, path)) and found != module}
 
 
+def brought_in(module: Module) -> set[Module]:
+    """Whatever its `use` lines name, re-exports too."""
+    return {found for path in NAMES[module].values() if (found := home(module, path))}
+
+
 graph = {module: imports(module) for module in FILES if module}
 faults = [
     f"{FILES[module]} may not import {FILES[other]}"
     for module, others in graph.items()
-    for other in others
+    for other in others | brought_in(module)
     if HEIGHT[other[0]] > HEIGHT[module[0]] or other[0] in APART.get(module[0], [])
 ]
 try:

@@ -90,6 +90,14 @@ pub enum Error {
         reason: String,
     },
 
+    /// More than one input of a search could not be read. The message has a line for each.
+    #[error("{}", Vec::from_iter(errors.iter().map(Self::to_string)).join("\n"))]
+    #[non_exhaustive]
+    Several {
+        /// In the order of the inputs.
+        errors: Vec<Error>,
+    },
+
     /// The job was stopped by [`Monitor::cancel`](crate::Monitor::cancel).
     #[error("cancelled")]
     Cancelled,
@@ -98,5 +106,15 @@ pub enum Error {
 impl Error {
     pub(crate) fn invalid(reason: impl Into<String>) -> Self {
         Self::Invalid { reason: reason.into() }
+    }
+
+    /// Fails with any errors that there are.
+    #[cfg(feature = "files")]
+    pub(crate) fn of_all(mut errors: Vec<Self>) -> Result<()> {
+        if errors.len() > 1 {
+            Err(Self::Several { errors })
+        } else {
+            errors.pop().map_or(Ok(()), Err)
+        }
     }
 }

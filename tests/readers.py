@@ -1,16 +1,24 @@
-"""Checks that Biopython reads lanework's MAF, and that samtools reads its SAM and agrees on NM.
+"""Checks lanework's formats against Biopython and samtools.
+
+They must read its MAF, SAM and BAM and agree on NM, and it must read SAM, BAM, GenBank and EMBL as
+they do.
 
 Usage: readers.py PROGRAM
 """
 
+import gzip
 import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from Bio import Align
-from Bio.Seq import reverse_complement
+from Bio import Align, SeqIO
+from Bio.Seq import Seq, reverse_complement
+from Bio.SeqRecord import SeqRecord
+
+# No sequence here has it, so every record is kept.
+KEEP_ALL = ["find", "ACGT" * 10, "--records", "-v"]
 
 
 def run(*command):
@@ -68,6 +76,59 @@ def check_sam(path, targets, distances):
     assert tags(ours, "NM") == tags(run("samtools", "calmd", bare, targets), "NM") != distances
 
 
+def check_same_bam(ours, sam):
+    theirs = sam.with_suffix(".theirs.bam")
+    run("samtools", "view", "--no-PG", "-o", theirs, sam)
+    run("samtools", "quickcheck", "-u", ours)
+    assert gzip.decompress(ours.read_bytes()) == gzip.decompress(theirs.read_bytes())
+    return theirs
+
+
+def check_reads(program, folder):
+    """Mates on both strands with every type of tag, and a CIGAR too long for its field."""
+    dice = random.Random(2)
+    tags = "XA:A:x Xa:i:-1 Xb:i:255 Xc:i:-129 Xd:i:65535 Xe:i:-70000 Xf:i:4000000000 XF:f:1.5e-07"
+    tags = [*tags.split(), "XG:f:0.25", "XZ:Z:a b", "XH:H:1AE3", "XB:B:c,-1,2", "XC:B:f,1e+08,2"]
+    lines = ["@HD\tVN:1.6", "@SQ\tSN:a\tLN:500000000", "@SQ\tSN:b\tLN:500000000"]
+    for number, size in enumerate([*range(2, 200), 70_000]):
+        cigar = "1M1I" * (size // 2) + "1S" * (size % 2) + f"{8 ** (number % 7)}N"
+        for flags in dice.choice([[0], [16, 256], [99, 147], [65, 2113, 145], [64]]):
+            place = [dice.choice("ab"), dice.randrange(1, 1 << 28), 60, cigar, "*", 0, 0]
+            bases = "".join(dice.choices("ACGTMRSVWYHKDBN", k=size))
+            scores = "".join(chr(dice.randrange(33, 127)) for _ in range(size))
+            fields = [f"r{number}", flags, *place, bases, scores, *dice.sample(tags, 3)]
+            lines.append("\t".join(map(str, fields)))
+    sam = folder / "reads.sam"
+    sam.write_text("\n".join(lines) + "\n")
+    run(program, *KEEP_ALL, sam, "-o", folder / "reads.bam")
+    bam = check_same_bam(folder / "reads.bam", sam)
+    assert run(program, *KEEP_ALL, bam) == sam.read_text()
+
+    def fastq(path):
+        return subprocess.run(["samtools", "fastq", path], capture_output=True, check=True).stdout
+
+    for path in [sam, bam]:
+        run(program, *KEEP_ALL, path, "-o", folder / "reads.fq")
+        assert (folder / "reads.fq").read_bytes() == fastq(bam)
+    run(program, *KEEP_ALL, folder / "reads.fq", "-o", folder / "unaligned.bam")
+    assert fastq(folder / "unaligned.bam") == fastq(bam)
+
+
+def check_flat_files(program, folder, sequences):
+    about = {"description": "made up " * 15 + "here", "annotations": {"molecule_type": "DNA"}}
+    records = [
+        SeqRecord(Seq(letters), f"XX{number:06}.{number}", f"locus{number}", **about)
+        for number, letters in enumerate([*sequences.values(), sequences["chr1"] * 50], 1)
+    ]
+    for kind in ["genbank", "embl"]:
+        SeqIO.write(records, folder / "flat", kind)
+        run(program, *KEEP_ALL, folder / "flat", "-o", folder / "flat.fa")
+        ours, theirs = SeqIO.parse(folder / "flat.fa", "fasta"), SeqIO.parse(folder / "flat", kind)
+        assert [(one.description.rstrip("."), one.seq) for one in ours] == [
+            (f"{one.id} {one.description}", one.seq) for one in theirs
+        ]
+
+
 def main(program):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -83,7 +144,11 @@ def main(program):
             for cigar in [[], ["--eqx"]]:
                 run(program, "align", *flags, *cigar, "-o", folder / "out.sam")
                 check_sam(folder / "out.sam", inputs[0], distances)
-    print("Biopython reads the MAF, and samtools the SAM")
+            run(program, "align", *flags, *cigar, "-o", folder / "ours.bam")
+            check_same_bam(folder / "ours.bam", folder / "out.sam")
+        check_reads(program, folder)
+        check_flat_files(program, folder, sequences)
+    print("Biopython and samtools agree with lanework on every format")
 
 
 main(sys.argv[1])

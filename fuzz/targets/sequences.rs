@@ -1,4 +1,4 @@
-//! FASTA, FASTQ, lines and `.seq` pairs, with the guess at their kind and encoding.
+//! FASTA, FASTQ, GenBank, EMBL, lines and `.seq` pairs, with the guess at their kind and encoding.
 #![no_main]
 
 use lanework::files::{Compare, Find, Pairing, Report, Runs, composition};

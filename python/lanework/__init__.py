@@ -30,6 +30,8 @@ __all__ = [
     "KmerCounts",
     "Pairs",
     "Runs",
+    "ScoredAlignment",
+    "ScoredAlignments",
     "Table",
     "align",
     "cdist",
@@ -42,12 +44,14 @@ __all__ = [
     "paint",
     "pairs",
     "runs",
+    "score",
     "solve_sudoku",
 ]
 
 if TYPE_CHECKING:
     from lanework import files
-    from lanework._compare import Alignment, Alignments, Pairs, align, cdist, pairs
+    from lanework._align import Alignment, Alignments, ScoredAlignment, ScoredAlignments, align
+    from lanework._compare import Pairs, cdist, pairs, score
     from lanework._count import KmerCounts, count, count_bytes, count_kmers
     from lanework._find import Finder, Hits, find
     from lanework._paint import paint
@@ -60,7 +64,7 @@ else:
         if name in ("files", "dask"):
             return importlib.import_module(f"lanework.{name}")
         if name in __all__:
-            for home in ("compare", "count", "find", "paint", "runs", "sudoku", "table"):
+            for home in ("align", "compare", "count", "find", "paint", "runs", "sudoku", "table"):
                 module = importlib.import_module(f"lanework._{home}")
                 globals().update({public: getattr(module, public) for public in module.__all__})
             return globals()[name]

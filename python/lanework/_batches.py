@@ -1,5 +1,6 @@
 """The rows of a file job as Arrow's record batches, which take over the job's own buffers."""
 
+import atexit
 from collections.abc import Callable, Generator, Sequence
 from queue import Queue
 from threading import Event, Thread
@@ -31,35 +32,51 @@ def gathered(job: Callable[[Receiver], object]) -> "pa.Table":
     )
 
 
-def streamed(job: Callable[[Receiver], object]) -> Generator["pa.RecordBatch", None, None]:
-    """The same as they come. The job runs on a thread, and waits while two batches are not taken."""
+def streamed(
+    job: Callable[[Receiver, Callable[[], None]], object],
+) -> Generator["pa.RecordBatch", None, None]:
+    """The same as they come. The job runs on a thread, and waits while two batches are not taken.
+
+    It is also given a check to call now and then, which raises once its rows are no longer wanted.
+    """
     waiting = Queue[tuple[int, Sequence[Buffers]] | None](maxsize=2)
     errors: list[Exception] = []
     is_closed = Event()
 
-    def receive(length: int, columns: Sequence[Buffers]) -> None:
+    def check() -> None:
         if is_closed.is_set():
             raise BrokenPipeError
+
+    def receive(length: int, columns: Sequence[Buffers]) -> None:
+        check()
         waiting.put((length, columns))
 
     def run() -> None:
         try:
-            job(receive)
+            job(receive, check)
         except Exception as error:  # noqa: BLE001 (the consumer raises it)
             errors.append(error)
         finally:
             waiting.put(None)
 
-    # A daemon, so that batches that nobody takes do not keep the interpreter from ending.
-    Thread(target=run, daemon=True).start()
-    try:
-        while (received := waiting.get()) is not None:
-            yield _batch(*received)
-    finally:
+    def close() -> None:
         # The job may yet put one batch and its end, for which this leaves room.
         is_closed.set()
         while not waiting.empty():
             waiting.get()
+        thread.join()
+
+    # A daemon, or the interpreter would wait for it before it calls `close`. The job must have ended
+    # by the time that the interpreter does, since its threads call into that.
+    thread = Thread(target=run, daemon=True)
+    thread.start()
+    atexit.register(close)
+    try:
+        while (received := waiting.get()) is not None:
+            yield _batch(*received)
+    finally:
+        close()
+        atexit.unregister(close)
     if errors:
         raise errors[0]
 

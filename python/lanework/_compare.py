@@ -1,18 +1,17 @@
-"""Edit distances and alignments."""
+"""Edit distances and scores."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, Unpack, overload
+from typing import Any, Unpack
 
 import numpy as np
 
 from lanework import _arrow, _core
 from lanework._arrays import HOST, Array, Home, borrow_numpy
 from lanework._inputs import Texts, texts
-from lanework._options import Compare, Measure
+from lanework._options import Align, Rank, Score
 from lanework._table import Table
 
-__all__ = ["Alignment", "Alignments", "Pairs", "align", "cdist", "pairs"]
+__all__ = ["Pairs", "cdist", "pairs", "score"]
 
 
 def distance(target: object, query: object, **options: object) -> Any:
@@ -21,36 +20,71 @@ def distance(target: object, query: object, **options: object) -> Any:
     distances = _core.distances(sides[0].records, sides[1].records, options)
     if all(side.is_lone for side in sides):
         return distances.to_list()[0]
-    values = _masked(_home(*sides).adopt(distances), *(side.nulls for side in sides))
-    for data, side in zip((target, query), sides, strict=True):
+    return _like((target, query), sides, _home(*sides).adopt(distances))
+
+
+def score(target: object, query: object, *, device: str = "auto", **options: Unpack[Score]) -> Any:
+    """The best alignment's score for two strings, or for each pair from two lists.
+
+    A string or a list of one goes with every item of the other side. The score of a pair with a null,
+    or of one that `min_score` or `max_evalue` leaves out, is null. A string is text unless `alphabet`
+    says "dna" or "protein", and the default scoring follows from that.
+    """
+    sides = texts(target, rows=True), texts(query, rows=True)
+    targets, queries = (side.records for side in sides)
+    found = _core.scored_pairs(targets, queries, True, {"device": device, **options})
+    if all(side.is_lone for side in sides):
+        return next(iter(found[2].to_list()), None)
+    places, scores = found[len(queries) != 1], found[2]
+    length = len(targets) if len(queries) == 1 else len(queries)
+    if len(scores) == length:
+        return _like((target, query), sides, _home(*sides).adopt(scores))
+    if _home(*sides).is_gpu:
+        raise ValueError("results on a GPU cannot hold nulls; `pairs` gives those that are kept")
+    values, is_left_out = np.zeros(length, np.int64), np.ones(length, bool)
+    kept = np.from_dlpack(places).astype(np.intp)
+    values[kept], is_left_out[kept] = np.from_dlpack(scores), False
+    return _like((target, query), sides, values, is_left_out)
+
+
+def _like(
+    given: tuple[object, object], sides: tuple[Texts, Texts], values: Array, *nulls: Any
+) -> Any:
+    """A value for each pair, as the kind of column that was given."""
+    values = masked(values, *(side.nulls for side in sides), *nulls)
+    for data, side in zip(given, sides, strict=True):
         if _arrow.is_column(data) and len(side.records) == len(values) and _home(*sides) == HOST:
             return _arrow.like(data, values)
     return values
 
 
 def cdist(
-    targets: object, queries: object, *, device: str = "auto", **options: Unpack[Compare]
+    targets: object, queries: object, *, device: str = "auto", **options: Unpack[Align]
 ) -> Array:
     """The distance of each target to each query: an int32 matrix with a row for each target.
 
     A distance above `max_distance` is given as that plus one, and those of a null are masked. The
-    options are those of `distance`.
+    options are those of `distance`. With any that only `score` has, it is an int64 matrix of scores, in
+    which one below `min_score` is given as that less one.
     """
     rows, columns = texts(targets, rows=True), texts(queries, rows=True)
-    cells = _core.matrix(rows.records, columns.records, {"device": device, **options})
+    fill = _core.score_matrix if _core.is_scored({**options}) else _core.matrix
+    cells = fill(rows.records, columns.records, {"device": device, **options})
     matrix = _home(rows, columns).adopt(cells).reshape(len(columns.records), len(rows.records)).T
-    return _masked(matrix, None if rows.nulls is None else rows.nulls[:, None], columns.nulls)
+    return masked(matrix, None if rows.nulls is None else rows.nulls[:, None], columns.nulls)
 
 
 class Pairs(Table):
-    """Ordered by query and then by target, or under `top` by query and then by distance."""
+    """Ordered by query and then by target, or under `top` by query and then from best to worst."""
 
     target: Array
     query: Array
     """With `target`, the indices of the pair."""
     distance: Array
+    score: Array
+    """It takes the place of `distance` under an option that only `score` has."""
     strand: Array
-    """The query's, as 1 or -1. It is a column only when another strand than "+" is asked for."""
+    """The query's, as 1 or -1. It is a column only when another strand than "+" is tried."""
 
 
 def pairs(
@@ -60,12 +94,13 @@ def pairs(
     top: int | None = None,
     *,
     device: str = "auto",
-    **options: Unpack[Measure],
+    **options: Unpack[Rank],
 ) -> Pairs:
     """The pairs within `max_distance`, or each query's `top` nearest targets, or both.
 
     Without `queries`, each target is the query of every earlier one, or under `top` of every other.
-    No matrix is held, so memory grows only with the result. A null is in no pair.
+    No matrix is held, so memory grows only with the result. A null is in no pair. With an option that
+    only `score` has, the pairs are ranked by their scores.
     """
     sides = [
         texts(data, rows=True) for data in ([targets] if queries is None else [targets, queries])
@@ -76,103 +111,21 @@ def pairs(
         for side, kept in zip(sides, places, strict=True)
     ]
     limits = {"max_distance": max_distance, "top": top, "device": device, **options}
-    *numbers, strand = _core.pairs(records[0], None if queries is None else records[1], limits)
+    others = None if queries is None else records[1]
+    if _core.is_scored(limits):
+        name, found = "score", _core.scored_pairs(records[0], others, False, limits)
+    else:
+        has_strand = options.get("strand") in ("both", "-")
+        name, found = "distance", _core.pairs(records[0], others, limits)[: 3 + has_strand]
 
     home = _home(*sides)
-    columns = dict(zip(("target", "query", "distance"), map(home.adopt, numbers), strict=True))
+    columns = dict(zip(("target", "query", name), map(home.adopt, found[:3]), strict=True))
     for name, kept in (("target", places[0]), ("query", places[-1])):
         if kept is not None:
             columns[name] = kept[columns[name]]
-    if options.get("strand") in ("both", "-"):
+    for strand in found[3:]:
         columns["strand"] = partial(home.int64, strand)
-    return Pairs(len(strand), columns)
-
-
-class Alignment(NamedTuple):
-    """The edits that turn `target[start:end]` into the query, or into its reverse complement."""
-
-    distance: int
-    start: int
-    end: int
-    cigar: str
-    """I consumes the query, and D the target."""
-    strand: int
-    """1 or -1 for DNA, and otherwise 0."""
-
-
-class Alignments(Table):
-    """An `Alignment` for each pair, in host memory. That of a null or too far a pair is null."""
-
-    distance: Array
-    start: Array
-    end: Array
-    cigar: Array
-    strand: Array
-
-    def _row_type(self) -> Callable[..., Any]:
-        return Alignment
-
-
-@overload
-def align(
-    target: str | bytes,
-    query: str | bytes,
-    *,
-    eqx: bool = False,
-    device: str = "auto",
-    **options: Unpack[Measure],
-) -> Alignment: ...
-@overload
-def align(
-    target: str | bytes,
-    query: str | bytes,
-    *,
-    eqx: bool = False,
-    device: str = "auto",
-    **options: Unpack[Compare],
-) -> Alignment | None: ...
-@overload
-def align(
-    target: object,
-    query: object,
-    *,
-    eqx: bool = False,
-    device: str = "auto",
-    **options: Unpack[Compare],
-) -> Any: ...
-def align(
-    target: object, query: object, *, eqx: bool = False, device: str = "auto", **options: Any
-) -> Any:
-    """The `Alignment` of two strings, or the `Alignments` of each pair from two lists.
-
-    Of equally good alignments, it is the one with its gaps on the left. That of two strings further
-    apart than `max_distance` is `None`. `eqx` writes = and X in place of M, and the other options
-    are those of `distance`.
-    """
-    sides = texts(target, rows=True), texts(query, rows=True)
-    targets, queries = (side.records for side in sides)
-    rows, cigars = _core.alignments(targets, queries, {"eqx": eqx, "device": device, **options})
-    places, *numbers = np.from_dlpack(rows).reshape(-1, 5).T
-
-    length = len(targets) if len(queries) == 1 else len(queries)
-    is_null = np.ones(length, bool)
-    is_null[places] = False
-    for side in sides:
-        if side.nulls is not None:
-            is_null |= side.nulls
-    columns = {}
-    for name, found in zip(("distance", "start", "end", "strand"), numbers, strict=True):
-        column = np.zeros(length, np.int64)
-        column[places] = found
-        columns[name] = _masked(column, is_null if is_null.any() else None)
-    columns["cigar"] = np.full(length, None)
-    columns["cigar"][places] = np.array(cigars, object)
-    columns["cigar"][is_null] = None
-
-    table = Alignments(length, {name: columns[name] for name in Alignment._fields})
-    if all(side.is_lone for side in sides):
-        return None if is_null[0] else table[0]
-    return table
+    return Pairs(len(found[0]), columns)
 
 
 def _home(*sides: Texts) -> Home:
@@ -184,7 +137,7 @@ def _home(*sides: Texts) -> Home:
     return home
 
 
-def _masked(values: Array, *nulls: Any) -> Array:
+def masked(values: Array, *nulls: Any) -> Array:
     masks = [mask for mask in nulls if mask is not None]
     if not masks:
         return values

@@ -1,6 +1,7 @@
 """The keyword arguments that several functions share. Each command's page in `docs` has its rules."""
 
 import os
+from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 StrPath = str | os.PathLike[str]
@@ -46,11 +47,34 @@ class Compare(Measure, total=False):
     max_distance: int | None
 
 
+class Score(Letters, Engine, total=False):
+    mode: Literal["global", "prefix", "infix", "local", "overlap"] | None
+    strand: Strand | None
+    scoring: StrPath | None
+    match: int | None
+    mismatch: int | None
+    gap_open: int | tuple[int, int] | None
+    gap_extend: int | tuple[int, int] | None
+    min_score: int | None
+    max_evalue: float | None
+
+
+class Rank(Score, total=False):
+    algorithm: Literal["auto", "needleman-wunsch", "masek-paterson"]
+
+
+class Align(Rank, total=False):
+    max_distance: int | None
+
+
 class Read(Letters, Engine, total=False):
-    kind: Literal["fasta", "fastq", "text", "raw"] | None
+    kind: Literal["fasta", "fastq", "sam", "bam", "genbank", "embl", "text", "raw"] | None
     encoding: str | None
     no_eof_check: bool
     shard: tuple[int, int] | None
+    glob: str | Sequence[str] | None
+    hidden: bool
+    files_from: StrPath | None
 
 
 class Write(TypedDict, total=False):
@@ -80,6 +104,8 @@ class FindFiles(Read, Write, Search, total=False):
     lines: bool
     records: bool
     invert: bool
+    paired: bool
+    output2: StrPath | None
 
 
 class RunsFiles(Read, Write, Integers, total=False):
@@ -89,13 +115,21 @@ class RunsFiles(Read, Write, Integers, total=False):
     min_length: int
 
 
-class CompareFiles(Read, Write, Compare, total=False):
+class PairFiles(Read, Write, total=False):
     all_pairs: bool
     interleaved: bool
     top: int | None
 
 
-class AlignFiles(CompareFiles, total=False):
+class CompareFiles(PairFiles, Compare):
+    pass
+
+
+class ScoreFiles(PairFiles, Score):
+    pass
+
+
+class AlignFiles(PairFiles, Align, total=False):
     eqx: bool
 
 

@@ -31,12 +31,13 @@ from lanework._options import (
     FindFiles,
     RunsFiles,
     ScanFiles,
+    ScoreFiles,
     StrPath,
 )
 from lanework._workers import File, ShardedCall
 from lanework.files import Paths, Patterns
 
-__all__ = ["align", "composition", "count", "count_hits", "distance", "find", "runs"]
+__all__ = ["align", "composition", "count", "count_hits", "distance", "find", "runs", "score"]
 
 # A task's rows then fit a worker's memory, and it runs for long beside its start-up.
 _SHARD_BYTES = 256 << 20
@@ -131,6 +132,18 @@ def distance(
     return _compared(files.distance, [target, query], shards, device, options)
 
 
+def score(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    shards: int | None = None,
+    device: str = "auto",
+    **options: Unpack[ScoreFiles],
+) -> dd.DataFrame:
+    """The rows of `files.score`, yet to be computed."""
+    return _compared(files.score, [target, query], shards, device, options)
+
+
 def align(
     target: StrPath,
     query: StrPath | None = None,
@@ -150,12 +163,20 @@ def _compared(
     device: str,
     options: Mapping[str, Any],
 ) -> dd.DataFrame:
-    job = _job(
-        function, (), [path for path in paths if path is not None], device, options, spreads=True
-    )
-    # Even a sliver would read all the targets.
-    idle = {**options, "all_pairs": True, "interleaved": False, "device": "cpu"}
-    return _joined(job, shards, function(os.devnull, os.devnull, **idle).to_pandas())
+    given, scoring = [path for path in paths if path is not None], options.get("scoring")
+    if scoring is not None and os.path.exists(scoring):
+        options = {**options, "scoring": os.path.abspath(scoring)}
+    job = _job(function, (), given, device, options, spreads=True)
+    # Even a sliver would read all the targets, so each file is tried as the queries of none.
+    idle = {**options, "device": "cpu", "shard": _SLIVER}
+    if len(given) == 1 and not options.get("all_pairs"):
+        tables = [function(given[0], **idle)]
+    else:
+        idle |= {"all_pairs": True, "interleaved": False}
+        tables = [function(os.devnull, path, **idle) for path in given]
+    # There is a strand only if all are DNA.
+    frames = (table.to_pandas().iloc[:0] for table in tables)
+    return _joined(job, shards, min(frames, key=lambda frame: len(frame.columns)))
 
 
 def _job(

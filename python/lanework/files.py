@@ -1,6 +1,6 @@
-"""The command's jobs, over files of any size: text, FASTA or FASTQ, plain or compressed.
+"""The command's jobs, over files of any size: text or sequences, plain or compressed.
 
-Each takes one path or several, and gives a `Table` with the command's columns. With `output` it
+Each takes one path or several, of files or folders, and gives a `Table` with the command's columns. With `output` it
 writes that file instead, whole or not at all and in bounded memory, and takes `format` and
 `no_header`. Options are named after the flags, with `kind` for `--as`. `shard=(i, n)` takes part i
 of n, from 1. The command's notes become warnings.
@@ -20,6 +20,7 @@ from lanework._options import (
     PaintFiles,
     RunsFiles,
     ScanFiles,
+    ScoreFiles,
     StrPath,
 )
 from lanework._table import Table
@@ -37,6 +38,7 @@ __all__ = [
     "find",
     "paint",
     "runs",
+    "score",
     "solve_sudoku",
     "spectrum",
 ]
@@ -55,7 +57,7 @@ def count(
 ) -> None: ...
 def count(paths: Paths, *, device: str = "auto", **options: Any) -> dict[Any, int] | None:
     """How often each character, byte, base, integer or k-mer occurs, as `lanework.count` gives it."""
-    if options.get("output") is not None:
+    if _has_destination(options):
         _run("count", paths, device, options)
         return None
     options.pop("output", None)
@@ -103,7 +105,8 @@ def find(patterns: Patterns, paths: Paths, *, device: str = "auto", **options: A
     """`name start end pattern errors strand` for each hit. Offsets in text count bytes.
 
     `patterns` is one, several, a mapping from names to patterns, or the `Path` of a list or of FASTA.
-    `lines` and `records` need an `output`.
+    `lines` and `records` need an `output`. With `paired`, the second mates go to `output2`, if
+    that is given.
     """
     return _run("find", paths, device, options | _patterns(patterns))
 
@@ -161,6 +164,30 @@ def distance(
 
 
 @overload
+def score(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    device: str = "auto",
+    **options: Unpack[ScoreFiles],
+) -> Table: ...
+@overload
+def score(
+    target: StrPath,
+    query: StrPath | None = None,
+    *,
+    output: StrPath,
+    device: str = "auto",
+    **options: Unpack[ScoreFiles],
+) -> None: ...
+def score(
+    target: StrPath, query: StrPath | None = None, *, device: str = "auto", **options: Any
+) -> Table | None:
+    """`target query score` for each pair of records or lines, by their names."""
+    return _run("score", [target] if query is None else [target, query], device, options)
+
+
+@overload
 def align(
     target: StrPath,
     query: StrPath | None = None,
@@ -180,7 +207,11 @@ def align(
 def align(
     target: StrPath, query: StrPath | None = None, *, device: str = "auto", **options: Any
 ) -> Table | None:
-    """`target query distance start end cigar` for each pair. An `output` may be PAF, MAF or SAM."""
+    """`target query distance start end cigar` for each pair. An `output` may be PAF, MAF or SAM.
+
+    With an option that only `score` has, the columns after the names are
+    `score start end query_start query_end identity cigar`, and an `output` may be BLAST's `.m8`.
+    """
     return _run("align", [target] if query is None else [target, query], device, options)
 
 
@@ -246,9 +277,26 @@ def batches(
 
     `job` is a function of this module that gives rows and takes an `output`. There is at least one
     batch, though it may be empty. An error comes after the rows that precede it. If the batches are
-    left unfinished, the job ends at its next one.
+    left unfinished, the job ends.
     """
-    return _batches.streamed(lambda receiver: job(*arguments, **options, output=receiver))
+    give_rows: list[object] = [
+        align,
+        composition,
+        count,
+        distance,
+        find,
+        runs,
+        score,
+        solve_sudoku,
+        spectrum,
+    ]
+    if job not in give_rows:
+        raise TypeError("batches takes a function of lanework.files that gives rows")
+    if options.get("output") is not None:
+        raise TypeError("batches takes no output")
+    return _batches.streamed(
+        lambda receiver, check: job(*arguments, **options, _receiver=receiver, _check=check)
+    )
 
 
 def _listed(paths: Paths) -> list[StrPath]:
@@ -271,11 +319,15 @@ def _encoded(pattern: str | bytes) -> bytes:
     return pattern.encode() if isinstance(pattern, str) else pattern
 
 
-def _run(job: str, paths: Paths, device: str, options: Mapping[str, object]) -> Table | None:
-    def run(output: object) -> None:
-        _core.write_rows(job, _listed(paths), {"device": device, **options, "output": output})
+def _has_destination(options: Mapping[str, object]) -> bool:
+    return options.get("output") is not None or "_receiver" in options
 
-    if options.get("output") is None:
-        return Table._from_arrow(_batches.gathered(run))
-    run(options["output"])
+
+def _run(job: str, paths: Paths, device: str, options: Mapping[str, object]) -> Table | None:
+    def run(**more: object) -> None:
+        _core.write_rows(job, _listed(paths), {"device": device, **options, **more})
+
+    if not _has_destination(options):
+        return Table._from_arrow(_batches.gathered(lambda receiver: run(_receiver=receiver)))
+    run()
     return None

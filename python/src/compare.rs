@@ -183,7 +183,7 @@ impl Comparison {
 }
 
 /// The nanoseconds that the plainest method would take for all pairs.
-fn time(targets: &Records, queries: &Records) -> f64 {
+pub(crate) fn time(targets: &Records, queries: &Records) -> f64 {
     let [first, second] =
         [targets, queries].map(|side| (side.bytes() + side.offsets.len() as u64) as f64);
     first * second

@@ -4,7 +4,7 @@ use std::io;
 
 use lanework::Error;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
-use pyo3::{PyErr, create_exception};
+use pyo3::{PyErr, Python, create_exception};
 
 create_exception!(
     lanework,
@@ -43,6 +43,12 @@ impl From<Error> for Exception {
                 Some(number) => PyOSError::new_err((number, cause.to_string(), name)),
                 None => io::Error::new(cause.kind(), message).into(),
             },
+            // The first gives the type, so that it is caught as it would be alone.
+            Error::Several { mut errors, .. } => Python::attach(|py| {
+                let first = Self::from(errors.remove(0)).0;
+                errors.iter().for_each(|other| _ = first.add_note(py, other.to_string()));
+                first
+            }),
             _ => PyRuntimeError::new_err(message),
         })
     }

@@ -9,7 +9,6 @@ use lanework::files::{
 };
 use lanework::sudoku::Solver;
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
@@ -22,11 +21,12 @@ use crate::runner::{Runner, UNKNOWN};
 /// Writes a job's rows.
 type Run = Box<dyn Fn(&Engine, &Inputs, Output<'_>) -> lanework::Result<()> + Sync>;
 
-/// Runs the job of this name. Its rows go to the option `output`, which is a path, or a function that
+/// Runs the job of this name. Its rows go to the path `output`, or to the function `_receiver`, which
 /// takes each batch as a list of [`buffers`].
 #[pyfunction]
 pub(crate) fn write_rows(name: &str, paths: Vec<PathBuf>, options: Options<'_>) -> Result<()> {
-    let is_callable = options.is_callable("output")?;
+    let (receiver, path) =
+        (options.take::<Py<PyAny>>("_receiver")?, options.take::<PathBuf>("output")?);
     let job: Run = match name {
         "count" => {
             let job = Count::new().filled(&options)?;
@@ -37,17 +37,16 @@ pub(crate) fn write_rows(name: &str, paths: Vec<PathBuf>, options: Options<'_>) 
             Box::new(move |engine, inputs, output| job.spectrum(engine, inputs)?.write(output))
         }
         "composition" => Box::new(files::composition),
-        "find" => find(&options, !is_callable)?,
+        "find" => find(&options, path.is_some())?,
         "runs" => {
             let job = Runs::new().filled(&options)?;
             Box::new(move |engine, inputs, output| job.run(engine, inputs, output))
         }
-        "distance" | "align" => compare(&options, name == "align")?,
+        "distance" | "score" | "align" => compare(&options, name)?,
         _ => sudoku(&options)?,
     };
     let inputs = inputs(paths, &options)?;
-    if is_callable {
-        let receiver: Py<PyAny> = options.take("output")?.expect("it is callable");
+    if let Some(receiver) = receiver {
         let receive = |batch: Batch| {
             let columns = Vec::from_iter(batch.columns.into_iter().map(buffers));
             Ok(Python::attach(|py| receiver.call1(py, (batch.len, columns)).map(drop))?)
@@ -55,7 +54,7 @@ pub(crate) fn write_rows(name: &str, paths: Vec<PathBuf>, options: Options<'_>) 
         return Runner::new(options, None)?
             .run(UNKNOWN, |engine| job(engine, &inputs, Output::batches(receive)));
     }
-    let path: PathBuf = options.take("output")?.ok_or_else(|| invalid("there is no output"))?;
+    let path = path.ok_or_else(|| invalid("there is no output"))?;
     let (format, no_header) = (options.parse("format")?, options.flag("no_header")?);
     Runner::new(options, None)?.run(UNKNOWN, |engine| {
         let output = format.into_iter().fold(Output::file(path)?, Output::format);
@@ -152,10 +151,17 @@ fn find(options: &Options<'_>, has_output: bool) -> Result<Run> {
     options.put("case_sensitive", ignores_case == Some(false))?;
     let job = Find::new(file.into_iter().fold(patterns, Patterns::file));
     let job = job.report(report).ignore_case(ignores_case == Some(true)).filled(options)?;
-    Ok(Box::new(move |engine, inputs, output| job.run(engine, inputs, output).map(drop)))
+    let second = options.take::<PathBuf>("output2")?;
+    if second.is_some() && !job.paired {
+        return Err(invalid("output2 needs paired=True"));
+    }
+    Ok(Box::new(move |engine, inputs, output| match &second {
+        Some(path) => job.run_pairs(engine, inputs, [output, Output::file(path)?]).map(drop),
+        None => job.run(engine, inputs, output).map(drop),
+    }))
 }
 
-fn compare(options: &Options<'_>, aligns: bool) -> Result<Run> {
+fn compare(options: &Options<'_>, name: &str) -> Result<Run> {
     let pairing = match (options.flag("all_pairs")?, options.flag("interleaved")?) {
         (true, true) => return Err(invalid("all_pairs and interleaved exclude each other")),
         (true, false) => Pairing::All,
@@ -163,22 +169,21 @@ fn compare(options: &Options<'_>, aligns: bool) -> Result<Run> {
         (false, false) => Pairing::Matched,
     };
     let job = options.top()?.into_iter().fold(Compare::new().pairing(pairing), Compare::top);
+    options.refuse(if name == "align" { &[] } else { &["eqx"] })?;
     let job = job.filled(options)?;
-    if job.eqx && !aligns {
-        return Err(PyTypeError::new_err("unexpected keyword argument 'eqx'").into());
-    }
-    let run = if aligns { Compare::alignments } else { Compare::distances };
+    let run = match name {
+        "align" => Compare::alignments,
+        "score" => Compare::scores,
+        _ => Compare::distances,
+    };
     Ok(Box::new(move |engine, inputs, output| run(&job, engine, inputs, output)))
 }
 
 fn sudoku(options: &Options<'_>) -> Result<Run> {
-    let job = Sudoku::new(Solver::new().first(options.flag("first")?));
-    let job = options.set(job, "limit", Sudoku::count)?;
+    let job = Sudoku::new(Solver::new().first(options.flag("first")?)).filled(options)?;
     Ok(Box::new(move |engine, inputs, output| job.run(engine, inputs, output).map(drop)))
 }
 
 fn paint(options: &Options<'_>) -> Result<Paint> {
-    let job = options.set(Paint::new(brush(options)?), "quality", Paint::quality)?;
-    let job = job.force(options.flag("force")?);
-    Ok(options.parse("format")?.into_iter().fold(job, Paint::format))
+    Paint::new(brush(options)?).filled(options)
 }

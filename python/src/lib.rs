@@ -16,6 +16,7 @@ mod paint;
 mod records;
 mod runner;
 mod runs;
+mod score;
 mod sudoku;
 
 use pyo3::prelude::*;
@@ -41,6 +42,7 @@ mod _core {
         paint::paint,
         records::Records,
         runs::{gaps, letter_runs, step_runs},
+        score::{is_scored, score_matrix, scored_alignments, scored_pairs},
         sudoku::{count_solutions, parse_puzzles, solve_puzzles},
     };
 

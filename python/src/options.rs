@@ -4,14 +4,14 @@ use std::ops::Bound as Limit;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use lanework::align::{Algorithm, Mode};
-use lanework::files::{By, Dtype, Fill, Kind, Shard};
+use lanework::align::{Algorithm, Mode, Scoring};
+use lanework::files::{By, Dtype, Fill, ImageFormat, Kind, Shard};
 use lanework::runs::Steps;
 use lanework::{Alphabet, Error, Mention, Strands};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 
 use crate::error::{Exception, Result, invalid};
 
@@ -44,12 +44,17 @@ impl<'py> Options<'py> {
         })
     }
 
-    pub(crate) fn put(&self, name: &str, value: bool) -> Result<()> {
-        Ok(self.0.set_item(name, value)?)
+    fn one_or_more<T: FromPyObjectOwned<'py>>(&self, name: &str) -> Result<Option<Vec<T>>> {
+        let is_list =
+            |given: Bound<'py, PyAny>| !given.is_instance_of::<PyString>() && given.len().is_ok();
+        match self.0.get_item(name)?.is_some_and(is_list) {
+            true => self.take(name),
+            false => Ok(self.take(name)?.map(|one| vec![one])),
+        }
     }
 
-    pub(crate) fn is_callable(&self, name: &str) -> Result<bool> {
-        Ok(self.0.get_item(name)?.is_some_and(|value| value.is_callable()))
+    pub(crate) fn put(&self, name: &str, value: bool) -> Result<()> {
+        Ok(self.0.set_item(name, value)?)
     }
 
     pub(crate) fn flag(&self, name: &str) -> Result<bool> {
@@ -111,8 +116,22 @@ impl<'py> Options<'py> {
     /// Refuses any that are left.
     pub(crate) fn finish(self) -> Result<()> {
         let Some((name, _)) = self.0.iter().next() else { return Ok(()) };
-        Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")).into())
+        Err(unexpected(name))
     }
+
+    /// Refuses these, which a job would else take.
+    pub(crate) fn refuse(&self, names: &[&str]) -> Result<()> {
+        for name in names {
+            if self.take::<Bound<'py, PyAny>>(name)?.is_some() {
+                return Err(unexpected(name));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unexpected(name: impl std::fmt::Display) -> Exception {
+    PyTypeError::new_err(format!("unexpected keyword argument '{name}'")).into()
 }
 
 /// How each type of a job's field is read from its keyword.
@@ -130,11 +149,14 @@ macro_rules! fills {
 }
 
 fills! {
-    bool, u64, Option<u32>, Option<u64>, Option<usize>, Option<PathBuf> => |all, name| all.take(name);
+    bool, u8, u64, Option<u32>, Option<u64>, Option<i64>, Option<f64>, Option<usize>,
+    Option<PathBuf> => |all, name| all.take(name);
     Algorithm => |all, name| all.parse(name);
-    Option<Alphabet>, Option<By>, Option<Dtype>, Option<Kind>, Option<Mode>, Option<Strands> =>
-        |all, name| Ok(all.parse(name)?.map(Some));
+    Option<Alphabet>, Option<By>, Option<Dtype>, Option<ImageFormat>, Option<Kind>, Option<Mode>,
+    Option<Strands> => |all, name| Ok(all.parse(name)?.map(Some));
     Vec<u8> => |all, name| Ok(all.take::<String>(name)?.map(String::into_bytes));
+    Vec<String>, Vec<u32> => |all, name| all.one_or_more(name);
+    Option<Scoring> => |all, name| Ok(all.take::<PathBuf>(name)?.map(Scoring::load).transpose()?.map(Some));
     // A column goes by its name or by its number.
     Option<String> => |all, name| Ok(all.take::<Bound<'_, PyAny>>(name)?.map(|one| Some(one.to_string())));
     Option<u8> => |all, _| Ok(all.letter()?.map(Some));

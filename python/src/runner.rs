@@ -68,6 +68,8 @@ impl Settings {
 pub(crate) struct Runner<'py> {
     py: Python<'py>,
     engine: Engine,
+    /// Is called beside the check for signals, and cancels the job by raising.
+    check: Option<Py<PyAny>>,
 }
 
 impl<'py> Runner<'py> {
@@ -86,7 +88,7 @@ impl<'py> Runner<'py> {
             threads: options.take::<u16>("threads")?.unwrap_or(0).into(),
             memory: options.take("memory")?.map(Size::bytes).transpose()?,
         };
-        let py = options.py();
+        let (py, check) = (options.py(), options.take("_check")?);
         options.finish()?;
 
         let engines = || ENGINES.lock().unwrap_or_else(PoisonError::into_inner);
@@ -97,7 +99,7 @@ impl<'py> Runner<'py> {
                 .detach(|| settings.build())
                 .inspect(|new| engines().push((settings, new.clone())))?,
         };
-        Ok(Self { py, engine: engine.with_monitor(&Monitor::default()) })
+        Ok(Self { py, engine: engine.with_monitor(&Monitor::default()), check })
     }
 
     pub(crate) fn py(&self) -> Python<'py> {
@@ -115,9 +117,26 @@ impl<'py> Runner<'py> {
         let value = outcome.expect("the job has run")?;
         for note in self.engine.monitor().notes() {
             let note = CString::new(note).unwrap_or_default();
-            PyErr::warn(self.py, &self.py.get_type::<PyUserWarning>(), &note, 2)?;
+            PyErr::warn(
+                self.py,
+                &self.py.get_type::<PyUserWarning>(),
+                &note,
+                self.callers_level(),
+            )?;
         }
         Ok(value)
+    }
+
+    /// How far up the stack the first frame is that is not the package's.
+    fn callers_level(&self) -> i32 {
+        let is_own = |depth: &i32| {
+            let frame =
+                self.py.import("sys").and_then(|sys| sys.call_method1("_getframe", (depth,)));
+            let package =
+                frame.and_then(|frame| frame.getattr("f_globals")?.get_item("__package__"));
+            package.is_ok_and(|package| package.eq("lanework").unwrap_or(false))
+        };
+        1 + (0..).take_while(is_own).count() as i32
     }
 
     fn watch(&self, nanoseconds: f64, job: &mut (dyn FnMut() + Send)) -> PyResult<()> {
@@ -125,7 +144,11 @@ impl<'py> Runner<'py> {
             self.py.detach(job);
             return Ok(());
         }
-        let monitor = self.engine.monitor();
+        let (monitor, check) = (self.engine.monitor(), self.check.as_ref());
+        let goes_on = |py: Python<'_>| {
+            py.check_signals()?;
+            check.map_or(Ok(()), |check| check.call0(py).map(drop))
+        };
         self.py.detach(|| {
             std::thread::scope(|scope| {
                 let (running, ended) = mpsc::channel::<()>();
@@ -134,7 +157,7 @@ impl<'py> Runner<'py> {
                     job();
                 })?;
                 while ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                    Python::attach(|py| py.check_signals()).inspect_err(|_| monitor.cancel())?;
+                    Python::attach(goes_on).inspect_err(|_| monitor.cancel())?;
                 }
                 Ok(())
             })

@@ -83,6 +83,10 @@ def test_every_job_equals_the_whole_run(scheduler, reads):
         cluster.distance("a.fa", all_pairs=True, top=1),
         files.distance("a.fa", all_pairs=True, top=1),
     )
+    for options in ({"mode": "local"}, {"mode": "local", "alphabet": "protein"}):
+        assert same(cluster.score(*reads[:2], **options), files.score(*reads[:2], **options))
+    best = {"mode": "local", "all_pairs": True, "top": 2, "max_evalue": 1.0}
+    assert same(cluster.align(*reads[:2], **best), files.align(*reads[:2], **best))
     infix = {"mode": "infix", "strand": "both"}
     assert same(
         cluster.align("one.fa", reads[1], **infix), files.align("one.fa", reads[1], **infix)

@@ -1,5 +1,7 @@
 import gzip
 import struct
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -165,10 +167,46 @@ def test_unfinished_batches_end_their_job(tmp_path):
     before = set(threading.enumerate())
     rows = files.batches(files.find, "a", path)
     next(rows)
-    [thread] = [one for one in set(threading.enumerate()) - before if "run" in one.name]
+    assert set(threading.enumerate()) - before
     rows.close()
-    thread.join(60)
-    assert not thread.is_alive()
+    assert not set(threading.enumerate()) - before
+
+
+def test_unfinished_batches_of_an_endless_input_let_the_interpreter_end():
+    script = """
+import lanework.files as files
+kept = files.batches(files.find, "a", "/dev/stdin", kind="text")
+print(next(kept).num_rows)
+"""
+    run = [sys.executable, "-c", script]
+    with subprocess.Popen(run, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        child.stdin.write(b"banana\n")
+        child.stdin.flush()
+        assert (child.wait(60), child.stdout.read()) == (0, b"3\n")
+
+
+def test_batches_are_only_of_rows():
+    for job in files.count_hits, files.paint, print:
+        with pytest.raises(TypeError, match="a function of lanework.files that gives rows"):
+            files.batches(job, "a", "b")
+
+
+def test_folders_lists_and_bad_files(tmp_path):
+    Path("a.fa.gz").unlink()
+    for name, text in {"a.log": "x", "b.txt": "xx", ".c.log": "xxxx", "d.log": "\0\1" * 50}.items():
+        (tmp_path / name).write_text(text)
+    with pytest.warns(UserWarning, match="1 binary file") as caught:
+        assert files.count_hits("x", tmp_path) == {"x": 3}
+    assert caught[0].filename == __file__
+    assert files.count(tmp_path, glob=["*.log", "!d*"], hidden=True) == {"x": 5}
+    assert files.count(tmp_path, glob="*.txt") == {"x": 2}
+
+    (tmp_path / "list").write_text("\n".join(str(tmp_path / one) for one in ["y", "b.txt", "z"]))
+    rows = files.batches(files.find, "x", [], files_from=tmp_path / "list")
+    assert next(rows).num_rows == 2
+    with pytest.raises(FileNotFoundError, match="/y") as error:
+        next(rows)
+    assert "/z: No such file" in error.value.__notes__[0]
 
 
 def test_integers_that_turn_out_unsigned_are_so_in_every_row(tmp_path):
@@ -184,3 +222,11 @@ def test_advice_names_keywords_and_not_flags(tmp_path):
     path.write_bytes(b"PK\x03\x04")
     with pytest.raises(ValueError, match='x --top is a zip archive; unpack it, or use kind="raw"$'):
         files.find("a", path)
+
+
+def test_pairs_are_kept_whole(tmp_path):
+    one, two, out1, out2 = (tmp_path / f"{name}.fa" for name in ["r1", "r2", "k1", "k2"])
+    one.write_text(">a/1\nAAAA\n>b/1\nAAAA\n")
+    two.write_text(">a/2\nAAAA\n>b/2\nGGATCC\n")
+    files.find("GGATCC", [one, two], records=True, paired=True, output=out1, output2=out2)
+    assert (out1.read_text(), out2.read_text()) == (">b/1\nAAAA\n", ">b/2\nGGATCC\n")

@@ -1,6 +1,7 @@
 //! The options of a comparison.
 
-use super::edit::{Coding, EditDistance};
+use super::coding::Coding;
+use super::edit::EditDistance;
 use super::pairs::Criteria;
 use super::{Algorithm, Aligner, Mode};
 use crate::{Alphabet, Error, Result, Strands};
@@ -90,17 +91,17 @@ impl AlignerBuilder {
     /// Checks the options against each other.
     ///
     /// # Errors
-    /// For the reverse strand of anything but DNA, for text that is to ignore case, and for a
-    /// classic algorithm in another mode than global.
+    /// For the reverse strand of anything but DNA, for text that is to ignore case, for a mode that
+    /// only a [`Scorer`](super::Scorer) has, and for a classic algorithm in another mode than global.
     pub fn build(&self) -> Result<Aligner> {
         let Self { alphabet, mode, algorithm, .. } = *self;
         let ignore_case = self.ignore_case.unwrap_or(alphabet.ignores_case());
         let strands = self.strands.unwrap_or(Strands::Forward);
-        if strands != Strands::Forward && alphabet != Alphabet::Dna {
-            return Err(Error::invalid("only DNA has a reverse strand"));
-        }
-        if ignore_case && alphabet == Alphabet::Text {
-            return Err(Error::invalid("case always matters in the edit distance of text"));
+        let coding = Coding::new(alphabet, ignore_case, strands, "edit distance")?;
+        if mode.needs_scores() {
+            return Err(Error::invalid(format!(
+                "the {mode} mode needs scores, not edit distances"
+            )));
         }
         if algorithm != Algorithm::Auto && mode != Mode::Global {
             return Err(Error::invalid(format!(
@@ -108,7 +109,7 @@ impl AlignerBuilder {
             )));
         }
         let bound = self.max_distance.and_then(|bound| bound.try_into().ok()).unwrap_or(usize::MAX);
-        let cost = EditDistance { coding: Coding { alphabet, ignore_case }, mode, algorithm };
+        let cost = EditDistance { coding, mode, algorithm };
         Ok(Aligner { cost, criteria: Criteria::new(bound, alphabet, strands) })
     }
 }

@@ -1,4 +1,4 @@
-//! Constants that the launch code shares with `kernel.cu`, which gets them as `layout.cuh`.
+//! Constants that the launch code shares with the kernels, which get them as `layout.cuh`.
 
 /// One warp for each scheduler of a multiprocessor, so that a lone pair's strips spread evenly.
 pub(super) const THREADS: u32 = 128;
@@ -27,3 +27,24 @@ pub(super) const CHECKPOINT_TILES: u32 = 32;
 pub(super) const RUN: u32 = 0x8000_0000;
 /// The largest count that an [`Edit`](super::cigar::Edit) holds.
 pub(super) const MOST_MATCHES: u32 = 0x1fff_ffff;
+
+pub(super) const BYTE_VALUES: u32 = 256;
+/// The most codes of a scoring: one for each ASCII letter, one for all others, and the padding.
+pub(super) const MOST_CODES: u32 = 130;
+/// More rows of a scored strip in each lane would leave registers for too few warps.
+pub(super) const MOST_LANE_ROWS: u32 = 16;
+/// The bits that say which letters an alignment may leave out at one of its ends: those of the target,
+/// those of the query, or those of both at once.
+pub(super) const FREE_TARGET: u32 = 1;
+pub(super) const FREE_QUERY: u32 = 2;
+pub(super) const FREE_BOTH: u32 = 4;
+
+/// A search's block fills a multiprocessor alone, with 128 registers a thread, since it has a large profile.
+pub(super) const SEARCH_THREADS: u32 = 512;
+/// A score of 0 in a search, and the first that it cannot be sure of. With any penalty or reward they
+/// are still normal half-precision floats.
+pub(super) const SEARCH_ZERO: u32 = 0x0500;
+pub(super) const SEARCH_LIMIT: u32 = 0x7b80;
+/// Marks the first lane of a query, and a lane that has none.
+pub(super) const QUERY_START: u32 = 0x8000_0000;
+pub(super) const NO_QUERY: u32 = 0xffff_ffff;

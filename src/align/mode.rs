@@ -1,10 +1,10 @@
-//! Which ends of the target are free.
+//! Which ends of the sequences are free.
 
 use crate::names::names;
 
-/// How much of the target must be aligned. All of the query always is.
+/// How much of the sequences must be aligned. The last two modes need a [`Scorer`](super::Scorer).
 ///
-/// It parses from and prints as `global`, `prefix` or `infix`.
+/// It parses from and prints as `global`, `prefix`, `infix`, `local` or `overlap`.
 ///
 /// ```
 /// use lanework::Engine;
@@ -21,13 +21,32 @@ use crate::names::names;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {
-    /// All of it.
+    /// All of both.
     #[default]
     Global,
-    /// Some start of it: its tail is free.
+    /// All of the query, and some start of the target.
     Prefix,
-    /// Some stretch of it: both of its ends are free.
+    /// All of the query, and some stretch of the target.
     Infix,
+    /// Some stretch of each.
+    Local,
+    /// All of both, but a gap at either end of either is free, and is not shown.
+    Overlap,
 }
 
-names!(Mode, "mode", Global = "global", Prefix = "prefix", Infix = "infix");
+names!(
+    Mode,
+    "mode",
+    Global = "global",
+    Prefix = "prefix",
+    Infix = "infix",
+    Local = "local",
+    Overlap = "overlap",
+);
+
+impl Mode {
+    /// Whether it may align nothing, which would always take the fewest edits.
+    pub(crate) fn needs_scores(self) -> bool {
+        matches!(self, Self::Local | Self::Overlap)
+    }
+}

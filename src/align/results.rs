@@ -1,12 +1,25 @@
-//! What comparisons give: distances in columns, and alignments one by one.
+//! What comparisons give: distances or scores in columns, and alignments one by one.
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::cigar::{Edit, Operation, unpack};
-use crate::engine::cuda::Queue;
+use crate::engine::cuda::Resident;
 use crate::{Column, Element, Result};
+
+/// The cost of a score of 0. That of a pair's edits is their number, and so far below that of any score.
+const COST_OF_ZERO: i64 = 1 << 62;
+/// Beyond the score of any sequences that fit in memory.
+const MOST_SCORE: i64 = 1 << 60;
+
+pub(super) fn cost_of(score: i64) -> usize {
+    (COST_OF_ZERO - score.clamp(-MOST_SCORE, MOST_SCORE)) as usize
+}
+
+pub(super) fn score_of(cost: usize) -> i64 {
+    COST_OF_ZERO - cost.min(cost_of(-MOST_SCORE)) as i64
+}
 
 /// A pair that is within the limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,9 +27,84 @@ pub(crate) struct Found {
     pub(crate) target: usize,
     pub(crate) query: usize,
     /// What the pair costs. The lower, the better.
-    pub(crate) distance: usize,
+    pub(crate) cost: usize,
     pub(crate) strand: i8,
     pub(crate) is_primary: bool,
+}
+
+impl Found {
+    /// Unless the pair was compared by its edits.
+    pub(crate) fn score(&self) -> Option<i64> {
+        (self.cost >= cost_of(MOST_SCORE)).then(|| score_of(self.cost))
+    }
+}
+
+/// Some pairs, with one number for each.
+#[derive(Debug)]
+struct Columns<T: Element> {
+    targets: Column<u64>,
+    queries: Column<u64>,
+    numbers: Column<T>,
+    strands: Column<i8>,
+}
+
+impl<T: Element> Columns<T> {
+    /// They are on the GPU of `home`, if there is one.
+    fn new(
+        parts: &[Vec<Found>],
+        home: Option<Resident<'_, u8>>,
+        number: impl Fn(usize) -> T,
+    ) -> Result<Self> {
+        fn column<T: Element>(
+            parts: &[Vec<Found>],
+            home: Option<Resident<'_, u8>>,
+            field: impl Fn(&Found) -> T,
+        ) -> Result<Column<T>> {
+            let mut values = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+            parts.iter().for_each(|part| values.extend(part.iter().map(&field)));
+            let Some(home) = home else { return Ok(values.into()) };
+            let mut queue = home.gpu.queue()?;
+            let buffer = queue.upload(&values)?;
+            queue.finish().map(|()| Column::resident(buffer))
+        }
+
+        Ok(Self {
+            targets: column(parts, home, |found| found.target as u64)?,
+            queries: column(parts, home, |found| found.query as u64)?,
+            numbers: column(parts, home, |found| number(found.cost))?,
+            strands: column(parts, home, |found| found.strand)?,
+        })
+    }
+}
+
+/// What [`Distances`] and [`Scores`] have in common.
+macro_rules! pair_columns {
+    () => {
+        /// The number of pairs.
+        pub fn len(&self) -> usize {
+            self.0.numbers.len()
+        }
+
+        /// Whether there are none.
+        pub fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+
+        /// Each pair's target, by its number from 0.
+        pub fn targets(&self) -> &Column<u64> {
+            &self.0.targets
+        }
+
+        /// Each pair's query, by its number from 0.
+        pub fn queries(&self) -> &Column<u64> {
+            &self.0.queries
+        }
+
+        /// The strand of each pair's query: 1 or -1 for DNA, and otherwise 0.
+        pub fn strands(&self) -> &Column<i8> {
+            &self.0.strands
+        }
+    };
 }
 
 /// The pairs within the limit, as columns of equal length.
@@ -34,68 +122,39 @@ pub(crate) struct Found {
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Distances {
-    targets: Column<u64>,
-    queries: Column<u64>,
-    distances: Column<u64>,
-    strands: Column<i8>,
-}
+pub struct Distances(Columns<u64>);
 
 impl Distances {
-    /// The columns are on the queue's GPU, if there is one.
-    pub(super) fn new(parts: &[Vec<Found>], mut queue: Option<&mut Queue>) -> Result<Self> {
-        fn column<T: Element>(
-            parts: &[Vec<Found>],
-            queue: &mut Option<&mut Queue>,
-            field: impl Fn(&Found) -> T,
-        ) -> Result<Column<T>> {
-            let mut values = Vec::with_capacity(parts.iter().map(Vec::len).sum());
-            parts.iter().for_each(|part| values.extend(part.iter().map(&field)));
-            let Some(queue) = queue else { return Ok(values.into()) };
-            let buffer = queue.upload(&values)?;
-            queue.finish().map(|()| Column::resident(buffer))
-        }
-
-        Ok(Self {
-            targets: column(parts, &mut queue, |found| found.target as u64)?,
-            queries: column(parts, &mut queue, |found| found.query as u64)?,
-            distances: column(parts, &mut queue, |found| found.distance as u64)?,
-            strands: column(parts, &mut queue, |found| found.strand)?,
-        })
+    pub(super) fn new(parts: &[Vec<Found>], home: Option<Resident<'_, u8>>) -> Result<Self> {
+        Columns::new(parts, home, |cost| cost as u64).map(Self)
     }
 
-    /// The number of pairs.
-    pub fn len(&self) -> usize {
-        self.distances.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// Each pair's target, by its number from 0.
-    pub fn targets(&self) -> &Column<u64> {
-        &self.targets
-    }
-
-    /// Each pair's query, by its number from 0.
-    pub fn queries(&self) -> &Column<u64> {
-        &self.queries
-    }
+    pair_columns!();
 
     /// Each pair's distance.
     pub fn distances(&self) -> &Column<u64> {
-        &self.distances
-    }
-
-    /// The strand of each pair's query: 1 or -1 for DNA, and otherwise 0.
-    pub fn strands(&self) -> &Column<i8> {
-        &self.strands
+        &self.0.numbers
     }
 }
 
-/// The edits that turn a stretch of a target into a query, or into its reverse complement.
+/// The pairs that score enough, as columns of equal length. [`Scorer`](super::Scorer) has an example.
+#[derive(Debug)]
+pub struct Scores(Columns<i64>);
+
+impl Scores {
+    pub(super) fn new(parts: &[Vec<Found>], home: Option<Resident<'_, u8>>) -> Result<Self> {
+        Columns::new(parts, home, score_of).map(Self)
+    }
+
+    pair_columns!();
+
+    /// Each pair's score.
+    pub fn scores(&self) -> &Column<i64> {
+        &self.0.numbers
+    }
+}
+
+/// The edits that turn a stretch of a target into a stretch of a query, or into its reverse complement.
 ///
 /// Positions and lengths count letters, so in text they are no byte offsets. Up to some thousands
 /// of alignments from one call share one allocation, which lives as long as any of them.
@@ -123,7 +182,9 @@ pub struct Alignment {
 #[derive(Clone)]
 pub(crate) struct Path {
     pub(super) target: Range<usize>,
+    /// Along the strand that is aligned, with the letters that follow it there.
     pub(super) query: Range<usize>,
+    pub(super) query_tail: usize,
     /// Those of a whole block of pairs, and this one's place among them.
     pub(super) edits: Arc<Vec<Edit>>,
     pub(super) own: Range<usize>,
@@ -148,7 +209,17 @@ impl Alignment {
 
     /// The number of edits.
     pub fn distance(&self) -> u64 {
-        self.found.distance as u64
+        self.found.score().map_or(self.found.cost as u64, |_| self.columns() - self.matches())
+    }
+
+    /// The score, if a [`Scorer`](super::Scorer) has made it.
+    pub fn score(&self) -> Option<i64> {
+        self.found.score()
+    }
+
+    /// The fraction of its columns that have two equal letters, or 1 if it has no columns.
+    pub fn identity(&self) -> f64 {
+        if self.columns() == 0 { 1.0 } else { self.matches() as f64 / self.columns() as f64 }
     }
 
     /// The query's strand: 1 or -1 for DNA, and otherwise 0.
@@ -156,7 +227,7 @@ impl Alignment {
         self.found.strand
     }
 
-    /// Whether the target is the query's nearest, or the first of those that are.
+    /// Whether the target is the query's best, or the first of those that are.
     pub fn is_primary(&self) -> bool {
         self.found.is_primary
     }
@@ -172,7 +243,7 @@ impl Alignment {
     }
 
     /// The first letter of the query that is aligned, from 0. It counts in the query as that was
-    /// given, whatever the strand. Every [`Mode`](super::Mode) aligns the whole query, so it is 0.
+    /// given, whatever the strand. It is 0 unless the [`Mode`](super::Mode) is local or overlap.
     ///
     /// ```
     /// use lanework::Engine;
@@ -185,13 +256,21 @@ impl Alignment {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn query_start(&self) -> u64 {
-        self.path.query.start as u64
+        self.clips()[usize::from(self.strand() < 0)]
     }
 
-    /// The letter of the query after the last that is aligned, which in every mode is the query's
-    /// length. [`Self::query_start`] has an example.
+    /// The letter of the query after the last that is aligned. [`Self::query_start`] has an example.
     pub fn query_end(&self) -> u64 {
-        self.path.query.end as u64
+        self.query_start() + self.path.query.len() as u64
+    }
+
+    /// The letters of the query before and after it, along the strand that is aligned.
+    pub(crate) fn clips(&self) -> [u64; 2] {
+        [self.path.query.start as u64, self.path.query_tail as u64]
+    }
+
+    pub(crate) fn columns(&self) -> u64 {
+        self.path.steps().map(|(_, len)| len).sum()
     }
 
     /// Each run of one operation, with its length.
@@ -210,7 +289,6 @@ impl Alignment {
     }
 
     /// The number of equal letters that are aligned.
-    #[cfg(feature = "files")]
     pub(crate) fn matches(&self) -> u64 {
         let steps = self.path.steps();
         steps.map(|(operation, len)| if operation == Operation::Match { len } else { 0 }).sum()
@@ -252,10 +330,11 @@ impl fmt::Debug for Alignment {
             .field("target", &self.target())
             .field("query", &self.query())
             .field("distance", &self.distance())
+            .field("score", &self.score())
             .field("strand", &self.strand())
             .field("is_primary", &self.is_primary())
             .field("span", &self.path.target)
-            .field("query_span", &self.path.query)
+            .field("query_span", &(self.query_start()..self.query_end()))
             .field("cigar", &self.extended_cigar())
             .finish()
     }

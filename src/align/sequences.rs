@@ -109,6 +109,12 @@ pub(super) struct Packed<'a, Letters = &'a [u8]> {
 }
 
 impl<'a> Packed<'_, Input<'a>> {
+    /// Where each sequence lies in the letters.
+    pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let place = |offset: u64| (offset - self.offsets[0]) as usize;
+        self.offsets.windows(2).map(move |ends| place(ends[0])..place(ends[1]))
+    }
+
     /// The letters, which are copied if they are on a GPU.
     pub(super) fn on_host(&self) -> Result<Cow<'a, [u8]>> {
         Ok(match self.letters.0 {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::compare::{AlignArguments, CompareArguments};
+use super::compare::{AlignArguments, DistanceArguments, ScoreArguments};
 use super::count::CountArguments;
 use super::find::FindArguments;
 use super::paint::PaintArguments;
@@ -27,6 +27,7 @@ Examples:
   lanework count --kmers 21 --spectrum --plot spectrum.svg reads.fastq.gz
   lanework runs --gaps --column id orders.csv
   lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
+  lanework align db.fa queries.fa --all-pairs --mode local --top 10 -o hits.m8
   lanework distance --all-pairs --max-distance 1 names.txt
   lanework paint photo.jpg painting.png --radius 8
   lanework sudoku puzzles.txt
@@ -39,7 +40,7 @@ LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR t
 pub(super) enum Command {
     /// Count characters, bytes, bases, integers or k-mers
     Count(CountArguments),
-    /// Find every occurrence of patterns in text, FASTA or FASTQ
+    /// Find every occurrence of patterns in text, FASTA, FASTQ, BAM and other sequences
     #[command(
         override_usage = "lanework find [OPTIONS] <PATTERN> [FILE]...\n       lanework find [OPTIONS] <-e PATTERN|-f FILE>... [FILE]..."
     )]
@@ -49,8 +50,11 @@ pub(super) enum Command {
     Runs(RunsArguments),
     /// Give the edit distances of records or lines
     #[command(override_usage = "lanework distance [OPTIONS] [TARGET [QUERY]]")]
-    Distance(CompareArguments),
-    /// Align records or lines with the fewest edits
+    Distance(DistanceArguments),
+    /// Give the alignment scores of records or lines
+    #[command(override_usage = "lanework score [OPTIONS] [TARGET [QUERY]]")]
+    Score(ScoreArguments),
+    /// Align records or lines with the fewest edits, or with any scoring flag for the highest score
     #[command(override_usage = "lanework align [OPTIONS] [TARGET [QUERY]]")]
     Align(AlignArguments),
     /// Turn photos into oil paintings
@@ -74,16 +78,17 @@ pub(super) enum Command {
 impl Command {
     /// The files that it would replace, unless that is forced. A painting has a guard of its own.
     pub(super) fn guarded_outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        let (common, plot) = match self {
+        let (common, second) = match self {
             Self::Count(count) => (Some(&count.common), count.plot.as_ref()),
-            Self::Find(FindArguments { common, .. })
-            | Self::Runs(RunsArguments { common, .. })
-            | Self::Distance(CompareArguments { common, .. })
-            | Self::Align(AlignArguments { compare: CompareArguments { common, .. }, .. })
+            Self::Find(find) => (Some(&find.common), find.output2.as_ref()),
+            Self::Runs(RunsArguments { common, .. })
             | Self::Sudoku(SudokuArguments { common, .. }) => (Some(common), None),
+            Self::Distance(DistanceArguments { pairs, .. })
+            | Self::Score(ScoreArguments { pairs, .. })
+            | Self::Align(AlignArguments { pairs, .. }) => (Some(&pairs.common), None),
             Self::Paint(_) | Self::Info | Self::Completions { .. } | Self::Man => (None, None),
         };
         let guarded = common.into_iter().filter(|common| !common.force);
-        guarded.flat_map(move |common| common.output_file().into_iter().chain(plot))
+        guarded.flat_map(move |common| common.output_file().into_iter().chain(second))
     }
 }

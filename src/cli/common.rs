@@ -47,8 +47,20 @@ pub(super) struct Common {
     )]
     pub(super) strings: Vec<OsString>,
 
+    /// Also read the files that this one names, one on each line; - for standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "strings", help_heading = "Input")]
+    files_from: Option<PathBuf>,
+
+    /// Of a folder, read only the files that match, or with ! those that do not; may be repeated
+    #[arg(long, value_name = "GLOB", help_heading = "Input")]
+    glob: Vec<String>,
+
+    /// Of a folder, also read the files and folders whose names start with a dot
+    #[arg(long, help_heading = "Input")]
+    hidden: bool,
+
     /// The kind of input [default: by its content]
-    #[arg(long = "as", value_name = "KIND", value_parser = one_of::<Kind>(["fasta", "fastq", "text", "raw"]), help_heading = "Input")]
+    #[arg(long = "as", value_name = "KIND", value_parser = one_of::<Kind>(["fasta", "fastq", "sam", "bam", "genbank", "embl", "text", "raw"]), help_heading = "Input")]
     kind: Option<Kind>,
 
     /// The encoding of input that has no byte-order mark, such as latin1 [default: utf-8]
@@ -75,9 +87,9 @@ pub(super) struct Common {
     #[arg(long, help_heading = "Output")]
     pub(super) force: bool,
 
-    /// The output format; bed is for find and runs, ranges for runs, line for sudoku, and paf, maf and
-    /// sam for align [default: table on a terminal, else tsv, or paf for align]
-    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "csv", "jsonl", "bed", "paf", "maf", "sam", "ranges", "line"]), help_heading = "Output")]
+    /// The output format; bed is for find and runs, ranges for runs, line for sudoku, and paf, maf,
+    /// sam and blast for align [default: table on a terminal, else tsv, or paf for align]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "csv", "jsonl", "bed", "paf", "maf", "sam", "blast", "ranges", "line"]), help_heading = "Output")]
     format: Option<Format>,
 
     /// Leave out the header
@@ -93,8 +105,8 @@ impl Common {
         self.inputs_with(files, |text| Source::bytes(text))
     }
 
-    pub(super) fn has_inline_input(&self) -> bool {
-        !self.strings.is_empty()
+    pub(super) fn has_other_input(&self) -> bool {
+        !self.strings.is_empty() || self.files_from.is_some()
     }
 
     /// For commands that take lines, to which an empty `-s` is one empty line.
@@ -104,19 +116,34 @@ impl Common {
 
     fn inputs_with(&self, files: &[PathBuf], inline: fn(&[u8]) -> Source) -> Result<Inputs> {
         let strings = self.strings.iter().map(|text| inline(text.as_encoded_bytes()));
-        let mut sources: Vec<Source> = files.iter().map(source).chain(strings).collect();
-        if sources.is_empty() {
+        let mut sources: Vec<Source> =
+            files.iter().map(Source::path_or_stdin).chain(strings).collect();
+        if sources.is_empty() && self.files_from.is_none() {
             sources.push(Source::stdin());
         }
 
-        let Self { kind, alphabet, case_sensitive, no_eof_check, .. } = *self;
-        let inputs =
-            Inputs { kind, alphabet, case_sensitive, no_eof_check, ..Inputs::new(sources) };
+        let Self { kind, alphabet, case_sensitive, no_eof_check, hidden, .. } = *self;
+        let (glob, files_from) = (self.glob.clone(), self.files_from.clone());
+        let inputs = Inputs {
+            kind,
+            alphabet,
+            case_sensitive,
+            no_eof_check,
+            hidden,
+            glob,
+            files_from,
+            ..Inputs::new(sources)
+        };
         Ok(self.encoding.as_deref().into_iter().try_fold(inputs, Inputs::encoding)?)
     }
 
     pub(super) fn output(&self) -> Result<Output<'static>> {
-        let mut output = self.output_file().map_or_else(|| Ok(Output::stdout()), Output::file)?;
+        self.output_to(self.output.as_ref())
+    }
+
+    pub(super) fn output_to(&self, path: Option<&PathBuf>) -> Result<Output<'static>> {
+        let path = path.filter(|path| path.as_os_str() != "-");
+        let mut output = path.map_or_else(|| Ok(Output::stdout()), Output::file)?;
         if let Some(format) = self.format {
             output = output.format(format);
         }
@@ -126,10 +153,6 @@ impl Common {
     pub(super) fn output_file(&self) -> Option<&PathBuf> {
         self.output.as_ref().filter(|path| path.as_os_str() != "-")
     }
-}
-
-pub(super) fn source(path: &PathBuf) -> Source {
-    if path.as_os_str() == "-" { Source::stdin() } else { Source::path(path) }
 }
 
 /// Parses one of these names, which help and completion then list.

@@ -1,4 +1,4 @@
-//! The `distance` and `align` commands.
+//! The `distance`, `score` and `align` commands.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,12 @@ use clap::builder::RangedU64ValueParser;
 
 use super::common::{Common, one_of};
 use super::watch::watched;
-use crate::align::{Algorithm, Mode};
+use crate::align::{Algorithm, Mode, Scoring};
 use crate::files::{Compare, Inputs, Output, Pairing, Shard};
 use crate::{Engine, Strands};
 
 #[derive(Args)]
-pub(super) struct CompareArguments {
+pub(super) struct PairFlags {
     /// The targets and the queries, which pair off in their order, or one input that holds both;
     /// none or - for standard input
     #[arg(value_names = ["TARGET", "QUERY"], num_args = 0..=2)]
@@ -27,25 +27,14 @@ pub(super) struct CompareArguments {
     #[arg(long)]
     all_pairs: bool,
 
-    /// How much of the target to align: all, some start, or some stretch [default: global]
-    #[arg(long, value_parser = one_of::<Mode>(["global", "prefix", "infix"]))]
-    mode: Option<Mode>,
-
-    /// Leave out pairs that are more than K edits apart, which is faster
-    #[arg(long, value_name = "K")]
-    max_distance: Option<u64>,
-
-    /// Keep each query's N nearest targets
+    /// Keep each query's N best targets
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     top: Option<usize>,
 
-    /// The strands of a DNA query to try; of both, the better is kept
-    #[arg(long, default_value = "+", value_parser = one_of::<Strands>(["both", "+", "-"]))]
-    strand: Strands,
-
-    /// The method; the classic ones run on the CPU in global mode, and give the same output
-    #[arg(long, default_value = "auto", value_parser = one_of::<Algorithm>(["auto", "needleman-wunsch", "masek-paterson"]))]
-    algorithm: Algorithm,
+    /// The strands of a DNA query to try; of both, the better is kept [default: both in local and
+    /// overlap mode, else +]
+    #[arg(long, value_parser = one_of::<Strands>(["both", "+", "-"]))]
+    strand: Option<Strands>,
 
     /// Take only part I of N of the pairs; the parts' outputs, joined in order, are the whole
     #[arg(long, value_name = "I/N", help_heading = "Input")]
@@ -56,37 +45,154 @@ pub(super) struct CompareArguments {
 }
 
 #[derive(Args)]
+struct EditFlags {
+    /// Leave out pairs that are more than K edits apart, which is faster
+    #[arg(long, value_name = "K")]
+    max_distance: Option<u64>,
+
+    /// The method for edits; the classic ones run on the CPU in global mode, and give the same output
+    #[arg(long, default_value = "auto", value_parser = one_of::<Algorithm>(["auto", "needleman-wunsch", "masek-paterson"]))]
+    algorithm: Algorithm,
+}
+
+#[derive(Args)]
+struct ScoreFlags {
+    /// How much to align: all of both, the query to a start or a stretch of the target, the best
+    /// stretches of both, or all but their overhanging ends [default: global]
+    #[arg(long, value_parser = one_of::<Mode>(["global", "prefix", "infix", "local", "overlap"]))]
+    mode: Option<Mode>,
+
+    /// blastn, minimap2, blosum45|50|62|80|90, pam30|70|250, or a file with a matrix in NCBI's format
+    /// [default: blosum62 for protein, else blastn]
+    #[arg(long, value_name = "NAME|FILE", help_heading = "Scoring")]
+    scoring: Option<PathBuf>,
+
+    /// The score of two equal letters
+    #[arg(long = "match", value_name = "N", value_parser = size, allow_negative_numbers = true, help_heading = "Scoring")]
+    reward: Option<u32>,
+
+    /// The penalty for two unequal letters
+    #[arg(long, value_name = "N", value_parser = size, allow_negative_numbers = true, help_heading = "Scoring")]
+    mismatch: Option<u32>,
+
+    /// A gap of n letters costs O + n E, or O2 + n E2 if that is less
+    #[arg(long, value_name = "O[,O2]", value_parser = sizes, allow_hyphen_values = true, help_heading = "Scoring")]
+    gap_open: Option<Sizes>,
+
+    /// The penalty for each letter of a gap, the first one too
+    #[arg(long, value_name = "E[,E2]", value_parser = sizes, allow_hyphen_values = true, help_heading = "Scoring")]
+    gap_extend: Option<Sizes>,
+
+    /// Leave out pairs that score less than S
+    #[arg(long, value_name = "S", allow_negative_numbers = true, help_heading = "Scoring")]
+    min_score: Option<i64>,
+
+    /// Leave out local alignments with a greater E-value [default: 10 in BLAST's format]
+    #[arg(long, value_name = "E", allow_negative_numbers = true, help_heading = "Scoring")]
+    max_evalue: Option<f64>,
+}
+
+/// One value of a flag, which clap would take for several if it saw the vector.
+type Sizes = Vec<u32>;
+
+fn size(text: &str) -> Result<u32, &'static str> {
+    text.trim()
+        .parse()
+        .or(Err("scores and penalties are whole numbers up to 100000, with no minus sign"))
+}
+
+fn sizes(text: &str) -> Result<Sizes, &'static str> {
+    text.split(',').map(size).collect()
+}
+
+#[derive(Args)]
+pub(super) struct DistanceArguments {
+    /// How much of the target to align: all, some start, or some stretch [default: global]
+    #[arg(long, value_parser = one_of::<Mode>(["global", "prefix", "infix"]))]
+    mode: Option<Mode>,
+
+    #[command(flatten)]
+    edits: EditFlags,
+
+    #[command(flatten)]
+    pub(super) pairs: PairFlags,
+}
+
+#[derive(Args)]
+pub(super) struct ScoreArguments {
+    #[command(flatten)]
+    scores: ScoreFlags,
+
+    #[command(flatten)]
+    pub(super) pairs: PairFlags,
+}
+
+#[derive(Args)]
 pub(super) struct AlignArguments {
     /// Write = and X in CIGARs, in place of M
     #[arg(long)]
-    pub(super) eqx: bool,
+    eqx: bool,
 
     #[command(flatten)]
-    pub(super) compare: CompareArguments,
+    edits: EditFlags,
+
+    #[command(flatten)]
+    scores: ScoreFlags,
+
+    #[command(flatten)]
+    pub(super) pairs: PairFlags,
 }
 
-pub(super) fn run(
-    arguments: &CompareArguments,
-    eqx: bool,
-    run: fn(&Compare, &Engine, &Inputs, Output<'static>) -> crate::Result<()>,
-) -> Result<()> {
-    let CompareArguments { ref files, mode, max_distance, top, algorithm, ref common, .. } =
-        *arguments;
-    let pairing = match arguments {
-        CompareArguments { all_pairs: true, .. } => Pairing::All,
-        CompareArguments { interleaved: true, .. } => Pairing::Interleaved,
-        _ => Pairing::Matched,
-    };
-    let job = Compare {
-        pairing,
-        mode,
-        max_distance,
-        top,
-        strand: Some(arguments.strand),
-        algorithm,
-        eqx,
-    };
-    let inputs = Inputs { shard: arguments.shard, ..common.lines(files)? };
-    let output = common.output()?;
-    watched(common, true, |engine| run(&job, engine, &inputs, output))
+pub(super) fn distance(DistanceArguments { mode, edits, pairs }: &DistanceArguments) -> Result<()> {
+    pairs.run(edits.apply(Compare { mode: *mode, ..Compare::new() }), Compare::distances)
+}
+
+pub(super) fn score(ScoreArguments { scores, pairs }: &ScoreArguments) -> Result<()> {
+    pairs.run(scores.job()?, Compare::scores)
+}
+
+pub(super) fn align(AlignArguments { eqx, edits, scores, pairs }: &AlignArguments) -> Result<()> {
+    pairs.run(edits.apply(Compare { eqx: *eqx, ..scores.job()? }), Compare::alignments)
+}
+
+impl EditFlags {
+    fn apply(&self, job: Compare) -> Compare {
+        Compare { max_distance: self.max_distance, algorithm: self.algorithm, ..job }
+    }
+}
+
+impl ScoreFlags {
+    fn job(&self) -> Result<Compare> {
+        let Self { mode, reward, mismatch, min_score, max_evalue, .. } = *self;
+        Ok(Compare {
+            mode,
+            scoring: self.scoring.as_ref().map(Scoring::load).transpose()?,
+            r#match: reward,
+            mismatch,
+            gap_open: self.gap_open.clone().unwrap_or_default(),
+            gap_extend: self.gap_extend.clone().unwrap_or_default(),
+            min_score,
+            max_evalue,
+            ..Compare::new()
+        })
+    }
+}
+
+impl PairFlags {
+    fn run(
+        &self,
+        job: Compare,
+        run: fn(&Compare, &Engine, &Inputs, Output<'static>) -> crate::Result<()>,
+    ) -> Result<()> {
+        let Self { ref files, top, strand, shard, ref common, .. } = *self;
+        let pairing = match self {
+            Self { all_pairs: true, .. } => Pairing::All,
+            Self { interleaved: true, .. } => Pairing::Interleaved,
+            _ => Pairing::Matched,
+        };
+        let (job, inputs) =
+            (Compare { pairing, top, strand, ..job }, Inputs { shard, ..common.lines(files)? });
+        let output = common.output()?;
+        watched(common, true, |engine| run(&job, engine, &inputs, output))
+    }
 }

@@ -7,15 +7,15 @@ use clap::{Args, value_parser};
 
 use super::common::{Common, Integers, one_of};
 use super::watch::watched;
-use crate::files::{self, By, Count, Output};
+use crate::files::{self, By, Count, Inputs, Output};
 
 #[derive(Args)]
 pub(super) struct CountArguments {
-    /// Input files, compressed or not; none or - for standard input
+    /// Input files or folders, compressed or not; none or - for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// What to count [default: base for FASTA and FASTQ, char for text, byte for raw]
+    /// What to count [default: base for sequences, char for text, byte for raw]
     #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base", "int"]))]
     by: Option<By>,
 
@@ -76,6 +76,7 @@ pub(super) fn run(arguments: &CountArguments) -> Result<()> {
     let job = Count { by: *by, kmers, forward_only, min_count, top, temp_dir };
     job.check(&inputs, &output)?;
     let plot = plot.as_ref().map(Output::file).transpose()?;
+    let inputs = plot.iter().fold(inputs.without(&output), Inputs::without);
     if arguments.spectrum {
         let spectrum = watched(common, false, |engine| job.spectrum(engine, &inputs))?;
         return Ok(match plot {

@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
-use super::common::{Common, one_of, source};
+use super::common::{Common, one_of};
 use super::note::note;
 use super::watch::watched;
 use crate::Strands;
-use crate::files::{Find, Inputs, Output, Patterns, Report, Shard};
+use crate::files::{Find, Inputs, Output, Patterns, Report, Shard, Source};
 
 #[derive(Args)]
 pub(super) struct FindArguments {
@@ -20,7 +20,7 @@ pub(super) struct FindArguments {
     #[arg(value_name = "PATTERN", required_unless_present_any = ["patterns", "pattern_files"])]
     first: Option<OsString>,
 
-    /// Input files, compressed or not; none or - for standard input
+    /// Input files or folders, compressed or not; none or - for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -76,13 +76,21 @@ pub(super) struct FindArguments {
     #[arg(long, group = "whole", conflicts_with = "format")]
     lines: bool,
 
-    /// Print each FASTA or FASTQ record with a hit
+    /// Print each record or read with a hit
     #[arg(long, group = "whole", conflicts_with = "format")]
     records: bool,
 
     /// With --lines or --records, print those without a hit
     #[arg(short = 'v', long, requires = "whole")]
     invert: bool,
+
+    /// With --records, keep or drop read pairs whole: from two inputs, or interleaved in one
+    #[arg(long, requires = "records", conflicts_with_all = ["shard", "count", "lines"])]
+    paired: bool,
+
+    /// With --paired, write the second mates here, and only the first to -o
+    #[arg(short = 'O', long, value_name = "FILE", requires_all = ["paired", "output"], help_heading = "Output")]
+    pub(super) output2: Option<PathBuf>,
 
     /// Take only part I of N of the input; the parts' outputs, joined in order, are the whole
     #[arg(long, value_name = "I/N", conflicts_with_all = ["count", "max_count", "quiet"], help_heading = "Input")]
@@ -101,7 +109,8 @@ impl FindArguments {
         let given =
             lone.into_iter().chain(&self.patterns).map(|pattern| pattern.as_encoded_bytes());
         let patterns = given.fold(Patterns::new(), Patterns::pattern);
-        let patterns = self.pattern_files.iter().map(source).fold(patterns, Patterns::file);
+        let patterns =
+            self.pattern_files.iter().map(Source::path_or_stdin).fold(patterns, Patterns::file);
 
         let files: Vec<PathBuf> =
             first_file.map(PathBuf::from).into_iter().chain(self.files.clone()).collect();
@@ -123,7 +132,7 @@ impl FindArguments {
 pub(super) fn run(arguments: &FindArguments) -> Result<bool> {
     let FindArguments { quiet, common, .. } = arguments;
     let report = match arguments {
-        FindArguments { quiet: true, invert: false, .. } => Report::Count,
+        FindArguments { quiet: true, invert: false, paired: false, .. } => Report::Count,
         FindArguments { count: true, .. } => Report::Count,
         FindArguments { lines: true, .. } => Report::Lines,
         FindArguments { records: true, .. } => Report::Records,
@@ -142,11 +151,14 @@ pub(super) fn run(arguments: &FindArguments) -> Result<bool> {
         no_overlap: arguments.no_overlap,
         max_count: arguments.max_count.into_iter().chain(quiet.then_some(1)).min(),
         invert: arguments.invert,
+        paired: arguments.paired,
     };
 
     let output = if *quiet { Output::writer(io::sink()) } else { common.output()? };
-    let reported = watched(common, !quiet && report != Report::Count, |engine| {
-        job.run(engine, &inputs, output)
+    let second = arguments.output2.as_ref().map(|path| common.output_to(Some(path))).transpose()?;
+    let reported = watched(common, !quiet && report != Report::Count, |engine| match second {
+        Some(second) => job.run_pairs(engine, &inputs, [output, second]),
+        None => job.run(engine, &inputs, output),
     });
     if !quiet && !matches!(reported, Ok(1..)) && arguments.pattern_is_a_path() {
         note("the pattern is the name of a file; -f reads patterns from one");

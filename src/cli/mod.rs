@@ -16,15 +16,14 @@ mod sudoku;
 mod watch;
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::files::Compare;
 use crate::{Error, Mention};
 use arguments::{Arguments, Command};
-use compare::AlignArguments;
 
 const SUCCESS: u8 = 0;
 const NOTHING_FOUND: u8 = 1;
@@ -56,10 +55,17 @@ fn dispatch(arguments: Vec<OsString>) -> u8 {
         // The reader has what it wanted.
         Err(error) if is_closed_pipe(&error) => SUCCESS,
         Err(error) => {
-            _ = writeln!(io::stderr(), "lanework: {error}");
+            match error.downcast_ref() {
+                Some(Error::Several { errors }) => errors.iter().for_each(complain),
+                _ => complain(&error),
+            }
             FAILURE
         }
     }
+}
+
+fn complain(error: &impl Display) {
+    _ = writeln!(io::stderr(), "lanework: {error}");
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
@@ -80,10 +86,9 @@ fn run(command: Command) -> Result<u8> {
             }
         }
         Command::Runs(arguments) => runs::run(&arguments)?,
-        Command::Distance(arguments) => compare::run(&arguments, false, Compare::distances)?,
-        Command::Align(AlignArguments { compare, eqx }) => {
-            compare::run(&compare, eqx, Compare::alignments)?
-        }
+        Command::Distance(arguments) => compare::distance(&arguments)?,
+        Command::Score(arguments) => compare::score(&arguments)?,
+        Command::Align(arguments) => compare::align(&arguments)?,
         Command::Paint(arguments) => paint::run(&arguments)?,
         Command::Sudoku(arguments) => {
             if sudoku::run(&arguments)?.unsolvable > 0 {

@@ -7,10 +7,10 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValue;
 use clap::{Args, value_parser};
 
-use super::common::{one_of, source};
+use super::common::one_of;
 use super::engine::EngineFlags;
 use super::watch::watched_on;
-use crate::files::{ImageFormat, Output, Paint};
+use crate::files::{ImageFormat, Output, Paint, Source};
 use crate::paint::Brush;
 
 #[derive(Args)]
@@ -64,8 +64,8 @@ pub(super) fn run(arguments: &PaintArguments) -> Result<()> {
     let PaintArguments { files, output, compare, engine: flags, .. } = arguments;
     let brush = Brush::new().radius(arguments.radius).levels(arguments.levels);
     let brush = arguments.opencv_ratio.into_iter().fold(brush, Brush::opencv_ratio);
-    let job = Paint::new(brush).quality(arguments.quality).force(arguments.force);
-    let job = arguments.format.into_iter().fold(job, Paint::format);
+    let PaintArguments { format, quality, force, .. } = *arguments;
+    let job = Paint { format, quality, force, brush };
 
     if let Some(folder) = &arguments.out_dir {
         ensure!(
@@ -92,7 +92,7 @@ pub(super) fn run(arguments: &PaintArguments) -> Result<()> {
     let open =
         |path: &Path| if is_stream(path) { Ok(Output::stdout()) } else { Output::file(path) };
     let (input, output, comparison) =
-        (source(input), open(output)?, compare.as_deref().map(open).transpose()?);
+        (Source::path_or_stdin(input), open(output)?, compare.as_deref().map(open).transpose()?);
     watched_on(flags, false, |engine| match comparison {
         Some(comparison) => job.run_and_compare(engine, &input, output, comparison),
         None => job.run(engine, &input, output),

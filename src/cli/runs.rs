@@ -13,7 +13,7 @@ use crate::runs::Steps;
 
 #[derive(Args)]
 pub(super) struct RunsArguments {
-    /// A list, table or array of integers, or FASTA or FASTQ; none or - for standard input
+    /// A list, table or array of integers, or sequences; none or - for standard input
     #[arg(value_name = "FILE", num_args = 0..=1)]
     files: Vec<PathBuf>,
 

@@ -45,7 +45,7 @@ pub(super) fn run(arguments: &SudokuArguments) -> Result<SudokuTally> {
     let job = Sudoku::new(Solver::new().first(*first));
     let job = if *count { job.count(*limit) } else { job };
     let output = common.output()?;
-    let inputs = match files.is_empty() && !common.has_inline_input() && io::stdin().is_terminal() {
+    let inputs = match files.is_empty() && !common.has_other_input() && io::stdin().is_terminal() {
         true => {
             // Nobody should type nine rows to learn that there is no GPU.
             common.engine.build()?;

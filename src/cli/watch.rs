@@ -42,9 +42,10 @@ pub(super) fn watched_on<T>(
             scope.spawn(|| show_progress(engine.monitor(), ended));
         }
         job(&engine)
-    })?;
+    });
 
     engine.monitor().notes().iter().for_each(|words| note(words));
+    let result = result?;
     if flags.stats {
         _ = io::stderr().write_all(stats(&engine, started, began.elapsed()).as_bytes());
     }

@@ -20,7 +20,7 @@ use crate::{Column, Engine, Error, Input, Result};
 pub use wide::{Kmers, ValueCounts, Values};
 
 #[cfg(feature = "files")]
-pub(crate) use cpu::{CharTally, char_boundary};
+pub(crate) use cpu::{ByteCounter, CharTally, char_boundary};
 pub(crate) use host::{Bytes, Chars};
 pub(crate) use types::Composition;
 #[cfg(feature = "files")]

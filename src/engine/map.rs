@@ -55,17 +55,38 @@ pub(crate) fn map<I: Send, T: Send>(
     })
 }
 
+/// Runs `produce` on a thread of its own, up to `ahead` items before `consume`. The function that it
+/// is given sends an item, and says whether more are wanted. Its error comes behind its items.
+pub(crate) fn produced<T: Send, R>(
+    ahead: usize,
+    produce: impl FnOnce(&mut (dyn FnMut(T) -> bool + Send)) -> Result<()> + Send,
+    consume: impl FnOnce(mpsc::IntoIter<Result<T>>) -> Result<R>,
+) -> Result<R> {
+    let (sender, items) = mpsc::sync_channel(ahead);
+    let run = move || {
+        let outcome = produce(&mut |item| sender.send(Ok(item)).is_ok());
+        _ = outcome.map_err(|error| sender.send(Err(error)));
+    };
+    std::thread::scope(|scope| {
+        let failure = |cause| Error::Io { name: "the thread that reads".to_owned(), cause };
+        std::thread::Builder::new().spawn_scoped(scope, run).map_err(failure)?;
+        consume(items.into_iter())
+    })
+}
+
 /// The same map for a consumer that pulls, and that is held up by no busy thread: it prepares an item
 /// itself unless an idle thread has come to it first.
 pub(crate) struct Prefetch<T> {
     /// Each item, and whether it has been prepared.
     slots: VecDeque<Arc<Mutex<(T, bool)>>>,
     prepare: Arc<dyn Fn(&mut T) + Send + Sync>,
+    /// That to which the time of the idle threads is booked.
+    stage: Stage,
 }
 
 impl<T: Default + Send + 'static> Prefetch<T> {
-    pub(crate) fn new(prepare: impl Fn(&mut T) + Send + Sync + 'static) -> Self {
-        Self { slots: VecDeque::new(), prepare: Arc::new(prepare) }
+    pub(crate) fn new(stage: Stage, prepare: impl Fn(&mut T) + Send + Sync + 'static) -> Self {
+        Self { slots: VecDeque::new(), prepare: Arc::new(prepare), stage }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -76,15 +97,15 @@ impl<T: Default + Send + 'static> Prefetch<T> {
         self.slots.clear();
     }
 
-    /// Adds an item, and offers it to the threads of `helpers`.
-    pub(crate) fn push(&mut self, item: T, helpers: Option<&Engine>) {
+    /// Adds an item, and offers it to the threads of `engine`.
+    pub(crate) fn push(&mut self, item: T, engine: Option<&Engine>) {
         let slot = Arc::new(Mutex::new((item, false)));
-        if let Some((pool, engine)) = helpers.and_then(Engine::pool).zip(helpers) {
+        if let Some((pool, engine)) = engine.and_then(Engine::pool).zip(engine) {
             let (offered, prepare) = (Arc::downgrade(&slot), Arc::clone(&self.prepare));
-            let monitor = engine.monitor().clone();
+            let (monitor, stage) = (engine.monitor().clone(), self.stage);
             pool.spawn(move || {
                 if let Some(slot) = offered.upgrade() {
-                    monitor.time(Stage::Reading, || prepare_once(&*prepare, &mut lock(&slot)));
+                    monitor.time(stage, || prepare_once(&*prepare, &mut lock(&slot)));
                 }
             });
         }

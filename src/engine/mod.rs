@@ -272,6 +272,12 @@ impl Engine {
         Self { memory: Some(self.memory().min(bytes) as u64), ..self.clone() }
     }
 
+    /// The same engine with its part of the memory and the threads, for one of so many scans at once.
+    #[cfg(feature = "files")]
+    pub(crate) fn shared_by(&self, scans: usize) -> Self {
+        Self { threads: self.threads.div_ceil(scans), ..self.within(self.memory() / scans) }
+    }
+
     /// The same engine without its other threads.
     pub(crate) fn on_this_thread(&self) -> Self {
         Self { threads: 1, ..self.clone() }

@@ -6,6 +6,7 @@
 //! scan ends at the earliest chunk that ends it. Those before it finish, those after it are dropped,
 //! and so the outcome is the one that a single thread would reach.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Condvar, Mutex, PoisonError};
@@ -30,8 +31,8 @@ pub(crate) fn scan<S: Send, C>(
     let next = |state: &mut S| {
         let mut head = engine.monitor().wait_for(Stage::Reading, || lock(&head));
         let (claim, numbers) = &mut *head;
-        let ticket =
-            Ticket { order: &order, number: numbers.next().filter(|_| !order.has_ended())? };
+        let number = numbers.next().filter(|_| !order.has_ended())?;
+        let ticket = Ticket { order: &order, number, turn: number, is_alone: false };
         claim(state).map(|chunk| (ticket, chunk))
     };
     let take_chunks = |state: &mut S| {
@@ -68,7 +69,69 @@ impl<T> Turns<T> {
     }
 }
 
-/// What the chunks of one input share.
+/// A last step in turn, for which a chunk need not wait: it can leave a small result behind, for the
+/// thread that then has the turn.
+pub(crate) struct ReorderBuffer<T> {
+    turns: Turns<()>,
+    waiting: Mutex<Waiting<T>>,
+}
+
+struct Waiting<T> {
+    /// By their chunks' numbers, each with its size.
+    results: BTreeMap<u64, (T, usize)>,
+    room: usize,
+}
+
+impl<T> ReorderBuffer<T> {
+    pub(crate) fn new(room: usize) -> Self {
+        Self {
+            turns: Turns::new(()),
+            waiting: Mutex::new(Waiting { results: BTreeMap::new(), room }),
+        }
+    }
+
+    /// Waits until the results of all earlier chunks have been delivered.
+    pub(crate) fn wait(&self, ticket: &Ticket<'_>) -> Result<()> {
+        ticket.wait(&self.turns)
+    }
+
+    /// Keeps what `result` gives, unless this chunk's turn has come or `size` is too much.
+    pub(crate) fn leave(
+        &self,
+        ticket: &Ticket<'_>,
+        size: usize,
+        result: impl FnOnce() -> T,
+    ) -> bool {
+        let Waiting { results, room } = &mut *lock(&self.waiting);
+        let is_kept = size <= *room && self.turns.next.load(SeqCst) != ticket.number;
+        if is_kept {
+            *room -= size;
+            results.insert(ticket.number, (result(), size));
+        }
+        is_kept
+    }
+
+    /// Ends a chunk's turn, and delivers the results that have been left behind it.
+    pub(crate) fn pass(&self, ticket: &Ticket<'_>, deliver: impl Fn(T) -> Result<()>) {
+        let order = ticket.order;
+        for number in (ticket.number + 1..).take_while(|&number| number <= order.last.load(SeqCst))
+        {
+            let mut guard = lock(&self.waiting);
+            let Some((result, size)) = guard.results.remove(&number) else {
+                self.turns.next.store(number, SeqCst);
+                drop(guard);
+                return order.wake(number);
+            };
+            guard.room += size;
+            drop(guard);
+            if let Err(error) = deliver(result) {
+                order.end_at(number, Err(error));
+            }
+        }
+    }
+}
+
+/// What the chunks of one scan share.
 struct Order {
     /// The number of the chunk that ends the job, and how.
     last: AtomicU64,
@@ -87,6 +150,14 @@ impl Order {
         self.last.load(SeqCst) != u64::MAX
     }
 
+    fn end_at(&self, number: u64, outcome: Result<()>) {
+        let mut known = lock(&self.outcome);
+        if number <= self.last.fetch_min(number, SeqCst) {
+            *known = outcome;
+        }
+        (0..self.waits.len() as u64).for_each(|number| self.wake(number));
+    }
+
     fn wait_of(&self, number: u64) -> &(Mutex<()>, Condvar) {
         &self.waits[(number % self.waits.len() as u64) as usize]
     }
@@ -103,18 +174,33 @@ impl Order {
 pub(crate) struct Ticket<'a> {
     order: &'a Order,
     number: u64,
+    /// Its place among the chunks with which it takes turns.
+    turn: u64,
+    /// Whether those are all its own thread's, so that none ever waits.
+    is_alone: bool,
 }
 
 impl Ticket<'_> {
+    /// The ticket for the turns that only the chunks of one input take, of which this is number
+    /// `turn`. Their own tickets are consecutive, or else they are all parts of this one, and `is_alone`.
+    pub(crate) fn within(&self, turn: u64, is_alone: bool) -> Self {
+        Self { turn, is_alone, ..*self }
+    }
+
+    /// Whether this chunk or an earlier one has ended the job.
+    pub(crate) fn is_last(&self) -> bool {
+        self.order.last.load(SeqCst) <= self.number
+    }
+
     /// Waits until every earlier chunk has taken this step, which each must do exactly once.
     ///
     /// # Errors
     /// When an earlier chunk has ended the job. The error itself is then never reported.
     pub(crate) fn wait<T>(&self, turns: &Turns<T>) -> Result<()> {
         let is_dropped = || self.order.last.load(SeqCst) < self.number;
-        let must_wait = || turns.next.load(SeqCst) != self.number && !is_dropped();
-        let began = Instant::now();
-        while must_wait() && began.elapsed() < POLLING {
+        let must_wait = || turns.next.load(SeqCst) != self.turn && !is_dropped();
+        let mut began = None;
+        while must_wait() && began.get_or_insert_with(Instant::now).elapsed() < POLLING {
             std::thread::yield_now();
         }
         if must_wait() {
@@ -145,17 +231,15 @@ impl Ticket<'_> {
 
     /// Hands this chunk's turn to the next.
     pub(crate) fn pass<T>(&self, turns: &Turns<T>) {
-        turns.next.store(self.number + 1, SeqCst);
-        self.order.wake(self.number + 1);
+        turns.next.store(self.turn + 1, SeqCst);
+        if !self.is_alone {
+            self.order.wake(self.number + 1);
+        }
     }
 
     /// Makes this the job's last chunk, unless an earlier one is. A chunk's last word counts.
     pub(crate) fn end_job(&self, outcome: Result<()>) {
-        let mut known = lock(&self.order.outcome);
-        if self.number <= self.order.last.fetch_min(self.number, SeqCst) {
-            *known = outcome;
-        }
-        (0..self.order.waits.len() as u64).for_each(|number| self.order.wake(number));
+        self.order.end_at(self.number, outcome);
     }
 }
 

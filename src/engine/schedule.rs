@@ -159,13 +159,24 @@ impl<'a> Schedule<'a> {
         bytes: u64,
         mut work: impl FnMut(Option<&mut Queue>) -> Result<T>,
     ) -> Result<T> {
-        let monitor = &self.engine.monitor;
-        monitor.check()?;
+        self.engine.monitor.check()?;
         if let Some(result) = self.on_gpu(bytes, &mut work) {
             return result;
         }
-        let result = monitor.time(Stage::Kernel, || add_time(&self.cpu_nanos, || work(None)))?;
-        monitor.computed(Device::Cpu, bytes);
+        self.without_gpu(bytes, || self.measured(bytes, || work(None)))
+    }
+
+    /// Runs and books work on the CPU, whatever the job's device.
+    pub(crate) fn without_gpu<T>(&self, bytes: u64, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let monitor = &self.engine.monitor;
+        monitor.check()?;
+        monitor.time(Stage::Kernel, work).inspect(|_| monitor.computed(Device::Cpu, bytes))
+    }
+
+    /// Runs work on the CPU for which a GPU would have to be sent `bytes`, and calls on one if that
+    /// would pay.
+    pub(crate) fn measured<T>(&self, bytes: u64, work: impl FnOnce() -> T) -> T {
+        let result = add_time(&self.cpu_nanos, work);
         self.cpu_bytes.fetch_add(bytes, Relaxed);
         #[cfg(test)]
         if let Some(device) = self.engine.stand_in.filter(|device| device.takes_over()) {
@@ -174,7 +185,7 @@ impl<'a> Schedule<'a> {
         if self.gpu.get().is_none() && self.measurement().favours_gpu(self.is_gpu_started()) {
             self.start_gpu();
         }
-        Ok(result)
+        result
     }
 
     /// Offers the GPU one piece of work that the CPU would need `seconds` for, and waits for it
@@ -209,7 +220,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// `None` when there is no GPU, or `auto` has given it up.
-    fn on_gpu<T>(
+    pub(crate) fn on_gpu<T>(
         &self,
         bytes: u64,
         work: impl FnOnce(Option<&mut Queue>) -> Result<T>,

@@ -1,11 +1,15 @@
 //! What a job reads: the sources, and the options for reading them.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use encoding_rs::Encoding;
 
 use super::options::options;
 use crate::formats::kind::Kind;
 use crate::formats::numbers::array::Dtype;
 use crate::io::escape::printable;
+use crate::io::identity::Identity;
 use crate::io::shard::Shard;
 use crate::io::source::Source;
 use crate::{Alphabet, Error, Result};
@@ -15,8 +19,11 @@ options! {
     ///
     /// gzip, BGZF, zstd, xz and bzip2 are recognised by content, and so are the [`Kind`] and the
     /// alphabet of sequences. All sources must be of one kind, empty ones aside, though a comparison
-    /// may mix FASTA with FASTQ. A binary file, and one whose kind is in doubt, is refused unless its
+    /// may mix any kinds of sequences. A binary file, and one whose kind is in doubt, is refused unless its
     /// [kind](Self::kind) is given.
+    ///
+    /// A folder stands for the files in and below it, in the order of their names. Links to files
+    /// are followed. Hidden files, binary ones and the job's own output are left out.
     ///
     /// ```
     /// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
@@ -42,9 +49,20 @@ options! {
         pub dtype: Option<Dtype>,
         /// The part of the sources to read.
         pub shard: Option<Shard>,
+        /// Whether the files and folders of a folder are read though their names start with a dot.
+        pub hidden: bool,
+        /// Which files of a folder to read, as the lines of a `.gitignore` would match them. A glob
+        /// that starts with `!` leaves its matches out.
+        pub glob: Vec<String>,
+        /// A file that names more sources, one on each line. `-` is standard input.
+        pub files_from: Option<PathBuf>,
     }
     others {
-        pub(crate) sources: Vec<Source>,
+        pub(crate) sources: Arc<[Source]>,
+        /// The files to leave out of folders.
+        pub(crate) outputs: Vec<Identity>,
+        /// Where the outputs that are files will appear.
+        pub(crate) output_paths: Vec<PathBuf>,
         pub(crate) encoding: Option<&'static Encoding>,
     }
 }
@@ -140,6 +158,16 @@ impl Inputs {
         self
     }
 
+    /// The same options for one of its sources.
+    pub(super) fn only(&self, source: &Source) -> Self {
+        Self { sources: [source.clone()].into(), files_from: None, ..self.clone() }
+    }
+
+    /// The list that names more sources.
+    pub(super) fn list(&self) -> Option<Source> {
+        self.files_from.as_ref().map(Source::path_or_stdin)
+    }
+
     /// Refuses a shard, if `what` applies.
     pub(super) fn refuse_shard(&self, applies: bool, what: &str) -> Result<()> {
         if applies && self.shard.is_some() {
@@ -150,7 +178,14 @@ impl Inputs {
 
     /// Refuses to read standard input twice, among these sources and the `others`.
     pub(super) fn check_stdin(&self, others: &[Source]) -> Result<()> {
-        match self.sources.iter().chain(others).filter(|source| source.is_stdin()).count() {
+        match self
+            .sources
+            .iter()
+            .chain(others)
+            .chain(&self.list())
+            .filter(|source| source.is_stdin())
+            .count()
+        {
             0 | 1 => Ok(()),
             _ => Err(Error::invalid("standard input can be read only once")),
         }

@@ -17,9 +17,11 @@
 //! ```
 
 mod align;
+mod content;
 mod count;
 mod find;
 mod inputs;
+mod listing;
 mod options;
 mod output;
 mod paint;
@@ -28,7 +30,6 @@ mod sudoku;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod turns;
 
 pub use crate::formats::format::Format;
 pub use crate::formats::image::encode::ImageFormat;

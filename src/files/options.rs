@@ -33,7 +33,7 @@ macro_rules! options {
             where
                 $(F: $crate::files::Fill<$type, Error = E>,)*
             {
-                $(from.fill(stringify!($name), &mut self.$name)?;)*
+                $(from.fill(stringify!($name).trim_start_matches("r#"), &mut self.$name)?;)*
                 Ok(self)
             }
         }

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::inputs::Inputs;
 use crate::formats::format::{Format, promised};
 use crate::formats::kind::Kind;
+use crate::formats::pipeline::RowWriter;
 use crate::formats::rows::batch::Batch;
 use crate::formats::rows::{Encoder, Field, Receiver, RowSink, Rows};
 use crate::io::destination::Destination;
@@ -53,8 +54,9 @@ impl<'a> Output<'a> {
         Self::new(to, None, format)
     }
 
-    /// A file. The extensions `.tsv`, `.csv`, `.jsonl`, `.bed`, `.paf`, `.maf` and `.sam` pick the
-    /// format, and a further `.gz`, `.bgz`, `.zst`, `.xz` or `.bz2` compresses. A symbolic link is
+    /// A file. The extensions `.tsv`, `.csv`, `.jsonl`, `.bed`, `.paf`, `.maf`, `.sam`, `.bam` and `.m8` pick the
+    /// format, and a further `.gz`, `.bgz`, `.zst`, `.xz` or `.bz2` compresses. The first two are BGZF, which
+    /// any reader of gzip takes. A symbolic link is
     /// followed, and a pipe or a device is written directly. A file that is replaced keeps its
     /// owner, mode and ACL, as far as the system allows.
     ///
@@ -83,7 +85,7 @@ impl<'a> Output<'a> {
         Self::new(Destination::writer(writer), None, None)
     }
 
-    /// Typed columns in place of text: `receiver` gets the rows in their order, some megabytes at a
+    /// Typed columns in place of text: `receiver` gets the rows in their order, up to about 32 MB at a
     /// time. There is at least one [`Batch`], though it may have no rows. An error from `receiver`
     /// ends the job. Results that are no rows, such as lines and images, are refused.
     ///
@@ -137,7 +139,7 @@ impl<'a> Output<'a> {
         if self.receiver.is_some() && written != Format::Tsv.to_string() {
             return Err(Error::invalid(format!("batches hold columns, not {written}")));
         }
-        let is_tsv = ["bed", "paf", "line"].contains(&&*written);
+        let is_tsv = ["bed", "paf", "blast", "line"].contains(&&*written);
         let Some(promised) = self.promised.as_deref() else { return Ok(()) };
         if promised == written || (promised == "tsv" && is_tsv) {
             return Ok(());
@@ -147,7 +149,7 @@ impl<'a> Output<'a> {
                 &format!("`find {RECORDS}` writes records")
             }
             "json" => "JSON lines go into .jsonl",
-            "bam" | "cram" => "samtools converts .sam",
+            "cram" => "samtools converts .bam",
             _ => "choose another name",
         };
         Err(Error::invalid(format!(
@@ -182,7 +184,9 @@ impl<'a> Output<'a> {
 
     /// Refuses to replace, or add to, one of the files that the results come from.
     pub(super) fn check_apart_from(&self, inputs: &Inputs) -> Result<()> {
-        self.to.check_apart_from(&inputs.sources)
+        self.to
+            .check_apart_from(&inputs.sources)
+            .and(self.to.check_apart_from(inputs.list().as_slice()))
     }
 
     /// Starts rows with these fields, and gives the encoder for them.
@@ -223,6 +227,19 @@ impl<'a> Output<'a> {
         self.to.publish(staged)
     }
 
+    /// Writes rows here and draws them into `chart`, and finishes both.
+    pub(super) fn beside_chart(
+        mut self,
+        write: impl FnOnce(&mut Output<'_>) -> Result<()>,
+        mut chart: Output<'_>,
+        draw: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.to.check_distinct(&chart.to, "the rows and the chart")?;
+        draw(&mut chart)?;
+        let written = write(&mut self);
+        self.finish_with(written, chart)
+    }
+
     /// Finishes two outputs, so that neither file appears unless both are whole. `written` says how
     /// writing this one went. If its reader has only closed the pipe, the other is still wanted.
     pub(super) fn finish_with(mut self, written: Result<()>, mut other: Output<'_>) -> Result<()> {
@@ -241,6 +258,16 @@ impl<'a> Output<'a> {
 
     fn end_rows(&mut self) -> Result<()> {
         self.to.write_with(|out| std::mem::take(&mut self.rows).finish(out))
+    }
+}
+
+impl RowWriter for Output<'_> {
+    fn write(&mut self, rows: &mut Rows) -> Result<()> {
+        self.write_rows(rows)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.to.write_with(|out| self.rows.flush(out)).and_then(|()| self.to.flush())
     }
 }
 

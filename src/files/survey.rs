@@ -1,17 +1,30 @@
-//! Opens the sources of a job in turn, and finds out what each holds.
+//! The sources of a job: a first look at them, and then each as it is needed.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub(super) use super::content::Reading;
+
+use super::content::First;
 use super::inputs::Inputs;
-use crate::formats::fastx::Parser;
-use crate::formats::input::{OpenInput, early_failure};
+use crate::engine::lock::lock;
+use crate::formats::chunk::Chunk;
+use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
 use crate::formats::numbers::NumberInput;
-use crate::formats::sniff::content::Guess;
-use crate::formats::sniff::{self, binary};
-use crate::io::reader::{Packing, Reader};
-use crate::io::shard::{Origin, Part};
+use crate::formats::pipeline::{Opened, Pipeline, ResidentWork, RowWriter, Sources, Step, Work};
+use crate::formats::sniff;
+use crate::io::reader::Packing;
+use crate::io::shard::Part;
 use crate::io::source::Source;
-use crate::option::{AS_FASTA, AS_RAW, AS_TEXT, ENCODING};
-use crate::{Alphabet, Engine, Error, Result};
+use crate::option::{AS_RAW, AS_TEXT, GLOB};
+use crate::{Engine, Error, Result};
+
+/// The first look takes so many sources, and so many more whose extensions are new. Opening every
+/// small file twice would double the time for them.
+const LOOKED_AT: usize = 16;
 
 impl Inputs {
     /// How far to interpret inputs that may hold numbers.
@@ -31,52 +44,50 @@ impl Inputs {
     /// Looks at the sources before any is read through, so that most mistakes are found before
     /// there is any output.
     pub(super) fn survey<'a>(&'a self, engine: &'a Engine, reading: Reading) -> Result<Survey<'a>> {
+        self.survey_with(engine, reading, SurveyOptions::default())
+    }
+
+    pub(super) fn survey_with<'a>(
+        &'a self,
+        engine: &'a Engine,
+        reading: Reading,
+        options: SurveyOptions,
+    ) -> Result<Survey<'a>> {
         self.check_stdin(&[])?;
-        let sizes: Vec<Option<u64>> =
-            self.sources.iter().map(Source::size).collect::<Result<_>>()?;
+        let sizes = self.sources.iter().map(|source| match source.size() {
+            Err(_) if options.passes_over => Ok(Some(0)),
+            size => size,
+        });
+        let sizes: Vec<Option<u64>> = sizes.collect::<Result<_>>()?;
         let (total, mut start) = (sizes.iter().flatten().sum(), 0);
-        let size = self.shard.map_or(total, |shard| shard.size(total));
-        let size = sizes.iter().all(Option::is_some).then_some(size);
-        let mut survey =
-            Survey { inputs: self, engine, reading, size, first: None, opened: Vec::new() };
-        for (source, size) in self.sources.iter().zip(sizes) {
-            let part = self.shard.map_or(Part::WHOLE, |shard| shard.part(start, size, total));
-            // Opening a pipe may wait for the one before it to be read, and other shards check theirs.
-            let needed = survey.first.is_none();
-            let input = (needed || size.is_some() && !part.is_empty())
-                .then(|| survey.open(source))
-                .transpose()?;
-            let keep = size.is_none() || self.sources.len() == 1;
-            let is_split = |input: &OpenInput<'_>| input.reader.start().packing != Packing::Other;
-            if !part.is_whole() && !part.is_empty() && !input.as_ref().is_some_and(is_split) {
-                survey.size = None;
-            }
+        let parts =
+            self.shard.iter().flat_map(|shard| sizes.iter().map(move |&size| (shard, size)));
+        let parts = parts.map(|(shard, size)| {
             start += size.unwrap_or(0);
-            survey.opened.push((input.filter(|_| keep), part));
-        }
-        Ok(survey)
+            shard.part(start - size.unwrap_or(0), size, total)
+        });
+        let size = self.shard.map_or(total, |shard| shard.size(total));
+        let mut survey = Survey {
+            inputs: self,
+            engine,
+            reading,
+            options,
+            size: sizes.iter().all(Option::is_some).then_some(size),
+            first: None,
+            parts: parts.collect(),
+            kept: Mutex::default(),
+            binary_files: AtomicUsize::new(0),
+        };
+        survey.look(&sizes).map(|()| survey)
     }
 }
 
-/// How far a job wants its input interpreted.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reading {
-    /// Decompressed.
-    Bytes,
-    /// Also decoded.
-    Text,
-    /// Also parsed, if it holds records.
-    Content,
-    /// As [`Self::Content`], but FASTA and FASTQ may mix, as a reference and its reads do.
-    Sequences,
-    /// As [`Self::Content`], but a binary file of no known format counts as text.
-    Characters,
-    /// As [`Self::Characters`], and a `.npy` file is let through too.
-    Numbers,
-}
-
-fn refusal(source: &Source, what: &str) -> Error {
-    Error::invalid(format!("{} is {what}", source.name()))
+#[derive(Clone, Copy, Default)]
+pub(super) struct SurveyOptions {
+    /// Whether a source that is bad or damaged leaves the job to go on with the others.
+    pub(super) passes_over: bool,
+    /// Whether the job takes nothing but text, and so need not wait to see what a slow pipe holds.
+    pub(super) needs_text: bool,
 }
 
 /// The sources of a job, checked as far as is possible without using them up.
@@ -84,145 +95,168 @@ pub(super) struct Survey<'a> {
     inputs: &'a Inputs,
     engine: &'a Engine,
     reading: Reading,
+    options: SurveyOptions,
     /// The bytes that the job takes of the sources as stored, if that is known.
     pub(super) size: Option<u64>,
-    /// The first source that is not empty.
-    pub(super) first: Option<(&'a Source, Kind, Alphabet)>,
-    /// For each source, its input if that has been kept open, and the job's part of it.
-    opened: Vec<(Option<OpenInput<'a>>, Part)>,
+    pub(super) first: Option<First<'a>>,
+    /// The job's part of each source, if it has a shard.
+    parts: Vec<Part>,
+    /// What the first look has opened and cannot, or need not, open again.
+    kept: Mutex<HashMap<usize, Result<Option<OpenInput<'a>>>>>,
+    /// Those of folders that have been left out.
+    binary_files: AtomicUsize,
 }
 
 impl<'a> Survey<'a> {
     /// The kind of all the sources, unless they are empty and nothing says.
     pub(super) fn kind(&self) -> Option<Kind> {
-        let first = self.first.map(|(_, kind, _)| kind).or(self.inputs.kind);
+        let first = self.first.as_ref().map(|first| first.kind).or(self.inputs.kind);
         first.or_else(|| self.inputs.sources.iter().find_map(|s| sniff::by_extension(s.as_path()?)))
     }
 
     /// Refuses sources that have records when the job needs none, or the other way round.
     pub(super) fn require_records(&self, wanted: bool, advice: &str) -> Result<()> {
         match self.first {
-            Some((source, kind, _)) if kind.has_records() != wanted => {
+            Some(First { source, kind, .. }) if kind.has_records() != wanted => {
                 Err(Error::invalid(format!("{} is {}; {advice}", source.name(), kind.in_words())))
             }
             _ => Ok(()),
         }
     }
 
+    /// Takes all the sources through a pipeline, and gives the errors of those that it passes over.
+    /// `begin` narrows an input to the shard, and makes what its chunks share. Any thread calls it,
+    /// for the inputs in any order.
+    pub(super) fn scan<I: Send + Sync, W: Default + Send>(
+        &self,
+        pipeline: &mut Pipeline<'_, W>,
+        output: Option<&mut dyn RowWriter>,
+        begin: impl Fn(OpenInput<'a>) -> Result<Option<(OpenInput<'a>, I)>> + Sync,
+        work: impl Fn(&Step<'_>, &I, &Chunk<'_>, &mut W) -> Result<()> + Sync,
+        resident: Option<ResidentWork<'_, I, W>>,
+    ) -> Result<Vec<Error>> {
+        let open = &|place| {
+            let begun = match self.own_input(place) {
+                Ok(Some(input)) => self.check(&input).map(|()| begin(input))?,
+                other => other.map(|_| None),
+            };
+            Ok(match begun {
+                Ok(Some((input, state))) => Opened::Input(input.into(), state),
+                Ok(None) => Opened::Nothing,
+                Err(error) => Opened::Bad(error),
+            })
+        };
+        let (list, passes_over) = (&self.inputs.sources, self.options.passes_over);
+        pipeline.run(&Sources { list, open, passes_over }, output, &Work { chunk: &work, resident })
+    }
+
     /// Opens each source when it is asked for. Those that are empty, or none of a shard's, are left out.
     pub(super) fn into_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        let inputs = self.open_where(|part| !part.is_empty());
-        inputs.filter(|input| !input.as_ref().is_ok_and(|input| input.is_empty))
+        self.open_each(Self::own_input)
     }
 
     pub(super) fn into_all_inputs(self) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        self.open_where(|_| true)
+        self.open_each(Self::input)
     }
 
-    fn open_where(
-        mut self,
-        is_wanted: fn(&Part) -> bool,
+    fn open_each(
+        self,
+        open: fn(&Self, usize) -> Result<Option<OpenInput<'a>>>,
     ) -> impl Iterator<Item = Result<OpenInput<'a>>> {
-        let sources = self.inputs.sources.iter().zip(std::mem::take(&mut self.opened));
-        sources.filter(move |(_, (_, part))| is_wanted(part)).map(move |(source, (kept, part))| {
-            Ok(OpenInput { part, ..kept.map_or_else(|| self.open(source), Ok)? })
+        (0..self.inputs.sources.len()).filter_map(move |place| {
+            let input = open(&self, place).transpose()?;
+            Some(input.and_then(|input| self.check(&input).map(|()| input)))
         })
     }
 
-    /// Goes by content, and where that leaves room, by name.
-    fn kind_of(&self, source: &Source, reader: &mut Reader) -> Result<Kind> {
-        let guess = match sniff::by_content(reader) {
-            Guess::Fasta => return Ok(Kind::Fasta),
-            Guess::Fastq => return Ok(Kind::Fastq),
-            guess => guess,
-        };
-        let start = reader.peek(binary::LOOK);
-        let is_welcome = self.reading == Reading::Numbers && start.starts_with(binary::NPY_MARK);
-        if let Some(complaint) = binary::known_format(start).filter(|_| !is_welcome) {
-            return Err(refusal(source, &complaint));
-        }
-        match (source.as_path().and_then(sniff::by_extension), guess) {
-            (_, Guess::LikelyFasta | Guess::Ambiguous)
-                if source.as_path().is_some_and(sniff::is_prose) =>
-            {
-                Ok(Kind::Text)
-            }
-            (_, Guess::LikelyFasta) => Ok(Kind::Fasta),
-            (Some(kind), _) => Ok(kind),
-            (None, Guess::Ambiguous) => Err(refusal(
-                source,
-                &format!("FASTA or text; say which with {AS_FASTA} or {AS_TEXT}"),
-            )),
-            _ if matches!(self.reading, Reading::Content | Reading::Sequences)
-                && binary::looks_binary(start) =>
-            {
-                Err(refusal(
-                    source,
-                    &format!(
-                        "binary; give its {ENCODING} or {AS_TEXT} if it is text, or use {AS_RAW}"
-                    ),
-                ))
-            }
-            _ => Ok(Kind::Text),
-        }
+    fn part(&self, place: usize) -> Part {
+        self.parts.get(place).cloned().unwrap_or(Part::WHOLE)
     }
 
-    fn open(&mut self, source: &'a Source) -> Result<OpenInput<'a>> {
-        let Inputs { kind: given, encoding, alphabet, no_eof_check, .. } = *self.inputs;
-        let mut reader = source.reader()?;
-        if given != Some(Kind::Raw) {
-            let failure = |cause| source.failure("byte 0".to_owned(), cause);
-            reader = reader.decompressed(!no_eof_check).map_err(failure)?;
+    fn own_input(&self, place: usize) -> Result<Option<OpenInput<'a>>> {
+        if self.part(place).is_empty() {
+            return Ok(None);
         }
-        if given != Some(Kind::Raw) && self.reading != Reading::Bytes {
-            if binary::is_utf32(reader.peek(4)) {
-                return Err(refusal(
-                    source,
-                    &format!("UTF-32; convert it to UTF-8, or use {AS_RAW}"),
-                ));
-            }
-            reader = reader.decoded(encoding);
-        }
+        Ok(self.input(place)?.filter(|input| !input.is_empty))
+    }
 
-        let parses = !matches!(self.reading, Reading::Bytes | Reading::Text);
-        let kind = match (parses, given) {
-            (true, Some(kind)) => kind,
-            (true, None) => self.kind_of(source, &mut reader)?,
-            _ => Kind::Text,
+    fn input(&self, place: usize) -> Result<Option<OpenInput<'a>>> {
+        let kept = lock(&self.kept).remove(&place);
+        let Some(input) = kept.unwrap_or_else(|| self.open(place))? else {
+            self.binary_files.fetch_add(1, Relaxed);
+            return Ok(None);
         };
-        let is_empty = reader.peek(1).is_empty();
-        if is_empty || (given.is_none() && parses && kind == Kind::Text) {
-            // Too little may have been read to tell the kind, so the damage is the news.
-            early_failure(source, &mut reader)?;
-        }
-        let keeps_digits = kind == Kind::Fasta && sniff::has_digit_letters(&mut reader);
-        let parser = Parser::new(kind, given.is_some(), keeps_digits);
-        let alphabet = alphabet.unwrap_or_else(|| {
-            parser.as_ref().map_or(Alphabet::Text, |parser| {
-                sniff::alphabet(&mut reader, parser, self.engine.level())
-            })
-        });
+        Ok(Some(OpenInput { part: self.part(place), ..input }))
+    }
 
-        if !is_empty {
-            let (first, first_kind, _) = *self.first.get_or_insert((source, kind, alphabet));
-            let may_mix = self.reading == Reading::Sequences && first_kind.has_records();
-            if kind != first_kind && !(may_mix && kind.has_records()) {
-                let (first, other) = (first.name(), source.name());
-                let (first_kind, kind) = (first_kind.in_words(), kind.in_words());
-                return Err(Error::invalid(format!(
-                    "inputs must be of one kind, but {first} is {first_kind} and {other} is {kind}"
-                )));
+    /// `None` for a binary file from a folder.
+    fn open(&self, place: usize) -> Result<Option<OpenInput<'a>>> {
+        let source = &self.inputs.sources[place];
+        let is_text = self.options.needs_text || matches!(self.inputs.kind, Some(Kind::Text));
+        let suffices = if is_text { sniff::live::shows_any_mark } else { sniff::live::is_text };
+        self.inputs.interpret(self.engine, source, source.reader()?.live(suffices), self.reading)
+    }
+
+    fn look(&mut self, sizes: &[Option<u64>]) -> Result<()> {
+        let (sources, mut extensions, mut binary) = (&self.inputs.sources, HashSet::new(), 0);
+        for (place, (source, size)) in sources.iter().zip(sizes).enumerate() {
+            let part = self.part(place);
+            let is_split = !part.is_whole() && !part.is_empty();
+            let is_new = extensions.len() < LOOKED_AT && extensions.insert(source.extension());
+            // Opening a pipe may wait for the one before it to be read, and other shards check theirs.
+            let is_sampled = size.is_some() && !part.is_empty() && (place < LOOKED_AT || is_new);
+            if self.first.is_some() && !is_sampled && !(is_split && size.is_some()) {
+                continue;
+            }
+            let opened = match self.open(place) {
+                Err(error) if !self.options.passes_over => return Err(error),
+                opened => opened,
+            };
+            binary += usize::from(matches!(opened, Ok(None)));
+            if let Ok(Some(input @ OpenInput { is_empty: false, kind, alphabet, .. })) = &opened {
+                let (kind, alphabet, parser) = (*kind, *alphabet, input.parser.clone());
+                self.first.get_or_insert(First { source, kind, alphabet, parser });
+                self.check(input)?;
+                if is_split && input.reader.start().packing == Packing::Other {
+                    self.size = None;
+                }
+            }
+            if size.is_none() || sources.len() == 1 {
+                lock(&self.kept).insert(place, opened);
             }
         }
-        Ok(OpenInput {
-            source,
-            reader,
-            given,
-            parser,
-            alphabet,
-            is_empty,
-            part: Part::WHOLE,
-            origin: Origin::default(),
-        })
+        if binary > 0 && binary == sources.len() {
+            return Err(Error::invalid(format!(
+                "there is nothing to read, since every file is binary; {AS_RAW} takes their bytes"
+            )));
+        }
+        Ok(())
+    }
+
+    fn check(&self, input: &OpenInput<'_>) -> Result<()> {
+        if input.is_empty { Ok(()) } else { self.check_kind(input.source, input.kind) }
+    }
+
+    /// Refuses a source whose kind does not go with that of the first.
+    pub(super) fn check_kind(&self, source: &Source, kind: Kind) -> Result<()> {
+        let differs = |first: &&First<'_>| !self.reading.may_mix(first.kind, kind);
+        let Some(first) = self.first.as_ref().filter(differs) else { return Ok(()) };
+        let [one, other] = [(first.source, first.kind), (source, kind)]
+            .map(|(source, kind)| format!("{} is {}", source.name(), kind.in_words()));
+        let mut reason = format!("inputs must be of one kind, but {one} and {other}");
+        if first.source.is_from_folder() || source.is_from_folder() {
+            reason += &format!("; pick files with {GLOB}, or read them all with {AS_TEXT}");
+        }
+        Err(Error::invalid(reason))
+    }
+}
+
+impl Drop for Survey<'_> {
+    fn drop(&mut self) {
+        match *self.binary_files.get_mut() {
+            0 => {}
+            1 => self.engine.monitor().note("1 binary file was left out"),
+            count => self.engine.monitor().note(&format!("{count} binary files were left out")),
+        }
     }
 }

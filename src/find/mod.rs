@@ -43,6 +43,7 @@ pub use finder::Finder;
 pub use hits::Hits;
 
 use crate::engine::Place;
+use crate::engine::cuda::{Buffer, Queue, Span};
 use crate::{Column, Engine, Input, Result};
 pub(crate) use hits::{Hit, Tally};
 use parts::COUNT_CANDIDATES;
@@ -93,15 +94,24 @@ impl Finder {
     pub fn count<'a>(&self, engine: &Engine, text: impl Into<Input<'a>>) -> Result<Column<u64>> {
         engine.monitor().algorithm(&self.algorithm);
         match text.into().0 {
-            Place::Device(text) => {
-                let len = text.span.len();
-                let parts = Parts::new(0..len, 0, len, 8 * COUNT_CANDIDATES);
-                let counts =
-                    engine.on_resident(text, |queue| cuda::count(queue, self, text.span, parts));
-                counts.map(Column::resident)
-            }
+            Place::Device(text) => engine
+                .on_resident(text, |queue| self.count_on_gpu(queue, text.span))
+                .map(Column::resident),
             Place::Host(text) => self.count_on_host(engine, text).map(Column::from),
         }
+    }
+
+    pub(crate) fn count_on_gpu(
+        &self,
+        queue: &mut Queue,
+        text: Span<'_, u8>,
+    ) -> Result<Buffer<u64>> {
+        cuda::count(
+            queue,
+            self,
+            text,
+            Parts::new(0..text.len(), 0, text.len(), 8 * COUNT_CANDIDATES),
+        )
     }
 
     /// The hits of [`Self::find`] in batches of bounded size, each searched when it is asked for.

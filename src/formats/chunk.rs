@@ -13,6 +13,10 @@ pub(crate) struct Needs {
     pub(crate) line_numbers: bool,
     /// Whether a text that starts as ASCII must go on as UTF-8.
     pub(crate) utf8: bool,
+    /// Whether it only counts in the letters, and so can take any whole records apart from the others.
+    pub(crate) only_letters: bool,
+    /// Whether the first look at it was cut short, since it is a pipe that paused.
+    pub(crate) is_unseen: bool,
 }
 
 /// What follows a chunk.
@@ -32,10 +36,11 @@ pub(crate) struct Chunk<'a> {
     pub(crate) repeated: usize,
     /// The offset of the first of them among all those of the input.
     pub(crate) position: u64,
-    /// The lines of a text on which they start and end, from 1.
+    /// The lines of a text on which they start and, if more follow, end. The first is 1.
     pub(crate) lines: Range<u64>,
     pub(crate) next: Next,
-    /// The input that the chunk was made from.
+    /// The input that the chunk was made from. In SAM and BAM, its ends may be some bytes before
+    /// those of the block that was read.
     pub(crate) block: &'a [u8],
     pub(super) parsed: &'a Parsed,
     /// The offset in its record of the first record's first letter here.
@@ -49,7 +54,8 @@ pub(crate) struct Piece<'a> {
     pub(crate) letters: Range<usize>,
     /// The offset of the first of those in the record.
     pub(crate) offset: u64,
-    /// In the chunk's block.
+    /// In the chunk's block. It runs up to the next record, so in SAM and BAM it takes in the
+    /// secondary and supplementary records that follow.
     pub(crate) source: Range<usize>,
     /// Whether the record ends here.
     pub(crate) is_end: bool,
@@ -66,8 +72,13 @@ pub(super) fn name(title: &[u8]) -> &[u8] {
 }
 
 impl<'a> Chunk<'a> {
+    /// The part of the block that precedes the input's first record.
+    pub(crate) fn preamble(&self) -> &'a [u8] {
+        &self.block[..self.parsed.records.first().map_or(self.block.len(), |first| first.header)]
+    }
+
     /// The records in order. The first one continues the last of the chunk before, if that had any.
-    pub(crate) fn pieces(&self) -> impl ExactSizeIterator<Item = Piece<'a>> {
+    pub(crate) fn pieces(&self) -> impl ExactSizeIterator<Item = Piece<'a>> + DoubleEndedIterator {
         let Parsed { records, titles, letters, .. } = self.parsed;
         records.iter().enumerate().map(move |(index, record)| {
             let next = records.get(index + 1);

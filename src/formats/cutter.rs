@@ -1,11 +1,14 @@
 //! Finds where a shard's share of one source starts and ends, and reads it.
 
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 
 use super::chunk::{Needs, Next, count_lines};
 use super::fastx::Parser;
 use super::input::OpenInput;
+use super::sam::groups;
+use super::sam::parser::Reads;
+use super::sam::record::Form;
 use super::seam::{Scratch, Seam};
 use super::unit::{self, Unit};
 use crate::io::reader::{Packing, Reader, Start};
@@ -92,17 +95,24 @@ impl Cutter<'_> {
         let [before, last] = marks;
         let (before, last) = (before.map_err(failure)?, last.map_err(failure)?);
 
+        // A group of reads is found from a record after the mark, so a later mark within the same group
+        // may lead to a later group, and no shard can tell that it is empty without both its ends.
+        let is_grouped = matches!(unit, Unit::Record(Parser::Reads(_)));
+        let end = || last.map(|last| self.next_start(&store, &unit, last, u64::MAX)).transpose();
         let mut start = self.first();
         if let Some(before) = before {
             // Or every shard within one long record would look for that record's end.
-            let most = last.map_or(Ok(u64::MAX), |last| store.between(before, last));
-            match self.next_start(&store, &unit, before, most.map_err(failure)?)? {
+            let most = last.filter(|_| !is_grouped).map(|last| store.between(before, last));
+            let most = most.transpose().map_err(failure)?.unwrap_or(u64::MAX);
+            match self.next_start(&store, &unit, before, most)? {
                 Some(place) => start = place,
+                None if is_grouped && end()?.flatten().is_some() => {
+                    return Err(failure(io::Error::other("its records are damaged")));
+                }
                 None => return Ok(Cut::Nothing),
             }
         }
-        let end = last.map(|last| self.next_start(&store, &unit, last, u64::MAX));
-        let len = end.transpose()?.flatten().map(|end| store.between(start, end)).transpose();
+        let len = end()?.flatten().map(|end| store.between(start, end)).transpose();
         let origin = Origin {
             stored: before.map(|_| store.stored(start)),
             len: len.map_err(failure)?,
@@ -194,12 +204,38 @@ impl Cutter<'_> {
                     sure => sure,
                 }
             }
+            Unit::Record(Parser::Reads(reads)) => {
+                self.next_group(store, reads, mark, input).map_err(failure)?
+            }
             Unit::Value { width: width @ 2.. } => {
                 unit::skip(input, width - offset()? % width).map_err(failure)?
             }
             _ => unit.next_start(input, most).map_err(failure)?,
         };
         Ok(distance.filter(|&distance| distance <= most).map(|distance| mark.after(distance)))
+    }
+
+    /// How far after `mark`, at which `input` starts, a record follows one of another name.
+    fn next_group(
+        &self,
+        store: &Store,
+        reads: &Reads,
+        mark: Place,
+        mut input: BufReader<Reader>,
+    ) -> io::Result<Option<u64>> {
+        if reads.form == Form::Sam {
+            return groups::next_name(Form::Sam, input, 1);
+        }
+        if store.stored(mark) > NEAR {
+            let mut look = Vec::new();
+            input.by_ref().take(groups::LOOK).read_to_end(&mut look)?;
+            if let Some(start) = groups::sure_start(reads, &look) {
+                let rest = look[start as usize..].chain(input);
+                return Ok(groups::next_name(Form::Bam, rest, 0)?.map(|more| start + more));
+            }
+        }
+        let (offset, all) = (store.between(self.first(), mark)?, store.reader(self.first())?);
+        Ok(groups::next_name(Form::Bam, buffered(all), offset + 1)?.map(|start| start - offset))
     }
 
     /// How far after `offset` the next record starts, by parsing all that precedes it.
@@ -222,8 +258,7 @@ impl Cutter<'_> {
     }
 
     fn failure(&self, cause: io::Error) -> Error {
-        let place = || "up to the end of this shard".to_owned();
-        cause.downcast().unwrap_or_else(|cause| self.source.failure(place(), cause))
+        self.source.failure("up to the end of this shard".to_owned(), cause)
     }
 }
 

@@ -36,6 +36,10 @@ pub enum Format {
     /// Comma-separated values under one header line, quoted as in RFC 4180. Text that a spreadsheet
     /// would run as a formula gets a leading apostrophe.
     Csv,
+    /// SAM in binary. Only a file whose name ends in `.bam` takes it.
+    Bam,
+    /// Local alignments in the twelve columns of BLAST's `-outfmt 6`, with no header.
+    Blast,
 }
 
 names!(
@@ -49,6 +53,8 @@ names!(
     Paf = "paf",
     Maf = "maf",
     Sam = "sam",
+    Bam = "bam",
+    Blast = "blast",
     Ranges = "ranges",
     Line = "line",
 );
@@ -63,8 +69,8 @@ impl Format {
 }
 
 /// Formats that go by their extension, whether lanework writes them or not.
-const FORMATS: &str = "csv tsv jsonl bed paf maf sam svg png jpeg webp tiff \
-    bam cram vcf bcf gff gff3 gtf gb gbk gbff genbank embl gfa m8 wig bw bigwig bigbed 2bit \
+const FORMATS: &str = "csv tsv jsonl bed paf maf svg png jpeg webp tiff \
+    cram vcf bcf gff gff3 gtf gfa wig bw bigwig bigbed 2bit \
     json yaml yml toml xml htm html pdf doc docx xls xlsm xlsx ods \
     parquet arrow feather avro orc npy npz pkl pickle rds rdata mat h5 hdf5 db sqlite duckdb \
     gif bmp avif heic jxl zip tar tgz tbz tbz2 txz 7z rar lz4 lzma lz br z";
@@ -72,6 +78,7 @@ const FORMATS: &str = "csv tsv jsonl bed paf maf sam svg png jpeg webp tiff \
 /// The format that an extension stands for, in lower case.
 pub(crate) fn promised(extension: &str) -> Option<String> {
     let name = match extension {
+        "m8" => return Some(Format::Blast.to_string()),
         "ndjson" => "jsonl",
         "jpg" | "jfif" => "jpeg",
         "tif" => "tiff",

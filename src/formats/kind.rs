@@ -2,7 +2,7 @@
 
 use crate::names::names;
 
-/// What an input holds. It parses from and prints as `fasta`, `fastq`, `text` or `raw`.
+/// What an input holds. It parses from and prints as its name in lower case.
 ///
 /// ```
 /// use lanework::files::{Count, Inputs, Kind, Source};
@@ -23,9 +23,28 @@ pub enum Kind {
     Text,
     /// Bytes that are neither decompressed nor decoded.
     Raw,
+    /// Reads, aligned or not. Each primary record gives its read as it was sequenced.
+    Sam,
+    /// The same in binary.
+    Bam,
+    /// Annotated sequences, each from a `LOCUS` line to `//`.
+    Genbank,
+    /// Annotated sequences, each from an `ID` line to `//`.
+    Embl,
 }
 
-names!(Kind, "kind", Fasta = "fasta", Fastq = "fastq", Text = "text", Raw = "raw");
+names!(
+    Kind,
+    "kind",
+    Fasta = "fasta",
+    Fastq = "fastq",
+    Sam = "sam",
+    Bam = "bam",
+    Genbank = "genbank",
+    Embl = "embl",
+    Text = "text",
+    Raw = "raw"
+);
 
 impl Kind {
     /// The kind that an extension in lower case stands for.
@@ -35,16 +54,24 @@ impl Kind {
                 Some(Self::Fasta)
             }
             "fq" | "fastq" => Some(Self::Fastq),
+            "sam" => Some(Self::Sam),
+            "bam" => Some(Self::Bam),
+            "gb" | "gbk" | "gbff" | "gpff" | "genbank" => Some(Self::Genbank),
+            "embl" => Some(Self::Embl),
             _ => None,
         }
     }
 
     pub(crate) fn has_records(self) -> bool {
-        matches!(self, Self::Fasta | Self::Fastq)
+        !matches!(self, Self::Text | Self::Raw)
     }
 
     /// As a sentence spells it.
     pub(crate) fn in_words(self) -> String {
-        if self.has_records() { self.to_string().to_uppercase() } else { self.to_string() }
+        match self {
+            Self::Genbank => "GenBank".to_owned(),
+            Self::Text | Self::Raw => self.to_string(),
+            _ => self.to_string().to_uppercase(),
+        }
     }
 }

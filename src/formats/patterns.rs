@@ -1,10 +1,12 @@
-//! Reads a file of patterns: a list with one on each line, or FASTA, which names them.
+//! Reads a file of patterns: a list with one on each line, or records, which name them.
 
 use memchr::memchr2;
 
-use super::chunk::{Needs, Next};
-use super::input::OpenInput;
+use super::chunk::{Needs, Next, count_lines};
+use super::fastx::Parser;
+use super::input::{OpenInput, read_header};
 use super::kind::Kind;
+use super::sam::header::BAM_MARK;
 use super::seam::{Scratch, Seam};
 use super::sniff::content::Guess;
 use super::sniff::{self, binary};
@@ -41,8 +43,14 @@ pub(crate) fn read(
     Search { is_for_sequences, is_raw }: Search,
     take: impl FnMut(&[u8], &[u8], u64) -> usize,
 ) -> Result<()> {
+    let is_bam = reader.peek(BAM_MARK.len()) == BAM_MARK;
+    let kind = if is_bam { Some(Kind::Bam) } else { sniff::by_keywords(&mut reader, || false) };
+    if is_for_sequences && let Some(parser) = kind.and_then(|kind| Parser::new(kind, false, false))
+    {
+        return read_records(engine, source, reader, parser, take);
+    }
     let start = reader.peek(binary::LOOK);
-    if !is_raw && (binary::known_format(start).is_some() || binary::looks_binary(start)) {
+    if !is_raw && (is_bam || binary::known_format(start).is_some() || binary::looks_binary(start)) {
         let name = source.name();
         return Err(Error::invalid(format!(
             "{name} is binary; save the patterns as text in UTF-8"
@@ -68,15 +76,53 @@ pub(crate) fn read(
             (is_after_return, rest) = (rest[end] == b'\r', &rest[end + 1..]);
         }
         line.extend(rest);
-        if lines.bytes + lines.letters.len() + line.len() > engine.memory() / 4 {
-            let name = source.name();
-            let reason = format!("{name}: the patterns take more than a quarter of {MEMORY}");
-            return Err(Error::Memory { reason });
-        }
+        check_size(engine, source, lines.bytes + lines.letters.len() + line.len())?;
         if chunk.next != Next::More {
             return lines.add(&line).map(|()| lines.end_record());
         }
     }
+}
+
+/// Takes the sequences of SAM, BAM or a flat file. BAM has no lines, so its reads are counted instead.
+fn read_records(
+    engine: &Engine,
+    source: &Source,
+    mut reader: Reader,
+    mut parser: Parser,
+    mut take: impl FnMut(&[u8], &[u8], u64) -> usize,
+) -> Result<()> {
+    let has_lines = reader.peek(BAM_MARK.len()) != BAM_MARK;
+    read_header(engine, source, &mut reader, &mut parser)?;
+    let (mut line, mut more_lines) = (parser.skipped_lines() + 1, 0);
+    let (mut seam, mut scratch) =
+        (Seam::new(source, Some(parser), Needs::default()), Scratch::default());
+    let (mut letters, mut bytes) = (Vec::new(), 0);
+    loop {
+        let (chunk, damage) = seam.read(engine, &mut reader, BLOCK_BYTES, &mut scratch);
+        damage.map_or(engine.monitor().check(), Err)?;
+        line += if has_lines { count_lines(chunk.preamble()) } else { 0 };
+        for piece in chunk.pieces() {
+            letters.extend(&chunk.letters[piece.letters.clone()]);
+            more_lines += count_lines(&chunk.block[piece.source.clone()]);
+            if piece.is_end {
+                bytes = take(piece.name(), &letters, line);
+                line += if has_lines { std::mem::take(&mut more_lines) } else { 1 };
+                letters.clear();
+            }
+        }
+        check_size(engine, source, bytes + letters.len())?;
+        if chunk.next != Next::More {
+            return Ok(());
+        }
+    }
+}
+
+fn check_size(engine: &Engine, source: &Source, bytes: usize) -> Result<()> {
+    if bytes <= engine.memory() / 4 {
+        return Ok(());
+    }
+    let reason = format!("{}: the patterns take more than a quarter of {MEMORY}", source.name());
+    Err(Error::Memory { reason })
 }
 
 impl Layout {

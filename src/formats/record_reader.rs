@@ -2,36 +2,39 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 use memchr::memchr2;
 
-use super::chunk::{Needs, Next};
+use super::chunk::{Needs, Next, name};
 use super::cutter::{Cut, Cutter, Numbering};
 use super::fastx::Parser;
 use super::fastx::parsed::is_space;
 use super::input::OpenInput;
 use super::kind::Kind;
-use super::records::{Records, Strings};
+use super::records::Records;
+use super::sam::record::Read;
 use super::seam::{Scratch, Seam};
 use super::sniff;
 use super::unit::Unit;
 use crate::engine::Schedule;
-use crate::engine::map::Prefetch;
+use crate::io::ahead::ReadAhead;
+use crate::io::escape::printable;
 use crate::io::reader::Reader;
 use crate::io::shard::{Origin, Part, Shard};
 use crate::io::source::Source;
 use crate::option::MEMORY;
 use crate::{Alphabet, Engine, Error, Result, Stage};
 
-/// With so many blocks ahead, the reader of a plain file is bound by its own copying.
-const MOST_AHEAD: usize = 8;
-/// One more block is claimed ahead after so many have been read, so a small input wakes no thread.
-const BLOCKS_A_STEP: usize = 4;
+/// The most records that are borrowed at a time, and their greatest share of a block, so that a batch
+/// ends near its size.
+const MOST_BORROWED: usize = 256;
+const BORROWED_SHARE: usize = 4;
 
 /// What ends a sequence, and what names it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Layout {
-    /// FASTA or FASTQ.
+    /// Records, of any kind that has them.
     Headers,
     /// Each line is one, named by its number.
     Lines,
@@ -39,10 +42,10 @@ pub(crate) enum Layout {
     Pairs,
 }
 
-/// The part of a sequence that lies in one block, by its places in the block's names, letters and
-/// bytes.
+/// The part of a sequence that lies in one block, by its places among the block's records, letters
+/// and bytes.
 struct Piece {
-    name: Range<usize>,
+    record: usize,
     letters: Range<usize>,
     source: Range<usize>,
     /// If the sequence ends here, the offset in the content at which it does.
@@ -72,23 +75,27 @@ pub(crate) struct RecordReader<'a> {
     /// The offset in the content at which the last of them ended, and the one to stop at.
     pub(crate) position: u64,
     pub(crate) limit: u64,
+    /// The share of the memory beyond which it refuses to add to some records.
+    pub(crate) held_share: usize,
     /// Divides this input alone, as if the other were not there.
     pub(crate) cutter: Cutter<'a>,
     origin: Origin,
-    /// The offset of the next block.
+    /// The offset of the block.
     block_start: u64,
     keeps_qualities: bool,
     reader: Reader,
     parser: Option<Parser>,
     seam: Seam<'a>,
-    scratch: Scratch,
-    ahead: Prefetch<Scratch>,
-    block_size: usize,
-    /// The most blocks that may be claimed ahead, and those that have been read.
-    most_ahead: usize,
-    blocks: usize,
-    names: Vec<u8>,
+    scratch: Arc<Scratch>,
+    /// Earlier blocks, from which batches may still be borrowing.
+    lent: VecDeque<Arc<Scratch>>,
+    ahead: ReadAhead<Scratch>,
+    /// What is unread of the block: its records, or else its lines.
+    records: Range<usize>,
     pieces: VecDeque<Piece>,
+    /// The bytes of the block, and whether its last record ends with it.
+    block_len: usize,
+    ends_input: bool,
     lines: u64,
     /// The last byte of the text so far.
     last_byte: u8,
@@ -103,7 +110,8 @@ impl<'a> RecordReader<'a> {
         Wants { shard, alphabet: given_alphabet, is_alone, qualities }: Wants,
     ) -> Result<Self> {
         let OpenInput { source, mut reader, given, parser, alphabet, is_empty, .. } = input;
-        let size = source.size()?;
+        let (engine, size) = (schedule.engine(), source.size()?);
+        reader.unpack_on_threads(engine);
         let part = shard.map_or(Part::WHOLE, |shard| shard.part(0, size, size.unwrap_or(0)));
         // Each byte of a block may be a line, and both sides have a block.
         let most_block = schedule.engine().memory() / 16 / size_of::<Piece>();
@@ -126,22 +134,24 @@ impl<'a> RecordReader<'a> {
             count: 0,
             position: 0,
             limit: u64::MAX,
+            // Both sides may be held, and their planes and results need room too.
+            held_share: 4,
             cutter: Cutter { engine: schedule.engine(), source, start: reader.start(), part },
             origin: Origin::default(),
             block_start: 0,
-            keeps_qualities: qualities && matches!(parser, Some(Parser::Fastq(_))),
+            keeps_qualities: qualities
+                && matches!(parser, Some(Parser::Fastq(_) | Parser::Reads(_))),
             reader,
             seam: Seam::new(source, parser.clone(), Needs::default()),
-            ahead: Prefetch::new(move |scratch: &mut Scratch| {
-                scratch.block.fetch();
+            ahead: ReadAhead::new(engine, block_size, most_block, move |scratch: &mut Scratch| {
                 scratch.prepare(level, format.as_ref(), Needs::default());
             }),
-            block_size,
-            most_ahead: MOST_AHEAD.min(most_block / block_size),
-            blocks: 0,
             parser,
-            scratch: Scratch::default(),
-            names: Vec::new(),
+            scratch: Arc::default(),
+            lent: VecDeque::new(),
+            records: 0..0,
+            block_len: 0,
+            ends_input: false,
             pieces: VecDeque::new(),
             lines: 0,
             last_byte: b'\n',
@@ -168,9 +178,10 @@ impl<'a> RecordReader<'a> {
             Cut::Whole => return Ok(()),
             Cut::Nothing => self.limit = 0,
             Cut::Piece(reader, origin) => {
-                self.pieces.clear();
+                self.records = 0..0;
                 self.ahead.clear();
-                self.seam = Seam::new(self.source, Some(parser), Needs::default());
+                self.seam =
+                    Seam::new(self.source, Some(parser), Needs::default()).starting_at(origin);
                 (self.reader, self.origin, self.end) = (reader, origin, None);
             }
         }
@@ -180,10 +191,41 @@ impl<'a> RecordReader<'a> {
 
     /// Whether anything follows what has been read: another sequence, or damage.
     pub(crate) fn has_more(&mut self) -> bool {
-        while self.pieces.is_empty() && self.end.is_none() {
+        while !self.has_piece() && self.end.is_none() {
             self.read_block();
         }
-        !self.pieces.is_empty() || matches!(self.end, Some(Err(_)))
+        self.has_piece() || matches!(self.end, Some(Err(_)))
+    }
+
+    fn has_piece(&self) -> bool {
+        !self.pieces.is_empty() || !self.records.is_empty()
+    }
+
+    fn next_piece(&mut self) -> Option<Piece> {
+        let Some(record) = self.records.next() else { return self.pieces.pop_front() };
+        let parsed = &self.scratch.parsed;
+        let (letters, source) =
+            (parsed.letters_of(record), parsed.source_of(record, self.block_len));
+        let end = (!self.records.is_empty() || self.ends_input)
+            .then_some(self.block_start + source.end as u64);
+        Some(Piece { record, letters, source, end })
+    }
+
+    /// How many of the next records [`Self::lend`] may take. The last of a block may go on in the next.
+    pub(crate) fn lendable(&self) -> usize {
+        let is_plain = !self.keeps_qualities && self.limit == u64::MAX && self.records.start > 0;
+        let most = MOST_BORROWED.min(self.records.end / BORROWED_SHARE);
+        if is_plain { most.min(self.records.len().saturating_sub(1)) } else { 0 }
+    }
+
+    /// Deals so many of them to each of the sides in turn, without copying them.
+    pub(crate) fn lend<const SIDES: usize>(&mut self, sides: [&mut Records; SIDES], each: usize) {
+        let (start, end) = (self.records.start, self.records.start + SIDES * each);
+        for (side, records) in sides.into_iter().enumerate() {
+            records.borrow(&self.scratch, start + side..end, SIDES);
+        }
+        (self.records.start, self.count) = (end, self.count + (SIDES * each) as u64);
+        self.position = self.block_start + self.scratch.parsed.records[end].header as u64;
     }
 
     /// The bytes that have been read, as they are stored.
@@ -207,7 +249,7 @@ impl<'a> RecordReader<'a> {
     /// Adds the next sequence, if there is one.
     pub(crate) fn read(&mut self, records: &mut Records) -> Result<bool> {
         while self.position < self.limit {
-            let Some(piece) = self.pieces.pop_front() else {
+            let Some(piece) = self.next_piece() else {
                 if let Some(end) = &mut self.end {
                     return std::mem::replace(end, Ok(())).map(|()| false);
                 }
@@ -218,11 +260,14 @@ impl<'a> RecordReader<'a> {
             let letters = self.scratch.letters(self.parser.is_some());
             records.letters.bytes.extend(&letters[piece.letters]);
             if self.keeps_qualities {
-                let source = &self.scratch.block.bytes()[piece.source];
-                records.qualities.bytes.extend(source.iter().filter(|&&byte| !is_space(byte)));
+                let (source, held) = (&self.scratch.source()[piece.source], &mut records.qualities);
+                match self.parser {
+                    Some(Parser::Reads(_)) => held.bytes.extend(source),
+                    _ => held.bytes.extend(source.iter().filter(|&&byte| !is_space(byte))),
+                }
             }
             if let Some(end) = piece.end
-                && self.complete(records, piece.name)?
+                && self.complete(records, piece.record)?
             {
                 (self.count, self.position) = (self.count + 1, end);
                 return Ok(true);
@@ -233,12 +278,10 @@ impl<'a> RecordReader<'a> {
 
     fn check_size(&self, records: &Records) -> Result<()> {
         self.engine.monitor().check()?;
-        // Both sides may be held, and their planes and results need room too.
-        let most = self.engine.memory() / 4;
-        if records.size() <= most {
+        if records.size() <= self.engine.memory() / self.held_share {
             return Ok(());
         }
-        let (name, most) = (self.source.name(), most >> 10);
+        let (name, most) = (self.source.name(), (self.engine.memory() / 4) >> 10);
         let reason = format!(
             "{name}: the sequences that this job must hold at once take more than {most} KiB, a \
              quarter of {MEMORY}"
@@ -247,8 +290,8 @@ impl<'a> RecordReader<'a> {
     }
 
     /// Closes the sequence whose pieces have been added, unless it turns out to be none.
-    fn complete(&mut self, records: &mut Records, name: Range<usize>) -> Result<bool> {
-        let Records { letters, names, qualities } = records;
+    fn complete(&mut self, records: &mut Records, record: usize) -> Result<bool> {
+        let Records { letters, names, qualities, .. } = records;
         self.lines += 1;
         if self.layout == Layout::Pairs {
             let line = letters.bytes.split_off(letters.open());
@@ -273,57 +316,43 @@ impl<'a> RecordReader<'a> {
         let mut digits = itoa::Buffer::new();
         let is_named = self.layout == Layout::Headers;
         names.bytes.extend(if is_named {
-            &self.names[name]
+            name(self.scratch.parsed.title_of(record))
         } else {
             digits.format(self.lines).as_bytes()
         });
-        if self.keeps_qualities {
-            // A record ends in as many qualities as it has letters.
+        if let (true, Some(Parser::Reads(reads))) = (self.keeps_qualities, &self.parser) {
+            let source = qualities.bytes.split_off(qualities.open());
+            let read = Read::of(reads.form, reads.form.split(&source).next().unwrap_or_default());
+            read.and_then(|read| read.append_qualities(&mut qualities.bytes)).map_err(|cause| {
+                let place = format!("the read '{}'", printable(&names.bytes[names.open()..]));
+                Error::Damaged { name: self.source.name(), place, cause }
+            })?;
+        } else if self.keeps_qualities {
+            // A record of FASTQ ends in as many qualities as it has letters.
             let len = letters.bytes.len() - letters.open();
             qualities.bytes.drain(qualities.open()..qualities.bytes.len() - len);
         }
-        [letters, names, qualities].into_iter().for_each(Strings::close);
+        records.close();
         Ok(true)
     }
 
-    /// Makes the scratch the next block, and lets idle threads fetch and parse those behind it.
-    fn next_block(&mut self) {
-        let mut spare = Some(std::mem::take(&mut self.scratch));
-        let wanted = 1 + self.most_ahead.min(self.blocks / BLOCKS_A_STEP);
-        while self.ahead.len() == 0
-            || self.ahead.len() < wanted && self.engine.threads() > 1 && self.reader.defers_work()
-        {
-            let mut scratch = spare.take().unwrap_or_default();
-            self.reader.claim(self.block_size, &mut scratch.block);
-            self.ahead.push(scratch, (self.ahead.len() > 0).then_some(self.engine));
-        }
-        (self.scratch, self.blocks) = (self.ahead.pop().unwrap_or_default(), self.blocks + 1);
-    }
-
     fn read_block(&mut self) {
-        self.next_block();
-        let (chunk, damage) = self.seam.join(self.engine.level(), &mut self.scratch);
+        self.lent.push_back(std::mem::take(&mut self.scratch));
+        let spare = || {
+            let free = self.lent.iter().position(|block| Arc::strong_count(block) == 1);
+            free.and_then(|free| Arc::into_inner(self.lent.remove(free)?)).unwrap_or_default()
+        };
+        let mut scratch = self.ahead.next(&mut self.reader, spare);
+        let (chunk, damage) = self.seam.join(self.engine.level(), &mut scratch);
+        self.block_start += std::mem::replace(&mut self.block_len, chunk.block.len()) as u64;
+        self.ends_input = chunk.next == Next::End;
         let damage = damage.map(|damage| self.origin.locate(damage));
-        self.end = damage.map(Err).or((chunk.next == Next::End).then_some(Ok(())));
-        let start = self.block_start;
-        self.block_start += chunk.block.len() as u64;
+        self.end = damage.map(Err).or(self.ends_input.then_some(Ok(())));
 
-        if self.layout != Layout::Headers {
-            let is_end = chunk.next == Next::End;
-            return self.split_lines(start, is_end);
-        }
-        self.names.clear();
-        for piece in chunk.pieces() {
-            let first = self.names.len();
-            self.names.extend(piece.name());
-            let name = first..self.names.len();
-            let end = piece.is_end.then_some(start + piece.source.end as u64);
-            self.pieces.push_back(Piece {
-                name,
-                letters: piece.letters,
-                source: piece.source,
-                end,
-            });
+        self.scratch = Arc::new(scratch);
+        match self.layout {
+            Layout::Headers => self.records = 0..self.scratch.parsed.records.len(),
+            _ => self.split_lines(self.block_start, self.ends_input),
         }
     }
 
@@ -331,7 +360,7 @@ impl<'a> RecordReader<'a> {
     fn split_lines(&mut self, block_start: u64, is_end: bool) {
         let mut add = |letters: Range<usize>, is_end: bool| {
             let end = is_end.then_some(block_start + letters.end as u64 + 1);
-            self.pieces.push_back(Piece { name: 0..0, letters, source: 0..0, end })
+            self.pieces.push_back(Piece { record: 0, letters, source: 0..0, end })
         };
         let (text, mut start) = (self.scratch.block.bytes(), 0);
         while let Some(len) = memchr2(b'\n', b'\r', &text[start..]) {

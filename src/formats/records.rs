@@ -1,5 +1,11 @@
 //! Whole sequences with their names, which comparisons need where scans need only chunks.
 
+use std::iter::StepBy;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::chunk::name;
+use super::seam::Scratch;
 use crate::Result;
 use crate::align::Sequences;
 
@@ -26,14 +32,34 @@ impl Strings {
         self.offsets[self.offsets.len() - 1] as usize
     }
 
-    pub(super) fn close(&mut self) {
+    #[inline]
+    fn close(&mut self) {
         self.longest = self.longest.max(self.bytes.len() - self.open());
         self.offsets.push(self.bytes.len() as u64);
     }
 
+    fn truncate(&mut self, len: usize) {
+        self.offsets.truncate(len + 1);
+        self.bytes.truncate(self.open());
+    }
+
+    fn retain(&mut self, is_kept: &[bool]) {
+        let (mut kept, mut start) = (0, 0);
+        self.longest = 0;
+        for (index, &is_kept) in is_kept.iter().enumerate() {
+            let own = std::mem::replace(&mut start, self.offsets[index + 1] as usize)..start;
+            if is_kept {
+                (self.offsets[kept + 1], self.longest) =
+                    (self.offsets[kept] + own.len() as u64, self.longest.max(own.len()));
+                self.bytes.copy_within(own, self.offsets[kept] as usize);
+                kept += 1;
+            }
+        }
+        self.truncate(kept);
+    }
+
     fn clear(&mut self) {
-        self.bytes.clear();
-        self.offsets.truncate(1);
+        self.truncate(0);
         self.longest = 0;
     }
 
@@ -48,6 +74,17 @@ pub(crate) struct Records {
     pub(super) names: Strings,
     /// Empty strings, unless the reader keeps qualities.
     pub(super) qualities: Strings,
+    borrowed: Borrowed,
+}
+
+/// Records that are still in their blocks, so that the thread that reads need not copy them.
+#[derive(Default)]
+struct Borrowed {
+    /// Each with the number of copied records that precede it.
+    stretches: Vec<(usize, Arc<Scratch>, StepBy<Range<usize>>)>,
+    len: usize,
+    size: usize,
+    longest: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -59,23 +96,83 @@ pub(crate) struct Record<'a> {
 
 impl Records {
     pub(crate) fn len(&self) -> usize {
-        self.letters.offsets.len() - 1
+        self.letters.offsets.len() - 1 + self.borrowed.len
     }
 
     pub(crate) fn clear(&mut self) {
         [&mut self.letters, &mut self.names, &mut self.qualities]
             .into_iter()
             .for_each(Strings::clear);
+        self.borrowed = Borrowed::default();
+    }
+
+    /// Keeps those that are marked, in their order. None may be borrowed.
+    pub(crate) fn retain(&mut self, is_kept: &[bool]) {
+        for own in [&mut self.letters, &mut self.names, &mut self.qualities] {
+            own.retain(is_kept);
+        }
     }
 
     /// The bytes that they take.
     pub(crate) fn size(&self) -> usize {
-        self.letters.size() + self.names.size() + self.qualities.size()
+        self.letters.size() + self.names.size() + self.qualities.size() + self.borrowed.size
     }
 
     /// The bytes of the longest sequence.
     pub(crate) fn longest(&self) -> usize {
-        self.letters.longest
+        self.letters.longest.max(self.borrowed.longest)
+    }
+
+    /// Adds every `step`th of some whole records of a block, without their qualities. They cannot be
+    /// read until they are [copied](Self::copy_borrowed).
+    pub(super) fn borrow(&mut self, block: &Arc<Scratch>, places: Range<usize>, step: usize) {
+        let (parsed, Borrowed { stretches, len, size, longest }) =
+            (&block.parsed, &mut self.borrowed);
+        // By the bytes of the block that they keep in memory.
+        let bytes = parsed.records[places.end].header - parsed.records[places.start].header;
+        let places = places.step_by(step);
+        *longest = places.clone().fold(*longest, |most, at| most.max(parsed.letters_of(at).len()));
+        (*len, *size) =
+            (*len + places.len(), *size + bytes / step + places.len() * size_of::<[u64; 3]>());
+        stretches.push((self.letters.offsets.len() - 1, Arc::clone(block), places));
+    }
+
+    pub(crate) fn copy_borrowed(&mut self) {
+        let stretches = std::mem::take(&mut self.borrowed).stretches;
+        let Some(&(first, ..)) = stretches.first() else { return };
+        // The few that were cut by the ends of blocks.
+        let mut between = Self::default();
+        (first..self.len())
+            .for_each(|index| between.push(self.name(index), self.letters.get(index)));
+        for own in [&mut self.letters, &mut self.names, &mut self.qualities] {
+            own.truncate(first);
+        }
+
+        let (mut between, mut copied) = (between.iter(), first);
+        for (before, block, places) in stretches {
+            let count = before - std::mem::replace(&mut copied, before);
+            between.by_ref().take(count).for_each(|one| self.push(one.name, one.letters));
+            let parsed = &block.parsed;
+            places.for_each(|at| {
+                self.push(name(parsed.title_of(at)), &parsed.letters()[parsed.letters_of(at)])
+            });
+        }
+        between.for_each(|one| self.push(one.name, one.letters));
+    }
+
+    #[inline]
+    fn push(&mut self, name: &[u8], letters: &[u8]) {
+        self.names.bytes.extend_from_slice(name);
+        self.letters.bytes.extend_from_slice(letters);
+        self.close();
+    }
+
+    /// Ends the record whose bytes have been added.
+    #[inline]
+    pub(super) fn close(&mut self) {
+        self.letters.close();
+        self.names.close();
+        self.qualities.close();
     }
 
     #[inline]

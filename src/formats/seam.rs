@@ -12,6 +12,7 @@ use fearless_simd::Level;
 use super::chunk::{Chunk, Needs, Next, count_lines, name};
 use super::fastx::Parser;
 use super::fastx::parsed::{Fault, Parsed, Record};
+use super::sam::record::Form;
 use super::sniff::binary;
 use crate::io::bgzf::MissingEof;
 use crate::io::block::Block;
@@ -33,9 +34,11 @@ pub(crate) fn not_utf8() -> String {
 #[derive(Default)]
 pub(crate) struct Scratch {
     pub(crate) block: Block,
-    parsed: Parsed,
+    pub(super) parsed: Parsed,
     front: Parsed,
     guess: Option<Guess>,
+    /// The block behind what the chunk before left undecided, or nothing if it left none.
+    joined: Vec<u8>,
     /// The bytes of ASCII that the block starts with, if that is needed.
     ascii: usize,
 }
@@ -47,13 +50,19 @@ struct Guess {
     after: Parser,
 }
 
+impl AsMut<Block> for Scratch {
+    fn as_mut(&mut self) -> &mut Block {
+        &mut self.block
+    }
+}
+
 impl Scratch {
     /// `format` is the input's parser in any state, or `None` for text.
     pub(crate) fn prepare(&mut self, level: Level, format: Option<&Parser>, needs: Needs) {
         let bytes = self.block.bytes();
         let Some(format) = format else {
             self.parsed.clear(0, 0);
-            if needs.line_numbers {
+            if needs.line_numbers && !self.block.is_last {
                 self.parsed.lines = count_lines(bytes);
             }
             if needs.utf8 {
@@ -62,11 +71,26 @@ impl Scratch {
             return;
         };
         self.guess = format.guess(bytes).and_then(|(at, before)| {
-            self.parsed.clear(needs.overlap + at, bytes.len() - at);
+            self.parsed.clear(needs.overlap + at + format.held_letters(), bytes.len() - at);
             let mut after = before.clone();
             after.feed(level, bytes, at, &mut self.parsed).ok()?;
             Some(Guess { at, before, after })
         });
+    }
+
+    /// The block of the chunk that was last joined here, and any bytes that it left undecided.
+    pub(crate) fn source(&self) -> &[u8] {
+        if self.joined.is_empty() { self.block.bytes() } else { &self.joined }
+    }
+
+    /// Puts the block behind the bytes that `joined` holds, if any. A record that started in those
+    /// has been opened at the start of the block, and so stays at 0.
+    fn join_undecided(&mut self) {
+        if let carried @ 1.. = self.joined.len() {
+            self.joined.extend_from_slice(self.block.bytes());
+            let later = self.parsed.records.iter_mut().filter(|record| record.header > 0);
+            later.for_each(|record| record.header += carried);
+        }
     }
 
     /// The letters of the chunk that was last joined here, for a job without overlap.
@@ -88,9 +112,19 @@ pub(crate) struct Seam<'a> {
     letters: u64,
     lines: u64,
     records: u64,
+    /// Those that it has not seen, which come beside these.
+    passed_records: u64,
     sizes: RecordSizes,
     /// The first character that is not ASCII, as far as it has come.
     first_wide: Vec<u8>,
+}
+
+/// Whole records that have been parsed elsewhere.
+pub(crate) struct Passed {
+    pub(crate) reads: u64,
+    /// The records of BAM that are no reads.
+    pub(crate) others: u64,
+    pub(crate) longest: usize,
 }
 
 /// What tells FASTQ that lacks the end of its BGZF from a file that has been cut.
@@ -122,6 +156,7 @@ impl RecordSizes {
 impl<'a> Seam<'a> {
     pub(crate) fn new(source: &'a Source, parser: Option<Parser>, needs: Needs) -> Self {
         let (tail, title, sizes) = Default::default();
+        let lines = parser.as_ref().map_or(0, Parser::skipped_lines);
         Self {
             source,
             parser,
@@ -130,8 +165,9 @@ impl<'a> Seam<'a> {
             title,
             length: 0,
             letters: 0,
-            lines: 0,
+            lines,
             records: 0,
+            passed_records: 0,
             sizes,
             first_wide: Vec::new(),
         }
@@ -139,7 +175,20 @@ impl<'a> Seam<'a> {
 
     /// Numbers a text's bytes and lines from where its shard starts.
     pub(crate) fn starting_at(self, origin: Origin) -> Self {
-        Self { length: origin.bytes, lines: origin.lines, ..self }
+        let skipped = if origin.stored.is_none() { self.lines } else { 0 };
+        Self { length: origin.bytes, lines: skipped + origin.lines, ..self }
+    }
+
+    /// Passes over records that have been parsed elsewhere, if the input is at the start of one.
+    pub(crate) fn pass_over(&mut self, passed: &Passed) -> bool {
+        let Some(parser) = self.parser.as_ref().filter(|parser| parser.is_between_records()) else {
+            return false;
+        };
+        let lines_each = if let Parser::Fastq(_) = parser { 4 } else { 1 };
+        self.lines += lines_each * (passed.reads + passed.others);
+        self.passed_records += passed.reads;
+        self.sizes.longest = self.sizes.longest.max(passed.longest);
+        true
     }
 
     /// Reads and [joins](Self::join) the next block, for a job on one thread.
@@ -168,18 +217,24 @@ impl<'a> Seam<'a> {
         let mut failure = scratch.block.failure.take();
         let repeated = self.tail.len();
         let continued = self.records > 0;
+        let mut undecided = 0;
+        scratch.joined.clear();
 
-        let (letters, fault) = match self.parser.clone() {
+        let (letters, fault) = match self.parser.take() {
             Some(mut parser) => {
+                scratch.joined.extend_from_slice(parser.undecided());
                 let mut fault = self.parse(level, &mut parser, scratch).err();
+                scratch.join_undecided();
                 if let Parser::Fastq(_) = parser {
                     self.sizes.add(scratch.block.bytes(), &scratch.parsed.records);
-                    let is_whole = || fault.is_none() && parser.finish(&scratch.parsed).is_ok();
+                    let mut is_whole =
+                        || fault.is_none() && parser.finish(&mut scratch.parsed).is_ok();
                     failure.take_if(|failure| self.sizes.excuse(failure) && is_whole());
                 }
                 if scratch.block.is_last && failure.is_none() && fault.is_none() {
-                    fault = parser.finish(&scratch.parsed).err();
+                    fault = parser.finish(&mut scratch.parsed).err();
                 }
+                undecided = parser.undecided().len();
                 self.parser = Some(parser);
                 (scratch.parsed.letters(), fault)
             }
@@ -190,7 +245,7 @@ impl<'a> Seam<'a> {
                 (&scratch.block.buffer[gap - repeated..gap + len], None)
             }
         };
-        let parsed = &scratch.parsed;
+        let (parsed, source) = (&scratch.parsed, scratch.source());
         let repeated_lines = if self.needs.line_numbers { count_lines(&self.tail) } else { 0 };
         let chunk = Chunk {
             letters,
@@ -202,7 +257,7 @@ impl<'a> Seam<'a> {
                 true => Next::End,
                 false => Next::More,
             },
-            block: scratch.block.bytes(),
+            block: &source[..source.len() - undecided],
             parsed,
             offset: self.length - repeated as u64,
         };
@@ -228,7 +283,7 @@ impl<'a> Seam<'a> {
     /// early, all the start of the text has been checked instead.
     fn check_utf8(&mut self, Scratch { block, ascii, .. }: &mut Scratch) {
         let from = if self.first_wide.is_empty() { *ascii } else { 0 };
-        let is_early = self.length + (from as u64) < binary::LOOK as u64;
+        let is_early = self.length + (from as u64) < binary::LOOK as u64 && !self.needs.is_unseen;
         self.first_wide.extend(block.bytes()[from..].iter().take(char::MAX.len_utf8()));
         match str::from_utf8(&self.first_wide) {
             Ok("") => {}
@@ -245,10 +300,12 @@ impl<'a> Seam<'a> {
     /// Leaves all of the block in `scratch.parsed`, behind the open record's last letters.
     fn parse(&self, level: Level, parser: &mut Parser, scratch: &mut Scratch) -> Result<(), Fault> {
         let bytes = scratch.block.bytes();
-        if let Some(Guess { at, before, after }) = scratch.guess.take() {
+        let guess = scratch.guess.take().filter(|_| !parser.holds_long_record());
+        if let Some(Guess { at, before, after }) = guess {
             let mut checked = parser.clone();
             self.resume(&mut scratch.front, at);
-            if checked.feed(level, &bytes[..at], 0, &mut scratch.front).is_ok() && checked == before
+            if checked.feed(level, &bytes[..at], 0, &mut scratch.front).is_ok()
+                && let Some(after) = checked.adopt(&before, after)
             {
                 scratch.parsed.prepend(&scratch.front);
                 *parser = after;
@@ -276,9 +333,11 @@ impl<'a> Seam<'a> {
 
         let (line, name) = (self.lines + 1, name(&self.title));
         let name = printable(&name[..name.len().min(MOST_NAME_BYTES)]);
-        match (&self.parser, self.records) {
+        match (&self.parser, self.records + self.passed_records) {
             (None, _) => format!("byte {}", self.letters),
-            (Some(_), 0) => format!("line {line}"),
+            // The records of BAM are counted as lines, since not all of them are reads.
+            (Some(Parser::Reads(reads)), _) if reads.form == Form::Bam => format!("record {line}"),
+            (Some(Parser::Reads(_)), _) | (Some(_), 0) => format!("line {line}"),
             (Some(_), record) => format!("line {line}, record {record} ({name})"),
         }
     }

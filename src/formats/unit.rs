@@ -8,6 +8,7 @@ use fearless_simd::Level;
 use memchr::{memchr, memchr_iter, memchr2_iter};
 
 use super::fastx::Parser;
+use super::flat::dialect::Dialect;
 
 /// A line starts a row of a table if no line within so many bytes after it leaves a quote open.
 const QUOTE_LOOK: u64 = 64 << 10;
@@ -32,7 +33,7 @@ pub(crate) enum Unit {
 impl Unit {
     pub(crate) const BYTE: Self = Self::Value { width: 1 };
 
-    /// For single bytes, and for the units that are no arrays' or FASTQ's. It may give up past `most`.
+    /// For single bytes, and for the units that are no arrays' or reads. It may give up past `most`.
     pub(super) fn next_start(&self, input: impl BufRead, most: u64) -> io::Result<Option<u64>> {
         match self {
             Self::Value { .. } => skip(input, 1),
@@ -42,6 +43,7 @@ impl Unit {
                 _ => memchr(b'\n', &bytes[..bytes.len() - 1]).map(|feed| feed + 1),
             }),
             Self::Row => next_row(input, most),
+            Self::Record(Parser::Flat(flat)) => next_flat_record(flat.dialect, input, most),
             Self::Record(_) => scan(input, most, |before, bytes| {
                 let previous = |at: usize| at.checked_sub(1).map_or(before, |at| bytes[at]);
                 memchr_iter(b'>', bytes).find(|&at| matches!(previous(at), b'\n' | b'\r'))
@@ -79,6 +81,22 @@ fn scan(
         let len = bytes.len();
         input.consume(len);
         (before, passed) = (last, passed + len as u64);
+    }
+    Ok(None)
+}
+
+/// A line that starts with the first keyword. Only its start is held, since it may be a whole sequence.
+fn next_flat_record(dialect: Dialect, input: impl BufRead, most: u64) -> io::Result<Option<u64>> {
+    let keyword = dialect.first_keyword().as_bytes();
+    // How much of the keyword the line starts with, unless it starts otherwise.
+    let mut matched = None;
+    for (at, byte) in (0..most.saturating_add(keyword.len() as u64 + 1)).zip(input.bytes()) {
+        matched = match (matched, byte?) {
+            (Some(len), b' ') if len == keyword.len() => return Ok(Some(at - len as u64)),
+            (_, b'\n' | b'\r') => Some(0),
+            (Some(len), byte) if keyword.get(len) == Some(&byte) => Some(len + 1),
+            _ => None,
+        };
     }
     Ok(None)
 }

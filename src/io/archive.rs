@@ -6,9 +6,8 @@ use bzip2::bufread::BzDecoder;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Compression {
+    /// Any member of which may be a BGZF block, as all are that are written.
     Gzip,
-    /// Only by name, since any member of a gzip file may turn out to be such a block.
-    Bgzf,
     Zstd,
     Xz,
     Bzip2,
@@ -16,12 +15,11 @@ pub(crate) enum Compression {
 
 impl Compression {
     /// The bytes that tell them apart.
-    pub(super) const MARK_BYTES: usize = 10;
+    pub(crate) const MARK_BYTES: usize = 10;
 
     pub(crate) fn of_extension(extension: &str) -> Option<Self> {
         match extension {
-            "gz" | "gzip" => Some(Self::Gzip),
-            "bgz" | "bgzf" => Some(Self::Bgzf),
+            "gz" | "gzip" | "bgz" | "bgzf" => Some(Self::Gzip),
             "zst" | "zstd" => Some(Self::Zstd),
             "xz" => Some(Self::Xz),
             "bz2" | "bzip2" => Some(Self::Bzip2),
@@ -54,7 +52,20 @@ pub(super) fn zstd(input: impl Read + Send + 'static) -> io::Result<Stream> {
 }
 
 pub(super) fn xz(input: impl Read + Send + 'static) -> Stream {
-    Box::new(Archive(liblzma::read::XzDecoder::new_multi_decoder(input), "xz"))
+    let decoder = Archive(liblzma::read::XzDecoder::new_multi_decoder(input), "xz");
+    Box::new(Steady(BufReader::with_capacity(MOST_LOST_BYTES, decoder)))
+}
+
+/// The most that a decoder has made and yet drops when it meets damage.
+pub(super) const MOST_LOST_BYTES: usize = 256 << 10;
+
+/// Reads in steps of its own, so that what is dropped before damage does not depend on its reader's.
+struct Steady<R>(R);
+
+impl<R: BufRead> Read for Steady<R> {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        self.0.fill_buf()?.read(room).inspect(|&read| self.0.consume(read))
+    }
 }
 
 pub(super) fn bzip2(input: impl Read + Send + 'static) -> Stream {

@@ -4,9 +4,12 @@
 //! file without one has been cut, even if every block in it is whole. Only Illumina's software leaves
 //! it out, for which see [`MissingEof`].
 
-use std::io::{self, Write};
+use std::io;
+use std::ops::Range;
 
 use libdeflater::{CompressionLvl, Compressor};
+use sirocco::Format;
+use sirocco::inflate::Decoder;
 
 use crate::option::NO_EOF_CHECK;
 
@@ -80,30 +83,65 @@ impl MissingEof {
 /// BGZF blocks that wait to be inflated.
 #[derive(Default)]
 pub(super) struct Deflated {
-    pub(super) bytes: Vec<u8>,
-    /// The size of each, before and after.
+    /// It starts with the blocks, once they have been read.
+    buffer: Vec<u8>,
+    /// The size of each, before and after, and of all.
     pub(super) members: Vec<(usize, usize)>,
+    pub(super) stored_bytes: usize,
     pub(super) inflated_bytes: usize,
-    inflater: Option<libdeflater::Decompressor>,
+    decoder: Option<Box<Decoder>>,
 }
 
 impl Deflated {
-    /// Inflates and forgets the blocks. A failure comes with the number of good bytes before it.
+    /// Adds a block of `len` bytes, given the last four of them.
+    pub(super) fn push(&mut self, len: usize, inflated: [u8; 4]) -> io::Result<()> {
+        let inflated = u32::from_le_bytes(inflated) as usize;
+        if inflated > MOST_INFLATED_BYTES {
+            return Err(corrupt());
+        }
+        self.members.push((len, inflated));
+        self.stored_bytes += len;
+        self.inflated_bytes += inflated;
+        Ok(())
+    }
+
+    pub(super) fn has_room(&self, size: usize) -> bool {
+        self.inflated_bytes.max(self.stored_bytes) < size
+    }
+
+    /// The place for the bytes of the blocks.
+    pub(super) fn stored(&mut self) -> &mut [u8] {
+        self.place(0..self.stored_bytes)
+    }
+
+    pub(super) fn place(&mut self, bytes: Range<usize>) -> &mut [u8] {
+        if self.buffer.len() < bytes.end {
+            self.buffer.resize(bytes.end, 0);
+        }
+        &mut self.buffer[bytes]
+    }
+
+    /// A failure comes with the number of good bytes before it.
     pub(super) fn inflate(&mut self, room: &mut [u8]) -> Result<(), (usize, io::Error)> {
         let (mut from, mut to) = (0, 0);
-        let outcome = self.members.drain(..).try_for_each(|(len, inflated)| {
-            let inflater = self.inflater.get_or_insert_with(libdeflater::Decompressor::new);
-            let made = inflater
-                .gzip_decompress(&self.bytes[from..from + len], &mut room[to..to + inflated]);
-            if made != Ok(inflated) {
+        for &(len, inflated) in &self.members {
+            let decoder = self.decoder.get_or_insert_with(|| Decoder::new(Format::Gzip).into());
+            decoder.reset();
+            let made =
+                decoder.decompress(&self.buffer[from..][..len], &mut room[to..][..inflated], true);
+            if !made.is_ok_and(|made| {
+                made.done && (made.consumed, made.output.len()) == (len, inflated)
+            }) {
                 return Err((to, corrupt()));
             }
             (from, to) = (from + len, to + inflated);
-            Ok(())
-        });
-        self.bytes.clear();
-        self.inflated_bytes = 0;
-        outcome
+        }
+        Ok(())
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.members.clear();
+        (self.stored_bytes, self.inflated_bytes) = (0, 0);
     }
 }
 
@@ -111,54 +149,23 @@ pub(super) fn corrupt() -> io::Error {
     io::Error::other("the BGZF data is corrupt: a block fails its checks")
 }
 
-/// What all blocks share of the header. The size follows it.
-const SHARED_HEADER_BYTES: usize = 16;
+/// Appends `content` as blocks that are full, but for the last.
+pub(super) fn deflate(content: &[u8], out: &mut Vec<u8>) {
+    /// What all blocks share of the header. The size follows it.
+    const SHARED_HEADER_BYTES: usize = 16;
+    /// The fastest at which reads, genomes and prose all take under 10% more room than under `gzip`.
+    const LEVEL: i32 = 2;
 
-pub(super) struct BgzfEncoder<W> {
-    inner: W,
-    compressor: Compressor,
-    content: Vec<u8>,
-}
-
-impl<W: Write> BgzfEncoder<W> {
-    pub(super) fn new(inner: W) -> Self {
-        Self { inner, compressor: Compressor::new(CompressionLvl::default()), content: Vec::new() }
-    }
-
-    pub(super) fn finish(mut self) -> io::Result<W> {
-        self.flush()?;
-        self.inner.write_all(END_BLOCK).map(|()| self.inner)
-    }
-
-    fn write_block(&mut self) -> io::Result<()> {
-        let mut deflated = vec![0; self.compressor.deflate_compress_bound(self.content.len())];
-        let len = self.compressor.deflate_compress(&self.content, &mut deflated);
-        deflated.truncate(len.map_err(io::Error::other)?);
-        let trailer =
-            [libdeflater::crc32(&self.content), self.content.len() as u32].map(u32::to_le_bytes);
-        let size = SHARED_HEADER_BYTES + size_of::<u16>() + deflated.len() + size_of_val(&trailer);
-        let size = u16::try_from(size - 1).map_err(io::Error::other)?.to_le_bytes();
-        self.content.clear();
-        self.inner.write_all(
-            &[&END_BLOCK[..SHARED_HEADER_BYTES], &size, &deflated, trailer.as_flattened()].concat(),
-        )
-    }
-}
-
-impl<W: Write> Write for BgzfEncoder<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.content.len() == FULL_BLOCK_BYTES {
-            self.write_block()?;
+    let mut compressor =
+        Compressor::new(CompressionLvl::new(LEVEL).expect("there is such a level"));
+    let mut room = vec![0; compressor.deflate_compress_bound(FULL_BLOCK_BYTES)];
+    for block in content.chunks(FULL_BLOCK_BYTES) {
+        let len = compressor.deflate_compress(block, &mut room).expect("the room is its bound");
+        let size = u16::try_from(LEAST_BLOCK_BYTES + len - 1).expect("a full block fits if stored");
+        let trailer = [libdeflater::crc32(block), block.len() as u32].map(u32::to_le_bytes);
+        let header = &END_BLOCK[..SHARED_HEADER_BYTES];
+        for part in [header, &size.to_le_bytes(), &room[..len], trailer.as_flattened()] {
+            out.extend_from_slice(part);
         }
-        let taken = bytes.len().min(FULL_BLOCK_BYTES - self.content.len());
-        self.content.extend(&bytes[..taken]);
-        Ok(taken)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        if !self.content.is_empty() {
-            self.write_block()?;
-        }
-        self.inner.flush()
     }
 }

@@ -3,8 +3,12 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::bgzf::Deflated;
+use super::inflate;
+use crate::Result;
+use crate::engine::cuda::{Buffer, Queue, Span};
 use crate::engine::simd::LANES;
 
 /// A stretch of input, in a buffer that is used again.
@@ -18,6 +22,9 @@ pub(crate) struct Block {
     pub(crate) is_last: bool,
     /// Why nothing follows, if that is not the end of the input.
     pub(crate) failure: Option<io::Error>,
+    /// Whether it is short because a pipe has no more for now.
+    pub(crate) is_pause: bool,
+    /// Where its bytes lie, or those of `deflated` if that has blocks.
     pub(super) unread: Option<(Arc<File>, u64)>,
     pub(super) deflated: Deflated,
 }
@@ -41,12 +48,27 @@ impl Block {
 
     /// Reads until the block has `size` bytes, and says whether `stream` ended before that.
     pub(super) fn fill(&mut self, stream: &mut impl Read, size: usize) -> io::Result<bool> {
+        self.fill_within(stream, size, Duration::MAX)
+    }
+
+    /// Likewise, but pauses once the stream would block, or has been slower than `patience`.
+    pub(super) fn fill_within(
+        &mut self,
+        stream: &mut impl Read,
+        size: usize,
+        patience: Duration,
+    ) -> io::Result<bool> {
+        let began = Instant::now();
         self.resize(size);
         self.len = 0;
-        while self.len < size {
+        while self.len < size && !self.is_pause {
             match stream.read(&mut self.buffer[self.gap + self.len..self.gap + size]) {
                 Ok(0) => return Ok(true),
-                Ok(read) => self.len += read,
+                Ok(read) => {
+                    self.len += read;
+                    self.is_pause = began.elapsed() > patience;
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.is_pause = true,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }
@@ -54,16 +76,56 @@ impl Block {
         Ok(false)
     }
 
+    /// Drops its first bytes.
+    pub(crate) fn skip(&mut self, len: usize) {
+        let len = len.min(self.len);
+        (self.gap, self.len) = (self.gap + len, self.len - len);
+    }
+
+    /// The bytes of the BGZF blocks that it has yet to inflate.
+    pub(crate) fn deflated_bytes(&self) -> usize {
+        self.deflated.stored_bytes
+    }
+
+    /// The content of those on a GPU, unless something is amiss that [`Self::fetch`] must look into.
+    /// It may be longer than the block, which stays as it was.
+    pub(crate) fn inflated_on(&mut self, queue: &mut Queue) -> Result<Option<Buffer<u8>>> {
+        let (packed, mut is_read) = (queue.alloc(self.deflated.stored_bytes)?, true);
+        match &self.unread {
+            Some((file, at)) => queue.write_with(packed.span(), |start, room| {
+                is_read &= read_exact_at(file, room, at + start as u64).is_ok();
+            }),
+            None => queue.write(packed.span(), self.deflated.stored()),
+        }?;
+        if is_read {
+            inflate::on_gpu(queue, packed.span(), &self.deflated.members)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Takes these for its bytes, in place of a fetch.
+    pub(crate) fn download(&mut self, queue: &mut Queue, bytes: Span<'_, u8>) -> Result<()> {
+        queue.read(bytes, self.resize(bytes.len())).map(|()| self.forget())
+    }
+
+    /// Gives up what it has yet to fetch.
+    pub(crate) fn forget(&mut self) {
+        self.unread = None;
+        self.deflated.clear();
+    }
+
     /// Does the part of the reading that needs no other block.
     pub(crate) fn fetch(&mut self) {
         // The last BGZF blocks of a shard may hold more than its share.
         let room = &mut self.buffer[self.gap..];
-        let outcome = match self.unread.take() {
-            Some((file, offset)) => {
-                read_exact_at(&file, &mut room[..self.len], offset).map_err(|error| (0, error))
-            }
-            None => self.deflated.inflate(room),
+        let stored = match self.deflated.members.is_empty() {
+            true => &mut room[..self.len],
+            false => self.deflated.stored(),
         };
+        let read = self.unread.take().map_or(Ok(()), |(file, at)| read_exact_at(&file, stored, at));
+        let outcome = read.map_err(|error| (0, error)).and_then(|()| self.deflated.inflate(room));
+        self.deflated.clear();
         if let Err((good, error)) = outcome {
             (self.len, self.is_last, self.failure) = (good.min(self.len), true, Some(error));
         }
@@ -71,13 +133,16 @@ impl Block {
 }
 
 /// On Windows this moves the file's own offset, on which nothing relies.
+pub(super) fn read_at(file: &File, room: &mut [u8], offset: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, room, offset);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, room, offset);
+}
+
 pub(super) fn read_exact_at(file: &File, mut room: &mut [u8], mut offset: u64) -> io::Result<()> {
     while !room.is_empty() {
-        #[cfg(unix)]
-        let read = std::os::unix::fs::FileExt::read_at(file, room, offset);
-        #[cfg(windows)]
-        let read = std::os::windows::fs::FileExt::seek_read(file, room, offset);
-        match read {
+        match read_at(file, room, offset) {
             Ok(0) => return Err(io::Error::other("the file shrank while it was being read")),
             Ok(len) => (room, offset) = (&mut room[len..], offset + len as u64),
             Err(error) if error.kind() == ErrorKind::Interrupted => {}

@@ -1,25 +1,31 @@
 //! Where a job's bytes go, under the name by which messages know it.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use same_file::Handle;
-
 use super::archive::Compression;
+use super::compress::compressed;
 use super::escape::printable;
+use super::identity::Identity;
 use super::name::resolved;
 use super::replace::Staged;
 use super::sink::{Sink, Target};
 use super::source::Source;
-use crate::{Error, Result};
+use crate::{Engine, Error, Result};
 
 pub(crate) struct Destination<'a> {
     pub(crate) name: String,
     pub(crate) path: Option<PathBuf>,
     pub(crate) is_terminal: bool,
+    /// Whether it appears whole or not at all, unlike a stream.
+    pub(crate) is_file: bool,
     /// The regular file that it replaces or adds to.
-    earlier: Option<Handle>,
-    /// `None` once finished.
+    pub(crate) earlier: Option<Identity>,
+    compression: Option<Compression>,
+    /// A file whose compressor has yet to be [started](Self::start).
+    unstarted: Option<Target<File>>,
+    /// `None` until then, and once finished.
     sink: Option<Box<dyn Sink + 'a>>,
 }
 
@@ -27,27 +33,44 @@ impl<'a> Destination<'a> {
     pub(crate) fn writer(writer: impl Write + Send + 'a) -> Self {
         let sink: Box<dyn Sink> = Box::new(Target::Stream(writer));
         let name = "output".to_owned();
-        Self { name, path: None, is_terminal: false, earlier: None, sink: Some(sink) }
+        let (path, earlier, compression, unstarted) = (None, None, None, None);
+        let (is_terminal, is_file, sink) = (false, false, Some(sink));
+        Self { name, path, is_terminal, is_file, earlier, compression, unstarted, sink }
     }
 
     pub(crate) fn stdout() -> Self {
-        let is_file = |out: &Handle| out.as_file().metadata().is_ok_and(|about| about.is_file());
         Self {
             name: "standard output".to_owned(),
             is_terminal: io::stdout().is_terminal(),
-            earlier: Handle::stdout().ok().filter(is_file),
+            earlier: Identity::of_stdout(),
             ..Self::writer(io::stdout())
         }
     }
 
     pub(crate) fn file(path: &Path, compression: Option<Compression>) -> Result<Self> {
         let name = printable(path.as_os_str().as_encoded_bytes());
-        let opened = Target::open(path)
-            .and_then(|file| Ok((file.is_terminal(), file.compressed(compression)?)));
-        let (is_terminal, sink) =
-            opened.map_err(|cause| Error::Io { name: name.clone(), cause })?;
-        let earlier = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-        Ok(Self { name, path: Some(path.to_owned()), is_terminal, earlier, sink: Some(sink) })
+        let target = Target::open(path).map_err(|cause| Error::Io { name: name.clone(), cause })?;
+        Ok(Self {
+            name,
+            path: Some(path.to_owned()),
+            is_terminal: target.is_terminal(),
+            is_file: matches!(target, Target::File(_)),
+            earlier: Identity::of(path),
+            compression,
+            unstarted: Some(target),
+            sink: None,
+        })
+    }
+
+    /// Gives any compressor the threads of a job, or else a single one.
+    pub(crate) fn start(&mut self, engine: Option<&Engine>) -> Result<()> {
+        let Some(target) = self.unstarted.take() else { return Ok(()) };
+        let engine = engine.cloned().unwrap_or_else(|| Engine::cpu().on_this_thread());
+        self.sink = Some(match self.compression {
+            Some(kind) => compressed(target, kind, &engine).map_err(|cause| self.failure(cause))?,
+            None => Box::new(target),
+        });
+        Ok(())
     }
 
     /// Refuses to replace, or add to, one of the files that the results come from.
@@ -74,12 +97,19 @@ impl<'a> Destination<'a> {
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
+        self.start(None)?;
         let written = self.sink.as_mut().map_or(Ok(()), |sink| write(sink));
         written.map_err(|cause| self.failure(cause))
     }
 
+    /// Passes on what has been written, unless that would change the bytes of an archive.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        if self.compression.is_some() { Ok(()) } else { self.write_with(|out| out.flush()) }
+    }
+
     /// Ends the writing. A file has yet to be [published](Self::publish).
     pub(crate) fn stage(&mut self) -> Result<Option<Staged>> {
+        self.start(None)?;
         self.sink.take().map_or(Ok(None), Sink::finish).map_err(|cause| self.failure(cause))
     }
 

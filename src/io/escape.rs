@@ -42,11 +42,16 @@ fn escaped_string(text: &[u8], is_special: impl Fn(u8) -> bool) -> String {
 }
 
 /// Escapes the ASCII bytes that are special, and the bytes that are not valid UTF-8.
-#[inline]
+#[inline(always)]
 pub(crate) fn escape_where(out: &mut Vec<u8>, text: &[u8], is_special: impl Fn(u8) -> bool) {
     if !text.iter().fold(false, |any, &byte| any | !byte.is_ascii() | is_special(byte)) {
         return out.extend_from_slice(text);
     }
+    escape_each(out, text, is_special);
+}
+
+#[inline(never)]
+fn escape_each(out: &mut Vec<u8>, text: &[u8], is_special: impl Fn(u8) -> bool) {
     let hex = |out: &mut Vec<u8>, byte: u8| _ = write!(out, "\\x{byte:02x}");
     for stretch in text.utf8_chunks() {
         for byte in stretch.valid().bytes() {

@@ -1,15 +1,19 @@
 //! The members of a gzip file, of which any may be BGZF blocks.
 
+use std::fs::File;
 use std::io::{self, BufReader, Read};
+use std::ops::Range;
+use std::sync::Arc;
 
-use flate2::bufread::GzDecoder;
+use sirocco::Format;
+use sirocco::inflate::Reader as Inflater;
 
 use super::archive::{Archive, check_padding};
 use super::bgzf::{
-    Deflated, FIXED_HEADER_BYTES, LEAST_BLOCK_BYTES, MOST_INFLATED_BYTES, MissingEof,
-    TRAILER_BYTES, block_len, corrupt, extra_len,
+    Deflated, FIXED_HEADER_BYTES, HEADER_LOOK, LEAST_BLOCK_BYTES, MissingEof, TRAILER_BYTES,
+    block_len, corrupt, extra_len,
 };
-use super::block::Block;
+use super::block::{Block, read_exact_at};
 
 pub(super) struct Members<R> {
     /// `None` after the end or a failure.
@@ -21,16 +25,17 @@ pub(super) struct Members<R> {
 
 enum State<R> {
     Between(BufReader<R>),
-    Within(Box<Archive<GzDecoder<Member<R>>>>),
+    Within(Box<Archive<Inflater<Member<R>>>>),
 }
 
 /// The bytes that were read to tell a member's type, then the rest. No member is as short as those.
 type Member<R> = io::Chain<io::Cursor<Vec<u8>>, BufReader<R>>;
 
 impl<R: Read> Members<R> {
-    pub(super) fn new(reader: R, checks_eof: bool) -> Self {
+    /// `last_block` is the bytes of content in any BGZF block that `reader` follows.
+    pub(super) fn new(reader: R, checks_eof: bool, last_block: usize) -> Self {
         let input = BufReader::with_capacity(1 << 16, reader);
-        Self { state: Some(State::Between(input)), checks_eof, last_block: 0 }
+        Self { state: Some(State::Between(input)), checks_eof, last_block }
     }
 
     /// Gives `block` about `size` bytes of one plain member or of adjacent BGZF blocks. Says
@@ -58,7 +63,7 @@ impl<R: Read> Members<R> {
         size: usize,
         deflated: &mut Deflated,
     ) -> io::Result<Option<State<R>>> {
-        while deflated.inflated_bytes.max(deflated.bytes.len()) < size {
+        while deflated.has_room(size) {
             let mut header = Vec::with_capacity(LEAST_BLOCK_BYTES);
             input.by_ref().take(FIXED_HEADER_BYTES as u64).read_to_end(&mut header)?;
             input.by_ref().take(extra_len(&header).unwrap_or(0) as u64).read_to_end(&mut header)?;
@@ -72,28 +77,62 @@ impl<R: Read> Members<R> {
                 if !is_member {
                     return check_padding(rest, "gzip").map(|()| None);
                 }
-                return Ok(Some(State::Within(Box::new(Archive(GzDecoder::new(rest), "gzip")))));
+                return Ok(Some(State::Within(Box::new(Archive(
+                    Inflater::new(Format::Gzip, rest),
+                    "gzip",
+                )))));
             };
 
             if len < header.len() + TRAILER_BYTES {
                 return Err(corrupt());
             }
-            let start = deflated.bytes.len();
-            deflated.bytes.extend_from_slice(&header);
-            deflated.bytes.resize(start + len, 0);
-            input.read_exact(&mut deflated.bytes[start + header.len()..]).map_err(|error| {
+            let stored = deflated.place(deflated.stored_bytes..deflated.stored_bytes + len);
+            stored[..header.len()].copy_from_slice(&header);
+            input.read_exact(&mut stored[header.len()..]).map_err(|error| {
                 let is_cut = error.kind() == io::ErrorKind::UnexpectedEof;
                 if is_cut { io::Error::other("the BGZF data is truncated") } else { error }
             })?;
-            let inflated =
-                deflated.bytes.last_chunk().map_or(0, |size| u32::from_le_bytes(*size)) as usize;
-            if inflated > MOST_INFLATED_BYTES {
-                return Err(corrupt());
-            }
-            deflated.members.push((len, inflated));
-            deflated.inflated_bytes += inflated;
-            self.last_block = inflated;
+            let inflated = *stored.last_chunk().expect("a block has a trailer");
+            deflated.push(len, inflated)?;
+            self.last_block = u32::from_le_bytes(inflated) as usize;
         }
         Ok(Some(State::Between(input)))
+    }
+}
+
+/// The BGZF blocks with which a file starts. A claim reads no more of them than their sizes.
+pub(super) struct StoredBlocks {
+    pub(super) file: Arc<File>,
+    pub(super) rest: Range<u64>,
+    pub(super) checks_eof: bool,
+    /// The bytes of content in the last block.
+    pub(super) last_block: usize,
+}
+
+impl StoredBlocks {
+    /// Gives `block` about `size` bytes. Says whether what follows must be left to [`Members`]: the
+    /// end, another kind of member, or damage.
+    pub(super) fn claim(&mut self, size: usize, block: &mut Block) -> bool {
+        block.unread = Some((Arc::clone(&self.file), self.rest.start));
+        let mut next = self.seam_at(self.rest.start, 0).and_then(|(_, len)| len);
+        while block.deflated.has_room(size)
+            && let Some(len) = next.take().filter(|&len| len >= LEAST_BLOCK_BYTES)
+            && let Some((inflated, after)) = self.seam_at(self.rest.start + len as u64, 4)
+            && block.deflated.push(len, inflated).is_ok()
+        {
+            (self.last_block, next) = (u32::from_le_bytes(inflated) as usize, after);
+            self.rest.start += len as u64;
+        }
+        block.resize(block.deflated.inflated_bytes);
+        next.is_none()
+    }
+
+    /// So many of the four bytes before a place, and the size of any block that starts there.
+    fn seam_at(&self, place: u64, before: usize) -> Option<([u8; 4], Option<usize>)> {
+        let mut bytes = [0; 4 + HEADER_LOOK];
+        let end = 4 + self.rest.end.checked_sub(place)?.min(HEADER_LOOK as u64) as usize;
+        read_exact_at(&self.file, &mut bytes[4 - before..end], place - before as u64).ok()?;
+        let (last, next) = bytes[..end].split_first_chunk()?;
+        Some((*last, block_len(next)))
     }
 }

@@ -2,16 +2,23 @@
 //!
 //! Nothing here knows what the bytes mean.
 
+pub(crate) mod ahead;
 pub(crate) mod archive;
 pub(crate) mod bgzf;
 pub(crate) mod block;
+mod compress;
 pub(crate) mod destination;
 pub(crate) mod escape;
 mod gzip;
+pub(crate) mod identity;
+pub(crate) mod inflate;
 pub(crate) mod name;
+mod parallel;
+mod pipe;
 pub(crate) mod reader;
 pub(crate) mod replace;
 pub(crate) mod shard;
 mod sink;
 pub(crate) mod source;
 pub(crate) mod store;
+pub(crate) mod walk;

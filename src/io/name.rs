@@ -11,11 +11,13 @@ pub(crate) fn extensions(path: &Path) -> Vec<String> {
     all.map(str::to_owned).collect()
 }
 
-/// The compression that an output's name asks for, and the extension under that.
+/// The compression that an output's name asks for, and the extension under that. BAM is
+/// always in BGZF.
 pub(crate) fn promises(path: &Path) -> (Option<Compression>, String) {
     let mut extensions = extensions(path).into_iter().peekable();
     let compression = extensions.peek().and_then(|last| Compression::of_extension(last));
-    (compression, extensions.nth(compression.is_some().into()).unwrap_or_default())
+    let extension = extensions.nth(compression.is_some().into()).unwrap_or_default();
+    (compression.or((extension == "bam").then_some(Compression::Gzip)), extension)
 }
 
 /// The one name of a file that need not exist yet.

@@ -1,16 +1,31 @@
 //! A file that takes its name only once it is whole, with the permissions of the one it replaces.
 
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 
 use atomic_write_file::AtomicWriteFile;
 use tempfile::TempPath;
 
+const HIDDEN_PREFIX: &str = ".lanework-";
+/// A file must be on the disk before it takes its name. After so many bytes a thread starts on that, so
+/// that little is left for the end.
+const SYNC_BYTES: usize = 32 << 20;
+
+/// Whether it is the name of a file that is being written. The library puts one more dot before it.
+pub(super) fn is_draft(name: &[u8]) -> bool {
+    let prefix = HIDDEN_PREFIX.as_bytes();
+    name.starts_with(prefix) || name.strip_prefix(b".").is_some_and(|rest| rest.starts_with(prefix))
+}
+
 /// A file that is being written, and that has no name where the file system allows that.
 pub(super) struct Draft {
-    pub(super) file: AtomicWriteFile,
+    file: AtomicWriteFile,
     staged: Staged,
+    /// The last sync, and the bytes written since it began.
+    sync: Option<JoinHandle<io::Result<()>>>,
+    unsynced: usize,
 }
 
 /// A whole file under a hidden name. All that can fail for lack of room has been done, so several
@@ -37,17 +52,39 @@ impl Draft {
         // The hidden name is not made from the target's, which may be as long as a name can be.
         let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
         let mut names = tempfile::Builder::new();
-        let names = names.prefix(".lanework-").rand_bytes(12);
+        let names = names.prefix(HIDDEN_PREFIX).rand_bytes(12);
         let (file, hidden) =
             names.make_in(folder, |path| AtomicWriteFile::open(path))?.into_parts();
         if let Some(earlier) = earlier {
             copy_permissions(&target, &earlier, file.as_file());
         }
-        Ok(Self { file, staged: Staged { hidden, target } })
+        Ok(Self { file, staged: Staged { hidden, target }, sync: None, unsynced: 0 })
     }
 
-    pub(super) fn finish(self) -> io::Result<Staged> {
+    pub(super) fn finish(mut self) -> io::Result<Staged> {
+        self.end_sync()?;
         self.file.commit().map(|()| self.staged)
+    }
+
+    /// The system reports a failure of the disk only once, so no sync's may be lost.
+    fn end_sync(&mut self) -> io::Result<()> {
+        self.sync.take().map_or(Ok(()), |sync| sync.join().expect("a sync does not panic"))
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.unsynced >= SYNC_BYTES && self.sync.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.end_sync()?;
+            let file = self.file.as_file().try_clone()?;
+            self.sync = std::thread::Builder::new().spawn(move || file.sync_data()).ok();
+            self.unsynced = 0;
+        }
+        self.file.write(bytes).inspect(|written| self.unsynced += written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }
 

@@ -1,11 +1,9 @@
-//! Files that appear whole or not at all, streams, and compression over either.
+//! Files that appear whole or not at all, and streams.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use super::archive::Compression;
-use super::bgzf::BgzfEncoder;
 use super::replace::{Draft, Staged};
 
 /// As many as Linux follows.
@@ -48,21 +46,6 @@ impl Target<File> {
     pub(super) fn is_terminal(&self) -> bool {
         matches!(self, Self::Stream(file) if file.is_terminal())
     }
-
-    pub(super) fn compressed(self, compression: Option<Compression>) -> io::Result<Box<dyn Sink>> {
-        let Some(compression) = compression else { return Ok(Box::new(self)) };
-        Ok(match compression {
-            Compression::Gzip => Box::new(flate2::write::GzEncoder::new(self, Default::default())),
-            Compression::Bgzf => Box::new(BgzfEncoder::new(self)),
-            Compression::Zstd => {
-                let mut encoder = zstd::Encoder::new(self, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                encoder.include_checksum(true)?;
-                Box::new(encoder)
-            }
-            Compression::Xz => Box::new(liblzma::write::XzEncoder::new(self, 1)),
-            Compression::Bzip2 => Box::new(bzip2::write::BzEncoder::new(self, Default::default())),
-        })
-    }
 }
 
 /// A duplicate of the descriptor that a path such as `/dev/fd/1` names. Opening it again would give
@@ -80,14 +63,14 @@ fn own_descriptor(path: &Path) -> Option<io::Result<File>> {
 impl<W: Write> Write for Target<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::File(draft) => draft.file.write(bytes),
+            Self::File(draft) => draft.write(bytes),
             Self::Stream(stream) => stream.write(bytes),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match self {
-            Self::File(draft) => draft.file.flush(),
+            Self::File(draft) => draft.flush(),
             Self::Stream(stream) => stream.flush(),
         }
     }
@@ -101,21 +84,3 @@ impl<W: Write + Send> Sink for Target<W> {
         }
     }
 }
-
-macro_rules! compressors {
-    ($($encoder:ty),*) => {$(
-        impl Sink for $encoder {
-            fn finish(self: Box<Self>) -> io::Result<Option<Staged>> {
-                Box::new((*self).finish()?).finish()
-            }
-        }
-    )*};
-}
-
-compressors!(
-    BgzfEncoder<Target<File>>,
-    flate2::write::GzEncoder<Target<File>>,
-    zstd::Encoder<'static, Target<File>>,
-    liblzma::write::XzEncoder<Target<File>>,
-    bzip2::write::BzEncoder<Target<File>>
-);

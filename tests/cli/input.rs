@@ -75,10 +75,12 @@ fn damage_is_named_with_its_place() {
 #[test]
 fn what_cannot_be_read_is_an_error_before_any_output() {
     let sandbox = Sandbox::new().with("a.txt", "a");
-    let cases =
-        [("missing", "missing: No such file"), (".", ".: is a directory"), ("- -", "only once")];
-    for (files, message) in cases {
-        let ran = sandbox.run(&format!("lanework find a a.txt {files}"));
+    for (command, message) in [
+        ("find a missing", "missing: No such file"),
+        ("sudoku a.txt missing", "missing: No such file"),
+        ("find a a.txt - -", "only once"),
+    ] {
+        let ran = sandbox.run(&format!("lanework {command}"));
         assert!(ran.code == Some(2) && ran.out.is_empty() && ran.err.contains(message), "{ran:?}");
     }
 }

@@ -23,7 +23,7 @@ fn the_kind_goes_by_content_then_by_extension() {
     sandbox.fails("lanework find a a.zip", "a.zip is a zip archive");
     sandbox.fails("tar -czf a.tgz chat.txt; lanework find a a.tgz", "a.tgz is a tar archive");
     sandbox.prints("lanework find -c agreed a.tgz --as text --no-header", "agreed→1\n");
-    sandbox.fails("printf 'BAM\\1' | gzip | lanework find a", "is BAM or CRAM");
+    sandbox.fails("printf 'CRAM\\3' | lanework find a", "is CRAM");
     assert_eq!(name("ACG --strand + numbered.txt"), "a\n");
     assert_eq!(name("ACG --strand + numbered.FA empty.fq"), "a\n");
     assert_eq!(name("ACG --strand + titled.fa --as fasta"), "a\n");

@@ -4,14 +4,19 @@ mod align;
 mod archives;
 mod count;
 mod find;
+mod folders;
+mod formats;
 mod input;
 mod kinds;
 mod limits;
+mod live;
 mod manual;
 mod output;
 mod paint;
+mod pairs;
 mod program;
 mod runs;
+mod scored;
 mod shards;
 mod sudoku;
 
@@ -20,7 +25,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 /// One job of each kind, with some kilobytes of output or more.
-const JOBS: [&str; 9] = [
+const JOBS: [&str; 10] = [
     "count reads.fa --per-record",
     "count reads.fa --kmers 21",
     "find GATTA reads.fa",
@@ -28,6 +33,7 @@ const JOBS: [&str; 9] = [
     "runs reads.fa --min-length 4",
     "distance reads.fa --all-pairs --top 1",
     "align reads.fa --interleaved",
+    "align reads.fa --interleaved --mode local",
     "paint photo.jpg --format png",
     "sudoku puzzles.txt",
 ];
@@ -71,6 +77,7 @@ impl Sandbox {
     }
 
     fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), contents).unwrap();
         self
     }

@@ -204,7 +204,10 @@ fn a_name_gets_the_format_that_it_promises_or_a_refusal() {
     let sandbox =
         Sandbox::new().with("r.fq", "@r 1\r\nAC\r\nGG\r\n+\r\n+III\r\n").with("r.fa", ">r\nAC\n");
     for (line, message) in [
-        ("align r.fa r.fq -o x.bam", "x.bam: the name promises bam, but the output would be paf"),
+        (
+            "align r.fa r.fq -o x.cram",
+            "x.cram: the name promises cram, but the output would be paf",
+        ),
         ("count r.fa -o x.csv --format tsv", "promises csv, but the output would be tsv"),
         ("count r.fa -o x.json", "JSON lines go into .jsonl"),
         ("count r.fa -o x.parquet.gz", "promises parquet"),
@@ -239,4 +242,10 @@ fn csv_is_quoted_and_never_a_formula() {
         let tsv = sandbox.run(&format!("lanework {job} --format tsv")).out;
         sandbox.prints(&format!("lanework {job} --format csv"), &tsv.replace('→', ","));
     }
+}
+
+#[test]
+fn a_file_that_is_synced_as_it_grows_is_whole() {
+    let copy = "lanework find x -v --lines lines -o copy && cut -d : -f 2 copy | cmp - lines";
+    Sandbox::new().with("lines", format!("{}\n", "a".repeat(999)).repeat(80_000)).prints(copy, "");
 }

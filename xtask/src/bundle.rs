@@ -14,6 +14,7 @@ pub const BENCH: &str = "benchmarks/target/release/bench";
 const WFA2: &str = "benchmarks/target/release/wfa2";
 const SASSY: &str = "benchmarks/peers/sassy";
 const SUDOKU: &str = "benchmarks/peers/sudoku";
+const PROTEINS: &str = "/usr/share/doc/mmseqs2/example-data";
 const BUNDLE: &str = "gpu-bundle";
 
 pub fn build_benchmarks() -> Result<()> {
@@ -31,6 +32,10 @@ pub fn build_native_peers() -> Result<()> {
     let mut cc = Command::new("cc");
     cc.args(["-O2", "benchmarks/peers/hyperscan.c", "-lhs", "-o"]).arg(beside_bench("hyperscan"));
     output(&mut cc).context("Hyperscan needs libhyperscan-dev")?;
+    let mut cc = Command::new("cc");
+    cc.args(["-O2", "benchmarks/peers/local.c", "-lparasail", "-lssw", "-o"])
+        .arg(beside_bench("local"));
+    output(&mut cc).context("parasail and SSW need libparasail-dev and libssw-dev")?;
 
     for (name, folder, program, cpu) in [
         ("sassy", SASSY, "sassy-peer", "native"),
@@ -84,6 +89,10 @@ pub fn pack() -> Result<()> {
     tar.arg("-cJf").arg(bundle.join("programs.tar.xz")).arg("-C").arg(staged).arg(".");
     output(&mut tar)?;
     output(Command::new(BENCH).arg("--export").arg(bundle.join("corpora")))?;
+    for name in ["DB.fasta.gz", "QUERY.fasta.gz"] {
+        fs::copy(Path::new(PROTEINS).join(name), bundle.join("corpora").join(name))
+            .context("the proteins are in mmseqs2-examples")?;
+    }
     fs::copy("xtask/limited-driver.c", bundle.join("limited-driver.c"))?;
     fs::copy("xtask/run-bundle", bundle.join("run"))?;
     println!(

@@ -42,7 +42,8 @@ impl Twins {
         for folder in operations.iter().chain([&PathBuf::from("src/engine/cuda")]) {
             let mut paths = vec![folder.clone()];
             while let Some(path) = paths.pop() {
-                if path.is_dir() {
+                // Vector code may fix a layout for its own sake.
+                if path.is_dir() && !path.ends_with("cpu") {
                     for entry in fs::read_dir(path)? {
                         paths.push(entry?.path());
                     }

@@ -50,7 +50,10 @@ impl Block for EditBlock<'_> {
         let path = |(pair, answer): (Candidate, Option<Answer>)| {
             let Answer { distance, start, end, edits: own } = answer?;
             let query = 0..self.queries[usize::from(pair.strand)][pair.query].len;
-            Some((distance, Path { target: start..end, query, edits: Arc::clone(&edits), own }))
+            Some((
+                distance,
+                Path { target: start..end, query, query_tail: 0, edits: Arc::clone(&edits), own },
+            ))
         };
         Ok(candidates.zip(list).map(path).collect())
     }

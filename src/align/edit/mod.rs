@@ -16,13 +16,13 @@ mod task;
 mod trace;
 
 pub use algorithm::Algorithm;
-pub(super) use planes::Coding;
 #[cfg(test)]
 pub(super) use task::LONGEST_DENSE_QUERY;
 
 use std::borrow::Cow;
 
 use super::Mode;
+use super::coding::Coding;
 use super::pairs::{Cost, FAR, Pairs, Sides, Workers};
 use super::sequences::Packed;
 use crate::alphabet::reverse_complement;

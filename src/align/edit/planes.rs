@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64};
 
 use crate::Alphabet;
+use crate::align::coding::{Coding, decode};
 use crate::align::sequences::Packed;
 use crate::engine::simd::{LANES, equal, load, low_bits, prefetch, set_bits};
 
@@ -22,9 +23,6 @@ pub(super) const LOAD_LETTERS: usize = 56;
 /// The bits that tell A, C, G and T apart in ASCII, and those that tell N from them too.
 const BASE_BITS: u32 = 0b0110;
 const BASE_OR_N_BITS: u32 = 0b1110;
-
-/// Bytes that are not UTF-8 get the symbols from here on, past every scalar value.
-const FIRST_INVALID: u32 = 0x11_0000;
 
 /// A sequence, by the place of its letters in the planes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -55,37 +53,6 @@ pub(super) fn mirror(sequences: &mut [Stretch]) {
     let (Some(first), Some(last)) = (sequences.first(), sequences.last()) else { return };
     let ends = first.start + last.start + last.len;
     sequences.iter_mut().for_each(|sequence| sequence.start = ends - sequence.start - sequence.len);
-}
-
-/// Which bytes are the same letter.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::align) struct Coding {
-    pub(in crate::align) alphabet: Alphabet,
-    pub(in crate::align) ignore_case: bool,
-}
-
-impl Coding {
-    const PLAIN: Self = Self { alphabet: Alphabet::Text, ignore_case: false };
-
-    /// The one byte that stands for all those equal to `byte`.
-    pub(super) fn symbol(self, byte: u8) -> u8 {
-        match if self.ignore_case { byte.to_ascii_uppercase() } else { byte } {
-            byte @ (b'U' | b'u') if self.alphabet == Alphabet::Dna => byte - 1,
-            byte => byte,
-        }
-    }
-
-    /// [`Self::symbol`] of each byte.
-    #[inline(always)]
-    fn symbols<S: Simd>(self, mut bytes: u8x64<S>) -> u8x64<S> {
-        if self.ignore_case {
-            bytes = (bytes - b'a').simd_lt(26).select(bytes - 0x20, bytes);
-        }
-        if self.alphabet == Alphabet::Dna {
-            bytes = (bytes & !0x20).simd_eq(b'U').select(bytes - 1, bytes);
-        }
-        bytes
-    }
 }
 
 /// What a set of symbols holds, as far as it decides their planes.
@@ -282,13 +249,6 @@ impl PlaneBytes<'_> {
         let differences = |plane| self.bits(plane, a) ^ self.bits(plane, b);
         (2..planes).fold(differences(0) | differences(1), |all, plane| all | differences(plane))
     }
-}
-
-fn decode(text: &[u8]) -> impl Iterator<Item = u32> {
-    text.utf8_chunks().flat_map(|piece| {
-        let invalid = piece.invalid().iter().map(|&byte| FIRST_INVALID + u32::from(byte));
-        piece.valid().chars().map(u32::from).chain(invalid)
-    })
 }
 
 /// Writes these bits of the letters' symbols into planes that lie `stride` apart in `words`.

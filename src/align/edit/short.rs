@@ -3,7 +3,7 @@
 //! The shorter sequence lies in one machine word, and takes a step of Myers' algorithm for each
 //! letter of the other. The steps are those of `cpu/myers.rs`.
 
-use super::planes::Coding;
+use crate::align::coding::Coding;
 use crate::engine::Place;
 use crate::{Alphabet, Device, Engine, Input};
 

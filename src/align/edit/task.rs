@@ -61,7 +61,7 @@ impl Mode {
     pub(super) fn cost_range(self, target: usize, query: usize) -> (usize, usize) {
         match self {
             Self::Global => (target.abs_diff(query), target.max(query)),
-            Self::Prefix | Self::Infix => (query.saturating_sub(target), query),
+            _ => (query.saturating_sub(target), query),
         }
     }
 }
@@ -82,7 +82,7 @@ impl Task {
         let excess = self.excess().unsigned_abs();
         match mode {
             Mode::Global => excess + (cost - excess) / 2 * 2 + 1,
-            Mode::Prefix | Mode::Infix => (2 * cost + 1).wrapping_add_signed(self.spread(mode)),
+            _ => (2 * cost + 1).wrapping_add_signed(self.spread(mode)),
         }
     }
 

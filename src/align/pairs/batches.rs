@@ -27,7 +27,7 @@ const MOST_ROWS: usize = 4 << 20;
 
 /// How far a set of pairs has come.
 pub(crate) struct Batches<'a, C> {
-    cost: &'a C,
+    cost: C,
     criteria: Criteria,
     pairs: Pairs<'a>,
     /// The queries that are left.
@@ -43,7 +43,7 @@ pub(crate) struct Batches<'a, C> {
 
 impl<'a, C: Cost> Batches<'a, C> {
     pub(in crate::align) fn with_cost(
-        cost: &'a C,
+        cost: C,
         criteria: Criteria,
         pairs: Pairs<'a>,
     ) -> Result<Self> {
@@ -70,17 +70,13 @@ impl<'a, C: Cost> Batches<'a, C> {
         })
     }
 
-    /// Leaves the other queries to other shards.
+    /// Leaves the other queries to other shards. If it `keeps_to_thread`, it leaves the other threads,
+    /// and their shares of the memory, to other sets of pairs.
     #[cfg(feature = "files")]
-    pub(crate) fn only(self, queries: Range<usize>) -> Self {
+    pub(crate) fn only(self, queries: Range<usize>, keeps_to_thread: bool) -> Self {
         let end = queries.end.min(self.end);
-        Self { next_query: queries.start.max(self.next_query).min(end), end, ..self }
-    }
-
-    /// Leaves the other threads, and their shares of the memory, to other sets of pairs.
-    #[cfg(feature = "files")]
-    pub(crate) fn on_this_thread(self) -> Self {
-        Self { keeps_to_thread: true, ..self }
+        let next_query = queries.start.max(self.next_query).min(end);
+        Self { next_query, end, keeps_to_thread, ..self }
     }
 
     fn workers<'b>(&self, schedule: &'b Schedule<'b>, traces: bool) -> Workers<'b> {
@@ -90,7 +86,7 @@ impl<'a, C: Cost> Batches<'a, C> {
     }
 
     /// The next results, in parts that follow one another, or `None` after the last.
-    pub(crate) fn distances(
+    pub(crate) fn costs(
         &mut self,
         schedule: &Schedule<'_>,
         report: Report<'_>,
@@ -99,7 +95,7 @@ impl<'a, C: Cost> Batches<'a, C> {
         match self.pairs.shape {
             _ if self.next_query == self.end => Ok(None),
             Shape::Zip => {
-                let result = |pair, distance| Found { distance, ..pair };
+                let result = |pair, cost| Found { cost, ..pair };
                 self.zipped(
                     &workers,
                     report,
@@ -112,7 +108,7 @@ impl<'a, C: Cost> Batches<'a, C> {
         }
     }
 
-    /// Like [`Self::distances`].
+    /// Like [`Self::costs`].
     pub(crate) fn alignments(
         &mut self,
         schedule: &Schedule<'_>,
@@ -124,8 +120,7 @@ impl<'a, C: Cost> Batches<'a, C> {
                 return Ok(None);
             }
             if self.pairs.shape == Shape::Zip {
-                let result =
-                    |pair, (distance, path)| Alignment { found: Found { distance, ..pair }, path };
+                let result = |pair, (cost, path)| Alignment { found: Found { cost, ..pair }, path };
                 return self
                     .zipped(
                         &workers,
@@ -197,7 +192,7 @@ impl<'a, C: Cost> Batches<'a, C> {
                 let Some(outcome) = outcome else { continue };
                 let (target, strand) =
                     (target_of(query), self.criteria.strands[usize::from(strand)]);
-                let pair = Found { target, query, distance: 0, strand, is_primary: true };
+                let pair = Found { target, query, cost: 0, strand, is_primary: true };
                 results.push(result(pair, outcome));
             }
             Ok(results)
@@ -211,7 +206,7 @@ impl<'a, C: Cost> Batches<'a, C> {
         let criteria = self.criteria;
         if let Some(top) = self.pairs.top {
             let trials = self.cost.trial_bounds(self.pairs.queries.longest());
-            for bound in trials.take_while(|&bound| bound < criteria.bound) {
+            for bound in Vec::from_iter(trials.take_while(|&bound| bound < criteria.bound)) {
                 let found = self.cross(workers, Criteria { bound, ..criteria }, &|_| {})?;
                 if top.saturating_mul(self.next_query - first)
                     == found.iter().map(Vec::len).sum::<usize>()
@@ -241,7 +236,7 @@ impl<'a, C: Cost> Batches<'a, C> {
             let end = self.end.min(self.next_query.saturating_add(self.height.max(1)));
             let divisor = if workers.schedule.is_deciding() { TRIAL_DIVISOR } else { 1 };
             let (target_groups, query_groups) =
-                grid(workers, &self.pairs, self.next_query..end, divisor);
+                grid::<C>(workers, &self.pairs, self.next_query..end, divisor);
             let count = (workers.count * BLOCKS_A_WORKER).div_ceil(target_groups.len().max(1));
             let query_groups: Vec<_> = query_groups.take(count).collect();
             let height = query_groups.iter().map(Range::len).sum::<usize>();
@@ -306,7 +301,7 @@ impl<'a, C: Cost> Batches<'a, C> {
             target: index,
             query: index,
             strand: 0,
-            bound: Some(pair.distance),
+            bound: Some(pair.cost),
         });
         let paths =
             self.cost.with_block(workers, sides, 0, |block| block.paths(candidates.clone()))?;

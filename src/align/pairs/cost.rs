@@ -17,6 +17,8 @@ pub(crate) trait Cost: Sync {
     /// What a matrix of all pairs holds for each.
     type Cell: Element;
     type Block<'a>: Block<Cell = Self::Cell>;
+    /// The letters of queries that a GPU's block of all pairs should have, even if it then has fewer targets.
+    const GPU_QUERY_BYTES: usize = 1;
 
     /// Refuses sequences that are too long to be compared each with each.
     fn check_crossed(&self, pairs: &Pairs<'_>) -> Result<()>;

@@ -33,13 +33,13 @@ pub(in crate::align) fn matrix<C: Cost>(
     let mut matrix =
         bytemuck::try_zeroed_vec::<C::Cell>(cells).map(in_huge_pages).map_err(|()| {
             let reason = format!(
-                "a matrix of {} by {} distances does not fit in memory",
+                "a matrix of {} by {} pairs does not fit in memory",
                 queries.len(),
                 targets.len()
             );
             Error::Memory { reason }
         })?;
-    let (target_groups, query_groups) = grid(&workers, pairs, 0..queries.len(), 1);
+    let (target_groups, query_groups) = grid::<C>(&workers, pairs, 0..queries.len(), 1);
     let (mut blocks, mut rest) = (Vec::new(), &mut matrix[..]);
     for queries in query_groups {
         let first = blocks.len();

@@ -10,6 +10,7 @@ mod matrix;
 mod pairing;
 mod select;
 mod strands;
+mod stream;
 mod tiling;
 mod workers;
 
@@ -20,4 +21,5 @@ pub use pairing::Pairs;
 pub(super) use pairing::Sides;
 pub(super) use select::{Criteria, FAR, Row, Selection};
 pub(super) use strands::best_costs;
+pub(super) use stream::{gathered, joined, stream};
 pub(super) use workers::Workers;

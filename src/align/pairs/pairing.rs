@@ -25,7 +25,7 @@ use crate::engine::cuda::Resident;
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Pairs<'a> {
-    pub(super) targets: &'a Sequences<'a>,
+    pub(in crate::align) targets: &'a Sequences<'a>,
     pub(super) queries: &'a Sequences<'a>,
     pub(super) shape: Shape,
     pub(super) top: Option<usize>,
@@ -58,7 +58,7 @@ impl<'a> Pairs<'a> {
         Self { targets: sequences, queries: sequences, shape: Shape::Among, top: None }
     }
 
-    /// Keeps only each query's `count` nearest targets, the nearest first and ties by target.
+    /// Keeps only each query's `count` nearest or highest-scoring targets, the best first and ties by target.
     pub fn top(self, count: usize) -> Self {
         Self { top: Some(count), ..self }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::pairing::Pairs;
 use crate::align::Found;
-use crate::{Alphabet, Strands};
+use crate::{Alphabet, Element, Strands};
 
 /// In a [`Row`], a pair that is above the bound or was not asked for.
 pub(in crate::align) const FAR: u32 = u32::MAX;
@@ -32,9 +32,10 @@ impl Criteria {
 }
 
 /// One query's cost with each target of a block, and the place of each pair's better strand.
-pub(in crate::align) struct Row<'a> {
+pub(in crate::align) struct Row<'a, T = u32> {
     pub(in crate::align) query: usize,
-    pub(in crate::align) costs: &'a [u32],
+    /// The highest value of their type stands for a pair that is left out.
+    pub(in crate::align) costs: &'a [T],
     pub(in crate::align) strands: &'a [u8],
 }
 
@@ -58,13 +59,18 @@ impl Selection<'_> {
 
     /// Appends the survivors of a row, for a method that does not select in its kernel. Once this
     /// returns `false` the batch has overflowed and will be redone, so further rows are of no use.
-    pub(in crate::align) fn scan(&self, row: Row<'_>, survivors: &mut Vec<Found>) -> bool {
-        let (before, bound) = (survivors.len(), self.criteria.bound.min(FAR as usize - 1));
-        select(row.costs, self.partners(row.query), bound as u32, self.pairs.top, |target| {
+    pub(in crate::align) fn scan<T: Element>(
+        &self,
+        row: Row<'_, T>,
+        survivors: &mut Vec<Found>,
+    ) -> bool {
+        let (before, far) = (survivors.len(), T::from_rank(u64::MAX).rank());
+        let cutoff = T::from_rank((self.criteria.bound as u64).saturating_add(1).min(far));
+        select(row.costs, self.partners(row.query), cutoff, self.pairs.top, |target| {
             survivors.push(Found {
                 target: self.targets.start + target,
                 query: self.queries.start + row.query,
-                distance: row.costs[target] as usize,
+                cost: row.costs[target].rank() as usize,
                 strand: self.criteria.strands[usize::from(row.strands[target])],
                 is_primary: false,
             });
@@ -73,18 +79,18 @@ impl Selection<'_> {
     }
 }
 
-/// Gives `keep` the places among `partners` whose cost is within `bound` and among the `top`.
-fn select(
-    costs: &[u32],
+/// Gives `keep` the places among `partners` whose cost is below `cutoff` and among the `top`.
+fn select<T: Element>(
+    costs: &[T],
     partners: [Range<usize>; 2],
-    bound: u32,
+    mut cutoff: T,
     top: Option<usize>,
     mut keep: impl FnMut(usize),
 ) {
     // Few costs pass, so most stretches of this length are dismissed by a vector comparison.
     const STRETCH: usize = 32;
 
-    let (mut nearest, mut cutoff) = (BinaryHeap::new(), bound + 1);
+    let mut nearest = BinaryHeap::new();
     for some in partners {
         for (start, stretch) in some.clone().step_by(STRETCH).zip(costs[some].chunks(STRETCH)) {
             if !stretch.iter().fold(false, |passes, &cost| passes | (cost < cutoff)) {
@@ -115,15 +121,14 @@ fn select(
 pub(super) fn merge(blocks: &[Vec<Found>], top: Option<usize>) -> Vec<Found> {
     let mut found = blocks.concat();
     if let Some(top) = top {
-        found.sort_unstable_by_key(|pair| (pair.query, pair.distance, pair.target));
+        found.sort_unstable_by_key(|pair| (pair.query, pair.cost, pair.target));
         let of_each_query = found.chunk_by(|a, b| a.query == b.query);
         found = of_each_query.flat_map(|pairs| pairs.iter().take(top)).copied().collect();
     } else {
         found.sort_by_key(|pair| pair.query);
     }
     for pairs in found.chunk_by_mut(|a, b| a.query == b.query) {
-        pairs.iter_mut().min_by_key(|pair| pair.distance).expect("no chunk is empty").is_primary =
-            true;
+        pairs.iter_mut().min_by_key(|pair| pair.cost).expect("no chunk is empty").is_primary = true;
     }
     found
 }

@@ -11,6 +11,7 @@
 
 use std::ops::Range;
 
+use super::cost::Cost;
 use super::pairing::Pairs;
 use super::workers::Workers;
 
@@ -54,7 +55,7 @@ fn cut(range: Range<usize>, take: impl Fn(usize) -> usize) -> impl Iterator<Item
 
 /// The groups of all the targets, and the groups of these queries. The blocks' quota is divided by
 /// `divisor`.
-pub(super) fn grid(
+pub(super) fn grid<C: Cost>(
     workers: &Workers<'_>,
     pairs: &Pairs<'_>,
     queries: Range<usize>,
@@ -68,8 +69,11 @@ pub(super) fn grid(
     } else {
         usize::MAX
     });
+    let query_bytes = if workers.is_on_gpu(pairs) { C::GPU_QUERY_BYTES } else { 1 };
+    let bytes =
+        quota.bytes.min(quota.cells / pairs.queries.bytes(queries.clone()).clamp(1, query_bytes));
     let groups: Vec<_> =
-        cut(0..targets.len(), |start| targets.take(start, width, quota.bytes).end).collect();
+        cut(0..targets.len(), |start| targets.take(start, width, bytes).end).collect();
 
     let width = groups.iter().map(Range::len).fold(1, usize::max);
     let group_bytes = groups.iter().map(|group| targets.bytes(group.clone())).fold(1, usize::max);

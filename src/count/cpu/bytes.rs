@@ -60,6 +60,11 @@ impl ByteCounter {
         self.add_halves::<2>(level, input);
     }
 
+    #[cfg(feature = "files")]
+    pub(crate) fn absorb(&mut self, mut other: Self) {
+        add(&mut self.tally.0, other.flush());
+    }
+
     /// Adds the ASCII bytes alone. Only where vectors compress is that faster than adding all.
     pub(super) fn add_ascii(&mut self, level: Level, input: &[u8]) {
         self.add_halves::<1>(level, input);

@@ -74,12 +74,14 @@ pub(super) enum Attribute {
     KernelTimeout = 17,
     CapabilityMajor = 75,
     CapabilityMinor = 76,
+    MostSharedBytes = 97,
     MemoryPools = 115,
 }
 
 pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
 pub(super) const EVENT_DISABLE_TIMING: c_uint = 2;
 pub(super) const POOL_RELEASE_THRESHOLD: c_uint = 4;
+pub(super) const FUNCTION_SHARED_BYTES: c_uint = 8;
 pub(super) const POINTER_DEVICE_ORDINAL: c_uint = 9;
 
 /// `CUmemPoolProps`.
@@ -147,6 +149,7 @@ functions! {
 
     fn cuModuleLoadData(module: &mut Module, image: *const c_void);
     fn cuModuleGetFunction(function: &mut Function, module: Module, name: *const c_char);
+    fn cuFuncSetAttribute(function: Function, attribute: c_uint, value: c_int);
     fn cuLaunchKernel(
         function: Function,
         blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint,

@@ -26,7 +26,9 @@ pub(crate) struct Module {
 pub(crate) struct Gpu {
     pub(super) number: usize,
     multiprocessors: usize,
+    capability: (u32, u32),
     memory: usize,
+    most_shared_bytes: usize,
     has_watchdog: bool,
     context: driver::Context,
     /// `None` where the driver offers no pools, as on some virtual GPUs.
@@ -60,7 +62,7 @@ impl Gpu {
         if let Some(reason) = about.obstacle {
             return Err(Error::Gpu { device: number, reason });
         }
-        let gpu = Self::open(number, about.memory as usize).doing(number, "starting up")?;
+        let gpu = Self::open(&about).doing(number, "starting up")?;
         let gpu = Box::leak(Box::new(gpu));
         started.push(gpu);
         Ok(gpu)
@@ -71,7 +73,7 @@ impl Gpu {
         STARTED.try_lock().is_ok_and(|started| started.iter().any(|gpu| gpu.number == number))
     }
 
-    fn open(number: usize, memory: usize) -> Result<Self, DriverError> {
+    fn open(&GpuInfo { number, memory, capability, .. }: &GpuInfo) -> Result<Self, DriverError> {
         let device = device(number)?;
         let has_pools = attribute(device, Attribute::MemoryPools)? != 0;
         let properties = driver::PoolProperties::on(device);
@@ -85,7 +87,9 @@ impl Gpu {
         let gpu = Self {
             number,
             multiprocessors: attribute(device, Attribute::Multiprocessors)? as usize,
-            memory,
+            capability,
+            memory: memory as usize,
+            most_shared_bytes: attribute(device, Attribute::MostSharedBytes)? as usize,
             has_watchdog: attribute(device, Attribute::KernelTimeout)? != 0,
             context,
             pool,
@@ -118,6 +122,15 @@ impl Gpu {
 
     pub(crate) fn multiprocessors(&self) -> usize {
         self.multiprocessors
+    }
+
+    pub(crate) fn capability(&self) -> (u32, u32) {
+        self.capability
+    }
+
+    /// The shared memory that a block can have, if its kernel declares none of a fixed size.
+    pub(crate) fn most_shared_bytes(&self) -> usize {
+        self.most_shared_bytes
     }
 
     /// Whether it ends a kernel that runs for more than some seconds, as one that drives a display

@@ -12,6 +12,9 @@ use super::stream::{SLOT_BYTES, Stream};
 use crate::Result;
 use crate::engine::lock::lock;
 
+/// The shared memory that a kernel gets without asking for more.
+const USUAL_SHARED_BYTES: usize = 48 << 10;
+
 /// The grid of a launch.
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
@@ -93,22 +96,37 @@ impl Queue {
     /// Queues a copy of `values` into `target`, and is done with `values` when it returns.
     pub(crate) fn write<T: Pod>(&mut self, target: Span<'_, T>, values: &[T]) -> Result<()> {
         assert_eq!(target.len(), values.len());
+        let bytes = bytemuck::cast_slice::<T, u8>(values);
+        self.write_with(target, |start, room| room.copy_from_slice(&bytes[start..][..room.len()]))
+    }
+
+    /// Likewise for bytes that `fill` puts straight into pinned memory, a piece at a time. It is
+    /// told where each starts.
+    pub(crate) fn write_with<T>(
+        &mut self,
+        target: Span<'_, T>,
+        mut fill: impl FnMut(usize, &mut [u8]),
+    ) -> Result<()> {
         self.pending = true;
-        let Stream { handle, slots, .. } = self.stream;
-        let mut pieces = bytemuck::cast_slice::<T, u8>(values).chunks(SLOT_BYTES).enumerate();
-        let copy = |(index, piece): (usize, &[u8])| {
-            let slot = slots[index % slots.len()];
-            let address = target.address() + (index * SLOT_BYTES) as u64;
+        let (Stream { handle, slots, .. }, bytes) = (self.stream, target.len() * size_of::<T>());
+        let copy = |start: usize| {
+            let (slot, len) =
+                (slots[start / SLOT_BYTES % slots.len()], SLOT_BYTES.min(bytes - start));
             // SAFETY: the slot is this queue's, holds the piece, and is idle once its event has
-            // passed. The piece ends inside `target`, as the lengths are equal.
+            // passed. The piece ends inside `target`.
             unsafe {
                 driver::cuEventSynchronize(slot.copied)?;
-                slot.memory.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
-                driver::cuMemcpyHtoDAsync_v2(address, slot.memory, piece.len(), handle)?;
+                fill(start, std::slice::from_raw_parts_mut(slot.memory, len));
+                driver::cuMemcpyHtoDAsync_v2(
+                    target.address() + start as u64,
+                    slot.memory,
+                    len,
+                    handle,
+                )?;
                 driver::cuEventRecord(slot.copied, handle)
             }
         };
-        pieces.try_for_each(copy).doing(self.gpu.number, "copying to it")
+        (0..bytes).step_by(SLOT_BYTES).try_for_each(copy).doing(self.gpu.number, "copying to it")
     }
 
     /// Waits for the queue's work, and returns a copy of `source`.
@@ -180,6 +198,11 @@ impl Queue {
         let mut parameters = [std::ptr::from_ref(arguments).cast_mut().cast()];
         // SAFETY: by the caller's promise. The driver only reads the parameter, before returning.
         let launch = |function| unsafe {
+            if grid.shared_bytes > USUAL_SHARED_BYTES {
+                // Always the most, since other threads may be launching the same kernel with more.
+                let most = self.gpu.most_shared_bytes() as i32;
+                driver::cuFuncSetAttribute(function, driver::FUNCTION_SHARED_BYTES, most)?;
+            }
             driver::cuLaunchKernel(
                 function,
                 blocks,

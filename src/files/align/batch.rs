@@ -48,6 +48,12 @@ pub(super) struct Batch {
 }
 
 impl Batch {
+    /// Copies the sequences that are still in the blocks of their inputs.
+    pub(super) fn copy_borrowed(&mut self) {
+        let sides = [&mut self.targets, &mut self.queries];
+        sides.into_iter().filter_map(Arc::get_mut).for_each(Records::copy_borrowed);
+    }
+
     pub(super) fn pairs<'a>(&self, [targets, queries]: &'a [Sequences<'a>; 2]) -> Pairs<'a> {
         match self.pairing {
             Pairing::All if Arc::ptr_eq(&self.targets, &self.queries) => Pairs::among(queries),

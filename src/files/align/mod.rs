@@ -1,33 +1,42 @@
-//! Edit distances and alignments of the sequences in files.
+//! Edit distances, scores and alignments of the sequences in files.
 //!
-//! One thread gathers `records` into batches, as their `pairing` asks. Meanwhile the engine's
+//! One thread gathers records into batches, as their `pairing` asks. Meanwhile the engine's
 //! threads compare the earlier ones and encode their results, which `run` writes in order.
 
 mod batch;
+mod method;
 mod options;
 mod pairing;
+mod rows;
 mod run;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 
-use std::sync::mpsc;
-
 pub use options::{Compare, Pairing};
+
+use std::sync::{Arc, OnceLock};
 
 use super::inputs::Inputs;
 use super::output::Output;
-use super::survey::Reading;
-use crate::align::{Aligner, Alignment, Found, Meter};
-use crate::formats::alignments::{Aligned, MAF_HEADER, sam, view};
+use super::survey::{Reading, Survey};
+use crate::align::{Alignment, Comparer, Meter, Scorer, SearchSpace};
+use crate::engine::Schedule;
+use crate::engine::map::produced;
+use crate::formats::alignments::{Aligned, MAF_HEADER, blast, sam, view};
 use crate::formats::format::Format;
 use crate::formats::record_reader::{Layout, RecordReader, Wants};
-use crate::formats::rows::cell::{Cell, Field};
-use crate::formats::rows::encoder::{Encoder, Rows};
+use crate::formats::records::Records;
+use crate::formats::sam::record::Form;
 use crate::option::ALPHABET;
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use batch::{Batch, Sizes, Spares};
 use pairing::Plan;
 use run::{Outcome, Run, Stream};
+use shortlist::Shortlist;
+
+/// BLAST's own limit.
+const BLAST_EVALUE: f64 = 10.0;
 
 impl Compare {
     /// Writes `target query distance` for each pair, as TSV unless the output says otherwise.
@@ -36,23 +45,36 @@ impl Compare {
     /// When an input is missing or damaged, the sequences do not pair off or outgrow the engine's
     /// memory, the options disagree, the output fails, a GPU that was asked for fails, or the job
     /// is cancelled.
-    pub fn distances(
+    pub fn distances(&self, engine: &Engine, inputs: &Inputs, output: Output<'_>) -> Result<()> {
+        self.write_costs(engine, inputs, false, output)
+    }
+
+    /// Writes `target query score` for each pair, as TSV unless the output says otherwise.
+    ///
+    /// # Errors
+    /// As [`Self::distances`], and for a letter that a matrix has no score for.
+    pub fn scores(&self, engine: &Engine, inputs: &Inputs, output: Output<'_>) -> Result<()> {
+        self.write_costs(engine, inputs, true, output)
+    }
+
+    fn write_costs(
         &self,
         engine: &Engine,
         inputs: &Inputs,
+        is_scored: bool,
         mut output: Output<'_>,
     ) -> Result<()> {
-        output.prepare(inputs)?;
+        let inputs = &inputs.for_job(engine, &mut output)?;
         let format = output.chosen_format(Format::ROWS)?;
-        self.run(engine, inputs, None, |run, stream| {
-            let encoder = &output.begin(format, self.fields(&[]))?;
+        self.run(engine, inputs, is_scored, None, |run, stream| {
+            let encoder = &output.begin(format, rows::fields(is_scored, false, run.has_strand))?;
             run.write(
                 stream,
-                |batches, schedule, report| batches.distances(schedule, report),
+                |batches, schedule, report| batches.costs(schedule, report),
                 &mut output,
                 |out, batch, outcome| {
                     if let Outcome::Found(found) = outcome {
-                        row(encoder, out, batch, found, []);
+                        encoder.row(out, rows::cells(batch, found));
                     }
                     Ok(())
                 },
@@ -62,11 +84,13 @@ impl Compare {
     }
 
     /// Writes each pair's alignment, as PAF unless the output says otherwise. A table shows the
-    /// letters in blocks, and TSV has `target query distance start end cigar`. In SAM, a query with
-    /// no alignment has an unmapped record.
+    /// letters in blocks, and TSV has `target query distance start end cigar`, or if it is scored
+    /// `target query score start end query_start query_end identity cigar`. In SAM and BAM, a query with no
+    /// alignment has an unmapped record.
     ///
     /// # Errors
-    /// As [`Self::distances`], and for a sequence or a name that MAF or SAM cannot hold.
+    /// As [`Self::scores`], for a sequence or a name that MAF or SAM cannot hold, and for BLAST's format
+    /// without [statistics](Scorer::statistics).
     pub fn alignments(
         &self,
         engine: &Engine,
@@ -75,19 +99,30 @@ impl Compare {
     ) -> Result<()> {
         use Format::*;
 
-        output.prepare(inputs)?;
-        let format = output.chosen_format(&[Paf, Maf, Sam, Tsv, Csv, Jsonl, Table])?;
-        inputs.refuse_shard(format == Sam, "SAM, whose header lists every target,")?;
-        self.run(engine, inputs, Some(format), |run, stream| {
+        let inputs = &inputs.for_job(engine, &mut output)?;
+        let format = output.chosen_format(&[Paf, Maf, Sam, Bam, Blast, Tsv, Csv, Jsonl, Table])?;
+        // Only the name brings BGZF.
+        if format == Bam && (!output.promises(Bam) || output.to.is_terminal) {
+            let name = &output.to.name;
+            return Err(Error::invalid(format!("{name}: BAM goes only into a file named .bam")));
+        }
+        let form = sam_form(format);
+        inputs.refuse_shard(form.is_some(), "SAM or BAM, whose header lists every target,")?;
+        let max_evalue = self.max_evalue.or((format == Blast).then_some(BLAST_EVALUE));
+        let job = Self { max_evalue, ..self.clone() };
+        job.run(engine, inputs, job.is_scored(), Some(format), |run, stream| {
+            let statistics = match &run.comparer {
+                Comparer::Scores(scorer) if format == Blast => Some(scorer.statistics()?),
+                _ => None,
+            };
+            let sam = form.map(|form| sam::Writer::new(form, &stream.first.targets, run.alphabet));
+            let (sam, header) = sam.transpose()?.unzip();
             let encoder = &match format {
                 Tsv | Csv | Jsonl => {
-                    let more = [Field::number("start"), Field::number("end"), Field::text("cigar")];
-                    output.begin(format, self.fields(&more))?
+                    output.begin(format, rows::fields(job.is_scored(), true, run.has_strand))?
                 }
                 Maf => output.begin_blocks(format, MAF_HEADER)?,
-                Sam => output
-                    .begin_blocks(format, &sam::header(&stream.first.targets, run.alphabet)?)?,
-                _ => output.begin_blocks(format, &[])?,
+                _ => output.begin_blocks(format, &header.unwrap_or_default())?,
             };
             run.write(
                 stream,
@@ -97,7 +132,8 @@ impl Compare {
                     let alignment: &Alignment = match outcome {
                         Outcome::Found(alignment) => alignment,
                         Outcome::Unmatched(query) => {
-                            return sam::unmapped(batch.queries.get(query), &mut out.text);
+                            let (query, out) = (batch.queries.get(query), &mut out.text);
+                            return sam.as_ref().map_or(Ok(()), |sam| sam.unmapped(query, out));
                         }
                     };
                     let pair = Aligned {
@@ -107,23 +143,17 @@ impl Compare {
                         alphabet: run.alphabet,
                         extended_cigar: self.eqx,
                     };
-                    match format {
-                        Paf => pair.paf(&mut out.text),
-                        Maf => pair.maf(&mut out.text)?,
-                        Sam => sam::record(&pair, &mut out.text)?,
-                        Table => view::blocks(&pair, encoder, &mut out.text),
-                        _ => {
-                            let mut cigar = Vec::new();
-                            pair.cigar(&mut cigar, u64::MAX);
-                            let span = [alignment.start(), alignment.end()].map(Cell::Integer);
-                            row(
-                                encoder,
-                                out,
-                                batch,
-                                &alignment.found,
-                                [span[0], span[1], Cell::Text(&cigar)],
-                            );
+                    if let Some(sam) = &sam {
+                        return sam.record(&pair, &mut out.text);
+                    }
+                    match (format, statistics) {
+                        (_, Some(statistics)) => {
+                            blast::row(&pair, statistics, run.space, &mut out.text)
                         }
+                        (Paf, _) => pair.paf(&mut out.text),
+                        (Maf, _) => pair.maf(&mut out.text)?,
+                        (Table, _) => view::blocks(&pair, encoder, &mut out.text),
+                        _ => rows::alignment(encoder, out, batch, &pair),
                     }
                     Ok(())
                 },
@@ -132,83 +162,194 @@ impl Compare {
         output.finish()
     }
 
-    fn fields(&self, more: &[Field]) -> Vec<Field> {
-        let first = [Field::text("target"), Field::text("query"), Field::number("distance")];
-        [&first, more, self.reversed().map(|_| Field::text("strand")).as_slice()].concat()
-    }
-
     /// Opens the inputs, and gives `take` their batches. `format` is that of the alignments, if
     /// they are wanted.
     fn run(
         &self,
         engine: &Engine,
         inputs: &Inputs,
+        is_scored: bool,
         format: Option<Format>,
         take: impl FnOnce(&Run<'_>, Stream) -> Result<()>,
     ) -> Result<()> {
         let survey = inputs.survey(engine, Reading::Sequences)?;
-        let schedule = &self.algorithm.schedule(engine)?;
-        let meter = Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
-        let is_sam = format == Some(Format::Sam);
-        let (shard, is_alone) = (inputs.shard, inputs.sources.len() == 1);
-        let wants = Wants { shard, alphabet: inputs.alphabet, is_alone, qualities: is_sam };
-        let open = |input| RecordReader::new(schedule, input?, wants);
-        let mut readers: Vec<RecordReader<'_>> =
-            survey.into_all_inputs().map::<Result<_>, _>(open).collect::<Result<_>>()?;
+        let schedule =
+            &if is_scored { Scorer::schedule(engine)? } else { self.algorithm.schedule(engine)? };
+        let meter = &Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
+        let (is_sam, can_reread) = (format.and_then(sam_form).is_some(), survey.size.is_some());
+        let mut readers = open(schedule, inputs, survey, is_sam)?;
 
         let alphabet = common_alphabet(engine, &readers);
-        let notes_lengths =
-            self.mode.is_none() && readers.iter().any(|one| one.layout == Layout::Headers);
-        let (spares, sizes) = (&Spares::default(), Sizes::new(schedule, self.algorithm));
-        let run = Run {
-            top: self.top,
-            spares,
-            window: sizes.window,
-            schedule,
-            aligner: self.aligner(inputs, alphabet)?,
-            alphabet,
-            notes_lengths,
-            lists_queries: is_sam,
-            meter,
-        };
-        let plan = Plan {
-            pairing: self.pairing,
-            sizes,
-            spares,
-            ranks_targets: self.top.is_some() || format == Some(Format::Paf),
-            lists_targets: is_sam,
-        };
-
-        std::thread::scope(|scope| {
-            let (sender, batches) = mpsc::sync_channel(0);
-            let read = move || {
-                let mut done = 0;
-                let outcome = plan.read(&mut readers, &mut |mut batch| {
-                    batch.bytes.start = std::mem::replace(&mut done, batch.bytes.end);
-                    sender.send(Ok(batch)).is_ok()
-                });
-                _ = outcome.map_err(|error| sender.send(Err(error)));
-            };
-            let failure = |cause| Error::Io { name: "the thread that reads".to_owned(), cause };
-            std::thread::Builder::new().spawn_scoped(scope, read).map_err(failure)?;
-            let first = engine.monitor().wait_for(Stage::Reading, || batches.recv());
-            first.map_or(Ok(()), |first| take(&run, Stream { first: first?, rest: batches }))
-        })
-    }
-
-    fn aligner(&self, inputs: &Inputs, alphabet: Alphabet) -> Result<Aligner> {
-        if self.reversed().is_some() && alphabet != Alphabet::Dna {
+        let is_reversed = self.strand.is_some_and(|strands| strands != Strands::Forward);
+        if is_reversed && alphabet != Alphabet::Dna {
             return Err(Error::invalid(format!(
                 "only DNA has a reverse strand, and the input is not read as DNA (see {ALPHABET})"
             )));
         }
-        let options = Aligner::builder()
-            .alphabet(alphabet)
-            .ignore_case(alphabet.ignores_case() && !inputs.case_sensitive)
-            .mode(self.mode.unwrap_or_default())
-            .strands(self.reversed().unwrap_or(Strands::Forward))
-            .algorithm(self.algorithm);
-        self.max_distance.map_or(options.clone(), |limit| options.max_distance(limit)).build()
+        let ignore_case = alphabet.ignores_case() && !inputs.case_sensitive;
+        let comparer = |space| match is_scored {
+            true => self
+                .scorer()?
+                .alphabet(alphabet)
+                .ignore_case(ignore_case)
+                .search_space(space)
+                .build()
+                .map(Comparer::Scores),
+            false => self
+                .aligner()?
+                .alphabet(alphabet)
+                .ignore_case(ignore_case)
+                .build()
+                .map(Comparer::Edits),
+        };
+        // It has yet to learn the size of the search, but mistakes are found before anything is read.
+        let scorer = match comparer(SearchSpace::default())? {
+            Comparer::Scores(scorer) => Some(scorer),
+            Comparer::Edits(_) => None,
+        };
+        let has_strand = scorer.as_ref().map_or(is_reversed, Scorer::tries_reverse);
+        let notes_lengths =
+            self.mode.is_none() && readers.iter().any(|one| one.layout == Layout::Headers);
+
+        // E-values need the size of all the targets. They are read twice, unless they are held anyway.
+        let counter = scorer.filter(|_| self.max_evalue.is_some());
+        let holds_targets = counter.is_some() && (self.pairing == Pairing::All || !can_reread);
+        inputs.refuse_shard(
+            holds_targets && self.pairing != Pairing::All,
+            "a search with E-values in a pipe",
+        )?;
+        let (spares, sizes) = (&Spares::default(), Sizes::new(schedule, self.algorithm));
+        let measure = || match &counter {
+            Some(scorer) => space_of_first(schedule, inputs, scorer),
+            None => Ok(SearchSpace::default()),
+        };
+        let (top, traces, space) = (self.top, format.is_some(), OnceLock::new());
+        let shortlist = &Shortlist {
+            schedule,
+            meter,
+            top,
+            traces,
+            measure: &measure,
+            comparer: &comparer,
+            space,
+        };
+        let is_selective = top.is_some()
+            || self.max_distance.is_some()
+            || self.min_score.is_some()
+            || counter.is_some();
+        let plan = Plan {
+            shortlist: (is_selective && !is_sam && (counter.is_none() || can_reread))
+                .then_some(shortlist),
+            pairing: self.pairing,
+            sizes,
+            spares,
+            ranks_targets: self.top.is_some() || format == Some(Format::Paf),
+            lists_targets: is_sam || holds_targets,
+        };
+        let counted = counter
+            .as_ref()
+            .filter(|_| !holds_targets)
+            .map(|scorer| search_space(schedule, inputs, Plan { shortlist: None, ..plan }, scorer));
+        let counted = counted.transpose()?;
+
+        let read = move |send: &mut (dyn FnMut(Batch) -> bool + Send)| {
+            let mut done = 0;
+            plan.read(&mut readers, &mut |mut batch| {
+                batch.bytes.start = std::mem::replace(&mut done, batch.bytes.end);
+                send(batch)
+            })
+        };
+        produced(0, read, |mut rest| {
+            let first = engine.monitor().wait_for(Stage::Reading, || rest.next());
+            let Some(first) = first.transpose()? else { return Ok(()) };
+            let space = match (counted.or(shortlist.space.get().copied()), &counter) {
+                (None, Some(scorer)) => scorer.space_of(&first.targets.sequences()?)?,
+                (space, _) => space.unwrap_or_default(),
+            };
+            let run = Run {
+                top,
+                spares,
+                window: sizes.window,
+                schedule,
+                comparer: comparer(space)?,
+                space,
+                traces,
+                alphabet,
+                has_strand,
+                notes_lengths,
+                lists_queries: is_sam,
+                meter,
+            };
+            take(&run, Stream { first, rest })
+        })
+    }
+}
+
+fn open<'a>(
+    schedule: &Schedule<'a>,
+    inputs: &Inputs,
+    survey: Survey<'a>,
+    qualities: bool,
+) -> Result<Vec<RecordReader<'a>>> {
+    let (shard, is_alone) = (inputs.shard, inputs.sources.len() == 1);
+    let wants = Wants { shard, alphabet: inputs.alphabet, is_alone, qualities };
+    survey.into_all_inputs().map(|input| RecordReader::new(schedule, input?, wants)).collect()
+}
+
+/// Reads the inputs through, as if there were no shards, for the size of their targets.
+fn search_space(
+    schedule: &Schedule<'_>,
+    inputs: &Inputs,
+    plan: Plan<'_>,
+    scorer: &Scorer,
+) -> Result<SearchSpace> {
+    let inputs = &Inputs { shard: None, ..inputs.clone() };
+    let mut readers =
+        open(schedule, inputs, inputs.survey(schedule.engine(), Reading::Sequences)?, false)?;
+    let (mut space, mut last) = (Ok(SearchSpace::default()), Arc::default());
+    plan.read(&mut readers, &mut |mut batch| {
+        batch.copy_borrowed();
+        // A lone target comes with every batch.
+        if let (Ok(sum), false) = (&space, Arc::ptr_eq(&last, &batch.targets)) {
+            let own = schedule
+                .engine()
+                .monitor()
+                .check()
+                .and_then(|()| scorer.space_of(&batch.targets.sequences()?));
+            space = own.map(|own| SearchSpace {
+                targets: sum.targets + own.targets,
+                letters: sum.letters + own.letters,
+            });
+        }
+        last = batch.targets;
+        space.is_ok()
+    })?;
+    space
+}
+
+/// Likewise where the targets are all of the first input, which need not fit the memory.
+fn space_of_first(
+    schedule: &Schedule<'_>,
+    inputs: &Inputs,
+    scorer: &Scorer,
+) -> Result<SearchSpace> {
+    let inputs = &Inputs { shard: None, ..inputs.clone() };
+    let mut readers =
+        open(schedule, inputs, inputs.survey(schedule.engine(), Reading::Sequences)?, false)?;
+    let (mut space, mut target) = (SearchSpace::default(), Records::default());
+    while readers[0].read(&mut target)? {
+        space.letters += scorer.space_of(&target.sequences()?)?.letters;
+        space.targets += 1;
+        target.clear();
+    }
+    Ok(space)
+}
+
+fn sam_form(format: Format) -> Option<Form> {
+    match format {
+        Format::Sam => Some(Form::Sam),
+        Format::Bam => Some(Form::Bam),
+        _ => None,
     }
 }
 
@@ -224,19 +365,4 @@ fn common_alphabet(engine: &Engine, readers: &[RecordReader<'_>]) -> Alphabet {
         "only one input looks like DNA, so both are read as protein (see {ALPHABET})"
     ));
     Alphabet::Protein
-}
-
-#[inline]
-fn row<const MORE: usize>(
-    encoder: &Encoder,
-    out: &mut Rows,
-    batch: &Batch,
-    found: &Found,
-    more: [Cell<'_>; MORE],
-) {
-    let names = [batch.targets.name(found.target), batch.queries.name(found.query)].map(Cell::Text);
-    let strand = Cell::Text(if found.strand < 0 { b"-" } else { b"+" });
-    let cells =
-        names.into_iter().chain([Cell::Integer(found.distance as u64)]).chain(more).chain([strand]);
-    encoder.row(out, cells);
 }

@@ -1,7 +1,7 @@
 //! What a comparison of files is asked for.
 
 use crate::Strands;
-use crate::align::{Algorithm, Mode};
+use crate::align::{Algorithm, Mode, Scoring};
 use crate::files::options::options;
 
 /// How the sequences of the inputs are paired.
@@ -30,13 +30,15 @@ pub enum Pairing {
 }
 
 options! {
-    /// The job that compares sequences: the records of FASTA and FASTQ, or the lines of anything else.
+    /// The job that compares sequences: the records of any kind that has them, or else lines.
     ///
     /// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
-    /// are named by their numbers from 1. See [`align`](crate::align) for what is computed.
+    /// are named by their numbers from 1. See [`align`](crate::align) for what is computed. Alignments are
+    /// scored if the mode needs that, or any of the fields from `scoring` on is set. Those mean what they
+    /// do in a [`ScorerBuilder`](crate::align::ScorerBuilder).
     ///
     /// [`Shard`](crate::files::Shard)s divide the queries, or the targets where those are paired off or have a
-    /// lone query. They cannot write SAM.
+    /// lone query. They cannot write SAM or BAM.
     ///
     /// ```
     /// use lanework::files::{Compare, Format, Inputs, Output, Source};
@@ -47,6 +49,11 @@ options! {
     /// Compare::new().distances(&engine, &inputs, Output::writer(&mut distances))?;
     /// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
     ///
+    /// let (mut job, mut scores) = (Compare::new(), Vec::new());
+    /// job.gap_open = vec![3];
+    /// job.scores(&engine, &inputs, Output::writer(&mut scores))?;
+    /// assert_eq!(scores, b"target\tquery\tscore\na\tb\t7\n");
+    ///
     /// let maf = Output::writer(&mut alignments).format(Format::Maf);
     /// Compare::new().alignments(&engine, &inputs, maf)?;
     /// assert!(alignments.ends_with(b"a score=1\ns a 0 7 + 7 GATTACA\ns b 0 6 + 6 GA-TACA\n\n"));
@@ -54,11 +61,11 @@ options! {
     /// ```
     #[derive(Clone, Debug, Default)]
     pub struct Compare {
-        /// How much of the target to align.
+        /// How much of the sequences to align.
         pub mode: Option<Mode>,
         /// Pairs that are further apart are left out.
         pub max_distance: Option<u64>,
-        /// Keeps only so many of each query's nearest targets.
+        /// Keeps only so many of each query's best targets.
         pub top: Option<usize>,
         /// The strands of DNA queries to try.
         pub strand: Option<Strands>,
@@ -66,6 +73,20 @@ options! {
         pub algorithm: Algorithm,
         /// Whether CIGARs have `=` and X in place of M.
         pub eqx: bool,
+        /// The scores of letters and gaps. [`Scoring::load`] takes a name or a file.
+        pub scoring: Option<Scoring>,
+        /// Overrides its score for two equal letters.
+        pub r#match: Option<u32>,
+        /// Overrides its penalty for two unequal letters.
+        pub mismatch: Option<u32>,
+        /// Overrides its penalties for a gap as such.
+        pub gap_open: Vec<u32>,
+        /// Overrides its penalties for each letter of a gap.
+        pub gap_extend: Vec<u32>,
+        /// Pairs that score less are left out.
+        pub min_score: Option<i64>,
+        /// Pairs whose E-value among all the targets is greater are left out. BLAST's format has 10.
+        pub max_evalue: Option<f64>,
     }
     others {
         /// Which sequences go together.
@@ -148,10 +169,5 @@ impl Compare {
     pub fn extended_cigar(mut self, extended: bool) -> Self {
         self.eqx = extended;
         self
-    }
-
-    /// The strands, unless only the forward one is tried.
-    pub(super) fn reversed(&self) -> Option<Strands> {
-        self.strand.filter(|&strands| strands != Strands::Forward)
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! A side is held whole only when every batch needs it: as a side of one sequence, as the targets
 //! of all pairs, or for an output that must know all the targets. Everything else streams.
+//! Targets that are too many to be held go through a [`Shortlist`].
 
 use std::sync::Arc;
 
 use super::batch::{Batch, Sizes, Spares};
 use super::options::Pairing;
+use super::shortlist::Shortlist;
 use crate::formats::record_reader::{Layout, RecordReader};
 use crate::formats::records::Records;
 use crate::option::{ALL_PAIRS, INTERLEAVED, TOP_ONE};
@@ -22,6 +24,8 @@ pub(super) struct Plan<'a> {
     /// first.
     pub(super) ranks_targets: bool,
     pub(super) lists_targets: bool,
+    /// For a job that keeps only some pairs, and needs no other targets.
+    pub(super) shortlist: Option<&'a Shortlist<'a>>,
 }
 
 /// Takes a batch, and says whether more are wanted.
@@ -50,14 +54,19 @@ impl Plan<'_> {
     }
 
     fn paired_off(&mut self, targets: Records, queries: Records, taken: u64) -> Batch {
-        Batch {
+        let mut batch = Batch {
             is_small: self.sizes.close(&targets, &queries),
             targets: targets.into(),
             queries: queries.into(),
             pairing: self.pairing,
             own: 0..ALL,
             bytes: 0..taken,
+        };
+        // The thread that compares a small batch copies it too. Any other keeps all the threads waiting.
+        if !batch.is_small || self.lists_targets {
+            batch.copy_borrowed();
         }
+        batch
     }
 
     fn read_one(mut self, reader: &mut RecordReader<'_>, take: Take<'_>) -> Result<()> {
@@ -91,6 +100,13 @@ impl Plan<'_> {
             while has_more
                 && (targets.len() == 0 || holds_many && self.has_room(&targets, &queries, before))
             {
+                if let pairs @ 1.. = reader.lendable() / 2
+                    && holds_many
+                    && own.end == u64::MAX
+                {
+                    reader.lend([&mut targets, &mut queries], pairs);
+                    continue;
+                }
                 has_more = reader.position < own.end
                     && reader.read(&mut targets)?
                     && reader.read(&mut queries)?;
@@ -129,7 +145,12 @@ impl Plan<'_> {
             _ => return self.read_in_step(readers, sides, take),
         };
         readers[1 - held].narrow(&mut sides[1 - held])?;
-        readers[held].fill(&mut sides[held], ALL, ALL)?;
+        let [targets, queries] = readers;
+        match self.shortlist.filter(|_| held == 0 && !is_lone[0]) {
+            Some(shortlist) => shortlist.fill([targets, queries], &mut sides)?,
+            None => [&mut *targets, queries][held].fill(&mut sides[held], ALL, ALL)?,
+        }
+        let readers = [targets, queries];
         let whole = Arc::new(std::mem::take(&mut sides[held]));
         loop {
             let mut part = std::mem::take(&mut sides[1 - held]);
@@ -169,6 +190,13 @@ impl Plan<'_> {
             let [mut targets, mut queries] = sides;
             let (mut has_more, before) = (true, readers[0].count);
             while has_more && self.has_room(&targets, &queries, before) {
+                if let pairs @ 1.. = readers[0].lendable().min(readers[1].lendable())
+                    && own.end == u64::MAX
+                {
+                    readers[0].lend([&mut targets], pairs);
+                    readers[1].lend([&mut queries], pairs);
+                    continue;
+                }
                 has_more = readers[0].position < own.end
                     && readers[0].read(&mut targets)? & readers[1].read(&mut queries)?;
             }

@@ -4,11 +4,11 @@
 //! for another. Any other batch has all the threads and all the memory to itself.
 
 use std::ops::Range;
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::IntoIter;
 
 use super::batch::{Batch, Spares};
 use super::options::Pairing;
-use crate::align::{Aligner, Alignment, Batches, Found, Meter, Report};
+use crate::align::{Alignment, Batches, Comparer, Found, Meter, Report, SearchSpace};
 use crate::engine::Schedule;
 use crate::engine::map::map;
 use crate::files::output::Output;
@@ -21,25 +21,25 @@ const ROWS_AT_ONCE: usize = 16 << 10;
 
 fn lopsided() -> String {
     format!(
-        "some pairs differ more than twofold in length; to find a short query in a \
-                        long target, use {MODE_INFIX} {STRAND_BOTH}"
+        "some pairs differ more than twofold in length; to find a short query in a long target, \
+         use {MODE_INFIX} {STRAND_BOTH}"
     )
 }
 
 fn out_of_order() -> String {
     format!(
-        "records are paired in their order; to pair each query with its nearest \
-                            target, use {ALL_PAIRS} {TOP_ONE}"
+        "records are paired in their order; to pair each query with its nearest target, use \
+         {ALL_PAIRS} {TOP_ONE}"
     )
 }
 
 /// A job's batches. No output is begun before the first has been read without an error.
 pub(super) struct Stream {
     pub(super) first: Batch,
-    pub(super) rest: Receiver<Result<Batch>>,
+    pub(super) rest: IntoIter<Result<Batch>>,
 }
 
-/// [`Batches::distances`] or [`Batches::alignments`].
+/// [`Batches::costs`] or [`Batches::alignments`], for the sequences of any batch.
 type Next<R> = fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
 
 /// The result for one pair.
@@ -74,13 +74,17 @@ struct Piece<'a, R> {
 /// A job whose inputs are open.
 pub(super) struct Run<'a> {
     pub(super) schedule: &'a Schedule<'a>,
-    pub(super) aligner: Aligner,
+    pub(super) comparer: Comparer,
+    /// That of all the targets, if there are E-values.
+    pub(super) space: SearchSpace,
+    pub(super) traces: bool,
+    pub(super) has_strand: bool,
     pub(super) top: Option<usize>,
     pub(super) alphabet: Alphabet,
     pub(super) notes_lengths: bool,
     /// Whether the queries without a result are encoded too.
     pub(super) lists_queries: bool,
-    pub(super) meter: Meter,
+    pub(super) meter: &'a Meter,
     pub(super) spares: &'a Spares,
     /// The small batches that may be about.
     pub(super) window: usize,
@@ -150,11 +154,12 @@ impl Run<'_> {
     /// Gives `take` the results of a batch, some pieces at a time.
     fn compare<R: OfPair>(
         &self,
-        batch: Batch,
+        mut batch: Batch,
         next: Next<R>,
         mut take: impl FnMut(&Batch, &[Piece<'_, R>]) -> Result<()>,
     ) -> Result<()> {
         let monitor = self.schedule.engine().monitor();
+        monitor.time(Stage::Reading, || batch.copy_borrowed());
         if self.notes_lengths && batch.is_lopsided() {
             monitor.note(&lopsided());
             if batch.pairing == Pairing::Matched && batch.targets.len().min(batch.queries.len()) > 1
@@ -165,8 +170,8 @@ impl Run<'_> {
         let sides = [batch.targets.sequences()?, batch.queries.sequences()?];
         let pairs = batch.pairs(&sides);
         let pairs = self.top.map_or(pairs, |top| pairs.top(top));
-        let batches = Batches::new(&self.aligner, pairs)?.only(batch.own.clone());
-        let mut batches = if batch.is_small { batches.on_this_thread() } else { batches };
+        let mut batches =
+            self.comparer.batches(pairs, batch.own.clone(), batch.is_small, self.traces)?;
         let report = |share: f64| self.meter.reach(self.schedule, batch.bytes.clone(), share);
         let mut reached = 0;
         while let Some(parts) = next(&mut batches, self.schedule, &report)? {

@@ -7,6 +7,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::*;
+use crate::align::Aligner;
 use crate::align::{Algorithm, Operation, Pairs, Sequences, replay};
 use crate::files::tests::bgzf;
 use crate::files::{Kind, Shard, Source};
@@ -140,12 +141,10 @@ fn short_pairs_come_in_small_batches_unless_those_could_outgrow_the_memory() {
         let mut kinds = Vec::new();
         let job = Compare::new().pairing(Pairing::Interleaved).algorithm(algorithm);
         let take = |_: &Run<'_>, Stream { first, rest }: Stream| {
-            kinds.extend(
-                [first].into_iter().chain(rest.iter().flatten()).map(|batch| batch.is_small),
-            );
+            kinds.extend([first].into_iter().chain(rest.flatten()).map(|batch| batch.is_small));
             Ok(())
         };
-        job.run(engine, &inputs, None, take).unwrap();
+        job.run(engine, &inputs, false, None, take).unwrap();
         kinds.dedup();
         kinds
     };
@@ -219,7 +218,8 @@ fn a_long_stream_stops_at_its_first_error() {
         assert!(damage.unwrap_err().to_string().contains("record 5602"));
         let rows = String::from_utf8(rows).unwrap();
         assert!(rows.lines().take(1800).eq(expected.lines().take(1800)));
-        assert!((2600..2800).contains(&rows.lines().count()));
+        let count = rows.lines().count();
+        assert!((2600..=2800).contains(&count), "{count} rows on {}", engine.device());
 
         let mut blocks = Vec::new();
         let refusal =
@@ -308,5 +308,44 @@ fn real_pairs_have_their_known_distances_and_replay() {
             let cigar = operations(row.rsplit('\t').next().unwrap());
             assert_eq!(replay(cigar, pair[0].as_bytes(), pair[1].as_bytes()).to_string(), distance);
         }
+    }
+}
+
+#[test]
+fn a_search_of_more_targets_than_the_memory_holds_gives_the_same_rows() {
+    let bases = |len, seed| String::from_utf8(jumble(&["A", "C", "G", "T"], len, seed)).unwrap();
+    let targets =
+        Vec::from_iter((0..1500).map(|number| bases(40 + number % 30, number as u64 % 700)));
+    let queries = [3, 699, 1499].map(|number| targets[number].replacen("AC", "G", 1));
+    let files = [&targets[..], &queries].map(|side| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, fasta(side)).unwrap();
+        file
+    });
+    let inputs = Inputs::new(files.iter().map(|file| Source::path(file.path())));
+    let rows = |job: &Compare, format, memory| {
+        let (engine, mut rows) = (Engine::cpu().within(memory), Vec::new());
+        job.alignments(&engine, &inputs, Output::writer(&mut rows).format(format)).map(|()| rows)
+    };
+    let all = Compare::new().pairing(Pairing::All);
+    let local = all.clone().mode(crate::align::Mode::Local);
+    for (job, format) in [
+        (all.clone().top(4), Format::Paf),
+        (all.clone().max_distance(5), Format::Tsv),
+        (Compare { min_score: Some(50), ..local.clone() }, Format::Paf),
+        (local.clone().top(4), Format::Blast),
+    ] {
+        let expected = rows(&job, format, 1 << 30).unwrap();
+        assert!(
+            expected.len() > 100 && rows(&job, format, 100_000).unwrap() == expected,
+            "{job:?}"
+        );
+    }
+    for (job, format) in [
+        (all.clone(), Format::Tsv),
+        (all.max_distance(99), Format::Tsv),
+        (local.top(1), Format::Sam),
+    ] {
+        assert!(matches!(rows(&job, format, 100_000), Err(Error::Memory { .. })), "{job:?}");
     }
 }

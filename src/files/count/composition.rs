@@ -8,6 +8,7 @@ use crate::files::survey::Reading;
 use crate::formats::chunk::{Needs, Next};
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
+use crate::formats::input::OpenInput;
 use crate::formats::pipeline::Pipeline;
 use crate::formats::rows::{Cell, Encoder, Field, Rows, Type};
 use crate::option::AS_FASTA;
@@ -18,10 +19,9 @@ use crate::{Alphabet, Engine, Result};
 struct Buffers {
     offsets: Vec<u64>,
     counts: Vec<u64>,
-    rows: Rows,
 }
 
-/// Writes `name length A C G T N other gc` for each record of FASTA or FASTQ inputs.
+/// Writes `name length A C G T N other gc` for each record of inputs that hold sequences.
 ///
 /// U counts as T. Where case matters, lower-case letters count as `other`. `gc` is
 /// (G+C)/(A+C+G+T) to four places, and is missing for protein and when that is 0/0.
@@ -38,7 +38,7 @@ struct Buffers {
 /// # Ok::<(), lanework::Error>(())
 /// ```
 pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
-    output.prepare(inputs)?;
+    let inputs = &inputs.for_job(engine, &mut output)?;
     let format = output.chosen_format(Format::ROWS)?;
     let survey = inputs.survey(engine, Reading::Content)?;
     survey.require_records(true, &needs_records())?;
@@ -54,11 +54,12 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
             .chain([Field::new("gc", Type::Fraction)])
             .collect(),
     )?;
-    for input in survey.into_inputs() {
-        let Some(input) = input?.narrowed(engine, None, Numbering::None)? else { continue };
-        let is_dna = input.alphabet == Alphabet::Dna;
-        let (open_record, output) = (Turns::new([0; CLASSES]), Turns::new(&mut output));
-        pipeline.run(input, |step, chunk, Buffers { offsets, counts, rows }| {
+    let begin = |input: &OpenInput<'_>| (input.alphabet == Alphabet::Dna, Turns::new([0; CLASSES]));
+    survey.scan(
+        &mut pipeline,
+        Some(&mut output),
+        |input| Ok(input.narrowed(engine, None, Numbering::None)?.map(|own| own.with(begin))),
+        |step, (is_dna, open_record), chunk, Buffers { offsets, counts }| {
             offsets.clear();
             offsets.extend(chunk.pieces().map(|piece| piece.letters.start as u64));
             offsets.push(chunk.letters.len() as u64);
@@ -68,7 +69,7 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
             let counts = counts.as_chunks_mut::<CLASSES>().0;
             // Each but the last has counted the line feed that follows it.
             counts.iter_mut().rev().skip(1).for_each(|row| row[CLASSES - 1] -= 1);
-            step.ticket.in_turn(&open_record, |open| {
+            step.ticket.in_turn(open_record, |open| {
                 if let Some(first) = counts.first_mut() {
                     add(first, open);
                 }
@@ -79,24 +80,24 @@ pub fn composition(engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> 
             })?;
 
             let ended = chunk.pieces().zip(counts.iter()).filter(|(piece, _)| piece.is_end);
-            step.write_some_rows(&output, rows, ended, |out, (piece, counts)| {
-                row(&encoder, out, piece.name(), counts, is_dna)
-            })?;
-            step.ticket.pass(&output);
-            Ok(())
-        })?;
-    }
+            step.write_rows(ended, |out, (piece, counts)| {
+                row(&encoder, out, piece.name(), counts, *is_dna)
+            })
+        },
+        None,
+    )?;
     output.finish()
 }
 
 fn row(encoder: &Encoder, out: &mut Rows, name: &[u8], counts: &[u64; CLASSES], is_dna: bool) {
     let [a, c, g, t, ..] = *counts;
-    let start = [Cell::Text(name), Cell::Integer(counts.iter().sum())];
+    let length = Cell::Integer(counts.iter().sum());
     let gc = match a + c + g + t {
         bases @ 1.. if is_dna => Cell::Fraction((g + c) as f64 / bases as f64),
         _ => Cell::Missing,
     };
-    encoder.row(out, start.into_iter().chain(counts.map(Cell::Integer)).chain([gc]));
+    let [a, c, g, t, n, other] = counts.map(Cell::Integer);
+    encoder.row(out, [Cell::Text(name), length, a, c, g, t, n, other, gc]);
 }
 
 pub(super) fn needs_records() -> String {

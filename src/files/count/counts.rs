@@ -142,19 +142,16 @@ impl CountRows {
     pub(super) fn row(&self, out: &mut Rows, symbol: Symbol, count: u64) {
         let mut room = [0; 32];
         let symbol = match (symbol, symbol.cell(&mut room)) {
-            (Symbol::Kmer { .. }, Cell::Text(bases)) if self.encoder.format == Format::Tsv => {
-                Cell::Ready(bases)
-            }
+            (Symbol::Kmer { .. }, Cell::Text(bases)) => self.encoder.plain(bases),
             (_, cell) => cell,
         };
-        let cells = [symbol, Cell::Integer(count)];
         if self.encoder.format != Format::Table {
-            return self.encoder.row(out, cells);
+            return self.encoder.row(out, [symbol, Cell::Integer(count)]);
         }
         let (share, bar) =
             (share(count, self.total), draw_bar(&self.encoder, count as f64 / self.largest as f64));
-        self.encoder
-            .row(out, cells.into_iter().chain([Cell::Ready(share.as_bytes()), Cell::Ready(&bar)]));
+        let [share, bar] = [share.as_bytes(), &bar].map(Cell::Ready);
+        self.encoder.row(out, [symbol, Cell::Integer(count), share, bar]);
     }
 }
 
@@ -210,11 +207,8 @@ impl Counts {
     /// assert!(rows.ends_with(b"\t1\n") && svg.ends_with(b"</svg>\n"));
     /// # Ok::<(), lanework::Error>(())
     /// ```
-    pub fn write_and_plot(&self, mut rows: Output<'_>, mut chart: Output<'_>) -> Result<()> {
-        rows.to.check_distinct(&chart.to, "the rows and the chart")?;
-        self.draw(&mut chart)?;
-        let written = self.write_rows(&mut rows);
-        rows.finish_with(written, chart)
+    pub fn write_and_plot(&self, rows: Output<'_>, chart: Output<'_>) -> Result<()> {
+        rows.beside_chart(|rows| self.write_rows(rows), chart, |chart| self.draw(chart))
     }
 
     fn write_rows(&self, output: &mut Output<'_>) -> Result<()> {

@@ -20,13 +20,13 @@ pub use spectrum::Spectrum;
 use super::inputs::Inputs;
 use super::output::Output;
 use super::survey::{Reading, Survey};
-use crate::count::{ByteTally, Bytes, CharTally, Chars, char_boundary};
+use crate::count::{ByteCounter, ByteTally, Bytes, CharTally, Chars, char_boundary};
 use crate::engine::Kernel;
 use crate::formats::chunk::{Chunk, Needs, Next};
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::kind::Kind;
-use crate::formats::pipeline::Pipeline;
+use crate::formats::pipeline::{Pipeline, ResidentWork};
 use crate::formats::unit;
 use crate::option::{COLUMN, DTYPE};
 use crate::{Engine, Error, Result};
@@ -56,6 +56,10 @@ impl Count {
     /// the rows outgrow the engine's memory, a temporary file or a GPU that was asked for fails, or
     /// the job is cancelled.
     pub fn counts(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
+        self.counts_of_listed(engine, &inputs.listed(engine)?)
+    }
+
+    fn counts_of_listed(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
         if self.is_wide(inputs)? {
             return self.with_keys(engine, inputs, |keys| keys.counts(self.top, inputs));
         }
@@ -85,10 +89,10 @@ impl Count {
     /// ```
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
         self.check(inputs, &output)?;
-        output.prepare(inputs)?;
+        let inputs = &inputs.for_job(engine, &mut output)?;
         match self.is_wide(inputs)? && self.top.is_none() {
             true => self.with_keys(engine, inputs, |keys| keys.write(output)),
-            false => self.counts(engine, inputs)?.write(output),
+            false => self.counts_of_listed(engine, inputs)?.write(output),
         }
     }
 
@@ -111,6 +115,7 @@ impl Count {
         let Some(k) = self.kmers.filter(|_| self.top.is_none()) else {
             return Err(Error::invalid("a spectrum is of k-mers, and of all of them"));
         };
+        let inputs = &inputs.listed(engine)?;
         self.with_keys(engine, inputs, |keys| keys.spectrum(k, inputs))
     }
 
@@ -146,7 +151,7 @@ impl Count {
             (Some(By::Byte), _) | (None, Some(Kind::Raw)) => {
                 (Unit::Bytes, rows(bytes(engine, survey)?, Symbol::Byte).collect())
             }
-            (Some(By::Base), _) | (None, Some(Kind::Fasta | Kind::Fastq)) => {
+            (by, kind) if by.map_or(kind.is_some_and(Kind::has_records), |by| by == By::Base) => {
                 survey.require_records(true, &needs_records())?;
                 let letters = bytes(engine, survey)?.without_space();
                 let letters = if inputs.case_sensitive { letters } else { letters.in_capitals() };
@@ -155,7 +160,8 @@ impl Count {
             _ => {
                 // A character is at most three bytes short of whole at the end of a chunk.
                 engine.monitor().algorithm(Chars::ALGORITHM);
-                let tallies = tally(engine, survey, (3, unit::Unit::Line), &Chars, whole_chars)?;
+                let tallies =
+                    tally(engine, survey, (3, unit::Unit::Line), &Chars, whole_chars, None)?;
                 let (chars, invalid) = CharTally::sum(tallies).finish();
                 let chars = chars.into_iter().map(|(char, count)| (Symbol::Char(char), count));
                 (Unit::Characters, chars.chain(rows(invalid, Symbol::Invalid)).collect())
@@ -170,7 +176,13 @@ fn rows(tally: ByteTally, symbol: impl Fn(u8) -> Symbol) -> impl Iterator<Item =
 
 fn bytes(engine: &Engine, survey: Survey<'_>) -> Result<ByteTally> {
     engine.monitor().algorithm(Bytes::ALGORITHM);
-    tally(engine, survey, (0, unit::Unit::BYTE), &Bytes, |chunk| chunk.letters).map(ByteTally::sum)
+    let resident: ResidentWork<'_, (), ByteCounter> = &|(), queue, letters| {
+        let mut counts = ByteCounter::default();
+        Bytes.on_gpu(queue, letters, &mut counts)?;
+        Ok(Box::new(move |own| own.absorb(counts)))
+    };
+    tally(engine, survey, (0, unit::Unit::BYTE), &Bytes, |chunk| chunk.letters, Some(resident))
+        .map(ByteTally::sum)
 }
 
 /// The chunk from the character that the one before left open, up to the one that it leaves open.
@@ -187,12 +199,19 @@ fn tally<K: Kernel<Output: Default + Send> + Sync>(
     (overlap, unit): (usize, unit::Unit),
     kernel: &K,
     part: for<'a> fn(&Chunk<'a>) -> &'a [u8],
+    resident: Option<ResidentWork<'_, (), K::Output>>,
 ) -> Result<Vec<K::Output>> {
-    let mut pipeline = Pipeline::new(engine, survey.size, Needs { overlap, ..Needs::default() })?;
-    for input in survey.into_inputs() {
-        if let Some(input) = input?.narrowed(engine, Some(unit.clone()), Numbering::None)? {
-            pipeline.run(input, |step, chunk, tally| step.compute(kernel, part(chunk), tally))?;
-        }
-    }
+    let mut pipeline = Pipeline::new(
+        engine,
+        survey.size,
+        Needs { overlap, only_letters: resident.is_some(), ..Needs::default() },
+    )?;
+    survey.scan(
+        &mut pipeline,
+        None,
+        |input| Ok(input.narrowed(engine, Some(unit.clone()), Numbering::None)?.zip(Some(()))),
+        |step, (), chunk, tally| step.compute(kernel, part(chunk), tally),
+        resident,
+    )?;
     Ok(pipeline.into_states())
 }

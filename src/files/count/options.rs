@@ -22,7 +22,7 @@ pub enum By {
     Char,
     /// The bytes of the decompressed input, a byte-order mark included.
     Byte,
-    /// The sequence letters of FASTA or FASTQ, in upper case unless case matters.
+    /// The letters of sequences, in upper case unless case matters.
     Base,
     /// The whole numbers of a list, a table's [column](crate::files::Inputs::column) or an [array](crate::files::Inputs::dtype).
     Int,
@@ -62,7 +62,7 @@ options! {
 }
 
 impl Count {
-    /// Counts bases in FASTA and FASTQ, characters in text, bytes in raw input, and integers where
+    /// Counts bases in sequences, characters in text, bytes in raw input, and integers where
     /// the inputs have a column or a type.
     pub fn new() -> Self {
         Self::default()

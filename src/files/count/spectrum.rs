@@ -56,11 +56,8 @@ impl Spectrum {
     /// assert!(rows.ends_with(b"\t1\n") && svg.ends_with(b"</svg>\n"));
     /// # Ok::<(), lanework::Error>(())
     /// ```
-    pub fn write_and_plot(&self, mut rows: Output<'_>, mut chart: Output<'_>) -> Result<()> {
-        rows.to.check_distinct(&chart.to, "the rows and the chart")?;
-        self.draw(&mut chart)?;
-        let written = self.write_rows(&mut rows);
-        rows.finish_with(written, chart)
+    pub fn write_and_plot(&self, rows: Output<'_>, chart: Output<'_>) -> Result<()> {
+        rows.beside_chart(|rows| self.write_rows(rows), chart, |chart| self.draw(chart))
     }
 
     fn write_rows(&self, output: &mut Output<'_>) -> Result<()> {

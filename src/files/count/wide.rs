@@ -94,7 +94,7 @@ impl Count {
         let memory = pipeline.spare_memory;
         let means = Means {
             threads: pipeline.threads(),
-            thread_keys: pipeline.most_chunk,
+            thread_keys: pipeline.most_chunk(),
             // The rest is for the batch's slices, and for the most frequent keys.
             batch_bytes: memory - memory / 4,
             folder: self.temp_dir.clone().unwrap_or_else(std::env::temp_dir),
@@ -105,19 +105,25 @@ impl Count {
             Some(kmers) => {
                 let kmers =
                     kmers.forward_only(self.forward_only).ignore_case(!inputs.case_sensitive);
-                for input in survey.into_inputs() {
-                    let mut input = input?;
+                let begin = |mut input| {
                     note_unless_dna(engine, inputs, &mut input);
-                    let narrowed = input.narrowed(engine, Some(unit::Unit::Line), Numbering::None);
-                    let Some(input) = narrowed? else { continue };
-                    pipeline.run(input, |_, chunk, (_, own)| {
+                    Ok(input
+                        .narrowed(engine, Some(unit::Unit::Line), Numbering::None)?
+                        .zip(Some(())))
+                };
+                survey.scan(
+                    &mut pipeline,
+                    None,
+                    begin,
+                    |_, (), chunk, (_, own)| {
                         let (letters, tail) = (chunk.letters, needs.overlap);
                         counter.add(own, letters.len().saturating_sub(tail), |starts, codes| {
                             let letters = &letters[starts.start..starts.end + tail];
                             kmers.append_codes(engine.level(), letters, codes);
                         })
-                    })?;
-                }
+                    },
+                    None,
+                )?;
                 Meaning::Kmer(kmers.k)
             }
             None => add_integers(engine, inputs, survey, &mut pipeline, &counter)?,
@@ -152,7 +158,7 @@ fn add_integers(
     let mut series = Series::default();
     for input in survey.into_inputs() {
         let Some(input) = inputs.numbers(engine, input?)? else { continue };
-        input.read(pipeline, &mut series, |_, numbers, own| {
+        input.read(pipeline, None, &mut series, |_, numbers, own| {
             let words = &numbers.words[numbers.repeats.into()..];
             counter.add(own, words.len(), |range, keys| {
                 keys.extend(words[range].iter().map(|word| word ^ SIGN))

@@ -3,6 +3,10 @@
 //! A hit's start is its offset among all the letters of the input. It belongs to the first chunk
 //! that holds all that decides it: the finder's reach after it, or else the end of its line.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use memchr::memrchr;
 
 use crate::Result;
@@ -14,38 +18,53 @@ use crate::formats::pipeline::Step;
 /// The most hits of a chunk that are held at once, memory allowing.
 const MOST_HITS: usize = 2 << 20;
 
+/// What is left of a job's limit. Only a chunk that has waited for all earlier ones takes of it.
+pub(super) struct Limit(AtomicU64);
+
+impl Limit {
+    pub(super) fn new(most: u64) -> Self {
+        Self(most.into())
+    }
+
+    /// Takes up to `wanted`, and says how many.
+    pub(super) fn take(&self, wanted: u64) -> u64 {
+        let taken = wanted.min(self.0.load(Relaxed));
+        self.0.fetch_sub(taken, Relaxed);
+        taken
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.0.load(Relaxed) == 0
+    }
+}
+
 /// Finds the hits of one input that count.
 pub(super) struct HitSelector<'a> {
-    finder: &'a Finder,
+    pub(super) finder: Arc<Finder>,
     /// The letters that a chunk must have after a start to own it.
     after: usize,
     /// Whether the other hits at a start can make no difference.
     pub(super) first_only: bool,
-    /// `None` when every hit counts, so that no chunk waits for another.
-    thinning: Option<Turns<Thinning<'a>>>,
-}
-
-struct Thinning<'a> {
-    may_overlap: bool,
-    last_end: u64,
-    left: &'a mut Option<u64>,
+    /// The end of the last hit that was kept, unless hits may overlap.
+    last_end: Option<Turns<u64>>,
+    limit: Option<&'a Limit>,
 }
 
 impl<'a> HitSelector<'a> {
-    /// Rows need `context` letters after each hit. `left` is what remains of the limit.
+    /// Rows need `context` letters after each hit.
     pub(super) fn new(
-        finder: &'a Finder,
+        finder: Arc<Finder>,
         context: usize,
         may_overlap: bool,
-        left: &'a mut Option<u64>,
+        limit: Option<&'a Limit>,
     ) -> Self {
-        let thins = !may_overlap || left.is_some();
-        let thinning = thins.then(|| Turns::new(Thinning { may_overlap, last_end: 0, left }));
-        Self { finder, after: finder.reach.after + context, first_only: !may_overlap, thinning }
+        let (after, last_end) =
+            (finder.reach.after + context, (!may_overlap).then(|| Turns::new(0)));
+        Self { finder, after, first_only: !may_overlap, last_end, limit }
     }
 
     pub(super) fn keeps_all(&self) -> bool {
-        self.thinning.is_none()
+        self.last_end.is_none() && self.limit.is_none()
     }
 
     /// Counts all the hits that a chunk owns.
@@ -71,12 +90,20 @@ impl<'a> HitSelector<'a> {
         loop {
             hits.clear();
             self.finder.list(step.schedule, chunk.letters, &mut parts, hits)?;
+            if let Some(turns) = &self.last_end {
+                step.ticket.during_turn(turns, |last_end| {
+                    drop_overlaps(hits, last_end);
+                    Ok(())
+                })?;
+            }
             let mut is_spent = false;
-            if let Some(turns) = &self.thinning {
-                is_spent = step.ticket.during_turn(turns, |thinning| Ok(thinning.thin(hits)))?;
-                if is_spent || parts.is_done() {
-                    step.ticket.pass(turns);
-                }
+            if let Some(limit) = self.limit.filter(|_| !hits.is_empty()) {
+                step.wait_for_earlier()?;
+                hits.truncate(limit.take(hits.len() as u64) as usize);
+                is_spent = limit.is_spent();
+            }
+            if let Some(turns) = self.last_end.as_ref().filter(|_| is_spent || parts.is_done()) {
+                step.ticket.pass(turns);
             }
             take(hits)?;
             if is_spent || parts.is_done() {
@@ -102,21 +129,12 @@ impl<'a> HitSelector<'a> {
     }
 }
 
-impl Thinning<'_> {
-    fn thin(&mut self, hits: &mut Vec<Hit>) -> bool {
-        if !self.may_overlap {
-            hits.retain(|hit| {
-                let kept = hit.start >= self.last_end;
-                if kept {
-                    self.last_end = hit.end();
-                }
-                kept
-            });
+fn drop_overlaps(hits: &mut Vec<Hit>, last_end: &mut u64) {
+    hits.retain(|hit| {
+        let is_kept = hit.start >= *last_end;
+        if is_kept {
+            *last_end = hit.end();
         }
-        if let Some(left) = self.left {
-            hits.truncate(usize::try_from(*left).unwrap_or(usize::MAX));
-            *left -= hits.len() as u64;
-        }
-        *self.left == Some(0)
-    }
+        is_kept
+    });
 }

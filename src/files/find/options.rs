@@ -20,7 +20,7 @@ use crate::find::{Finder, FinderBuilder};
 #[non_exhaustive]
 pub enum Report {
     /// A row for each hit: `name start end pattern errors strand`, and then `file` if there are
-    /// several FASTA or FASTQ inputs. A table also has the hit's line and context.
+    /// several inputs of sequences. A table also has the hit's line and context.
     #[default]
     Hits,
     /// `pattern count`: the number of rows that [`Self::Hits`] would have for each pattern.
@@ -28,7 +28,8 @@ pub enum Report {
     /// Each line of text that a hit touches, as `NUMBER:LINE`, behind `PATH:` if there are several
     /// inputs.
     Lines,
-    /// Each FASTA or FASTQ record with a hit. FASTQ becomes FASTA in a file that is named so.
+    /// Each record with a hit, in the format that a file's name asks for, or else as it stands. BAM
+    /// then becomes SAM.
     Records,
 }
 
@@ -68,6 +69,8 @@ options! {
         pub max_count: Option<u64>,
         /// Whether to report the lines or records that have no hit.
         pub invert: bool,
+        /// Whether the records are read pairs, which are kept or dropped whole.
+        pub paired: bool,
     }
     others {
         /// What to search for.
@@ -178,6 +181,26 @@ impl Find {
     /// ```
     pub fn invert(mut self, invert: bool) -> Self {
         self.invert = invert;
+        self
+    }
+
+    /// Takes the records for read pairs, of which one has a hit if either mate has. Two inputs hold
+    /// the first mates and the second, and a lone one holds them in turn, as the output then does. See
+    /// [`Self::run_pairs`] for two outputs.
+    ///
+    /// Mates must have equal names, but for a last `/1` and `/2` or `.1` and `.2`. The report must be
+    /// [`Report::Records`], and a limit counts the pairs that are written.
+    ///
+    /// ```
+    /// # use lanework::files::{Find, Inputs, Output, Report, Source};
+    /// let reads = Inputs::new([Source::bytes(">a/1\nAAAA\n>a/2\nGGATCC\n>b\nAAAA\n>b\nAAAA\n")]);
+    /// let (job, mut kept) = (Find::new("GGATCC").report(Report::Records).paired(true), Vec::new());
+    /// job.run(&lanework::Engine::auto(), &reads, Output::writer(&mut kept))?;
+    /// assert_eq!(kept, b">a/1\nAAAA\n>a/2\nGGATCC\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn paired(mut self, paired: bool) -> Self {
+        self.paired = paired;
         self
     }
 

@@ -25,8 +25,13 @@ pub(super) fn fields(format: Format, has_records: bool, several: bool) -> Vec<Fi
     bed.into_iter().chain(optional.into_iter().flatten()).collect()
 }
 
+/// The letters that a row needs on either side of its hit.
+pub(super) fn context_of(encoder: &Encoder) -> usize {
+    if encoder.format == Format::Table { CONTEXT } else { 0 }
+}
+
 /// What the rows of one input have in common.
-pub(super) struct Layout<'a> {
+pub(super) struct InputRows<'a> {
     pub(super) encoder: &'a Encoder,
     pub(super) finder: &'a Finder,
     pub(super) patterns: &'a Loaded<'a>,
@@ -35,18 +40,13 @@ pub(super) struct Layout<'a> {
     pub(super) several: bool,
 }
 
-impl<'a> Layout<'a> {
-    /// The letters that a row needs on either side of its hit.
-    pub(super) fn context(&self) -> usize {
-        if self.encoder.format == Format::Table { CONTEXT } else { 0 }
-    }
-
+impl<'a> InputRows<'a> {
     pub(super) fn writer(
         &'a self,
         chunk: &'a Chunk<'a>,
     ) -> Writer<'a, impl Iterator<Item = Piece<'a>>> {
         Writer {
-            layout: self,
+            input: self,
             chunk,
             pieces: chunk.pieces(),
             record: None,
@@ -57,7 +57,7 @@ impl<'a> Layout<'a> {
 
 /// Writes the rows of a chunk's hits, which must come in order.
 pub(super) struct Writer<'a, P> {
-    layout: &'a Layout<'a>,
+    input: &'a InputRows<'a>,
     chunk: &'a Chunk<'a>,
     pieces: P,
     /// The record of the last hit, and its name.
@@ -68,7 +68,7 @@ pub(super) struct Writer<'a, P> {
 
 impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
     pub(super) fn row(&mut self, out: &mut Rows, hit: Hit) {
-        let Layout { encoder, finder, patterns, label, has_records, several } = *self.layout;
+        let InputRows { encoder, finder, patterns, label, has_records, several } = *self.input;
         let (at, (pattern, strand)) =
             ((hit.start - self.chunk.position) as usize, finder.source(hit.needle));
         if self.record.as_ref().is_none_or(|(piece, _)| at >= piece.letters.end) {
@@ -81,24 +81,24 @@ impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
         let (piece, name) = self.record.as_ref().expect("every hit lies in a record");
 
         let start = piece.offset + (at - piece.letters.start) as u64;
-        let bed = [
-            Cell::Text(name),
-            Cell::Integer(start),
-            Cell::Integer(start + u64::from(hit.len)),
-            Cell::Text(patterns.name(pattern)),
-            Cell::Integer(hit.errors),
-            Cell::Text([b"-", b".", b"+"][(strand + 1) as usize]),
-        ];
-        let file = (has_records && several).then_some(Cell::Text(label));
+        let (name, pattern) = (Cell::Text(name), Cell::Text(patterns.name(pattern)));
+        let [start, end, errors] =
+            [start, start + u64::from(hit.len), hit.errors].map(Cell::Integer);
+        let strand = Cell::Text(std::array::from_ref(&b"-.+"[(strand + 1) as usize]));
         if encoder.format != Format::Table {
-            return encoder.row(out, bed.into_iter().chain(file));
+            return encoder
+                .row(out, [name, start, end, pattern, errors, strand, Cell::Text(label)]);
         }
 
         let letters = self.chunk.letters;
         self.line = (at, self.line.1 + count_lines(&letters[self.line.0..at]));
-        let line = (!has_records).then_some(Cell::Integer(self.line.1));
         let context = context(encoder, letters, at..at + hit.len as usize);
-        encoder.row(out, bed.into_iter().chain(file).chain(line).chain([Cell::Ready(&context)]));
+        let [next, last] = match (has_records, several) {
+            (false, _) => [Cell::Integer(self.line.1), Cell::Ready(&context)],
+            (true, true) => [Cell::Text(label), Cell::Ready(&context)],
+            (true, false) => [Cell::Ready(&context), Cell::Missing],
+        };
+        encoder.row(out, [name, start, end, pattern, errors, strand, next, last]);
     }
 }
 

@@ -6,6 +6,7 @@ mod tests;
 
 use std::path::Path;
 
+use super::options::options;
 use super::output::Output;
 use crate::formats::image::decode::Stored;
 use crate::formats::image::encode::ImageFormat;
@@ -14,32 +15,38 @@ use crate::io::source::Source;
 use crate::paint::Brush;
 use crate::{Engine, Error, Result, Stage};
 
-/// Paints image files.
-///
-/// It reads PNG, JPEG, WebP, TIFF, GIF and BMP of up to 2^30 pixels, recognised by content. EXIF
-/// orientation is applied, samples of more than 8 bits are reduced, and of several frames the first
-/// is taken. The ICC profile is kept where it still describes the pixels, and no other metadata.
-/// The engine's monitor gets a note for each such loss of samples, frames or profile.
-///
-/// A painting names lanework as its software. Any other file is replaced only under [`Self::force`].
-///
-/// ```
-/// use lanework::files::{Output, Paint, Source};
-/// use lanework::{Engine, paint::Brush};
-///
-/// let dot = b"GIF87a\x01\0\x01\0\x80\0\0\xff\0\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
-/// let mut png = Vec::new();
-/// Paint::new(Brush::new()).run(&Engine::auto(), &Source::bytes(*dot), Output::writer(&mut png))?;
-/// assert!(png.starts_with(b"\x89PNG"));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Paint {
-    brush: Brush,
-    format: Option<ImageFormat>,
-    quality: u8,
-    force: bool,
+options! {
+    /// Paints image files.
+    ///
+    /// It reads PNG, JPEG, WebP, TIFF, GIF and BMP of up to 2^30 pixels, recognised by content. EXIF
+    /// orientation is applied, samples of more than 8 bits are reduced, and of several frames the first
+    /// is taken. The ICC profile is kept where it still describes the pixels, and no other metadata.
+    /// The engine's monitor gets a note for each such loss of samples, frames or profile.
+    ///
+    /// A painting names lanework as its software. Any other file is replaced only under [`Self::force`].
+    ///
+    /// ```
+    /// use lanework::files::{Output, Paint, Source};
+    /// use lanework::{Engine, paint::Brush};
+    ///
+    /// let dot = b"GIF87a\x01\0\x01\0\x80\0\0\xff\0\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+    /// let mut png = Vec::new();
+    /// Paint::new(Brush::new()).run(&Engine::auto(), &Source::bytes(*dot), Output::writer(&mut png))?;
+    /// assert!(png.starts_with(b"\x89PNG"));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug)]
+    pub struct Paint {
+        /// The format of the painting, unless its name is to say.
+        pub format: Option<ImageFormat>,
+        /// The quality of JPEG output.
+        pub quality: u8,
+        /// Whether an output may replace a file that is no painting.
+        pub force: bool,
+    }
+    others {
+        pub(crate) brush: Brush,
+    }
 }
 
 impl Paint {

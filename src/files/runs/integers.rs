@@ -16,8 +16,6 @@ use crate::formats::rows::encoder::{Encoder, Rows};
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
-const FORMATS: &[Format] =
-    &[Format::Tsv, Format::Csv, Format::Table, Format::Jsonl, Format::Ranges];
 const RUN_FIELDS: &[Field] = &[
     Field::number("first_index"),
     Field::number("last_index"),
@@ -35,8 +33,8 @@ pub(super) fn write(
     survey: Survey<'_>,
     output: &mut Output<'_>,
 ) -> Result<()> {
-    let format = output.chosen_format(FORMATS)?;
-    let mut pipeline = Pipeline::<(_, (Vec<u64>, Rows))>::new(engine, survey.size, NEEDS)?;
+    let format = output.chosen_format(&[Format::ROWS, &[Format::Ranges]].concat())?;
+    let mut pipeline = Pipeline::<(_, Vec<u64>)>::new(engine, survey.size, NEEDS)?;
     let input = survey
         .into_inputs()
         .next()
@@ -52,8 +50,8 @@ pub(super) fn write(
         false => (job.step.clone().unwrap_or_default().steps, job.min_length),
     };
     let keeps_edges = inputs.shard.is_some();
-    let (open, output) = (Turns::new((0, 0)), Turns::new(output));
-    input.read(&mut pipeline, &mut Series::new(job.gaps), |step, numbers, (marks, rows)| {
+    let open = Turns::new((0, 0));
+    input.read(&mut pipeline, Some(output), &mut Series::new(job.gaps), |step, numbers, marks| {
         let Numbers { words, repeats, position, is_signed, next } = *numbers;
         // No gap follows the last value.
         let stretch = Stretch {
@@ -75,7 +73,7 @@ pub(super) fn write(
         let last_end = (next == Next::End).then_some(position + words.len() as u64);
 
         let value_at = move |index: u64| value(words[(index - position) as usize], is_signed);
-        step.write_some_rows(&output, rows, runs, move |out, [start, end]| {
+        step.write_rows(runs, move |out, [start, end]| {
             let last = value_at(end - 1);
             if job.gaps {
                 let missing = [last + 1, value_at(end) - 1];
@@ -92,9 +90,7 @@ pub(super) fn write(
                     [start.into(), (end - 1).into(), first, last, (end - start).into()],
                 );
             }
-        })?;
-        step.ticket.pass(&output);
-        Ok(())
+        })
     })
 }
 

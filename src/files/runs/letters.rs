@@ -11,12 +11,10 @@ use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::pipeline::Pipeline;
 use crate::formats::rows::cell::{Cell, Field};
-use crate::formats::rows::encoder::Rows;
 use crate::formats::unit::Unit;
 use crate::runs::Rule;
 use crate::{Engine, Result};
 
-const FORMATS: &[Format] = &[Format::Tsv, Format::Csv, Format::Table, Format::Jsonl, Format::Bed];
 const FIELDS: [Field; 4] =
     [Field::text("name"), Field::number("start"), Field::number("end"), Field::text("symbol")];
 
@@ -27,9 +25,9 @@ pub(super) fn write(
     survey: Survey<'_>,
     output: &mut Output<'_>,
 ) -> Result<()> {
-    let format = output.chosen_format(FORMATS)?;
+    let format = output.chosen_format(&[Format::ROWS, &[Format::Bed]].concat())?;
     let needs = Needs { overlap: 1, ..Needs::default() };
-    let mut pipeline = Pipeline::<(Vec<u64>, Rows)>::new(engine, survey.size, needs)?;
+    let mut pipeline = Pipeline::<Vec<u64>>::new(engine, survey.size, needs)?;
     let encoder = output.begin(format, FIELDS.to_vec())?;
     let Some(input) = survey.into_inputs().next().transpose()? else { return Ok(()) };
     let Some(input) = input.narrowed(engine, Some(Unit::Run), Numbering::Bytes)? else {
@@ -38,8 +36,8 @@ pub(super) fn write(
 
     let (has_records, label) = (input.parser.is_some(), input.source.label());
     let rule = Rule::letters(job.of, inputs.case_sensitive || !has_records);
-    let (open, output) = (Turns::new((0, 0)), Turns::new(output));
-    pipeline.run(input, |step, chunk, (marks, rows)| {
+    let open = Turns::new((0, 0));
+    pipeline.run_one(input, Some(output), |step, chunk, marks| {
         let (letters, position) = (chunk.letters, chunk.position);
         step.compute(&rule, letters, marks)?;
         let stretch =
@@ -48,7 +46,7 @@ pub(super) fn write(
 
         // The record of the last run: its name, its end, and what turns a position into its offset.
         let (mut pieces, mut name, mut record_end, mut shift) = (chunk.pieces(), label, 0, 0);
-        step.write_some_rows(&output, rows, runs, |out, [start, end]| {
+        step.write_rows(runs, |out, [start, end]| {
             let letter = letters[(end - 1 - position) as usize];
             if !rule.wants(letter) || (has_records && letter == b'\n') {
                 return;
@@ -62,8 +60,6 @@ pub(super) fn write(
             }
             let [start, end] = [start, end].map(|at| Cell::Integer(at.wrapping_add(shift)));
             encoder.row(out, [Cell::Text(name), start, end, Cell::Text(&[rule.symbol(letter)])]);
-        })?;
-        step.ticket.pass(&output);
-        Ok(())
+        })
     })
 }

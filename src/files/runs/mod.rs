@@ -26,6 +26,7 @@ impl Runs {
     /// When there is not exactly one input, it is damaged or ambiguous, the options do not suit it,
     /// gaps are sought between values that fall, the output or the GPU fails, or the job is cancelled.
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
+        let inputs = &inputs.for_job(engine, &mut output)?;
         let [source] = &inputs.sources[..] else {
             return Err(Error::invalid(format!(
                 "runs are found in one input, not {}",
@@ -37,14 +38,13 @@ impl Runs {
             return Err(Error::invalid("gaps lie between consecutive values, and take no step"));
         }
         inputs.refuse_shard(self.gaps, "a search for gaps")?;
-        output.prepare(inputs)?;
-        let engine = &engine.within(MOST_MEMORY);
         let survey = inputs.survey(engine, inputs.reading_numbers())?;
+        let engine = &engine.within(MOST_MEMORY);
         let needs_integers =
             self.gaps || self.step.is_some() || inputs.column.is_some() || inputs.dtype.is_some();
         let is_letters = match survey.kind() {
             _ if survey.first.is_none() && (needs_integers || self.of.is_some()) => !needs_integers,
-            Some(Kind::Fasta | Kind::Fastq) => true,
+            kind if kind.is_some_and(Kind::has_records) => true,
             _ => inputs.kind.is_some() && !needs_integers,
         };
         engine.monitor().algorithm(ALGORITHM);

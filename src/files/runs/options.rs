@@ -9,7 +9,7 @@ options! {
     /// The job that finds runs, in bounded memory.
     ///
     /// Integers give `first_index last_index first_value last_value length`, with inclusive indices from
-    /// 0. FASTA and FASTQ give `name start end symbol` for each stretch of one letter, and so do the
+    /// 0. Sequences give `name start end symbol` for each stretch of one letter, and so do the
     /// bytes of an input whose [`Kind`](crate::files::Kind) is given as text or raw.
     ///
     /// A [`Shard`](crate::files::Shard) of integers gives the runs of its own values, with indices from its

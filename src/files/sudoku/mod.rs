@@ -1,10 +1,10 @@
-//! Sudoku over files of puzzles. Threads take batches from one reader in turn, answer and encode
-//! them side by side, and write them in order.
+//! Sudoku over files of puzzles. An ordered map answers and encodes their batches side by side.
 
 #[cfg(test)]
 mod tests;
 
 use super::inputs::Inputs;
+use super::options::options;
 use super::output::Output;
 use super::survey::Reading;
 use crate::engine::Schedule;
@@ -26,25 +26,32 @@ const PUZZLE_BYTES: usize = 2 * CELLS + 120;
 /// threads to finish together.
 const READ_AHEAD: usize = 1 << 16;
 
-/// The job that solves puzzles or counts their solutions, in bounded memory.
-///
-/// It reads a puzzle on a line, alone or among other fields, or in nine rows with or without rules.
-/// It writes a row for each, in their order.
-///
-/// ```
-/// use lanework::files::{Inputs, Output, Source, Sudoku};
-/// use lanework::sudoku::Solver;
-///
-/// let inputs = Inputs::new([Source::bytes(format!("Grid 01\n{}", ".........\n".repeat(9)))]);
-/// let (job, mut rows) = (Sudoku::new(Solver::new()).count(100), Vec::new());
-/// let tally = job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut rows))?;
-/// assert_eq!(rows, b"solutions\texact\n100\tno\n");
-/// assert_eq!((tally.puzzles, tally.unsolvable), (1, 0));
-/// # Ok::<(), lanework::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Sudoku(Question);
+options! {
+    /// The job that solves puzzles or counts their solutions, in bounded memory.
+    ///
+    /// It reads a puzzle on a line, alone or among other fields, or in nine rows with or without rules.
+    /// It writes a row for each, in their order.
+    ///
+    /// ```
+    /// use lanework::files::{Inputs, Output, Source, Sudoku};
+    /// use lanework::sudoku::Solver;
+    ///
+    /// let inputs = Inputs::new([Source::bytes(format!("Grid 01\n{}", ".........\n".repeat(9)))]);
+    /// let (job, mut rows) = (Sudoku::new(Solver::new()).count(100), Vec::new());
+    /// let tally = job.run(&lanework::Engine::auto(), &inputs, Output::writer(&mut rows))?;
+    /// assert_eq!(rows, b"solutions\texact\n100\tno\n");
+    /// assert_eq!((tally.puzzles, tally.unsolvable), (1, 0));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    #[derive(Clone, Debug)]
+    pub struct Sudoku {
+        /// Counts the solutions up to this many, in place of solving.
+        pub limit: Option<u64>,
+    }
+    others {
+        solver: Solver,
+    }
+}
 
 /// What a [`Sudoku`] job has met.
 ///
@@ -70,12 +77,12 @@ impl Sudoku {
     /// Gives `solution status`, or as a [table](Format::Table) each puzzle's grid beside its
     /// solution.
     pub fn new(solver: Solver) -> Self {
-        Self(solver.question())
+        Self { limit: None, solver }
     }
 
     /// Gives `solutions exact` instead, where `exact` is `no` if counting has stopped at `limit`.
     pub fn count(mut self, limit: u64) -> Self {
-        self.0 = Question::Count(limit);
+        self.limit = Some(limit);
         self
     }
 
@@ -90,8 +97,11 @@ impl Sudoku {
         inputs: &Inputs,
         mut output: Output<'_>,
     ) -> Result<SudokuTally> {
-        let (question, monitor) = (self.0.checked()?, engine.monitor());
-        output.check_apart_from(inputs)?;
+        let (question, monitor) = (
+            self.limit.map_or(self.solver.question(), Question::Count).checked()?,
+            engine.monitor(),
+        );
+        let inputs = &inputs.for_job(engine, &mut output)?;
         let format = output.chosen_format(&[Format::ROWS, &[Format::Line]].concat())?;
         inputs.refuse_shard(true, "a file of puzzles")?;
         let survey = inputs.survey(engine, Reading::Text)?;
@@ -103,7 +113,7 @@ impl Sudoku {
         let room = engine.memory().min(MOST_MEMORY)
             / engine.threads()
             / if shows_grids { view::BYTES } else { PUZZLE_BYTES };
-        let mut reader = PuzzleReader::new(survey.into_inputs(), engine.memory());
+        let mut reader = PuzzleReader::new(engine, survey.into_inputs());
         let (mut puzzles, mut bytes) = (0, 0);
         // Most damage is then found before there is any output.
         let ready = monitor.time(Stage::Reading, || reader.prepare(READ_AHEAD));
@@ -144,9 +154,9 @@ impl Sudoku {
     }
 
     fn fields(&self, format: Format) -> Vec<Field> {
-        let fields = match self.0 {
-            Question::Count(_) => [Field::number("solutions"), Field::new("exact", Type::Flag)],
-            _ => [Field::text("solution"), Field::text("status")],
+        let fields = match self.limit {
+            Some(_) => [Field::number("solutions"), Field::new("exact", Type::Flag)],
+            None => [Field::text("solution"), Field::text("status")],
         };
         fields[..if format == Format::Line { 1 } else { 2 }].to_vec()
     }

@@ -16,7 +16,7 @@ fn reads(count: usize) -> Inputs {
     Inputs::new([Source::bytes(records.collect::<Vec<_>>().concat())])
 }
 
-/// Hands `check` each kind of job, with the chunk size under which it has many pieces of work.
+/// Hands `check` each job that writes as it goes, with the chunk size under which it has many pieces of work.
 fn each_job(check: impl Fn(&str, Run<'_>, Option<usize>)) {
     let (many, few) = (reads(300_000), reads(4000));
     let numbers = String::from_iter((0..40_000).map(|at| format!("{}\n", at + at / 7)));
@@ -46,7 +46,7 @@ fn engine(device: Device, threads: usize, chunk_size: Option<usize>) -> Engine {
 
 #[test]
 fn a_gpu_that_takes_over_or_fails_in_mid_job_changes_no_row() {
-    each_job(|name, job, chunk_size| {
+    let check = |name: &str, job: Run<'_>, chunk_size| {
         let rows = |engine: &Engine| {
             let mut rows = Vec::new();
             job(engine, Output::writer(&mut rows)).unwrap();
@@ -64,7 +64,13 @@ fn a_gpu_that_takes_over_or_fails_in_mid_job_changes_no_row() {
             let has_note = notes.iter().any(|note| note.ends_with("the bus; using the CPU"));
             assert_eq!(has_note, fails_after == 1, "{name}: {notes:?}");
         }
-    });
+    };
+    each_job(check);
+    // These write only at their end, and would count a chunk twice if it were redone wrongly.
+    let few = reads(4000);
+    for count in [Count::new(), Count::new().by(By::Byte), Count::new().by(By::Char)] {
+        check("count", &|engine, out| count.run(engine, &few, out), Some(2048));
+    }
 }
 
 /// Cancels its job at the first row.

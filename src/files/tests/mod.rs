@@ -1,7 +1,13 @@
 //! The file jobs against their references, on every engine and with chunks cut anywhere.
 
+mod archives;
+mod bgzf;
 mod devices;
+mod flat;
+mod many;
 mod numbers;
+mod pairs;
+mod reads;
 mod shards;
 
 use std::fmt::Write as _;

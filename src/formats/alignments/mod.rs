@@ -1,5 +1,6 @@
 //! An alignment beside its sequences, and its records in PAF and MAF.
 
+pub(crate) mod blast;
 pub(crate) mod sam;
 pub(crate) mod view;
 
@@ -26,6 +27,17 @@ pub(crate) struct Aligned<'a> {
 pub(super) fn number(out: &mut Vec<u8>, before: &str, number: u64) {
     out.extend(before.as_bytes());
     out.extend(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// Likewise for a score.
+pub(super) fn signed(out: &mut Vec<u8>, before: &str, number: i64) {
+    out.extend(before.as_bytes());
+    out.extend(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// Appends a name that must not be empty.
+pub(super) fn name(out: &mut Vec<u8>, name: &[u8]) {
+    escape(out, if name.is_empty() { b"*" } else { name });
 }
 
 /// Says that a format cannot hold a record, and why.
@@ -87,19 +99,20 @@ impl<'a> Aligned<'a> {
     pub(crate) fn paf(&self, out: &mut Vec<u8>) {
         let Self { alignment, target, query, .. } = *self;
         let matches = alignment.matches();
-        let name =
-            |out: &mut Vec<u8>, name: &[u8]| escape(out, if name.is_empty() { b"*" } else { name });
-
+        let distance = alignment.distance();
         name(out, query.name);
-        [self.length(query), 0, self.length(query)].into_iter().for_each(|n| number(out, "\t", n));
+        for cell in [self.length(query), alignment.query_start(), alignment.query_end()] {
+            number(out, "\t", cell);
+        }
         out.extend([b'\t', self.strand().as_bytes()[0], b'\t']);
         name(out, target.name);
-        let columns = matches + alignment.distance();
+        let columns = matches + distance;
         for cell in [self.length(target), alignment.start(), alignment.end(), matches, columns, 255]
         {
             number(out, "\t", cell);
         }
-        number(out, "\tNM:i:", alignment.distance());
+        number(out, "\tNM:i:", distance);
+        alignment.score().inspect(|&score| signed(out, "\tAS:i:", score));
         out.extend(if alignment.is_primary() { b"\ttp:A:P\tcg:Z:" } else { b"\ttp:A:S\tcg:Z:" });
         self.cigar(out, u64::MAX);
         out.push(b'\n');
@@ -117,10 +130,18 @@ impl<'a> Aligned<'a> {
         check_for_maf("target", target, checked)?;
         check_for_maf("query", query, query.letters)?;
 
-        number(out, "a score=", alignment.distance());
+        signed(out, "a score=", alignment.score().unwrap_or(alignment.distance() as i64));
+        let (letters, [before, after]) =
+            (self.aligned_query(), alignment.clips().map(|len| len as usize));
         let rows = [
             (target, span.start, &target.letters[span], "+", Operation::Insertion),
-            (query, 0, &self.aligned_query(), self.strand(), Operation::Deletion),
+            (
+                query,
+                before,
+                &letters[before..letters.len() - after],
+                self.strand(),
+                Operation::Deletion,
+            ),
         ];
         for (record, start, mut letters, strand, gap) in rows {
             out.extend(b"\ns ");

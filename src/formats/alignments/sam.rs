@@ -1,29 +1,71 @@
-//! Alignments as SAM 1.6, and what it cannot hold.
+//! Alignments as SAM 1.6 or BAM, and what it cannot hold.
 
 use std::collections::HashMap;
 
-use super::{Aligned, number, refusal};
+use super::{Aligned, number, refusal, signed};
 use crate::align::Operation;
 use crate::formats::records::{Record, Records};
+use crate::formats::sam::flags::{REVERSED, SECONDARY, UNMAPPED};
+use crate::formats::sam::header::{Header, UNSORTED};
+use crate::formats::sam::record::Form;
+use crate::formats::sam::to_bam::{BamEncoder, LONGEST_NAME, LONGEST_RUN};
 use crate::option::ALPHABET_DNA;
 use crate::{Alphabet, Error, Result};
 
-const UNMAPPED: u64 = 4;
-const REVERSED: u64 = 16;
-const SECONDARY: u64 = 256;
-
-/// The limits of the format, and of BAM for a run of a CIGAR.
+/// The limit of the format.
 const LONGEST_SEQUENCE: usize = i32::MAX as usize;
-const LONGEST_QUERY_NAME: usize = 254;
-const LONGEST_RUN: u64 = (1 << 28) - 1;
 
-pub(crate) fn header(targets: &Records, alphabet: Alphabet) -> Result<Vec<u8>> {
+/// Writes the records of one output.
+pub(crate) struct Writer(Option<BamEncoder>);
+
+impl Writer {
+    /// Gives the header too.
+    pub(crate) fn new(
+        form: Form,
+        targets: &Records,
+        alphabet: Alphabet,
+    ) -> Result<(Self, Vec<u8>)> {
+        let text = header(targets, alphabet)?;
+        if form == Form::Sam {
+            return Ok((Self(None), text));
+        }
+        let header = Header::from_sam(&text);
+        let bytes = header.encode(form);
+        let bytes =
+            bytes.map_err(|cause| Error::invalid(format!("BAM cannot hold the header: {cause}")));
+        Ok((Self(Some(BamEncoder::new(&header))), bytes?))
+    }
+
+    pub(crate) fn record(&self, pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
+        self.line(pair.query, out, |out| record(pair, out))
+    }
+
+    /// The record of a query that has no alignment.
+    pub(crate) fn unmapped(&self, query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
+        self.line(query, out, |out| unmapped(query, out))
+    }
+
+    fn line(
+        &self,
+        query: Record<'_>,
+        out: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(bam) = &self.0 else { return write(out) };
+        let mut line = Vec::new();
+        write(&mut line)?;
+        bam.convert(line.trim_ascii_end(), out)
+            .map_err(|cause| refusal("BAM", "query", query, &cause))
+    }
+}
+
+fn header(targets: &Records, alphabet: Alphabet) -> Result<Vec<u8>> {
     if alphabet != Alphabet::Dna {
         return Err(Error::invalid(format!(
             "SAM holds only DNA, and the input is not read as DNA (see {ALPHABET_DNA})"
         )));
     }
-    let (mut out, mut named) = (b"@HD\tVN:1.6\tSO:unsorted\n".to_vec(), HashMap::new());
+    let (mut out, mut named) = (UNSORTED.to_vec(), HashMap::new());
     for target in targets.iter() {
         check("target", target, b"*=")?;
         match named.insert(target.name, target.letters) {
@@ -65,12 +107,12 @@ fn check(side: &str, record: Record<'_>, marks: &[u8]) -> Result<()> {
 
 fn check_query(query: Record<'_>) -> Result<()> {
     check("query", query, b"@")?;
-    if query.name.len() > LONGEST_QUERY_NAME {
+    if query.name.len() > LONGEST_NAME {
         return Err(refusal(
             "SAM",
             "query",
             query,
-            &format!("its name is longer than {LONGEST_QUERY_NAME} bytes"),
+            &format!("its name is longer than {LONGEST_NAME} bytes"),
         ));
     }
     if let Some(odd) = query.letters.iter().find(|letter| !letter.is_ascii_alphabetic()) {
@@ -84,11 +126,10 @@ fn check_query(query: Record<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The record of a query that has no alignment.
-pub(crate) fn unmapped(query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
+fn unmapped(query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
     check_query(query)?;
     out.extend(query.name);
-    number(out, "\t", UNMAPPED);
+    number(out, "\t", UNMAPPED.into());
     out.extend(b"\t*\t0\t0\t*\t*\t0\t0");
     field(out, |out| out.extend(query.letters.iter().map(|&letter| without_uracil(letter))));
     field(out, |out| out.extend(query.qualities));
@@ -96,9 +137,12 @@ pub(crate) fn unmapped(query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
+fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
     let Aligned { alignment, target, query, .. } = *pair;
     check_query(query)?;
+    if alignment.score().is_some_and(|score| i32::try_from(score).is_err()) {
+        return Err(refusal("SAM", "query", query, "its score exceeds 32 bits"));
+    }
     let (letters, is_blank) = (pair.aligned_query(), alignment.operations().next().is_none());
     let flags = [
         (is_blank, UNMAPPED),
@@ -106,22 +150,41 @@ pub(crate) fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
         (!alignment.is_primary(), SECONDARY),
     ];
     out.extend(query.name);
-    number(out, "\t", flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag).sum());
+    number(
+        out,
+        "\t",
+        flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| u64::from(flag)).sum(),
+    );
     out.push(b'\t');
     out.extend(target.name);
     number(out, "\t", alignment.start() + 1);
     out.extend(b"\t255");
-    field(out, |out| pair.cigar(out, LONGEST_RUN));
+    let [before, after] = alignment.clips();
+    field(out, |out| {
+        soft_clip(out, before);
+        pair.cigar(out, LONGEST_RUN.into());
+        soft_clip(out, after);
+    });
     out.extend(b"\t*\t0\t0");
     field(out, |out| out.extend(letters.iter().map(|&letter| without_uracil(letter))));
     field(out, |out| match pair.is_reversed() {
         true => out.extend(query.qualities.iter().rev()),
         false => out.extend(query.qualities),
     });
-    number(out, "\tNM:i:", differences(pair, &letters));
-    number(out, "\ted:i:", alignment.distance());
+    number(out, "\tNM:i:", differences(pair, &letters[before as usize..]));
+    match alignment.score() {
+        Some(score) => signed(out, "\tAS:i:", score),
+        None => number(out, "\ted:i:", alignment.distance()),
+    }
     out.push(b'\n');
     Ok(())
+}
+
+fn soft_clip(out: &mut Vec<u8>, len: u64) {
+    for done in (0..len).step_by(LONGEST_RUN as usize) {
+        number(out, "", (len - done).min(LONGEST_RUN.into()));
+        out.push(b'S');
+    }
 }
 
 /// Appends a field, which is `*` if `write` adds nothing.

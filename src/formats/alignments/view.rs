@@ -24,21 +24,27 @@ pub(crate) fn blocks(pair: &Aligned<'_>, encoder: &Encoder, out: &mut Vec<u8>) {
     let title = format!("{} vs {}", printable(target.name), printable(query.name));
     encoder.painted(out, Style::HEADER, title.as_bytes());
     let strand = if pair.is_reversed() { ", query's minus strand" } else { "" };
-    _ = writeln!(
-        out,
-        ": distance {}, target {start}-{end} of {length}{strand}\n",
-        alignment.distance()
-    );
+    let span = format!("target {start}-{end} of {length}");
+    _ = match alignment.score() {
+        Some(score) => {
+            let (start, end, length) =
+                (alignment.query_start(), alignment.query_end(), pair.length(query));
+            writeln!(out, ": score {score}, {span}, query {start}-{end} of {length}{strand}\n")
+        }
+        None => writeln!(out, ": distance {}, {span}{strand}\n", alignment.distance()),
+    };
 
     let aligned_query = pair.aligned_query();
     let mut sides = [pair.letters(target.letters), pair.letters(&aligned_query)];
-    sides[0].by_ref().take(start as usize).for_each(drop);
+    let mut positions = [start, alignment.clips()[0]];
+    for (side, skipped) in sides.iter_mut().zip(positions) {
+        side.take(skipped as usize).for_each(drop);
+    }
     let digits = end.max(pair.length(query)).to_string().len();
     let mut columns = alignment
         .operations()
         .flat_map(|(operation, len)| (0..len).map(move |_| operation))
         .peekable();
-    let mut positions = [start, 0];
     while columns.peek().is_some() {
         let (starts, mut lines, mut marks) = (positions, [Vec::new(), Vec::new()], String::new());
         while let Some(operation) = columns.next_if(|_| marks.len() < BLOCK_WIDTH) {

@@ -1,12 +1,13 @@
 //! The puzzles of all the inputs, a batch at a time.
 
+use super::bare::ParsedBlock;
 use super::layout::Layout;
 use super::rows::{Fault, Puzzles};
 use crate::formats::input::OpenInput;
-use crate::io::block::Block;
+use crate::io::ahead::ReadAhead;
 use crate::option::MEMORY;
 use crate::sudoku::grid::CELLS;
-use crate::{Error, Result};
+use crate::{Engine, Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
 /// A longer line is no puzzle with its fields, and need not be held to find that out.
@@ -15,11 +16,13 @@ const MOST_LINE_BYTES: usize = 1 << 20;
 const LEAST_HELD_BYTES: usize = CELLS << 18;
 
 pub(crate) struct PuzzleReader<'a, I> {
+    engine: &'a Engine,
     inputs: I,
     /// The most bytes of rows that may be held back.
     most_held: usize,
     open: Option<(OpenInput<'a>, Lines)>,
-    block: Block,
+    ahead: ReadAhead<ParsedBlock>,
+    parsed: ParsedBlock,
     ready: Puzzles,
     /// The stored bytes that the ready puzzles came from.
     bytes: u64,
@@ -28,12 +31,16 @@ pub(crate) struct PuzzleReader<'a, I> {
 }
 
 impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
-    pub(crate) fn new(inputs: I, memory: usize) -> Self {
+    pub(crate) fn new(engine: &'a Engine, inputs: I) -> Self {
+        let memory = engine.memory();
         Self {
+            engine,
             inputs,
             most_held: LEAST_HELD_BYTES.max(memory / 4),
             open: None,
-            block: Block::default(),
+            // A block and its puzzles, in an eighth of the memory.
+            ahead: ReadAhead::new(engine, BLOCK_BYTES, memory / 16, ParsedBlock::parse),
+            parsed: ParsedBlock::default(),
             ready: Puzzles::new(),
             bytes: 0,
             outcome: None,
@@ -67,10 +74,12 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
     fn read_block(&mut self) -> Result<bool> {
         let Some((input, lines)) = &mut self.open else {
             self.open = self.inputs.next().transpose()?.map(|input| (input, Lines::default()));
+            self.open.iter_mut().for_each(|(input, _)| input.reader.unpack_on_threads(self.engine));
             return Ok(self.open.is_some());
         };
-        input.reader.claim(BLOCK_BYTES, &mut self.block);
-        self.block.fetch();
+        let spare = || std::mem::take(&mut self.parsed);
+        self.parsed = self.ahead.next(&mut input.reader, spare);
+        let ParsedBlock { block, puzzles, bytes } = &mut self.parsed;
         self.bytes +=
             input.reader.taken() - std::mem::replace(&mut lines.taken, input.reader.taken());
 
@@ -80,8 +89,11 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
             place: format!("line {line}"),
             cause,
         };
-        lines.read(self.block.bytes(), &mut self.ready).map_err(damaged)?;
-        if let Some(cause) = self.block.failure.take() {
+        lines.read(&block.bytes()[..bytes.start], &mut self.ready).map_err(damaged)?;
+        self.ready.extend(&*puzzles);
+        lines.layout.lines += puzzles.len() as u64;
+        lines.read(&block.bytes()[bytes.end..], &mut self.ready).map_err(damaged)?;
+        if let Some(cause) = block.failure.take() {
             return Err(source.failure(format!("line {}", lines.layout.lines + 1), cause));
         }
         if lines.layout.rows.bytes() > self.most_held {
@@ -92,7 +104,7 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
             );
             return Err(Error::Memory { reason });
         }
-        if self.block.is_last {
+        if block.is_last {
             lines.end(&mut self.ready).map_err(damaged)?;
             self.open = None;
         }

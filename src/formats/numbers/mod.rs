@@ -15,7 +15,7 @@ mod text;
 use super::chunk::{Needs, Next};
 use super::cutter::Numbering;
 use super::input::OpenInput;
-use super::pipeline::{Pipeline, Step};
+use super::pipeline::{Pipeline, RowWriter, Step};
 use crate::engine::scan::Turns;
 use crate::{Engine, Error, Result, Stage};
 use array::{Array, Dtype};
@@ -23,7 +23,8 @@ use series::{Series, Signs, Slots};
 use text::{Ahead, Text};
 
 /// A chunk may start with all but one byte of an array's value.
-pub(crate) const NEEDS: Needs = Needs { overlap: 7, line_numbers: false, utf8: false };
+pub(crate) const NEEDS: Needs =
+    Needs { overlap: 7, line_numbers: false, utf8: false, only_letters: false, is_unseen: false };
 
 /// The values of a chunk.
 pub(crate) struct Numbers<'a> {
@@ -82,6 +83,7 @@ impl<'a> NumberInput<'a> {
     pub(crate) fn read<W: Default + Send>(
         self,
         pipeline: &mut Pipeline<'_, (Vec<u64>, W)>,
+        output: Option<&mut dyn RowWriter>,
         series: &mut Series,
         job: impl Fn(&Step<'_>, &Numbers<'_>, &mut W) -> Result<()> + Sync,
     ) -> Result<()> {
@@ -89,8 +91,9 @@ impl<'a> NumberInput<'a> {
             Form::Array(array) => (Some(*array), false),
             Form::Text(text) => (None, text.takes_plain_lines()),
         };
-        let (source, turns) = (self.input.source, Turns::new((self.form, series)));
-        pipeline.run(self.input, |step, chunk, (words, state)| {
+        let OpenInput { source, origin, .. } = self.input;
+        let turns = Turns::new((self.form, series));
+        pipeline.run_one(self.input, output, |step, chunk, (words, state)| {
             let engine = step.schedule.engine();
             let (level, monitor, mut slots) = (engine.level(), engine.monitor(), Slots::new(words));
             let (signs, ahead) = monitor.time(Stage::Reading, || match array {
@@ -106,11 +109,8 @@ impl<'a> NumberInput<'a> {
                 });
                 let next = joined.map_or_else(
                     |(place, cause)| {
-                        step.ticket.end_job(Err(Error::Damaged {
-                            name: source.name(),
-                            place,
-                            cause,
-                        }));
+                        let damage = Error::Damaged { name: source.name(), place, cause };
+                        step.ticket.end_job(Err(origin.locate(damage)));
                         Next::Damage
                     },
                     |()| chunk.next,

@@ -1,6 +1,7 @@
 //! Rows as typed columns, laid out as Arrow lays them out.
 
-use super::cell::{Cell, Field, Type};
+use super::cell::{Cell, Field, Type, for_each_cell};
+use crate::engine::memory::in_huge_pages;
 use crate::io::escape::escape_where;
 
 /// Some rows of a job's results, as [`Output::batches`](crate::files::Output::batches) gives them.
@@ -65,15 +66,22 @@ impl Builder {
     }
 
     #[inline(always)]
-    pub(super) fn push<'a>(&mut self, fields: &[Field], cells: impl IntoIterator<Item = Cell<'a>>) {
+    pub(super) fn push<const N: usize>(&mut self, fields: &[Field], cells: [Cell<'_>; N]) {
         self.open(fields);
-        for (column, cell) in self.batch.columns.iter_mut().zip(cells) {
-            self.has_huge |= matches!(cell, Cell::Integer(number) if number >> 63 != 0);
-            if let Cell::Missing = cell {
-                column.missing.push(self.batch.len as u64);
-            }
-            self.bytes += size_of::<u64>() + column.values.push(cell);
-        }
+        let (columns, mut bytes) = (&mut self.batch.columns[..], 0);
+        for_each_cell(
+            cells,
+            columns.len(),
+            #[inline(always)]
+            |column, cell| {
+                self.has_huge |= matches!(cell, Cell::Integer(number) if number >> 63 != 0);
+                if let Cell::Missing = cell {
+                    columns[column].missing.push(self.batch.len as u64);
+                }
+                bytes += size_of::<u64>() + columns[column].values.push(cell);
+            },
+        );
+        self.bytes += bytes;
         self.batch.len += 1;
     }
 
@@ -90,10 +98,12 @@ impl Builder {
         self.has_huge |= other.has_huge;
     }
 
-    /// The rows so far. It keeps as much room for the next.
-    pub(super) fn take(&mut self, fields: &[Field]) -> Batch {
+    /// The rows so far. It makes room for so many `bytes` of the next.
+    pub(super) fn take(&mut self, fields: &[Field], bytes: usize) -> Batch {
         self.open(fields);
-        let columns = self.batch.columns.iter().map(BatchColumn::with_its_room).collect();
+        // A column that had to grow would be copied.
+        let growth = 1.25 * bytes as f64 / self.bytes.max(1) as f64;
+        let columns = self.batch.columns.iter().map(|column| column.with_room(growth)).collect();
         let mut batch = std::mem::replace(&mut self.batch, Batch { len: 0, columns });
         self.bytes = 0;
         for (column, field) in batch.columns.iter_mut().zip(fields) {
@@ -118,20 +128,20 @@ impl BatchColumn {
         Self { name: field.name, values, missing: Vec::new() }
     }
 
-    /// An empty one that need not grow, and so be copied, to hold a little more than this one.
-    fn with_its_room(&self) -> Self {
-        fn room<T>(values: &[T]) -> Vec<T> {
-            Vec::with_capacity(values.len() + values.len() / 4)
+    /// An empty one with room for `growth` times as much as this one holds.
+    fn with_room(&self, growth: f64) -> Self {
+        fn room<T>(values: &[T], growth: f64) -> Vec<T> {
+            in_huge_pages(Vec::with_capacity((values.len() as f64 * growth) as usize))
         }
         let values = match &self.values {
-            Values::Signed(values) => Values::Signed(room(values)),
-            Values::Unsigned(values) => Values::Unsigned(room(values)),
-            Values::Fractions(values) => Values::Fractions(room(values)),
-            Values::Flags(values) => Values::Flags(room(values)),
+            Values::Signed(values) => Values::Signed(room(values, growth)),
+            Values::Unsigned(values) => Values::Unsigned(room(values, growth)),
+            Values::Fractions(values) => Values::Fractions(room(values, growth)),
+            Values::Flags(values) => Values::Flags(room(values, growth)),
             Values::Texts { offsets, bytes } => {
-                let mut offsets = room(offsets);
+                let mut offsets = room(offsets, growth);
                 offsets.push(0);
-                Values::Texts { offsets, bytes: room(bytes) }
+                Values::Texts { offsets, bytes: room(bytes, growth) }
             }
         };
         Self { name: self.name, values, missing: Vec::new() }

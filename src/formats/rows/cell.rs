@@ -8,7 +8,7 @@ pub(crate) struct Field {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Type {
     Text,
-    /// A count or an offset, which never reaches 2^63.
+    /// A count, an offset or a score, which fits `i64`.
     Number,
     /// An integer of the input. Those of one job all fit `i64`, or all fit `u64`.
     Value,
@@ -49,4 +49,23 @@ impl Cell<'_> {
     pub(crate) fn number(number: i128) -> Self {
         if number < 0 { Self::Signed(number as i64) } else { Self::Integer(number as u64) }
     }
+}
+
+/// Gives `take` the cells of so many columns, with their numbers. It does so in straight code, where
+/// each cell's kind is known at compile time.
+#[inline(always)]
+pub(super) fn for_each_cell<'a, const N: usize>(
+    cells: [Cell<'a>; N],
+    columns: usize,
+    mut take: impl FnMut(usize, Cell<'a>),
+) {
+    macro_rules! unroll {
+        ($($column:literal)*) => {
+            const { assert!(N <= [$($column),*].len()) };
+            $(if let Some(&cell) = cells.get($column) && $column < columns {
+                take($column, cell);
+            })*
+        };
+    }
+    unroll!(0 1 2 3 4 5 6 7 8 9 10 11);
 }

@@ -5,7 +5,7 @@
 use std::io::Write;
 
 use super::batch::Builder;
-use super::cell::{Cell, Field};
+use super::cell::{Cell, Field, for_each_cell};
 use super::csv;
 use super::decimal::{self, Digits};
 use crate::formats::format::Format;
@@ -70,28 +70,42 @@ impl Encoder {
 
     /// Appends a row. Cells past the last field are left out.
     #[inline(always)]
-    pub(crate) fn row<'a>(&self, rows: &mut Rows, cells: impl IntoIterator<Item = Cell<'a>>) {
+    pub(crate) fn row<const N: usize>(&self, rows: &mut Rows, cells: [Cell<'_>; N]) {
         if self.is_typed {
             return rows.columns.push(&self.fields, cells);
         }
         let out = &mut rows.text;
         let is_json = self.format == Format::Jsonl;
-        let mut opening = b'{';
-        for (field, cell) in self.fields.iter().zip(cells) {
-            if is_json {
-                out.extend([std::mem::replace(&mut opening, b','), b'"']);
-                out.extend_from_slice(field.name.as_bytes());
-                out.extend_from_slice(b"\":");
-            }
-            put(out, cell, self.format);
-            if !is_json {
-                out.push(self.delimiter());
-            }
-        }
+        for_each_cell(
+            cells,
+            self.fields.len(),
+            #[inline(always)]
+            |column, cell| {
+                if is_json {
+                    self.json_key(out, column);
+                }
+                put(out, cell, self.format);
+                if !is_json {
+                    out.push(self.delimiter());
+                }
+            },
+        );
         if is_json { out.extend_from_slice(b"}\n") } else { end_line(out) }
     }
 
-    /// Likewise, and faster, for a row with a number in each field.
+    /// The cell for a text of nothing but letters, which few formats need to look at.
+    #[inline(always)]
+    pub(crate) fn plain<'a>(&self, letters: &'a [u8]) -> Cell<'a> {
+        if self.format == Format::Jsonl { Cell::Text(letters) } else { Cell::Ready(letters) }
+    }
+
+    fn json_key(&self, out: &mut Vec<u8>, column: usize) {
+        out.extend([if column == 0 { b'{' } else { b',' }, b'"']);
+        out.extend_from_slice(self.fields[column].name.as_bytes());
+        out.extend_from_slice(b"\":");
+    }
+
+    /// Like [`Self::row`], and faster, for a row with a number in each field.
     #[inline(always)]
     pub(crate) fn numbers<const N: usize>(&self, rows: &mut Rows, numbers: [i128; N]) {
         if self.is_typed || self.format == Format::Jsonl {

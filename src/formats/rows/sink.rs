@@ -8,8 +8,10 @@ use super::encoder::{Encoder, Rows};
 use super::table::Table;
 use crate::formats::format::Format;
 
-/// Smaller batches are gathered, since each costs its receiver some work.
-const BATCH_BYTES: usize = 8 << 20;
+/// Rows are gathered, since each batch costs its receiver some work. Batches double in size until each
+/// of a few columns spans huge pages.
+const FIRST_BATCH_BYTES: usize = 4 << 20;
+const MOST_BATCH_BYTES: usize = 32 << 20;
 
 pub(crate) type Receiver<'a> = Box<dyn FnMut(Batch) -> io::Result<()> + Send + 'a>;
 
@@ -26,6 +28,7 @@ enum Layout<'a> {
     Batches {
         fields: Vec<Field>,
         gathered: Builder,
+        full: usize,
         receiver: Receiver<'a>,
     },
 }
@@ -37,6 +40,7 @@ impl<'a> RowSink<'a> {
             (Some(receiver), _) => Layout::Batches {
                 fields: encoder.fields.clone(),
                 gathered: Builder::default(),
+                full: FIRST_BATCH_BYTES,
                 receiver,
             },
             (None, Format::Table) => Layout::Table(Table::new(&encoder.fields)),
@@ -48,9 +52,13 @@ impl<'a> RowSink<'a> {
     /// Leaves `rows` empty, with their room.
     pub(crate) fn write(&mut self, rows: &mut Rows, mut out: &mut dyn Write) -> io::Result<()> {
         let written = match (&mut self.0, &rows.text[..]) {
-            (Layout::Batches { fields, gathered, receiver }, _) => {
+            (Layout::Batches { fields, gathered, full, receiver }, _) => {
                 gathered.append(fields, &mut rows.columns);
-                if gathered.bytes >= BATCH_BYTES { receiver(gathered.take(fields)) } else { Ok(()) }
+                if gathered.bytes < *full {
+                    return Ok(());
+                }
+                *full = MOST_BATCH_BYTES.min(2 * *full);
+                receiver(gathered.take(fields, *full))
             }
             (Layout::Table(table), text) => table.write(text, &mut out),
             (Layout::Ranges(has_begun @ false), [b',', rest @ ..]) => {
@@ -63,11 +71,22 @@ impl<'a> RowSink<'a> {
         written
     }
 
+    /// Passes on the rows that wait for others.
+    pub(crate) fn flush(&mut self, mut out: &mut dyn Write) -> io::Result<()> {
+        match &mut self.0 {
+            Layout::Batches { fields, gathered, receiver, .. } if gathered.bytes > 0 => {
+                receiver(gathered.take(fields, 0))
+            }
+            Layout::Table(table) => table.flush(&mut out),
+            _ => Ok(()),
+        }
+    }
+
     /// Writes what it has held back. A receiver gets a last batch even without rows, for its columns.
     pub(crate) fn finish(self, mut out: &mut dyn Write) -> io::Result<()> {
         match self.0 {
-            Layout::Batches { fields, mut gathered, mut receiver } => {
-                receiver(gathered.take(&fields))
+            Layout::Batches { fields, mut gathered, mut receiver, .. } => {
+                receiver(gathered.take(&fields, 0))
             }
             Layout::Table(mut table) => table.flush(&mut out),
             Layout::Ranges(true) => out.write_all(b"\n"),

@@ -16,6 +16,9 @@ const SAMPLE_LETTERS: usize = 10_000;
 
 /// The alphabet of an input's first letters.
 pub(crate) fn alphabet(reader: &mut Reader, parser: &Parser, level: Level) -> Alphabet {
+    if let Parser::Reads(_) = parser {
+        return Alphabet::Dna;
+    }
     let (mut parser, mut parsed) = (parser.clone(), Parsed::default());
     let mut sample = Vec::new();
     // A step at a time, since the records of a whole look may take many times its size.

@@ -1,5 +1,6 @@
 //! Tells the files that are no text, in which a search would miss what they hold.
 
+use fearless_simd::{Level, dispatch};
 use file_format::{FileFormat, Kind};
 
 use crate::option::{AS_RAW, BY_INT};
@@ -9,8 +10,25 @@ pub(crate) const LOOK: usize = 64 << 10;
 pub(crate) const NPY_MARK: &[u8] = b"\x93NUMPY";
 
 /// The control characters that text does without. Logs have bells, backspaces and escapes.
+#[inline(always)]
 fn is_control(byte: &u8) -> bool {
-    matches!(byte, 0..=6 | 14..=25 | 28..=31)
+    (*byte <= 6) | (byte.wrapping_sub(14) <= 25 - 14) | (byte.wrapping_sub(28) <= 31 - 28)
+}
+
+/// This settles most texts. It has no branch, and so takes whole vectors.
+#[inline(always)]
+fn has_controls(bytes: &[u8]) -> bool {
+    let mut any = 0;
+    for byte in bytes {
+        any |= u8::from(is_control(byte));
+    }
+    any != 0
+}
+
+/// Whether it is in a binary format, known or not.
+pub(crate) fn is_binary(level: Level, start: &[u8]) -> bool {
+    let has_controls = dispatch!(level, _simd => has_controls(start));
+    has_controls && (looks_binary(start) || known_format(start).is_some())
 }
 
 /// What it is and what to do, if it starts with the mark of a binary format.
@@ -22,9 +40,7 @@ pub(crate) fn known_format(start: &[u8]) -> Option<String> {
         return None;
     }
     let complaint = match start {
-        [b'B', b'A', b'M', 1, ..] | [b'C', b'R', b'A', b'M', 1..=4, ..] => {
-            "BAM or CRAM; pipe it in through `samtools fastq`"
-        }
+        [b'C', b'R', b'A', b'M', 1..=4, ..] => "CRAM; pipe it in through `samtools view -u`",
         _ if start.starts_with(NPY_MARK) => &format!(
             "a NumPy .npy array; `runs` and `count {BY_INT}` read its values, and {AS_RAW} its bytes"
         ),
@@ -56,8 +72,8 @@ pub(crate) fn looks_binary(start: &[u8]) -> bool {
     let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
     let is_path = |path: &[u8]| path.len() > 2 && !path.iter().any(is_control);
     let is_list = || start.rsplit(|&byte| byte == 0).skip(1).all(is_path);
-    let controls = || start.chunk_by(|a, b| a | b == 0).filter(|run| is_control(&run[0])).count();
-    !(is_utf8 && is_list()) && controls() > MOST_STRAY.max(start.len() / BYTES_A_STRAY)
+    let mut controls = start.chunk_by(|a, b| a | b == 0).filter(|run| is_control(&run[0]));
+    !(is_utf8 && is_list()) && controls.nth(MOST_STRAY.max(start.len() / BYTES_A_STRAY)).is_some()
 }
 
 pub(crate) fn is_utf32(start: &[u8]) -> bool {

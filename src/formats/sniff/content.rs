@@ -86,14 +86,14 @@ fn fasta_behind_preamble<'a>(lines: impl Iterator<Item = &'a [u8]> + Clone) -> G
     let is_preamble = |line: &&[u8]| line[0] != b'>';
     let titles = lines.clone().take_while(is_preamble).filter(|line| !is_header_or_comment(line));
     let titles = titles.take(MOST_TITLES + 1).count();
+    if titles > MOST_TITLES {
+        return Guess::Text;
+    }
     let records = lines.skip_while(is_preamble);
     let is_named = records.clone().next().is_some_and(|header| is_name(&header[1..]));
     let mut body = records.filter(|line| !is_header_or_comment(line)).map(Line::of);
     let is_sequence = |line| matches!(line, Line::Sequence | Line::Bases | Line::ShortSequence);
-    if titles > MOST_TITLES
-        || !body.clone().any(is_sequence)
-        || body.clone().any(|line| line == Line::Prose)
-    {
+    if !body.clone().any(is_sequence) || body.clone().any(|line| line == Line::Prose) {
         return Guess::Text;
     }
     match (titles, body.any(|line| line == Line::Sequence)) {

@@ -81,7 +81,8 @@ pub(crate) fn is_sequence(line: &[u8]) -> bool {
 
 /// The lines that are not blank.
 pub(crate) fn lines(start: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    let lines = start.split(|&byte| byte == b'\n' || byte == b'\r');
+    let ends = memchr::memchr2_iter(b'\n', b'\r', start).chain([start.len()]);
+    let lines = ends.scan(0, |from, end| Some(&start[std::mem::replace(from, end + 1)..end]));
     lines.filter(|line| !line.iter().all(|&byte| is_space(byte)))
 }
 

@@ -15,6 +15,11 @@ pub(crate) fn by_extension(path: &Path) -> Option<Kind> {
     Kind::of_extension(&extension(path)?)
 }
 
+/// Whether its name is that of a file of Picard's that starts as SAM does, and holds no reads.
+pub(crate) fn borrows_sam_header(path: &Path) -> bool {
+    extension(path).is_some_and(|extension| ["dict", "interval_list"].contains(&&*extension))
+}
+
 /// Whether its name is that of a text whose lines often start with `>` or `@`.
 pub(crate) fn is_prose(path: &Path) -> bool {
     const PROSE: &[&str] =

@@ -1,9 +1,8 @@
 //! Bit planes in device memory: copied from the host's, or coded there from resident letters.
 
 use super::kernels::MODULE;
-use crate::align::edit::planes::{
-    self as host, Coding, MARGIN, Stretch, SymbolSummary, lay_out, mirror,
-};
+use crate::align::coding::Coding;
+use crate::align::edit::planes::{self as host, MARGIN, Stretch, SymbolSummary, lay_out, mirror};
 use crate::align::edit::task::Task;
 use crate::align::layout::{MOST_PLANES, THREADS};
 use crate::align::pairs::Sides;

@@ -1,0 +1,51 @@
+//! The columns of a comparison's rows, and their cells.
+
+use super::batch::Batch;
+use crate::align::Found;
+use crate::formats::alignments::Aligned;
+use crate::formats::rows::cell::{Cell, Field, Type};
+use crate::formats::rows::{Encoder, Rows};
+
+pub(super) fn fields(is_scored: bool, traces: bool, has_strand: bool) -> Vec<Field> {
+    let number = Field::number(if is_scored { "score" } else { "distance" });
+    let mut fields = vec![Field::text("target"), Field::text("query"), number];
+    if traces {
+        fields.extend(["start", "end"].map(Field::number));
+        if is_scored {
+            fields.extend(["query_start", "query_end"].map(Field::number));
+            fields.push(Field::new("identity", Type::Fraction));
+        }
+        fields.push(Field::text("cigar"));
+    }
+    fields.extend(has_strand.then_some(Field::text("strand")));
+    fields
+}
+
+/// The target, the query, their distance or score, and the strand, which is a row's last.
+#[inline(always)]
+pub(super) fn cells<'a>(batch: &'a Batch, found: &Found) -> [Cell<'a>; 4] {
+    [
+        Cell::Text(batch.targets.name(found.target)),
+        Cell::Text(batch.queries.name(found.query)),
+        Cell::Signed(found.score().unwrap_or(found.cost as i64)),
+        Cell::Text(if found.strand < 0 { b"-" } else { b"+" }),
+    ]
+}
+
+pub(super) fn alignment(encoder: &Encoder, out: &mut Rows, batch: &Batch, pair: &Aligned<'_>) {
+    let (alignment, mut cigar) = (pair.alignment, Vec::new());
+    pair.cigar(&mut cigar, u64::MAX);
+    let ([target, query, number, strand], cigar) =
+        (cells(batch, &alignment.found), Cell::Text(&cigar));
+    let [start, end] = [alignment.start(), alignment.end()].map(Cell::Integer);
+    if alignment.score().is_none() {
+        return encoder.row(out, [target, query, number, start, end, cigar, strand]);
+    }
+    let [query_start, query_end] =
+        [alignment.query_start(), alignment.query_end()].map(Cell::Integer);
+    let identity = Cell::Fraction(alignment.identity());
+    encoder.row(
+        out,
+        [target, query, number, start, end, query_start, query_end, identity, cigar, strand],
+    );
+}
