@@ -336,10 +336,8 @@ fn a_search_of_more_targets_than_the_memory_holds_gives_the_same_rows() {
         (local.clone().top(4), Format::Blast),
     ] {
         let expected = rows(&job, format, 1 << 30).unwrap();
-        assert!(
-            expected.len() > 100 && rows(&job, format, 100_000).unwrap() == expected,
-            "{job:?}"
-        );
+        assert!(expected.split(|&byte| byte == b'\n').count() > queries.len() + 1, "{job:?}");
+        assert!(rows(&job, format, 100_000).unwrap() == expected, "{job:?}");
     }
     for (job, format) in [
         (all.clone(), Format::Tsv),
