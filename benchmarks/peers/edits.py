@@ -1,4 +1,4 @@
-"""Runs edlib, rapidfuzz or StringZillas for the benchmark, as src/edits/peers.rs describes."""
+"""Runs edlib, rapidfuzz, StringZillas or pyopal for the benchmark, as src/edits/peers.rs describes."""
 
 import sys
 import time
@@ -47,6 +47,16 @@ def stringzillas_work(_job: str, targets: list[str], queries: list[str]) -> Work
     return lambda: engine(rows, columns, device=device)
 
 
+def pyopal_work(matrix: str, targets: list[str], queries: list[str]) -> Work:
+    import pyopal
+    from scoring_matrices import ScoringMatrix
+
+    text = "\n".join(line[1:] for line in Path(matrix).read_text().splitlines()[1:])
+    aligner = pyopal.Aligner(ScoringMatrix.from_str(text), gap_open=12, gap_extend=1)
+    database = pyopal.Database(targets, alphabet=aligner.alphabet)
+    return lambda: [one.score for query in queries for one in aligner.align(query, database)]
+
+
 def timed(work: Work) -> tuple[int, float]:
     began = time.perf_counter()
     distances = work()
@@ -56,10 +66,13 @@ def timed(work: Work) -> tuple[int, float]:
 
 
 def main() -> None:
-    peer, job, path = sys.argv[1:]
+    peer, job, path, *matrix = sys.argv[1:]
     lines = Path(path).read_text().splitlines()
     peers = {"edlib": edlib_work, "rapidfuzz": rapidfuzz_work, "StringZillas": stringzillas_work}
-    work = peers[peer](job, lines[0::2], lines[1::2])
+    if peer == "pyopal":
+        work = pyopal_work(matrix[0], lines[: lines.index("")], lines[lines.index("") + 1 :])
+    else:
+        work = peers[peer](job, lines[0::2], lines[1::2])
     print("ready", flush=True)
     for _ in sys.stdin:
         print(*timed(work), flush=True)

@@ -1,5 +1,5 @@
-// Runs WFA2 for the benchmark, as src/edits/peers.rs describes: exact, with unit costs, on the
-// threads that OpenMP is given, and as the faster of plain WFA and BiWFA.
+// Runs WFA2 for the benchmark, as src/edits/peers.rs describes: exact, with unit costs or under
+// blastn's scores, on the threads that OpenMP is given, and as the faster of plain WFA and BiWFA.
 
 #define _GNU_SOURCE
 #include <omp.h>
@@ -23,12 +23,14 @@ struct Sequence {
 struct Job {
     struct Sequence* sequences;
     long count;
-    bool traces;
+    bool traces, is_scored;
 };
 
 static double run(const struct Job* job, wavefront_memory_t memory, long* sum) {
     wavefront_aligner_attr_t options = wavefront_aligner_attr_default;
-    options.distance_metric = edit;
+    options.distance_metric = job->is_scored ? gap_affine : edit;
+    // With these penalties, an alignment costs the lengths of both sequences less its score.
+    options.affine_penalties = (affine_penalties_t){.mismatch = 5, .gap_opening = 5, .gap_extension = 3};
     options.alignment_scope = job->traces ? compute_alignment : compute_score;
     options.heuristic.strategy = wf_heuristic_none;
     options.memory_mode = memory;
@@ -44,7 +46,11 @@ static double run(const struct Job* job, wavefront_memory_t memory, long* sum) {
         for (long i = 0; i < job->count; i += 2) {
             const struct Sequence target = job->sequences[i], query = job->sequences[i + 1];
             wavefront_align(aligner, target.letters, target.len, query.letters, query.len);
-            total += job->traces ? cigar_score_edit(aligner->cigar) : abs(aligner->cigar->score);
+            if (job->is_scored) {
+                total += target.len + query.len - abs(cigar_score_gap_affine(aligner->cigar, &options.affine_penalties));
+            } else {
+                total += job->traces ? cigar_score_edit(aligner->cigar) : abs(aligner->cigar->score);
+            }
         }
         seconds = omp_get_wtime() - began;
         wavefront_aligner_delete(aligner);
@@ -56,7 +62,8 @@ static double run(const struct Job* job, wavefront_memory_t memory, long* sum) {
 int main(int argc, char** argv) {
     FILE* file = argc == 3 ? fopen(argv[2], "r") : NULL;
     if (!file) return 2;
-    struct Job job = {.traces = strcmp(argv[1], "Alignments") == 0};
+    struct Job job = {.is_scored = strcmp(argv[1], "Global") == 0};
+    job.traces = job.is_scored || strcmp(argv[1], "Alignments") == 0;
     for (long room = 0;; job.count++) {
         char* line = NULL;
         size_t size = 0;

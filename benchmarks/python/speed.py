@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import lanework
+import lanework.files
 import numpy as np
 
 RANDOM = np.random.default_rng(1)
@@ -84,6 +85,7 @@ def gpu() -> Iterator[Race]:
 
 
 def cpu() -> Iterator[Race]:
+    from pyarrow import csv
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 
@@ -108,6 +110,19 @@ def cpu() -> Iterator[Race]:
     ours = partial(lanework.cdist, words, words[::-1], threads=1, device="cpu")
     peer = partial(cdist, words, words[::-1], scorer=Levenshtein.distance, workers=1)
     yield Race("cpu/cdist", ours, peer, 1.3)
+
+    def through_tsv(genome: Path) -> int:
+        lanework.files.find("GAT", genome, output=genome.with_suffix(".tsv"), device="cpu")
+        options = csv.ParseOptions(delimiter="\t")
+        return len(csv.read_csv(genome.with_suffix(".tsv"), parse_options=options))
+
+    with tempfile.TemporaryDirectory() as folder:
+        genome, bases = Path(folder, "genome.fa"), np.frombuffer(b"ACGT", np.uint8)
+        genome.write_bytes(
+            b">one\n" + bases[RANDOM.integers(0, 4, 320 * 10**6, np.uint8)].tobytes()
+        )
+        table = partial(lanework.files.find, "GAT", genome, device="cpu")
+        yield Race("cpu/files.find", lambda: len(table()), partial(through_tsv, genome), 3, 5)
 
 
 def dask() -> Iterator[Race]:

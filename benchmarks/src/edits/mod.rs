@@ -4,8 +4,8 @@ mod peers;
 mod sequences;
 
 use anyhow::Result;
-use lanework::align::{Algorithm, Aligner, Alignment, Mode, Pairs, Sequences};
-use lanework::{Alphabet, Column, Engine};
+use lanework::align::{Algorithm, Aligner, Alignment, Mode, Pairs, Scorer, Sequences};
+use lanework::{Alphabet, Column, Engine, Strands};
 use serde::Deserialize;
 
 use crate::workload::{Place, Target, placed};
@@ -21,6 +21,10 @@ pub struct Workload {
     among_them: Option<(usize, usize)>,
     edits: Option<u32>,
     inside: Option<usize>,
+    flanks: Option<usize>,
+    proteins: Option<(usize, usize)>,
+    top: Option<usize>,
+    scoring: Option<String>,
     #[serde(default)]
     files: Vec<String>,
     #[serde(default)]
@@ -36,6 +40,9 @@ enum Job {
     Distances,
     Alignments,
     Matrix,
+    Global,
+    Local,
+    Search,
 }
 
 /// The workloads whose full names are wanted.
@@ -77,7 +84,7 @@ pub fn run(place: Place, workload: &Workload) -> Result<()> {
             _ => {
                 let file = match &mut file {
                     Some(file) => file,
-                    None => file.insert(peers::write_pairs(&sides)?),
+                    None => file.insert(peers::write_pairs(workload.job, &sides)?),
                 };
                 peers::start(name, workload.job, file.path(), engine.threads())?
             }
@@ -101,7 +108,39 @@ fn ours<'a>(
     let mode = if workload.inside.is_some() { Mode::Infix } else { Mode::Global };
     let aligner = Aligner::builder().alphabet(alphabet).mode(mode).algorithm(algorithm).build()?;
     let pairs = Pairs::zip(targets, queries);
+    let scorer = |mode| {
+        let options = Scorer::builder().alphabet(Alphabet::Dna).strands(Strands::Forward);
+        options.mode(mode).scoring(workload.scoring.as_deref().unwrap_or("blastn").parse()?).build()
+    };
     Ok(match workload.job {
+        Job::Global | Job::Local => {
+            let scorer =
+                scorer(if workload.job == Job::Local { Mode::Local } else { Mode::Global })?;
+            Contestant::new(
+                name,
+                move || Ok(scorer.alignments(&engine, pairs)?),
+                |alignments| {
+                    Ok(alignments.iter().flat_map(Alignment::score).sum::<i64>().try_into()?)
+                },
+            )
+        }
+        Job::Search => {
+            let scorer = Scorer::builder().alphabet(Alphabet::Protein).mode(Mode::Local).build()?;
+            let top = workload.top;
+            let scores = move || match top {
+                Some(top) => scorer
+                    .scores(&engine, Pairs::all(targets, queries).top(top))?
+                    .scores()
+                    .to_host()
+                    .map(Column::from),
+                None => scorer.matrix(&engine, targets, queries),
+            };
+            Contestant::new(
+                name,
+                move || Ok(scores()?),
+                |matrix: Column<i64>| Ok(matrix.to_host()?.into_iter().sum::<i64>().try_into()?),
+            )
+        }
         Job::Distances => Contestant::new(
             name,
             move || Ok(aligner.distances(&engine, pairs)?),

@@ -8,7 +8,10 @@ use anyhow::{Context, Result};
 use lanework::Input;
 use lanework::align::Sequences;
 
-use super::Workload;
+use super::{Job, Workload};
+
+/// Those of Debian's `mmseqs2-examples`, unless a bundle has brought them.
+const PROTEINS: &str = "/usr/share/doc/mmseqs2/example-data";
 
 pub struct Side {
     pub letters: Vec<u8>,
@@ -45,12 +48,27 @@ pub fn of(workload: &Workload) -> Result<[Side; 2]> {
             None => bases(&mut random, length),
         };
         if genome.is_none() {
-            sides[0].push(&target);
+            let [before, after] =
+                [(); 2].map(|()| bases(&mut random, workload.flanks.unwrap_or(0)));
+            sides[0].push(&[&*before, &target, &after].concat());
         }
         sides[1].push(&match workload.edits {
             Some(percent) => mutant(&mut random, &target, percent),
             None => bases(&mut random, length),
         });
+    }
+    if workload.job == Job::Search {
+        let folder = std::env::var("LANEWORK_BENCH_DATA").unwrap_or(PROTEINS.to_owned());
+        let proteins = |name| {
+            read(&std::path::absolute(format!("{folder}/{name}.fasta.gz"))?.to_string_lossy())
+        };
+        let (targets, queries) = (proteins("DB")?, proteins("QUERY")?);
+        let (times, count) = workload.proteins.context("a search needs its proteins")?;
+        (0..times).flat_map(|_| &targets).for_each(|protein| sides[0].push(protein.as_bytes()));
+        queries
+            .iter()
+            .step_by(queries.len() / count)
+            .for_each(|protein| sides[1].push(protein.as_bytes()));
     }
     let mut sequences = Vec::new();
     for file in &workload.files {
