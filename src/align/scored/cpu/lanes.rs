@@ -23,17 +23,15 @@ use crate::{Engine, Result};
 pub(super) const PAIRS: usize = i16::COUNT;
 /// The most rows of a block. Their numbers must fit a lane.
 const MOST_ROWS: usize = 1024;
-/// Stands for a letter that matches nothing. In a target it becomes one lower.
-const UNKNOWN: i16 = -1;
 
 /// A batch's matrices, and the room for the next batch.
 pub(super) struct Lanes<'a> {
     scheme: &'a Scheme,
-    codes: [i16; 256],
-    /// What a lane loses by two unequal letters, and by an unknown one.
-    losses: [i16; 2],
+    codes: Codes,
     /// For each column, from 0.
     columns: Vec<Column>,
+    /// Under each cost, the score of a deletion that ends in the next row of each column.
+    deletions: [Vec<Line>; 2],
     band: Range<isize>,
     /// The rows of a block, and the row above the one in hand.
     height: usize,
@@ -46,27 +44,60 @@ pub(super) struct Lanes<'a> {
 }
 
 /// A column's letters, and its scores in the last row.
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy)]
 struct Column {
     letters: Line,
-    /// The bits that turn the first of the losses into the second, where the letter is unknown.
-    unknown: Line,
     score: Line,
-    /// Of a deletion that ends in the next row, under each cost.
-    deletions: [Line; 2],
+}
+
+/// Letters as numbers that also tell what two unequal ones lose: the least of theirs and `unequal`,
+/// with the bits of `flip` inverted. So a column needs no more room, and a read's stay in the cache.
+struct Codes {
+    of_bytes: [i16; 256],
+    /// Below those of all known letters.
+    unequal: i16,
+    /// For a letter that matches nothing. It is at most `unequal`.
+    unknown: i16,
+    flip: i16,
+}
+
+impl Codes {
+    /// `None` for a matrix, or for losses that leave no room for the letters.
+    fn new(scheme: &Scheme) -> Option<Self> {
+        let Rule::Uniform { unequal, unknown, is_known } = &scheme.rule else { return None };
+        let flip = -i16::from(unknown < unequal);
+        let code = |score: &i32| {
+            let loss = i16::try_from(scheme.reward - i64::from(*score)).ok()?;
+            loss.checked_add(256).map(|_| loss ^ flip)
+        };
+        let (unequal, unknown) = (code(unequal)?, code(unknown)?);
+        let of_bytes = scheme.symbols.map(|symbol| match is_known[usize::from(symbol)] {
+            true => unequal + 1 + i16::from(symbol),
+            false => unknown,
+        });
+        Some(Self { of_bytes, unequal, unknown, flip })
+    }
 }
 
 impl<'a> Lanes<'a> {
     /// `None` for a matrix, or for scores that lanes cannot hold.
     pub(super) fn new(scheme: &'a Scheme) -> Option<Self> {
-        let Rule::Uniform { unequal, unknown, is_known } = &scheme.rule else { return None };
         let loss = |penalty: i64| i16::try_from(scheme.reward + penalty).ok();
         scheme.gaps.iter().try_for_each(|gap| loss(gap.open + gap.extend).map(drop))?;
-        let code = |symbol: u8| if is_known[usize::from(symbol)] { symbol.into() } else { UNKNOWN };
-        let (codes, (columns, band, height, top, rows, cells, checkpoints)) =
-            (scheme.symbols.map(code), Default::default());
-        let losses = [loss((-unequal).into())?, loss((-unknown).into())?];
-        Some(Self { scheme, codes, losses, columns, band, height, top, rows, cells, checkpoints })
+        let (codes, (columns, deletions, band, height, top, rows, cells, checkpoints)) =
+            (Codes::new(scheme)?, Default::default());
+        Some(Self {
+            scheme,
+            codes,
+            columns,
+            deletions,
+            band,
+            height,
+            top,
+            rows,
+            cells,
+            checkpoints,
+        })
     }
 
     pub(super) fn takes(&self, task: &Task<'_>) -> bool {
@@ -103,9 +134,8 @@ impl<'a> Lanes<'a> {
             self.top = top;
             if kept_cells.is_some() {
                 let (saved, end) = (self.columns_of(top), self.checkpoints.len() + self.width());
-                let columns = self.columns[saved].iter();
-                self.checkpoints
-                    .extend(columns.map(|one| [one.score, one.deletions[0], one.deletions[1]]));
+                let (columns, [short, long]) = (&self.columns, &self.deletions);
+                self.checkpoints.extend(saved.map(|at| [columns[at].score, short[at], long[at]]));
                 self.checkpoints.resize(end, Zeroable::zeroed());
             }
             let keeps_cells = kept_cells.is_some() && top + self.height >= rows;
@@ -155,8 +185,8 @@ impl<'a> Lanes<'a> {
         let checkpoint = &self.checkpoints[self.top / self.height * self.width()..][..saved.len()];
         let columns = saved.start..self.columns_of(self.top + self.height).end;
         let scores = checkpoint.iter().copied().chain(std::iter::repeat([lowest; 3]));
-        for (column, [score, short, long]) in self.columns[columns].iter_mut().zip(scores) {
-            (column.score, column.deletions) = (score, [short, long]);
+        for (at, scores) in columns.zip(scores) {
+            [self.columns[at].score, self.deletions[0][at], self.deletions[1][at]] = scores;
         }
         for (score, task) in self.columns[0].score.lanes_mut().iter_mut().zip(tasks) {
             *score = i16::clamped(task.start.border(self.scheme, self.top, 0));
@@ -166,11 +196,12 @@ impl<'a> Lanes<'a> {
     fn fill_block(&mut self, engine: &Engine, batch: Batch<'_, '_>) {
         self.cells.clear();
         self.rows.clear();
-        self.rows.resize(self.height.min(rows_of(batch.tasks) - self.top), Line::splat(UNKNOWN));
+        let height = self.height.min(rows_of(batch.tasks) - self.top);
+        self.rows.resize(height, Line::splat(self.codes.unknown));
         for (lane, task) in batch.tasks.iter().enumerate() {
             let letters = bytes(task.target).get(self.top..).unwrap_or_default();
             for (row, &letter) in self.rows.iter_mut().zip(letters) {
-                row.lanes_mut()[lane % PAIRS] = self.codes[usize::from(letter)];
+                row.lanes_mut()[lane % PAIRS] = self.codes.of_bytes[usize::from(letter)];
             }
         }
         let is_local = batch.tasks[0].start == FreeEnds::Anywhere;
@@ -187,15 +218,18 @@ impl<'a> Lanes<'a> {
         let scheme = self.scheme;
         let len = tasks.iter().map(|task| task.query.len()).fold(0, usize::max);
         let lowest = Line::splat(i16::MIN);
-        let (letters, unknown) = (Line::splat(UNKNOWN), Line::zeroed());
         self.columns.clear();
         self.columns
-            .resize(len + 1, Column { letters, unknown, score: lowest, deletions: [lowest; 2] });
+            .resize(len + 1, Column { letters: Line::splat(self.codes.unknown), score: lowest });
+        for deletions in &mut self.deletions {
+            deletions.clear();
+            deletions.resize(len + 1, lowest);
+        }
         let mut is_free = [false; PAIRS];
         for (lane, task) in tasks.iter().enumerate() {
             is_free[lane] = task.start.frees_query();
             for (column, &letter) in self.columns[1..].iter_mut().zip(bytes(task.query)) {
-                column.letters.lanes_mut()[lane % PAIRS] = self.codes[usize::from(letter)];
+                column.letters.lanes_mut()[lane % PAIRS] = self.codes.of_bytes[usize::from(letter)];
             }
         }
         for (index, column) in self.columns.iter_mut().enumerate().take(self.band.end as usize) {
@@ -204,8 +238,9 @@ impl<'a> Lanes<'a> {
             for (score, is_free) in column.score.lanes_mut().iter_mut().zip(is_free) {
                 *score = if is_free { free } else { paid };
             }
-            for (deletion, gap) in column.deletions.iter_mut().zip(scheme.gaps) {
-                let scores = deletion.lanes_mut().iter_mut().zip(column.score.lanes::<i16>());
+            for (deletions, gap) in self.deletions.iter_mut().zip(scheme.gaps) {
+                let scores =
+                    deletions[index].lanes_mut().iter_mut().zip(column.score.lanes::<i16>());
                 scores.for_each(|(to, from)| {
                     *to = from.saturating_sub((gap.open + gap.extend) as i16)
                 });
@@ -236,14 +271,8 @@ impl<'a> Lanes<'a> {
         let losses = [0, scheme.reward].map(|lost| {
             scheme.gaps.map(|gap| [splat(gap.open + gap.extend + lost), splat(gap.extend + lost)])
         });
-        let [unequal, to_unknown] =
-            [self.losses[0], self.losses[0] ^ self.losses[1]].map(|loss| splat(loss.into()));
-        if self.top == 0 {
-            for column in &mut self.columns {
-                let letters: i16x32<S> = column.letters.load(simd);
-                column.unknown.store(letters.simd_eq(UNKNOWN).select(to_unknown, zero));
-            }
-        }
+        let Codes { unequal, unknown, flip, .. } = self.codes;
+        let (unequal, flip) = (splat(unequal.into()), splat(flip.into()));
         let of_tasks = |value: &dyn Fn(&Task<'_>) -> usize| {
             i16x32::from_fn(simd, |lane| {
                 batch.tasks.get(lane).map_or(0, |task| i16::clamped(value(task) as i64))
@@ -257,23 +286,27 @@ impl<'a> Lanes<'a> {
         for index in 0..self.rows.len() {
             let row = self.top + index + 1;
             let letters: i16x32<S> = self.rows[index].load(simd);
-            let is_unknown = letters.simd_eq(UNKNOWN);
-            let (letters, unknown) =
-                (is_unknown.select(letters - 1, letters), is_unknown.select(to_unknown, zero));
+            let most_loss = letters.min(unequal);
+            // Two unknown letters must differ.
+            let letters = letters.simd_eq(unknown).select(letters - 1, letters);
             let columns = self.columns_of(row);
             let mut diagonal: i16x32<S> = self.columns[columns.start - 1].score.load(simd);
             let border = is_free.select(zero, splat(-scheme.gap(row)));
             self.columns[0].score.store(border);
             let left = if columns.start == 1 { border } else { lowest };
-            let mut insertions = [0, 1].map(|kind| left.saturating_sub(losses[1][kind][0]));
+            let mut insertions =
+                [left.saturating_sub(losses[1][0][0]), left.saturating_sub(losses[1][1][0])];
             // What a lane holds for a score of 0.
             let mut floor = splat(-scheme.reward * (columns.start - 1) as i64);
             let best_before = best;
 
-            for column in &mut self.columns[columns.clone()] {
-                let loss = (column.unknown.load::<S, i16x32<S>>(simd) | unknown) ^ unequal;
-                let is_equal = letters.simd_eq(column.letters.load::<S, i16x32<S>>(simd));
-                let mut score = is_equal.select(diagonal, diagonal.saturating_sub(loss));
+            let [short, long] = &mut self.deletions;
+            let deletions = short[columns.clone()].iter_mut().zip(&mut long[columns.clone()]);
+            for (column, deletions) in self.columns[columns.clone()].iter_mut().zip(deletions) {
+                let (own, mut deletions): (i16x32<S>, [_; 2]) =
+                    (column.letters.load(simd), deletions.into());
+                let loss = letters.simd_eq(own).select(zero, own.min(most_loss) ^ flip);
+                let mut score = diagonal.saturating_sub(loss);
                 diagonal = column.score.load(simd);
                 if IS_LOCAL {
                     floor -= reward;
@@ -282,8 +315,8 @@ impl<'a> Lanes<'a> {
                     best_floor = (score - floor).simd_gt(best).select(floor, best_floor);
                     best = best.max(score - floor);
                 }
-                for kind in 0..GAPS {
-                    score = score.max(column.deletions[kind].load::<S, i16x32<S>>(simd));
+                for deletion in &deletions[..GAPS] {
+                    score = score.max(deletion.load::<S, i16x32<S>>(simd));
                 }
                 // An insertion never follows another, so the next cell need not wait for this one.
                 let before_insertion = score;
@@ -294,9 +327,7 @@ impl<'a> Lanes<'a> {
                         .saturating_sub(further)
                         .max(before_insertion.saturating_sub(first));
                 }
-                for (deletion, [first, further]) in
-                    column.deletions[..GAPS].iter_mut().zip(losses[0])
-                {
+                for (deletion, [first, further]) in deletions[..GAPS].iter_mut().zip(losses[0]) {
                     let longer = deletion.load::<S, i16x32<S>>(simd).saturating_sub(further);
                     deletion.store(longer.max(score.saturating_sub(first)));
                 }
