@@ -59,4 +59,4 @@ pub use engine::{
     Stage, Stats,
 };
 pub use error::{Error, Result};
-pub use option::Mention;
+pub use option::{Fill, Mention};

@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use lanework::align::{Aligner, AlignerBuilder, Distances, Pairs};
+use lanework::files::Compare;
 use lanework::{Alphabet, Engine};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -163,15 +164,12 @@ struct Comparison {
 impl Comparison {
     fn new(options: &Options<'_>, is_text: bool) -> Result<Self> {
         let usual = if is_text { Alphabet::Text } else { Alphabet::Bytes };
-        let (alphabet, limit) =
-            (options.parse("alphabet")?.unwrap_or(usual), options.take("max_distance")?);
-        let job = Aligner::builder()
-            .alphabet(alphabet)
-            .mode(options.parse("mode")?.unwrap_or_default())
-            .algorithm(options.parse("algorithm")?.unwrap_or_default());
+        let alphabet = options.parse("alphabet")?.unwrap_or(usual);
+        let mut job = Compare::new();
+        (job.mode, job.strand) = (options.parse("mode")?, options.parse("strand")?);
+        job.edits = job.edits.filled(options)?;
+        let (limit, job) = (job.edits.max_distance, job.aligner()?.alphabet(alphabet));
         let job = options.ignores_case()?.into_iter().fold(job, AlignerBuilder::ignore_case);
-        let job = options.parse("strand")?.into_iter().fold(job, AlignerBuilder::strands);
-        let job = limit.into_iter().fold(job, AlignerBuilder::max_distance);
         Ok(Self { aligner: job.build()?, alphabet, too_far: limit.unwrap_or(0).saturating_add(1) })
     }
 

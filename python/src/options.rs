@@ -4,10 +4,11 @@ use std::ops::Bound as Limit;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use lanework::align::{Algorithm, Mode, Scoring};
-use lanework::files::{By, Dtype, Fill, ImageFormat, Kind, Shard};
+use lanework::align::{Algorithm, EditOptions, Mode, ScoreOptions, Scoring};
+use lanework::files::{By, Dtype, ImageFormat, Kind, Shard};
+use lanework::find::MatchOptions;
 use lanework::runs::Steps;
-use lanework::{Alphabet, Error, Mention, Strands};
+use lanework::{Alphabet, Error, Fill, Mention, Strands};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -161,6 +162,9 @@ fills! {
     Option<String> => |all, name| Ok(all.take::<Bound<'_, PyAny>>(name)?.map(|one| Some(one.to_string())));
     Option<u8> => |all, _| Ok(all.letter()?.map(Some));
     Option<Steps> => |all, _| Ok(all.steps()?.map(|steps| Some(Steps::within(steps))));
+    MatchOptions => |all, _| MatchOptions::default().filled(all).map(Some);
+    EditOptions => |all, _| EditOptions::default().filled(all).map(Some);
+    ScoreOptions => |all, _| ScoreOptions::default().filled(all).map(Some);
     Option<Shard> => |all, name| {
         Ok(all.take(name)?.map(|(number, count)| Shard::new(number, count)).transpose()?.map(Some))
     };

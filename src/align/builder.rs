@@ -3,7 +3,7 @@
 use super::coding::Coding;
 use super::edit::EditDistance;
 use super::pairs::Criteria;
-use super::{Algorithm, Aligner, Mode};
+use super::{Algorithm, Aligner, EditOptions, Mode};
 use crate::{Alphabet, Error, Result, Strands};
 
 impl Default for Aligner {
@@ -22,7 +22,7 @@ impl Aligner {
 /// The options of an [`Aligner`].
 ///
 /// ```
-/// use lanework::align::{Aligner, Mode};
+/// use lanework::align::{Aligner, EditOptions, Mode};
 /// use lanework::{Alphabet, Engine, Strands};
 ///
 /// let options = Aligner::builder().alphabet(Alphabet::Dna).mode(Mode::Infix);
@@ -37,9 +37,8 @@ pub struct AlignerBuilder {
     alphabet: Alphabet,
     ignore_case: Option<bool>,
     mode: Mode,
-    max_distance: Option<u64>,
     strands: Option<Strands>,
-    algorithm: Algorithm,
+    edits: EditOptions,
 }
 
 impl AlignerBuilder {
@@ -71,7 +70,7 @@ impl AlignerBuilder {
 
     /// Leaves out the pairs that are further apart, which is faster than measuring them.
     pub fn max_distance(mut self, distance: u64) -> Self {
-        self.max_distance = Some(distance);
+        self.edits.max_distance = Some(distance);
         self
     }
 
@@ -84,7 +83,13 @@ impl AlignerBuilder {
 
     /// The method. The default is [`Algorithm::Auto`], and [`Algorithm`] has an example.
     pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
-        self.algorithm = algorithm;
+        self.edits.algorithm = algorithm;
+        self
+    }
+
+    /// Sets all the options that only edit distances have.
+    pub fn edits(mut self, options: EditOptions) -> Self {
+        self.edits = options;
         self
     }
 
@@ -94,7 +99,7 @@ impl AlignerBuilder {
     /// For the reverse strand of anything but DNA, for text that is to ignore case, for a mode that
     /// only a [`Scorer`](super::Scorer) has, and for a classic algorithm in another mode than global.
     pub fn build(&self) -> Result<Aligner> {
-        let Self { alphabet, mode, algorithm, .. } = *self;
+        let Self { alphabet, mode, edits: EditOptions { max_distance, algorithm }, .. } = *self;
         let ignore_case = self.ignore_case.unwrap_or(alphabet.ignores_case());
         let strands = self.strands.unwrap_or(Strands::Forward);
         let coding = Coding::new(alphabet, ignore_case, strands, "edit distance")?;
@@ -108,7 +113,7 @@ impl AlignerBuilder {
                 "{algorithm} has only the global mode, not {mode}"
             )));
         }
-        let bound = self.max_distance.and_then(|bound| bound.try_into().ok()).unwrap_or(usize::MAX);
+        let bound = max_distance.and_then(|bound| bound.try_into().ok()).unwrap_or(usize::MAX);
         let cost = EditDistance { coding, mode, algorithm };
         Ok(Aligner { cost, criteria: Criteria::new(bound, alphabet, strands) })
     }

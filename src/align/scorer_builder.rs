@@ -4,7 +4,7 @@ use super::coding::Coding;
 use super::pairs::Criteria;
 use super::results::cost_of;
 use super::scored::{MOST_SCORE, Scheme, Scored, Substitution};
-use super::{Mode, Scorer, Scoring, SearchSpace};
+use super::{Mode, ScoreOptions, Scorer, Scoring, SearchSpace};
 use crate::option::{GAP_EXTEND, GAP_OPEN, MATCH, MAX_EVALUE, MISMATCH, SCORING_BLASTN};
 use crate::{Alphabet, Error, Result, Strands};
 
@@ -35,13 +35,7 @@ pub struct ScorerBuilder {
     ignore_case: Option<bool>,
     mode: Mode,
     strands: Option<Strands>,
-    scoring: Option<Scoring>,
-    reward: Option<u32>,
-    penalty: Option<u32>,
-    opens: Vec<u32>,
-    extends: Vec<u32>,
-    min_score: Option<i64>,
-    max_evalue: Option<f64>,
+    scores: ScoreOptions,
     space: Option<SearchSpace>,
 }
 
@@ -73,37 +67,37 @@ impl ScorerBuilder {
 
     /// The scoring. The default is `blosum62` for protein, and else `blastn`.
     pub fn scoring(mut self, scoring: Scoring) -> Self {
-        self.scoring = Some(scoring);
+        self.scores.scoring = Some(scoring);
         self
     }
 
     /// Overrides the scoring's score for two equal letters.
     pub fn match_score(mut self, score: u32) -> Self {
-        self.reward = Some(score);
+        self.scores.r#match = Some(score);
         self
     }
 
     /// Overrides its penalty for two unequal letters.
     pub fn mismatch(mut self, penalty: u32) -> Self {
-        self.penalty = Some(penalty);
+        self.scores.mismatch = Some(penalty);
         self
     }
 
     /// Overrides its penalty for a gap as such. Two values are for two costs of gaps, and one is for both.
     pub fn gap_open(mut self, penalties: impl Into<Vec<u32>>) -> Self {
-        self.opens = penalties.into();
+        self.scores.gap_open = penalties.into();
         self
     }
 
     /// Likewise overrides its penalty for each letter of a gap, the first one too.
     pub fn gap_extend(mut self, penalties: impl Into<Vec<u32>>) -> Self {
-        self.extends = penalties.into();
+        self.scores.gap_extend = penalties.into();
         self
     }
 
     /// Leaves out the pairs that score less, which for long ones is faster than scoring them.
     pub fn min_score(mut self, score: i64) -> Self {
-        self.min_score = Some(score);
+        self.scores.min_score = Some(score);
         self
     }
 
@@ -121,7 +115,13 @@ impl ScorerBuilder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn max_evalue(mut self, evalue: f64) -> Self {
-        self.max_evalue = Some(evalue);
+        self.scores.max_evalue = Some(evalue);
+        self
+    }
+
+    /// Sets all the options that only scores have.
+    pub fn scores(mut self, options: ScoreOptions) -> Self {
+        self.scores = options;
         self
     }
 
@@ -138,7 +138,7 @@ impl ScorerBuilder {
     /// beside a matrix, a gap extension of 0, a number out of its range, and an E-value without
     /// [statistics](Scorer::statistics).
     pub fn build(&self) -> Result<Scorer> {
-        let Self { alphabet, mode, max_evalue, space, .. } = *self;
+        let Self { alphabet, mode, scores: ScoreOptions { max_evalue, .. }, space, .. } = *self;
         let tries_both = alphabet == Alphabet::Dna && mode.needs_scores();
         let strands =
             self.strands.unwrap_or(if tries_both { Strands::Both } else { Strands::Forward });
@@ -148,8 +148,9 @@ impl ScorerBuilder {
             strands,
             "score",
         )?;
-        let scheme = Scheme::new(&self.overridden()?, coding).into();
-        let criteria = Criteria::new(self.min_score.map_or(usize::MAX, cost_of), alphabet, strands);
+        let scheme = Scheme::new(&self.scores.overridden(alphabet)?, coding).into();
+        let criteria =
+            Criteria::new(self.scores.min_score.map_or(usize::MAX, cost_of), alphabet, strands);
         let scorer = Scorer {
             cost: Scored { scheme, mode, cutoff: None, codes: Default::default() },
             criteria,
@@ -162,11 +163,13 @@ impl ScorerBuilder {
             Some(_) => Err(Error::invalid(format!("{MAX_EVALUE} must be 0 or more"))),
         }
     }
+}
 
-    fn overridden(&self) -> Result<Scoring> {
-        let given = [(MATCH, self.reward.as_slice()), (MISMATCH, self.penalty.as_slice())];
+impl ScoreOptions {
+    fn overridden(&self, alphabet: Alphabet) -> Result<Scoring> {
+        let given = [(MATCH, self.r#match.as_slice()), (MISMATCH, self.mismatch.as_slice())];
         for (option, values) in
-            given.into_iter().chain([(GAP_OPEN, &*self.opens), (GAP_EXTEND, &*self.extends)])
+            given.into_iter().chain([(GAP_OPEN, &*self.gap_open), (GAP_EXTEND, &*self.gap_extend)])
         {
             if values.iter().any(|&value| value > MOST_SCORE) {
                 return Err(Error::invalid(format!("{option} must be at most {MOST_SCORE}")));
@@ -175,18 +178,18 @@ impl ScorerBuilder {
                 return Err(Error::invalid(format!("{option} takes one penalty or two")));
             }
         }
-        if self.extends.contains(&0) {
+        if self.gap_extend.contains(&0) {
             return Err(Error::invalid(format!("{GAP_EXTEND} must be at least 1")));
         }
-        let mut scoring = self.scoring.clone().unwrap_or_else(|| Scoring::usual(self.alphabet));
+        let mut scoring = self.scoring.clone().unwrap_or_else(|| Scoring::usual(alphabet));
         for (own, given) in
-            [(&mut scoring.opens, &self.opens), (&mut scoring.extends, &self.extends)]
+            [(&mut scoring.opens, &self.gap_open), (&mut scoring.extends, &self.gap_extend)]
         {
             own.iter_mut().zip(given.iter().cycle()).for_each(|(own, &given)| *own = given);
         }
         if let Substitution::Uniform { reward, penalty, .. } = &mut scoring.substitution {
             (*reward, *penalty) =
-                (self.reward.unwrap_or(*reward), self.penalty.unwrap_or(*penalty));
+                (self.r#match.unwrap_or(*reward), self.mismatch.unwrap_or(*penalty));
         } else if let Some((option, _)) = given.iter().find(|(_, values)| !values.is_empty()) {
             return Err(Error::invalid(format!(
                 "{option} contradicts a matrix, which is also the default for protein; with \

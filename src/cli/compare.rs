@@ -8,7 +8,7 @@ use clap::builder::RangedU64ValueParser;
 
 use super::common::{Common, one_of};
 use super::watch::watched;
-use crate::align::{Algorithm, Mode, Scoring};
+use crate::align::{Algorithm, EditOptions, Mode, ScoreOptions, Scoring};
 use crate::files::{Compare, Inputs, Output, Pairing, Shard};
 use crate::{Engine, Strands};
 
@@ -157,15 +157,15 @@ pub(super) fn align(AlignArguments { eqx, edits, scores, pairs }: &AlignArgument
 
 impl EditFlags {
     fn apply(&self, job: Compare) -> Compare {
-        Compare { max_distance: self.max_distance, algorithm: self.algorithm, ..job }
+        let Self { max_distance, algorithm } = *self;
+        Compare { edits: EditOptions { max_distance, algorithm }, ..job }
     }
 }
 
 impl ScoreFlags {
     fn job(&self) -> Result<Compare> {
         let Self { mode, reward, mismatch, min_score, max_evalue, .. } = *self;
-        Ok(Compare {
-            mode,
+        let scores = ScoreOptions {
             scoring: self.scoring.as_ref().map(Scoring::load).transpose()?,
             r#match: reward,
             mismatch,
@@ -173,8 +173,8 @@ impl ScoreFlags {
             gap_extend: self.gap_extend.clone().unwrap_or_default(),
             min_score,
             max_evalue,
-            ..Compare::new()
-        })
+        };
+        Ok(Compare { mode, scores, ..Compare::new() })
     }
 }
 

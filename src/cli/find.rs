@@ -13,6 +13,7 @@ use super::note::note;
 use super::watch::watched;
 use crate::Strands;
 use crate::files::{Find, Inputs, Output, Patterns, Report, Shard, Source};
+use crate::find::MatchOptions;
 
 #[derive(Args)]
 pub(super) struct FindArguments {
@@ -143,11 +144,13 @@ pub(super) fn run(arguments: &FindArguments) -> Result<bool> {
         patterns,
         report,
         ignore_case: arguments.ignore_case,
-        strand: arguments.strand,
-        mismatches: arguments.mismatches,
-        pam: arguments.pam.clone().unwrap_or_default().into(),
-        max_edits: arguments.max_edits,
-        all_ends: arguments.all_ends,
+        matching: MatchOptions {
+            strand: arguments.strand,
+            mismatches: arguments.mismatches,
+            pam: arguments.pam.clone().unwrap_or_default().into(),
+            max_edits: arguments.max_edits,
+            all_ends: arguments.all_ends,
+        },
         no_overlap: arguments.no_overlap,
         max_count: arguments.max_count.into_iter().chain(quiet.then_some(1)).min(),
         invert: arguments.invert,

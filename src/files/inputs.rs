@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
-use super::options::options;
 use crate::formats::kind::Kind;
 use crate::formats::numbers::array::Dtype;
 use crate::io::escape::printable;
 use crate::io::identity::Identity;
 use crate::io::shard::Shard;
 use crate::io::source::Source;
+use crate::option::options;
 use crate::{Alphabet, Error, Result};
 
 options! {

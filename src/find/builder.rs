@@ -2,6 +2,7 @@
 
 use super::finder::{Case, Finder};
 use super::letters::char_starts;
+use super::options::MatchOptions;
 use super::plan::pattern::{Folding, PatternList};
 use super::plan::{LiteralPlan, MemoryBudget, Needle, Needles, SetPlan, Tolerance, literal};
 use crate::alphabet::bases;
@@ -19,30 +20,12 @@ const MOST_BYTES: usize = 1 << 30;
 /// assert_eq!(finder.find(&Engine::auto(), "cet ÉTÉ")?.starts().to_host()?, [4]);
 /// # Ok::<(), lanework::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct FinderBuilder {
     pub(super) alphabet: Alphabet,
     pub(super) ignore_case: Option<bool>,
-    pub(super) strands: Option<Strands>,
-    pub(super) max_mismatches: Option<u32>,
-    pub(super) max_edits: Option<u32>,
-    pub(super) all_ends: bool,
-    pub(super) pam: Vec<u8>,
-}
-
-impl Default for FinderBuilder {
-    fn default() -> Self {
-        Self {
-            alphabet: Alphabet::Text,
-            ignore_case: None,
-            strands: None,
-            max_mismatches: None,
-            max_edits: None,
-            all_ends: false,
-            pam: Vec::new(),
-        }
-    }
+    pub(super) matching: MatchOptions,
 }
 
 impl FinderBuilder {
@@ -74,10 +57,16 @@ impl FinderBuilder {
         self
     }
 
+    /// Sets at once all that the methods below do.
+    pub fn matching(mut self, options: MatchOptions) -> Self {
+        self.matching = options;
+        self
+    }
+
     /// The strands to search. The default for DNA is both, so that a pattern that is its own reverse
     /// complement hits each place twice. Other alphabets have only the forward one, and refuse more.
     pub fn strands(mut self, strands: Strands) -> Self {
-        self.strands = Some(strands);
+        self.matching.strand = Some(strands);
         self
     }
 
@@ -90,7 +79,7 @@ impl FinderBuilder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn max_mismatches(mut self, mismatches: u32) -> Self {
-        self.max_mismatches = Some(mismatches);
+        self.matching.mismatches = Some(mismatches);
         self
     }
 
@@ -104,7 +93,7 @@ impl FinderBuilder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
-        self.pam = pam.as_ref().to_vec();
+        self.matching.pam = pam.as_ref().to_vec();
         self
     }
 
@@ -124,7 +113,7 @@ impl FinderBuilder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn max_edits(mut self, edits: u32) -> Self {
-        self.max_edits = Some(edits);
+        self.matching.max_edits = Some(edits);
         self
     }
 
@@ -137,7 +126,7 @@ impl FinderBuilder {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn all_ends(mut self, all: bool) -> Self {
-        self.all_ends = all;
+        self.matching.all_ends = all;
         self
     }
 
@@ -174,9 +163,9 @@ impl FinderBuilder {
 
         let case = folds.then(|| Folding::of(&mut patterns)).flatten().map(Case::from);
         let (letters, mut budget) = ((self.alphabet, ignore_case), MemoryBudget(memory));
-        let own_bytes = self.pam.len() + size_of::<Needle>();
+        let own_bytes = self.matching.pam.len() + size_of::<Needle>();
         budget.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
-        let needles = Needles::new(&patterns, letters, strands, (tolerance, &self.pam));
+        let needles = Needles::new(&patterns, letters, strands, (tolerance, &self.matching.pam));
         let has_palindrome = needles.has_palindrome();
         let crosses_lines = needles.bytes.contains(&b'\n');
         let is_literal = patterns.len() == 1
@@ -184,7 +173,8 @@ impl FinderBuilder {
             && needles.bytes.iter().all(|&letter| needles.is_plain(letter));
 
         let (reach, algorithm, method) = if is_literal {
-            let plan = LiteralPlan::new(&[patterns.get(0), &self.pam].concat(), letters, strands);
+            let plan =
+                LiteralPlan::new(&[patterns.get(0), &self.matching.pam].concat(), letters, strands);
             (plan.reach(), literal::ALGORITHM.to_owned(), plan.into())
         } else {
             let plan = SetPlan::new(needles, &mut budget)?;
@@ -218,34 +208,37 @@ impl FinderBuilder {
     /// Whether these options suit no other alphabet.
     #[cfg(feature = "files")]
     pub(crate) fn needs_dna(&self) -> bool {
-        !self.pam.is_empty() || matches!(self.strands, Some(Strands::Both | Strands::Reverse))
+        !self.matching.pam.is_empty()
+            || matches!(self.matching.strand, Some(Strands::Both | Strands::Reverse))
     }
 
     fn tolerance(&self) -> Result<Tolerance> {
-        match (self.max_edits, self.max_mismatches) {
+        match (self.matching.max_edits, self.matching.mismatches) {
             (Some(_), Some(_)) => {
                 Err(Error::invalid("a search allows mismatches or edits, not both"))
             }
-            (Some(_), None) if !self.pam.is_empty() => {
+            (Some(_), None) if !self.matching.pam.is_empty() => {
                 Err(Error::invalid("a PAM goes with mismatches, not with edits"))
             }
-            (None, _) if self.all_ends => {
+            (None, _) if self.matching.all_ends => {
                 Err(Error::invalid("all ends are those within some edits, and none are allowed"))
             }
-            (Some(most @ 1..), None) => Ok(Tolerance::Edits { most, all_ends: self.all_ends }),
+            (Some(most @ 1..), None) => {
+                Ok(Tolerance::Edits { most, all_ends: self.matching.all_ends })
+            }
             (_, most) => Ok(Tolerance::Mismatches(most.unwrap_or(0))),
         }
     }
 
     fn strand_list(&self) -> Result<&'static [i8]> {
-        match (self.alphabet, self.strands) {
+        match (self.alphabet, self.matching.strand) {
             (Alphabet::Dna, None | Some(Strands::Both)) => Ok(&[1, -1]),
             (Alphabet::Dna, Some(Strands::Forward)) => Ok(&[1]),
             (Alphabet::Dna, Some(Strands::Reverse)) => Ok(&[-1]),
             (_, Some(Strands::Both | Strands::Reverse)) => {
                 Err(Error::invalid("only DNA has a reverse strand"))
             }
-            _ if !self.pam.is_empty() => Err(Error::invalid("only DNA has a PAM")),
+            _ if !self.matching.pam.is_empty() => Err(Error::invalid("only DNA has a PAM")),
             _ => Ok(&[0]),
         }
     }
@@ -260,11 +253,11 @@ impl FinderBuilder {
         if patterns.len() == 0 {
             return Err("there is no pattern to search for".to_owned());
         }
-        if patterns.bytes() + patterns.len() * self.pam.len() > MOST_BYTES {
+        if patterns.bytes() + patterns.len() * self.matching.pam.len() > MOST_BYTES {
             return Err("the patterns are longer than the limit of 1 GiB in all".to_owned());
         }
         let (pam_letters, letters) = (Permitted::of(Alphabet::Dna), Permitted::of(self.alphabet));
-        pam_letters.check(&self.pam, || "the PAM".to_owned())?;
+        pam_letters.check(&self.matching.pam, || "the PAM".to_owned())?;
 
         let (errors, is_text) = (tolerance.errors(), self.alphabet == Alphabet::Text);
         let needs_characters = is_text && (errors > 0 || (folds && patterns.len() > 1));

@@ -31,6 +31,7 @@ mod hits;
 mod host;
 mod layout;
 mod letters;
+mod options;
 mod parts;
 mod plan;
 #[cfg(test)]
@@ -41,6 +42,7 @@ mod tests;
 pub use builder::FinderBuilder;
 pub use finder::Finder;
 pub use hits::Hits;
+pub use options::MatchOptions;
 
 use crate::engine::Place;
 use crate::engine::cuda::{Buffer, Queue, Span};

@@ -24,7 +24,8 @@ pub(crate) fn find(
     patterns: &[impl AsRef<[u8]>],
     text: &[u8],
 ) -> Vec<Row> {
-    let strands: &[i8] = match (options.alphabet, options.strands.unwrap_or(Strands::Both)) {
+    let strands: &[i8] = match (options.alphabet, options.matching.strand.unwrap_or(Strands::Both))
+    {
         (Alphabet::Dna, Strands::Both) => &[1, -1],
         (Alphabet::Dna, Strands::Forward) => &[1],
         (Alphabet::Dna, _) => &[-1],
@@ -53,7 +54,7 @@ fn on_one_strand(
     pattern: &[u8],
     text: &[u8],
 ) -> Vec<(Range<usize>, usize)> {
-    let most = options.max_edits.or(options.max_mismatches).unwrap_or(0) as usize;
+    let most = options.matching.max_edits.or(options.matching.mismatches).unwrap_or(0) as usize;
     let is_wide = options.alphabet == Alphabet::Text && str::from_utf8(pattern).is_ok();
     let stops = |letter: &Letter| match letter {
         Ok('\n') => !pattern.contains(&b'\n'),
@@ -67,12 +68,12 @@ fn on_one_strand(
     });
     let allowed =
         |bytes| letters(bytes, is_wide).into_iter().map(|own| matching(options, own)).collect();
-    let (pattern, pam): (Vec<_>, Vec<_>) = (allowed(pattern), allowed(&options.pam));
+    let (pattern, pam): (Vec<_>, Vec<_>) = (allowed(pattern), allowed(&options.matching.pam));
 
     let (mut hits, mut first) = (Vec::new(), 0);
     for line in text.split(stops) {
-        let found = match options.max_edits {
-            Some(_) => with_edits(&pattern, line, most, options.all_ends),
+        let found = match options.matching.max_edits {
+            Some(_) => with_edits(&pattern, line, most, options.matching.all_ends),
             None => with_mismatches(&pattern, &pam, line, most),
         };
         hits.extend(found.into_iter().map(|(place, errors)| {

@@ -4,7 +4,7 @@ mod rows;
 
 use std::sync::Arc;
 
-use lanework::find::{self, FinderBuilder, Hits};
+use lanework::find::{self, FinderBuilder, Hits, MatchOptions};
 use lanework::{Alphabet, Engine};
 use pyo3::prelude::*;
 
@@ -36,14 +36,11 @@ impl Finder {
     #[new]
     fn new(patterns: &Records, options: Options<'_>) -> Result<Self> {
         let usual = if patterns.is_text { Alphabet::Text } else { Alphabet::Bytes };
-        let (alphabet, edits) =
-            (options.parse("alphabet")?.unwrap_or(usual), options.take("max_edits")?);
-        let job = find::Finder::builder().alphabet(alphabet).all_ends(options.flag("all_ends")?);
+        let alphabet = options.parse("alphabet")?.unwrap_or(usual);
+        let matching = MatchOptions::default().filled(&options)?;
+        let has_edits = matching.max_edits.is_some_and(|edits| edits > 0);
+        let job = find::Finder::builder().alphabet(alphabet).matching(matching);
         let job = options.ignores_case()?.into_iter().fold(job, FinderBuilder::ignore_case);
-        let job = options.parse("strand")?.into_iter().fold(job, FinderBuilder::strands);
-        let job = edits.into_iter().fold(job, FinderBuilder::max_edits);
-        let job = options.set(job, "mismatches", FinderBuilder::max_mismatches)?;
-        let job = options.set::<_, String>(job, "pam", FinderBuilder::pam)?;
         let (no_overlap, max_count) = (options.flag("no_overlap")?, options.take("max_count")?);
         let (py, letters) = (options.py(), patterns.on_host()?);
         options.finish()?;
@@ -54,7 +51,7 @@ impl Finder {
             alphabet,
             patterns: patterns.__len__(),
             size: patterns.bytes(),
-            has_edits: edits.is_some_and(|edits| edits > 0),
+            has_edits,
             has_line_feed: letters.contains(&b'\n'),
             no_overlap,
             max_count,

@@ -4,7 +4,10 @@ use std::io::Read;
 use std::path::Path;
 
 use super::options::Compare;
-use crate::align::{Algorithm, Aligner, AlignerBuilder, Mode, Scorer, ScorerBuilder, Scoring};
+use crate::align::{
+    Algorithm, Aligner, AlignerBuilder, EditOptions, Mode, ScoreOptions, Scorer, ScorerBuilder,
+    Scoring,
+};
 use crate::io::source::Source;
 use crate::option::{ALGORITHM, MAX_DISTANCE};
 use crate::{Error, Result};
@@ -51,47 +54,33 @@ impl Scoring {
 impl Compare {
     /// Whether its alignments are scored.
     pub(super) fn is_scored(&self) -> bool {
-        self.mode.is_some_and(Mode::needs_scores) || self.has_scoring_option()
-    }
-
-    fn has_scoring_option(&self) -> bool {
-        self.scoring.is_some()
-            || self.r#match.or(self.mismatch).is_some()
-            || !(self.gap_open.is_empty() && self.gap_extend.is_empty())
-            || self.min_score.is_some()
-            || self.max_evalue.is_some()
+        self.mode.is_some_and(Mode::needs_scores) || self.scores != ScoreOptions::default()
     }
 
     /// Its options for an aligner, which has yet to learn the alphabet.
-    pub(super) fn aligner(&self) -> Result<AlignerBuilder> {
-        if self.has_scoring_option() {
+    #[doc(hidden)]
+    pub fn aligner(&self) -> Result<AlignerBuilder> {
+        if self.scores != ScoreOptions::default() {
             return Err(Error::invalid("an edit distance takes no scores; `score` does"));
         }
-        let options =
-            Aligner::builder().mode(self.mode.unwrap_or_default()).algorithm(self.algorithm);
-        let options = self.strand.into_iter().fold(options, AlignerBuilder::strands);
-        Ok(self.max_distance.into_iter().fold(options, AlignerBuilder::max_distance))
+        let builder =
+            Aligner::builder().mode(self.mode.unwrap_or_default()).edits(self.edits.clone());
+        Ok(self.strand.into_iter().fold(builder, AlignerBuilder::strands))
     }
 
     /// Likewise for a scorer.
     #[doc(hidden)]
     pub fn scorer(&self) -> Result<ScorerBuilder> {
-        let of_edits = [
-            (MAX_DISTANCE, self.max_distance.is_some()),
-            (ALGORITHM, self.algorithm != Algorithm::Auto),
-        ];
+        let EditOptions { max_distance, algorithm } = self.edits;
+        let of_edits =
+            [(MAX_DISTANCE, max_distance.is_some()), (ALGORITHM, algorithm != Algorithm::Auto)];
         if let Some((option, _)) = of_edits.into_iter().find(|&(_, is_given)| is_given) {
             return Err(Error::invalid(format!(
                 "{option} is for edit distances, and contradicts scores"
             )));
         }
-        let mut options = Scorer::builder().mode(self.mode.unwrap_or_default());
-        options = options.gap_open(&*self.gap_open).gap_extend(&*self.gap_extend);
-        options = self.strand.into_iter().fold(options, ScorerBuilder::strands);
-        options = self.scoring.clone().into_iter().fold(options, ScorerBuilder::scoring);
-        options = self.r#match.into_iter().fold(options, ScorerBuilder::match_score);
-        options = self.mismatch.into_iter().fold(options, ScorerBuilder::mismatch);
-        options = self.min_score.into_iter().fold(options, ScorerBuilder::min_score);
-        Ok(self.max_evalue.into_iter().fold(options, ScorerBuilder::max_evalue))
+        let builder =
+            Scorer::builder().mode(self.mode.unwrap_or_default()).scores(self.scores.clone());
+        Ok(self.strand.into_iter().fold(builder, ScorerBuilder::strands))
     }
 }

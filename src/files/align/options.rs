@@ -1,8 +1,8 @@
 //! What a comparison of files is asked for.
 
 use crate::Strands;
-use crate::align::{Algorithm, Mode, Scoring};
-use crate::files::options::options;
+use crate::align::{Algorithm, EditOptions, Mode, ScoreOptions};
+use crate::option::options;
 
 /// How the sequences of the inputs are paired.
 ///
@@ -34,8 +34,7 @@ options! {
     ///
     /// Its inputs are the targets and the queries, or one that holds both, as [`Pairing`] says. Lines
     /// are named by their numbers from 1. See [`align`](crate::align) for what is computed. Alignments are
-    /// scored if the mode needs that, or any of the fields from `scoring` on is set. Those mean what they
-    /// do in a [`ScorerBuilder`](crate::align::ScorerBuilder).
+    /// scored if the mode needs that, or any of the [`ScoreOptions`] is set.
     ///
     /// [`Shard`](crate::files::Shard)s divide the queries, or the targets where those are paired off or have a
     /// lone query. They cannot write SAM or BAM.
@@ -50,7 +49,7 @@ options! {
     /// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
     ///
     /// let (mut job, mut scores) = (Compare::new(), Vec::new());
-    /// job.gap_open = vec![3];
+    /// job.scores.gap_open = vec![3];
     /// job.scores(&engine, &inputs, Output::writer(&mut scores))?;
     /// assert_eq!(scores, b"target\tquery\tscore\na\tb\t7\n");
     ///
@@ -63,30 +62,16 @@ options! {
     pub struct Compare {
         /// How much of the sequences to align.
         pub mode: Option<Mode>,
-        /// Pairs that are further apart are left out.
-        pub max_distance: Option<u64>,
         /// Keeps only so many of each query's best targets.
         pub top: Option<usize>,
         /// The strands of DNA queries to try.
         pub strand: Option<Strands>,
-        /// The method, which changes no result.
-        pub algorithm: Algorithm,
         /// Whether CIGARs have `=` and X in place of M.
         pub eqx: bool,
-        /// The scores of letters and gaps. [`Scoring::load`] takes a name or a file.
-        pub scoring: Option<Scoring>,
-        /// Overrides its score for two equal letters.
-        pub r#match: Option<u32>,
-        /// Overrides its penalty for two unequal letters.
-        pub mismatch: Option<u32>,
-        /// Overrides its penalties for a gap as such.
-        pub gap_open: Vec<u32>,
-        /// Overrides its penalties for each letter of a gap.
-        pub gap_extend: Vec<u32>,
-        /// Pairs that score less are left out.
-        pub min_score: Option<i64>,
-        /// Pairs whose E-value among all the targets is greater are left out. BLAST's format has 10.
-        pub max_evalue: Option<f64>,
+        /// The options of edit distances.
+        pub edits: EditOptions,
+        /// The options of scores. BLAST's format has a greatest E-value of 10, unless they give one.
+        pub scores: ScoreOptions,
     }
     others {
         /// Which sequences go together.
@@ -114,7 +99,7 @@ impl Compare {
 
     /// Leaves out the pairs that are further apart, which is faster than measuring them.
     pub fn max_distance(mut self, distance: u64) -> Self {
-        self.max_distance = Some(distance);
+        self.edits.max_distance = Some(distance);
         self
     }
 
@@ -151,7 +136,7 @@ impl Compare {
 
     /// The method, which changes no result.
     pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
-        self.algorithm = algorithm;
+        self.edits.algorithm = algorithm;
         self
     }
 

@@ -332,7 +332,13 @@ fn a_search_of_more_targets_than_the_memory_holds_gives_the_same_rows() {
     for (job, format) in [
         (all.clone().top(4), Format::Paf),
         (all.clone().max_distance(5), Format::Tsv),
-        (Compare { min_score: Some(50), ..local.clone() }, Format::Paf),
+        (
+            Compare {
+                scores: crate::align::ScoreOptions { min_score: Some(50), ..Default::default() },
+                ..local.clone()
+            },
+            Format::Paf,
+        ),
         (local.clone().top(4), Format::Blast),
     ] {
         let expected = rows(&job, format, 1 << 30).unwrap();

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::files::options::options;
 use crate::names::names;
+use crate::option::options;
 
 /// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base` or `int`.
 ///

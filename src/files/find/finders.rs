@@ -8,7 +8,7 @@ use super::patterns::Loaded;
 use crate::engine::lock::lock;
 use crate::files::content::First;
 use crate::files::inputs::Inputs;
-use crate::find::Finder;
+use crate::find::{Finder, FinderBuilder};
 use crate::formats::cutter::Numbering;
 use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
@@ -78,8 +78,12 @@ impl<'a> Finders<'a> {
         let describe = |index| self.patterns.describe(index);
         match first {
             Some(first) => Ok(self.of(first.alphabet, first.source)?.overlap()),
-            None => self.job.finder().check_alone(&self.patterns.letters, describe).map(|()| 0),
+            None => self.builder().check_alone(&self.patterns.letters, describe).map(|()| 0),
         }
+    }
+
+    fn builder(&self) -> FinderBuilder {
+        Finder::builder().matching(self.job.matching.clone())
     }
 
     fn of(&self, alphabet: Alphabet, source: &Source) -> Result<Arc<Finder>> {
@@ -96,7 +100,7 @@ impl<'a> Finders<'a> {
 
     fn compile(&self, alphabet: Alphabet, source: &Source) -> Result<Finder> {
         let Find { ignore_case, no_overlap, report, max_count, .. } = self.job;
-        let (options, patterns) = (self.job.finder(), self.patterns);
+        let (options, patterns) = (self.builder(), self.patterns);
         let describe = |index| patterns.describe(index);
         options.check_alone(&patterns.letters, describe)?;
 

@@ -2,8 +2,10 @@
 
 use super::patterns::Patterns;
 use crate::Strands;
-use crate::files::options::options;
-use crate::find::{Finder, FinderBuilder};
+#[cfg(doc)]
+use crate::find::FinderBuilder;
+use crate::find::MatchOptions;
+use crate::option::options;
 
 /// What a [`Find`] writes.
 ///
@@ -53,16 +55,8 @@ options! {
     pub struct Find {
         /// Whether to ignore case in text too.
         pub ignore_case: bool,
-        /// The strands of DNA to search.
-        pub strand: Option<Strands>,
-        /// The substitutions that a hit may have.
-        pub mismatches: Option<u32>,
-        /// The IUPAC codes that must follow each pattern.
-        pub pam: Vec<u8>,
-        /// The substitutions, insertions and deletions that a hit may have.
-        pub max_edits: Option<u32>,
-        /// Whether every end within the edits is a hit.
-        pub all_ends: bool,
+        /// What counts as a hit.
+        pub matching: MatchOptions,
         /// Whether to drop each hit that starts before the end of the last one kept.
         pub no_overlap: bool,
         /// Stops after so many hits or, when inverted, lines or records.
@@ -95,13 +89,13 @@ impl Find {
     /// The strands of DNA to search. The default is both. Other input than DNA takes only the
     /// forward one.
     pub fn strands(mut self, strands: Strands) -> Self {
-        self.strand = Some(strands);
+        self.matching.strand = Some(strands);
         self
     }
 
     /// As [`FinderBuilder::max_mismatches`].
     pub fn max_mismatches(mut self, mismatches: u32) -> Self {
-        self.mismatches = Some(mismatches);
+        self.matching.mismatches = Some(mismatches);
         self
     }
 
@@ -116,7 +110,7 @@ impl Find {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
-        self.pam = pam.as_ref().to_vec();
+        self.matching.pam = pam.as_ref().to_vec();
         self
     }
 
@@ -131,13 +125,13 @@ impl Find {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn max_edits(mut self, edits: u32) -> Self {
-        self.max_edits = Some(edits);
+        self.matching.max_edits = Some(edits);
         self
     }
 
     /// As [`FinderBuilder::all_ends`].
     pub fn all_ends(mut self, all: bool) -> Self {
-        self.all_ends = all;
+        self.matching.all_ends = all;
         self
     }
 
@@ -202,13 +196,5 @@ impl Find {
     pub fn paired(mut self, paired: bool) -> Self {
         self.paired = paired;
         self
-    }
-
-    /// The options that do not depend on an input's alphabet.
-    pub(super) fn finder(&self) -> FinderBuilder {
-        let finder = Finder::builder().pam(&self.pam).all_ends(self.all_ends);
-        let finder = self.strand.into_iter().fold(finder, FinderBuilder::strands);
-        let finder = self.mismatches.into_iter().fold(finder, FinderBuilder::max_mismatches);
-        self.max_edits.into_iter().fold(finder, FinderBuilder::max_edits)
     }
 }

@@ -6,12 +6,12 @@ mod tests;
 
 use std::path::Path;
 
-use super::options::options;
 use super::output::Output;
 use crate::formats::image::decode::Stored;
 use crate::formats::image::encode::ImageFormat;
 use crate::formats::image::signature;
 use crate::io::source::Source;
+use crate::option::options;
 use crate::paint::Brush;
 use crate::{Engine, Error, Result, Stage};
 

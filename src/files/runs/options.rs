@@ -2,7 +2,7 @@
 
 use std::ops::RangeBounds;
 
-use crate::files::options::options;
+use crate::option::options;
 use crate::runs::Steps;
 
 options! {

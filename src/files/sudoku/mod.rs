@@ -4,7 +4,6 @@
 mod tests;
 
 use super::inputs::Inputs;
-use super::options::options;
 use super::output::Output;
 use super::survey::Reading;
 use crate::engine::Schedule;
@@ -14,6 +13,7 @@ use crate::formats::grids::reader::PuzzleReader;
 use crate::formats::grids::view;
 use crate::formats::rows::cell::{Cell, Field, Type};
 use crate::formats::rows::encoder::{Encoder, Rows};
+use crate::option::options;
 use crate::sudoku::grid::CELLS;
 use crate::sudoku::{ALGORITHM, Answers, Question, Solver, Status, host};
 use crate::{Engine, Result, Stage};

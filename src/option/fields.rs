@@ -1,4 +1,4 @@
-//! Declares a job's options once, as the fields of a plain struct.
+//! Declares options once, as the fields of a plain struct.
 //!
 //! The command line fills such a struct by a literal, and Python through [`Fill`], so neither has a list
 //! of its own to keep up.
@@ -31,7 +31,7 @@ macro_rules! options {
             #[doc(hidden)]
             pub fn filled<F, E>(mut self, from: &F) -> std::result::Result<Self, E>
             where
-                $(F: $crate::files::Fill<$type, Error = E>,)*
+                $(F: $crate::Fill<$type, Error = E>,)*
             {
                 $(from.fill(stringify!($name).trim_start_matches("r#"), &mut self.$name)?;)*
                 Ok(self)
@@ -39,4 +39,4 @@ macro_rules! options {
         }
     };
 }
-pub(super) use options;
+pub(crate) use options;
