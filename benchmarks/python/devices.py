@@ -50,6 +50,10 @@ def reads(size: int) -> bytes:
     return records(letters(b"ACGT", size).reshape(-1, min(size // 2, 1000)))
 
 
+def proteins(size: int) -> bytes:
+    return records(letters(b"ACDEFGHIKLMNPQRSTVWY", size).reshape(-1, 250))
+
+
 def read_pairs(size: int) -> bytes:
     targets = letters(b"ACGT", min(size, 10**7) // 2).reshape(-1, min(size // 2, 1000))
     changes = letters(b"ACGT", targets.size).reshape(targets.shape)
@@ -102,6 +106,9 @@ JOBS = [
     Job("all pairs", "distance --all-pairs --top 1", reads, [1e3, 1e5, 1e6, 2e6, 6e6], 1e6),
     Job("align reads", "align --interleaved", read_pairs, [1e3, 1e6, 3e8, 3e9], 3e8),
     Job("one long pair", "distance", long_pair, [1e3, 2e5, 2e6, 4e6, 8e6], 2e6),
+    Job("scored reads", "align --interleaved --scoring blastn", read_pairs, [1e3, 3e7, 6e8], 3e7),
+    Job("scored search", "score --all-pairs --mode local --top 10", proteins, [1e3, 4e5, 2e6], 4e5),
+    Job("scored pair", "score", long_pair, [1e3, 2e5, 1e6], 2e5),
     Job("paint", "paint --levels 256 --format jpeg", bitmap, [1e3, 1e6, 3e7, 3e8]),
     Job("sudoku", "sudoku", puzzles, [1e3, 1e6, 2e7, 6e7, 2e8], 2e7),
 ]

@@ -72,7 +72,7 @@ impl Aligner {
 
     /// The alignments of the pairs, in host memory. Each takes up to four bytes an edit.
     pub fn alignments(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Vec<Alignment>> {
-        gathered(self.stream_alignments(engine, pairs)?)
+        gathered(self.traced(engine, pairs)?).map(joined)
     }
 
     /// [`Self::distances`] in batches of bounded size, each computed when it is asked for. A batch
@@ -116,9 +116,7 @@ impl Aligner {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Vec<Alignment>>> + Send + 'a> {
-        let (batches, schedule) = (self.batches(pairs)?, self.cost.algorithm.schedule(engine)?);
-        Ok(stream(batches, schedule, pairs.bytes(), Batches::alignments)
-            .map(|parts| parts.map(joined)))
+        Ok(self.traced(engine, pairs)?.map(|parts| parts.map(joined)))
     }
 
     /// The distance of every query to every target, a query's in a row: the transpose of Python's
@@ -155,6 +153,15 @@ impl Aligner {
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<Found>>>> + Send + use<'a>> {
         let (batches, schedule) = (self.batches(pairs)?, self.cost.algorithm.schedule(engine)?);
         Ok(stream(batches, schedule, pairs.bytes(), Batches::costs))
+    }
+
+    fn traced<'a>(
+        &self,
+        engine: &'a Engine,
+        pairs: Pairs<'a>,
+    ) -> Result<impl Iterator<Item = Result<Vec<Vec<Alignment>>>> + Send + use<'a>> {
+        let (batches, schedule) = (self.batches(pairs)?, self.cost.algorithm.schedule(engine)?);
+        Ok(stream(batches, schedule, pairs.bytes(), Batches::alignments))
     }
 
     pub(super) fn batches<'a>(&self, pairs: Pairs<'a>) -> Result<Batches<'a, EditDistance>> {

@@ -7,10 +7,10 @@ use super::scored::{Cutoff, Scored};
 use super::{Alignment, Found, Meter, Mode, Pairs, Scores, SearchSpace, Sequences, Statistics};
 use crate::engine::Schedule;
 use crate::option::{MAX_EVALUE, MODE_LOCAL};
-use crate::{Alphabet, Column, Device, Engine, Error, Input, Result};
+use crate::{Alphabet, Column, Engine, Error, Input, Result};
 
 /// Aligns sequences under a [`Scoring`](super::Scoring), exactly: by the method of Needleman, Wunsch and
-/// Gotoh, or in local mode by that of Smith and Waterman. It runs on the CPU, unless the engine names a GPU.
+/// Gotoh, or in local mode by that of Smith and Waterman.
 ///
 /// Of equally good alignments, the one given has the smallest end in the target, and then in the query.
 /// Traced back from there, it prefers a pair of letters, then the longest deletion, then the longest
@@ -80,7 +80,7 @@ impl Scorer {
 
     /// The alignments of the pairs, in host memory. Of many targets, only those that are kept are traced.
     pub fn alignments(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Vec<Alignment>> {
-        gathered(self.stream_alignments(engine, pairs)?)
+        gathered(self.traced(engine, pairs)?).map(joined)
     }
 
     /// [`Self::scores`] in batches of bounded size, each computed when it is asked for. A batch may be
@@ -113,9 +113,7 @@ impl Scorer {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Vec<Alignment>>> + Send + 'a> {
-        let (batches, schedule) = (self.batches(pairs, true)?, Self::schedule(engine)?);
-        Ok(stream(batches, schedule, pairs.bytes(), Batches::alignments)
-            .map(|parts| parts.map(joined)))
+        Ok(self.traced(engine, pairs)?.map(|parts| parts.map(joined)))
     }
 
     /// The score of every query with every target, a query's in a row. One that is below the least
@@ -132,7 +130,8 @@ impl Scorer {
                 "a matrix has every pair, so it takes no {MAX_EVALUE}"
             )));
         }
-        let (pairs, schedule) = (Pairs::all(targets, queries), Self::schedule(engine)?);
+        let (pairs, schedule) =
+            (Pairs::all(targets, queries), Schedule::new(engine, engine.threads())?);
         let (bytes, meter) = (pairs.bytes(), Meter::new(&schedule, Some(pairs.bytes())));
         let report = |share| meter.reach(&schedule, 0..bytes, share);
         matrix(&self.cost, self.criteria, &schedule, &pairs, &report)
@@ -149,14 +148,6 @@ impl Scorer {
             )));
         }
         Statistics::of(&self.cost.scheme)
-    }
-
-    /// `auto` stays on the CPU.
-    pub(crate) fn schedule(engine: &Engine) -> Result<Schedule<'_>> {
-        match engine.device() {
-            Device::Cuda(_) => Schedule::new(engine, engine.threads()),
-            Device::Auto | Device::Cpu => Ok(Schedule::on_cpu(engine, engine.threads())),
-        }
     }
 
     /// Whether any pair may be on the reverse strand.
@@ -185,10 +176,20 @@ impl Scorer {
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<Found>>>> + Send + use<'a>> {
         Ok(stream(
             self.batches(pairs, false)?,
-            Self::schedule(engine)?,
+            Schedule::new(engine, engine.threads())?,
             pairs.bytes(),
             Batches::costs,
         ))
+    }
+
+    fn traced<'a>(
+        &self,
+        engine: &'a Engine,
+        pairs: Pairs<'a>,
+    ) -> Result<impl Iterator<Item = Result<Vec<Vec<Alignment>>>> + Send + use<'a>> {
+        let (batches, schedule) =
+            (self.batches(pairs, true)?, Schedule::new(engine, engine.threads())?);
+        Ok(stream(batches, schedule, pairs.bytes(), Batches::alignments))
     }
 
     pub(super) fn batches<'a>(

@@ -204,6 +204,14 @@ impl<'a> Schedule<'a> {
         self.on_gpu(bytes, |queue| work(queue.expect("a GPU has queues")))
     }
 
+    /// Waits for a GPU before work that is sure to keep the CPU for so many seconds. Busy threads would
+    /// slow its start by more than they get done meanwhile.
+    pub(crate) fn foresee(&self, seconds: f64) {
+        if seconds > 2.0 * least_saving(self.is_gpu_started()) {
+            self.gpu.get_or_init(|| self.engine.start_auto_gpu());
+        }
+    }
+
     pub(crate) fn uses_gpu(&self) -> bool {
         self.gpu().is_some()
     }

@@ -75,7 +75,7 @@ impl Inputs {
             size: sizes.iter().all(Option::is_some).then_some(size),
             first: None,
             parts: parts.collect(),
-            kept: Mutex::default(),
+            kept: HashMap::new(),
             binary_files: AtomicUsize::new(0),
         };
         survey.look(&sizes).map(|()| survey)
@@ -90,6 +90,9 @@ pub(super) struct SurveyOptions {
     pub(super) needs_text: bool,
 }
 
+/// `None` for a binary file from a folder.
+type Opening<'a> = Result<Option<OpenInput<'a>>>;
+
 /// The sources of a job, checked as far as is possible without using them up.
 pub(super) struct Survey<'a> {
     inputs: &'a Inputs,
@@ -102,7 +105,7 @@ pub(super) struct Survey<'a> {
     /// The job's part of each source, if it has a shard.
     parts: Vec<Part>,
     /// What the first look has opened and cannot, or need not, open again.
-    kept: Mutex<HashMap<usize, Result<Option<OpenInput<'a>>>>>,
+    kept: HashMap<usize, Mutex<Option<Opening<'a>>>>,
     /// Those of folders that have been left out.
     binary_files: AtomicUsize,
 }
@@ -181,7 +184,7 @@ impl<'a> Survey<'a> {
     }
 
     fn input(&self, place: usize) -> Result<Option<OpenInput<'a>>> {
-        let kept = lock(&self.kept).remove(&place);
+        let kept = self.kept.get(&place).and_then(|kept| lock(kept).take());
         let Some(input) = kept.unwrap_or_else(|| self.open(place))? else {
             self.binary_files.fetch_add(1, Relaxed);
             return Ok(None);
@@ -189,8 +192,7 @@ impl<'a> Survey<'a> {
         Ok(Some(OpenInput { part: self.part(place), ..input }))
     }
 
-    /// `None` for a binary file from a folder.
-    fn open(&self, place: usize) -> Result<Option<OpenInput<'a>>> {
+    fn open(&self, place: usize) -> Opening<'a> {
         let source = &self.inputs.sources[place];
         let is_text = self.options.needs_text || matches!(self.inputs.kind, Some(Kind::Text));
         let suffices = if is_text { sniff::live::shows_any_mark } else { sniff::live::is_text };
@@ -222,7 +224,7 @@ impl<'a> Survey<'a> {
                 }
             }
             if size.is_none() || sources.len() == 1 {
-                lock(&self.kept).insert(place, opened);
+                self.kept.insert(place, Some(opened).into());
             }
         }
         if binary > 0 && binary == sources.len() {

@@ -312,8 +312,13 @@ impl Reader {
             return self.claim_from_supply(size, block);
         }
         let len = size.min(ahead.len());
-        block.resize(len).copy_from_slice(&ahead[..len]);
-        self.served += len;
+        if len == ahead.len() && self.has_ended() && self.start().position == 0 {
+            // No block comes before it, so it needs no gap.
+            (block.buffer, block.gap, block.len) = (std::mem::take(&mut self.ahead), 0, len);
+        } else {
+            block.resize(len).copy_from_slice(&ahead[..len]);
+            self.served += len;
+        }
         block.is_last = self.ahead_len() == 0 && matches!(self.supply, Supply::Ended(None));
         (block.is_pause, block.failure) = (self.has_seen_enough, None);
     }

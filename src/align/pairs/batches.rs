@@ -12,7 +12,7 @@ use super::cost::{Block, Candidate, Cost};
 use super::pairing::{Pairs, Shape};
 use super::select::{Criteria, Selection, merge};
 use super::strands::{OnStrands, best_costs, best_paths};
-use super::tiling::{BLOCKS_A_WORKER, grid, runs_of_pairs};
+use super::tiling::{BLOCKS_A_WORKER, foresee, grid, runs_of_pairs};
 use super::workers::Workers;
 use crate::align::results::Path;
 use crate::align::{Alignment, Found, Report, Sequences};
@@ -137,7 +137,7 @@ impl<'a, C: Cost> Batches<'a, C> {
             self.pairs.targets.bytes(target..target + 1)
                 + self.pairs.queries.bytes(query..query + 1)
         };
-        let blocks = runs_of_pairs(&workers, &self.pairs, 0..self.untraced.len(), bytes);
+        let blocks = runs_of_pairs::<C>(&workers, &self.pairs, 0..self.untraced.len(), bytes);
         let blocks = blocks.into_iter().map(|block| self.untraced.drain(..block.len()).collect());
         workers
             .each(blocks.collect(), |workers, kept: Vec<Found>| self.trace(workers, &kept))
@@ -173,7 +173,7 @@ impl<'a, C: Cost> Batches<'a, C> {
         let bytes = |query: usize| {
             targets.bytes(target_of(query)..target_of(query) + 1) + queries.bytes(query..query + 1)
         };
-        let blocks = runs_of_pairs(workers, &self.pairs, self.next_query..self.end, bytes);
+        let blocks = runs_of_pairs::<C>(workers, &self.pairs, self.next_query..self.end, bytes);
         self.next_query += blocks.iter().map(Range::len).sum::<usize>();
         workers.each(blocks, |workers, own| {
             let group = target_of(own.start)..target_of(own.end - 1) + 1;
@@ -204,6 +204,7 @@ impl<'a, C: Cost> Batches<'a, C> {
     fn crossed(&mut self, workers: &Workers<'_>, report: Report<'_>) -> Result<Vec<Vec<Found>>> {
         let (first, done) = (self.next_query, self.pairs_done.load(Relaxed));
         let criteria = self.criteria;
+        foresee(workers, &self.cost, &self.pairs, first..self.end);
         if let Some(top) = self.pairs.top {
             let trials = self.cost.trial_bounds(self.pairs.queries.longest());
             for bound in Vec::from_iter(trials.take_while(|&bound| bound < criteria.bound)) {

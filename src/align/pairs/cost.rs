@@ -19,6 +19,13 @@ pub(crate) trait Cost: Sync {
     type Block<'a>: Block<Cell = Self::Cell>;
     /// The letters of queries that a GPU's block of all pairs should have, even if it then has fewer targets.
     const GPU_QUERY_BYTES: usize = 1;
+    /// The most listed pairs in a GPU's block.
+    const GPU_PAIRS: usize = usize::MAX;
+
+    /// The fewest seconds that one thread needs for each cell of these pairs, if a GPU could fill them.
+    fn least_cell_time(&self, _: &Pairs<'_>) -> f64 {
+        0.0
+    }
 
     /// Refuses sequences that are too long to be compared each with each.
     fn check_crossed(&self, pairs: &Pairs<'_>) -> Result<()>;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::cost::{Block, Cost};
 use super::pairing::Pairs;
 use super::select::Criteria;
-use super::tiling::grid;
+use super::tiling::{foresee, grid};
 use super::workers::Workers;
 use crate::align::Report;
 use crate::engine::Schedule;
@@ -39,6 +39,7 @@ pub(in crate::align) fn matrix<C: Cost>(
             );
             Error::Memory { reason }
         })?;
+    foresee(&workers, cost, pairs, 0..queries.len());
     let (target_groups, query_groups) = grid::<C>(&workers, pairs, 0..queries.len(), 1);
     let (mut blocks, mut rest) = (Vec::new(), &mut matrix[..]);
     for queries in query_groups {

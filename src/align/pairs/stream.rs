@@ -4,6 +4,7 @@ use super::batches::Batches;
 use crate::Result;
 use crate::align::{Meter, Report};
 use crate::engine::Schedule;
+use crate::engine::memory::in_huge_pages;
 
 /// One of the two ways to take a batch.
 type Next<'a, C, R> =
@@ -37,7 +38,7 @@ pub(in crate::align) fn gathered<T>(
 }
 
 pub(in crate::align) fn joined<T>(parts: Vec<Vec<T>>) -> Vec<T> {
-    let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    let mut all = in_huge_pages(Vec::with_capacity(parts.iter().map(Vec::len).sum()));
     parts.into_iter().for_each(|part| all.extend(part));
     all
 }

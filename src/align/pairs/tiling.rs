@@ -84,8 +84,24 @@ pub(super) fn grid<C: Cost>(
     (groups, cut(queries, move |start| sequences.take(start, height, bytes).end))
 }
 
+/// Tells the schedule how long these queries will take with all their targets, at least.
+pub(super) fn foresee(
+    workers: &Workers<'_>,
+    cost: &impl Cost,
+    pairs: &Pairs<'_>,
+    queries: Range<usize>,
+) {
+    let last = queries.end.saturating_sub(1);
+    let middle = pairs.partners(queries.start.midpoint(last), &(0..pairs.targets.len()));
+    let rows: usize = middle.into_iter().map(|targets| pairs.targets.bytes(targets)).sum();
+    let cells = rows as f64 * pairs.queries.bytes(queries) as f64;
+    if pairs.resident().is_none() {
+        workers.schedule.foresee(cells * cost.least_cell_time(pairs) / workers.count as f64);
+    }
+}
+
 /// The blocks of one batch from a list of pairs, given the bytes of each.
-pub(super) fn runs_of_pairs(
+pub(super) fn runs_of_pairs<C: Cost>(
     workers: &Workers<'_>,
     pairs: &Pairs<'_>,
     list: Range<usize>,
@@ -93,6 +109,7 @@ pub(super) fn runs_of_pairs(
 ) -> Vec<Range<usize>> {
     let quota = Quota::new(workers, pairs, 1);
     let share = list.len().div_ceil(workers.threads);
+    let most_pairs = quota.listed_pairs.min(C::GPU_PAIRS);
     let take = |start: usize| {
         let mut total = 0;
         let is_full = |pair: &usize| {
@@ -100,7 +117,7 @@ pub(super) fn runs_of_pairs(
             // Few pairs are shared out, unless they are too small to repay waking a thread.
             total >= if pair + 1 - start >= share { quota.least_bytes } else { quota.bytes }
         };
-        let end = list.end.min(start + quota.listed_pairs);
+        let end = list.end.min(start + most_pairs);
         (start..end).find(is_full).map_or(end, |last| last + 1)
     };
     // One pair may be many times a block's quota, and its result as large.

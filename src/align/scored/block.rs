@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cpu::{Database, Solver, Tiled};
-use super::cuda::Cuda;
+use super::cuda::{Cuda, Standby};
 use super::side::Side;
 use super::statistics::{SearchSpace, Statistics};
 use super::task::{End, FreeEnds, Known, Solved, Task};
@@ -28,6 +28,8 @@ pub(in crate::align) struct Cutoff {
 pub(crate) struct ScoredBlock<'a> {
     pub(super) tiled: Tiled<'a>,
     pub(super) cuda: Option<Cuda<'a>>,
+    /// On the CPU, where a long pair may be worth a GPU.
+    pub(super) standby: Option<Standby<'a>>,
     pub(super) free_ends: [FreeEnds; 2],
     pub(super) cutoff: Option<Cutoff>,
     pub(super) targets: &'a Side<'a>,
@@ -73,9 +75,20 @@ impl ScoredBlock<'_> {
             let strand = usize::from(pair.strand);
             (strand, [targets.ranges[pair.target].start, queries[strand].ranges[pair.query].start])
         });
+        let standby = self.standby;
+        let offer = |number: usize, width, edits: Option<&mut Vec<u32>>| {
+            let (standby, task) = (standby?, &tasks[number..=number]);
+            let bytes = (task[0].target.len() + task[0].query.len()) as u64;
+            standby.schedule.offer(standby.saving(&task[0], width), bytes, |queue| {
+                let (start, known) = (starts.clone().nth(number), known.clone().nth(number));
+                let solved =
+                    standby.start(queue)?.solve(task, start.into_iter(), known.into_iter(), edits);
+                Ok(solved?.pop().flatten())
+            })
+        };
         let solved = match &mut self.cuda {
             Some(cuda) => cuda.solve(&tasks, starts, known, edits),
-            None => Solver::solve(self.tiled, &tasks, known, edits),
+            None => Solver::solve(self.tiled, &tasks, known.clone(), edits, &offer),
         };
         let mut solved = solved?.into_iter();
         let result = |pair: &Candidate| {

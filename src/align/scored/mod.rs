@@ -26,10 +26,10 @@ use super::Mode;
 use super::pairs::{Cost, Pairs, Sides, Workers};
 use crate::engine::cuda::Buffer;
 use crate::option::MEMORY;
-use crate::{Engine, Error, Result, Stage};
+use crate::{Device, Engine, Error, Result, Stage};
 use block::ScoredBlock;
 use cpu::Tiled;
-use cuda::{Codes, Cuda};
+use cuda::{Codes, Cuda, Standby};
 use side::Side;
 use task::FreeEnds;
 
@@ -37,6 +37,8 @@ use task::FreeEnds;
 const BYTES_A_COLUMN: usize = 64;
 /// Such a query is allowed whatever the memory.
 const SHORT_QUERY: usize = 16 << 10;
+/// Of longer pairs the CPU may leave out far more cells than a GPU, so `auto` chooses for each.
+const LONG_QUERY: usize = 128 << 10;
 
 /// Scores as costs: the higher the score, the lower the cost.
 #[derive(Clone, Debug)]
@@ -44,8 +46,8 @@ pub(crate) struct Scored {
     pub(super) scheme: Arc<Scheme>,
     pub(super) mode: Mode,
     pub(super) cutoff: Option<Cutoff>,
-    /// The scheme as a GPU takes it, if it can.
-    pub(super) codes: Arc<OnceLock<Option<Codes>>>,
+    /// The scheme as a GPU takes it.
+    pub(super) codes: Arc<OnceLock<Codes>>,
 }
 
 impl Cost for Scored {
@@ -53,6 +55,23 @@ impl Cost for Scored {
     type Block<'a> = ScoredBlock<'a>;
     /// Two groups of a search's tiles, of which the last is seldom full.
     const GPU_QUERY_BYTES: usize = 64 << 10;
+    /// Their cells then fit the memory that a GPU keeps, and one thread's launches overlap another's
+    /// work on the host.
+    const GPU_PAIRS: usize = 8 << 10;
+
+    /// Only a local search among short sequences fills every cell.
+    fn least_cell_time(&self, pairs: &Pairs<'_>) -> f64 {
+        /// A Zen 3 with AVX2 fills 34 billion a second.
+        const FASTEST_RATE: f64 = 4e10;
+
+        let fills_all =
+            self.mode == Mode::Local && pairs.longest().iter().all(|&len| len <= SHORT_QUERY);
+        if fills_all && self.scheme.takes_any_bytes() && Codes::suit(&self.scheme) {
+            1.0 / FASTEST_RATE
+        } else {
+            0.0
+        }
+    }
 
     fn check_crossed(&self, _: &Pairs<'_>) -> Result<()> {
         Ok(())
@@ -106,33 +125,40 @@ impl Cost for Scored {
             chunk,
             report: workers.within_pair,
         };
-        let Self { mode, cutoff, .. } = *self;
-        let mut run = |cuda: Option<Cuda<'_>>| {
-            let (free_ends, ends) = (FreeEnds::of(mode), vec![[None; 2]; all[1].count()]);
+        let (schedule, monitor, bytes) = (workers.schedule, engine.monitor(), sides.bytes() as u64);
+        let (sides, resident) = (&all[..], sides.resident());
+        let standby =
+            Standby { schedule, tiled, codes: &self.codes, sides, workers: workers.count };
+        let mut run = |cuda: Option<Cuda<'_>>, standby: Option<Standby<'_>>| {
             work(&mut ScoredBlock {
                 tiled,
                 cuda,
-                free_ends,
-                cutoff,
-                targets: &all[0],
-                queries: &all[1..],
-                ends,
+                standby,
+                free_ends: FreeEnds::of(self.mode),
+                cutoff: self.cutoff,
+                targets: &sides[0],
+                queries: &sides[1..],
+                ends: vec![[None; 2]; sides[1].count()],
             })
         };
-        let (schedule, monitor, bytes) = (workers.schedule, engine.monitor(), sides.bytes() as u64);
-        let codes = || self.codes.get_or_init(|| Codes::new(scheme)).as_ref();
-        if schedule.uses_gpu() && (codes().is_none() || all.iter().any(|side| side.is_wide)) {
-            let what = if codes().is_none() { "scores this large" } else { "letters beyond ASCII" };
-            monitor.note(&format!("with {what}, scored alignment runs on the CPU"));
-            return schedule.without_gpu(bytes, || run(None));
+        if let Some(obstacle) = standby.obstacle() {
+            if schedule.uses_gpu() || resident.is_some() {
+                monitor.note(&format!("with {obstacle}, scored alignment runs on the CPU"));
+            }
+            return schedule.without_gpu(bytes, || run(None, None));
         }
-        schedule.either(bytes, |queue| {
-            let Some((queue, codes)) = queue.and_then(|queue| Some((queue, codes()?))) else {
-                return run(None);
-            };
-            let cuda =
-                Cuda::new(queue, tiled, codes, &all, schedule.chunk_size_on(true), workers.count)?;
-            monitor.time(Stage::Kernel, || run(Some(cuda)))
+        if let Some(resident) = resident {
+            return engine.beside(resident, bytes, |queue| run(Some(standby.start(queue)?), None));
+        }
+        if longest > LONG_QUERY && engine.device() == Device::Auto {
+            return schedule.without_gpu(bytes, || run(None, Some(standby)));
+        }
+        schedule.either(bytes, |queue| match queue {
+            Some(queue) => {
+                let cuda = standby.start(queue)?;
+                monitor.time(Stage::Kernel, || run(Some(cuda), None))
+            }
+            None => run(None, Some(standby)),
         })
     }
 

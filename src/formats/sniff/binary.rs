@@ -1,5 +1,7 @@
 //! Tells the files that are no text, in which a search would miss what they hold.
 
+use std::ops::RangeInclusive;
+
 use fearless_simd::{Level, dispatch};
 use file_format::{FileFormat, Kind};
 
@@ -10,19 +12,23 @@ pub(crate) const LOOK: usize = 64 << 10;
 pub(crate) const NPY_MARK: &[u8] = b"\x93NUMPY";
 
 /// The control characters that text does without. Logs have bells, backspaces and escapes.
-#[inline(always)]
+const CONTROLS: [RangeInclusive<u8>; 3] = [0..=6, 14..=25, 28..=31];
+
 fn is_control(byte: &u8) -> bool {
-    (*byte <= 6) | (byte.wrapping_sub(14) <= 25 - 14) | (byte.wrapping_sub(28) <= 31 - 28)
+    CONTROLS.iter().any(|range| range.contains(byte))
 }
 
-/// This settles most texts. It has no branch, and so takes whole vectors.
+/// This settles most texts. It finds how near a byte comes to the start of each range, in whole vectors.
 #[inline(always)]
 fn has_controls(bytes: &[u8]) -> bool {
-    let mut any = 0;
+    let starts = CONTROLS.map(|range| *range.start());
+    let mut nearest = [u8::MAX; CONTROLS.len()];
     for byte in bytes {
-        any |= u8::from(is_control(byte));
+        for (nearest, start) in nearest.iter_mut().zip(starts) {
+            *nearest = byte.wrapping_sub(start).min(*nearest);
+        }
     }
-    any != 0
+    CONTROLS.iter().zip(nearest).any(|(range, nearest)| nearest <= range.end() - range.start())
 }
 
 /// Whether it is in a binary format, known or not.

@@ -37,6 +37,9 @@ const KEPT_CHUNKS: usize = 2;
 /// A batch is traced only if those hold so many rows, since each block of rows leaves a checkpoint.
 const LEAST_KEPT_ROWS: usize = 12;
 
+/// Offers a GPU the task of this number, whose next sweep has so many columns in a row. `None` declines it.
+type Offer<'a> = &'a dyn Fn(usize, usize, Option<&mut Vec<Edit>>) -> Option<Result<Option<Solved>>>;
+
 /// A task, or a part of one, with the diagonals to fill.
 struct Banded<'a> {
     number: usize,
@@ -65,6 +68,7 @@ impl<'a> Solver<'a> {
         tasks: &'a [Task<'a>],
         known: impl Iterator<Item = Known>,
         edits: Option<&'a mut Vec<Edit>>,
+        offer: Offer<'_>,
     ) -> Result<Vec<Option<Solved>>> {
         let open = Vec::from_iter(known.map(Some));
         let solved = Vec::from_iter(tasks.iter().map(|_| None));
@@ -75,7 +79,8 @@ impl<'a> Solver<'a> {
             solver.fill_bands(&mut lanes)?;
         }
         let mut wavefronts = Wavefronts::new(tiled.scheme);
-        (0..tasks.len()).try_for_each(|number| solver.solve_alone(number, wavefronts.as_mut()))?;
+        (0..tasks.len())
+            .try_for_each(|number| solver.solve_alone(number, wavefronts.as_mut(), offer))?;
         Ok(solver.solved)
     }
 
@@ -83,6 +88,7 @@ impl<'a> Solver<'a> {
         &mut self,
         number: usize,
         wavefronts: Option<&mut Wavefronts<'_>>,
+        offer: Offer<'_>,
     ) -> Result<()> {
         let (Tiled { engine, scheme, memory, .. }, task) = (self.tiled, &self.tasks[number]);
         let Some(known) = self.open[number] else { return Ok(()) };
@@ -98,7 +104,13 @@ impl<'a> Solver<'a> {
             Some(end)
         } else {
             engine.monitor().algorithm("Gotoh in striped tiles");
-            self.tiled.solve(task, known, traceback)?
+            let mut taken = None;
+            let end = self.tiled.solve(task, known, traceback, &mut |width| {
+                taken = offer(number, width, self.edits.as_deref_mut());
+                taken.is_some()
+            })?;
+            self.solved[number] = taken.transpose()?.flatten();
+            end
         };
         end.inspect(|&end| self.finish(number, 0, end, [0, 0]));
         Ok(())

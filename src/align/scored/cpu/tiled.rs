@@ -46,11 +46,13 @@ pub(in crate::align::scored) struct Tiled<'a> {
 
 impl Tiled<'_> {
     /// The best end, if that scores the task's least. Any traceback is taken from there to its start.
+    /// It gives nothing if the task `is_taken` from it before a sweep, which has so many columns in a row.
     pub(super) fn solve(
         &self,
         task: &Task<'_>,
         known: Known,
         mut traceback: Option<&mut Traceback>,
+        is_taken: &mut dyn FnMut(usize) -> bool,
     ) -> Result<Option<End>> {
         let (scheme, trivial) = (self.scheme, task.trivial_end(self.scheme));
         let (rows, columns) = (task.target.len(), task.query.len());
@@ -69,6 +71,9 @@ impl Tiled<'_> {
             // Beyond a third of the range, the live tiles are most of the matrix.
             let least = if 3 * loss > most - floor { floor } else { most - loss };
             let (task, width) = (Task { least, ..*task }, self.width(task, most - least));
+            if is_taken(width) {
+                return Ok(None);
+            }
             let swept = self.sweep(&task, width, known, traceback.as_deref_mut())?;
             if swept.end.score >= least {
                 return Ok(Some(swept.end));

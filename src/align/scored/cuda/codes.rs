@@ -30,15 +30,16 @@ pub(in crate::align) struct Codes {
 }
 
 impl Codes {
-    /// `None` unless the scores of neighbouring cells, and of a cell and its gaps, differ by what a byte
-    /// holds. All bytes beyond ASCII get one code.
-    pub(in crate::align) fn new(scheme: &Scheme) -> Option<Self> {
+    /// Whether the scores of neighbouring cells, and of a cell and its gaps, differ by what a byte holds.
+    pub(in crate::align::scored) fn suit(scheme: &Scheme) -> bool {
         let long = scheme.gaps[1];
-        if scheme.reward + scheme.penalty + scheme.gap(1) > i8::MAX.into()
-            || long.open + long.extend > u8::MAX.into()
-        {
-            return None;
-        }
+        scheme.reward + scheme.penalty + scheme.gap(1) <= i8::MAX.into()
+            && long.open + long.extend <= u8::MAX.into()
+    }
+
+    /// All bytes beyond ASCII get one code.
+    pub(super) fn new(scheme: &Scheme) -> Self {
+        assert!(Self::suit(scheme));
         let symbol =
             |byte: u8| scheme.symbols[usize::from(if byte.is_ascii() { byte } else { u8::MAX })];
         let known = Vec::from_iter((0..=128).map(symbol).filter(|&symbol| !scheme.lacks(symbol)));
@@ -68,7 +69,7 @@ impl Codes {
             tables.extend(row.map(i8::cast_unsigned));
         }
         assert!(symbols.len() < MOST_CODES as usize);
-        Some(Self { count: symbols.len() + 1, tables })
+        Self { count: symbols.len() + 1, tables }
     }
 
     pub(super) fn of(&self, byte: u8) -> u8 {

@@ -12,7 +12,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub(super) use card::Cuda;
+pub(super) use card::{Cuda, Standby};
 pub(in crate::align) use codes::Codes;
 
 use std::ops::Range;
@@ -72,7 +72,8 @@ impl Cuda<'_> {
             (0..tasks.len()).filter_map(|number| Some((number, progress.open[number]?))),
         );
         let rest = Vec::from_iter(left.iter().map(|&(number, _)| tasks[number]));
-        let solved = Solver::solve(self.tiled, &rest, left.iter().map(|&(_, known)| known), edits)?;
+        let known = left.iter().map(|&(_, known)| known);
+        let solved = Solver::solve(self.tiled, &rest, known, edits, &|_, _, _| None)?;
         left.into_iter()
             .zip(solved)
             .for_each(|((number, _), solved)| progress.solved[number] = solved);

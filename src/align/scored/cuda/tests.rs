@@ -1,14 +1,15 @@
 //! The search of each generation of cards that this one can run. The other kernels have one form, and
 //! are tested with the CPU's.
 
+use super::Standby;
 use super::search::MODULES;
-use super::{Codes, Cuda};
 use crate::Alphabet;
 use crate::align::coding::Coding;
 use crate::align::scored::cpu::Tiled;
 use crate::align::scored::side::Side;
 use crate::align::scored::{Scheme, reference};
 use crate::align::{Mode, Scoring, Sequences};
+use crate::engine::Schedule;
 use crate::engine::cuda::gpu::Gpu;
 use crate::testing::{gpu, jumble};
 
@@ -31,12 +32,13 @@ fn unscored(scoring: &Scoring, sides: [Vec<Vec<u8>>; 2]) -> Option<Vec<(usize, u
             .map(|query| Vec::from_iter(sides[0].iter().map(|target| score(target, query)))),
     );
 
-    let (codes, sequences) =
-        (Codes::new(scheme).unwrap(), sides.each_ref().map(Sequences::from_iter));
+    let sequences = sides.each_ref().map(Sequences::from_iter);
     let sides = sequences.each_ref().map(|all| Side::new(scheme, all.part(0..all.len())).unwrap());
     let tiled = Tiled { engine: &engine, scheme, threads: 1, memory: 0, chunk: 1, report: &|_| {} };
+    let (schedule, codes) = (&Schedule::new(&engine, 1).unwrap(), &Default::default());
     let mut queue = gpu.queue().unwrap();
-    let mut cuda = Cuda::new(&mut queue, tiled, &codes, &sides, 1 << 20, 1).unwrap();
+    let standby = Standby { schedule, tiled, codes, sides: &sides, workers: 1 };
+    let mut cuda = standby.start(&mut queue).unwrap();
     let mut unscored = Vec::new();
     for (_, module) in MODULES.iter().filter(|(least, _)| *least <= gpu.capability()) {
         let searched = cuda.search_with(module, &sides[0], &sides[1..]).unwrap().unwrap();
