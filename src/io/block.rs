@@ -132,6 +132,12 @@ impl Block {
     }
 }
 
+/// Unpacks an archive into blocks.
+pub(super) trait Decoder: Send {
+    /// Gives `block` up to `size` bytes behind a gap that is no narrower, and says whether they are the last.
+    fn fill(&mut self, block: &mut Block, size: usize) -> io::Result<bool>;
+}
+
 /// On Windows this moves the file's own offset, on which nothing relies.
 pub(super) fn read_at(file: &File, room: &mut [u8], offset: u64) -> io::Result<usize> {
     #[cfg(unix)]

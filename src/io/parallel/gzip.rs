@@ -11,7 +11,7 @@
 //! changes the content. If too much falls to the reader, it gives up in favour of the plain decoder.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,7 +20,7 @@ use crc32fast::Hasher;
 
 use super::piece::{MOST_SYMBOLS, Piece, Window, header_len};
 use crate::engine::map::Prefetch;
-use crate::io::block::read_exact_at;
+use crate::io::block::{Block, Decoder, read_exact_at};
 use crate::{Engine, Stage};
 
 /// What a thread holds at most: three pieces, as symbols and as bytes.
@@ -59,6 +59,8 @@ pub(super) struct Gzip {
     /// The piece that is being read, and how far.
     current: Piece,
     served: usize,
+    /// The gap that the last block was to have.
+    gap: usize,
     spares: Vec<Piece>,
 }
 
@@ -93,6 +95,7 @@ impl Gzip {
             member: Default::default(),
             current: Piece::default(),
             served: 0,
+            gap: 0,
             spares: Vec::new(),
         })
     }
@@ -146,6 +149,7 @@ impl Gzip {
                 / (piece.len as u64 + 1);
             let most = 8 * self.piece_bytes as u64;
             self.step = step.clamp(most / LEAST_SHARE as u64, most.min(2 * self.step));
+            piece.content.gap = self.gap;
             self.resolving.push(piece, Some(&self.engine));
         }
         let Some(piece) = self.resolving.pop() else {
@@ -159,9 +163,23 @@ impl Gzip {
     }
 }
 
-impl Read for Gzip {
-    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
-        while self.served == self.current.len && self.advance().ok_or(ErrorKind::InvalidData)? {}
-        (&self.current.content()[self.served..]).read(room).inspect(|read| self.served += read)
+impl Decoder for Gzip {
+    /// A piece that fits changes places with the block. The threads would wait for a copy, which is made in turn.
+    fn fill(&mut self, block: &mut Block, size: usize) -> io::Result<bool> {
+        self.gap = block.gap;
+        while self.served == self.current.len {
+            if !self.advance().ok_or(ErrorKind::InvalidData)? {
+                block.resize(0);
+                return Ok(true);
+            }
+        }
+        let (content, len) = (&mut self.current.content, size.min(self.current.len - self.served));
+        if len == content.len && content.gap >= block.gap {
+            std::mem::swap(block, content);
+        } else {
+            block.resize(len).copy_from_slice(&content.bytes()[self.served..][..len]);
+        }
+        self.served += len;
+        Ok(false)
     }
 }

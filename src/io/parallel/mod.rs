@@ -20,8 +20,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use liblzma::bufread::XzDecoder;
 use liblzma::stream::MtStreamBuilder;
 
-use super::archive::{Compression, MOST_LOST_BYTES, Stream};
-use super::block::{Block, read_at};
+use super::archive::{Compression, MOST_LOST_BYTES};
+use super::block::{Block, Decoder, read_at};
 use crate::Engine;
 use gzip::Gzip;
 
@@ -43,7 +43,7 @@ pub(super) struct ArchiveFile {
 
 impl ArchiveFile {
     /// All its content, if threads would be faster at that.
-    pub(super) fn decoder(self, engine: &Engine) -> Option<Stream> {
+    pub(super) fn decoder(self, engine: &Engine) -> Option<Box<dyn Decoder>> {
         let (memory, threads) = (engine.memory() / MEMORY_SHARE, engine.threads());
         // Under a limit of the user's, some are left for the job's own work.
         let is_limited = std::thread::available_parallelism().is_ok_and(|all| threads < all.get());
@@ -97,9 +97,15 @@ impl Read for LoneXzStream {
     }
 }
 
+impl Decoder for LoneXzStream {
+    fn fill(&mut self, block: &mut Block, size: usize) -> io::Result<bool> {
+        block.fill(self, size)
+    }
+}
+
 /// The blocks of such a decoder.
 pub(super) struct Parallel {
-    decoder: Stream,
+    decoder: Box<dyn Decoder>,
     /// The bytes of its start that the plain decoder has already given.
     to_skip: u64,
     /// Each is held back until the plain decoder would surely get past it too.
@@ -112,22 +118,21 @@ pub(super) struct Parallel {
 }
 
 impl Parallel {
-    pub(super) fn new(decoder: Stream, to_skip: u64) -> Self {
+    pub(super) fn new(decoder: Box<dyn Decoder>, to_skip: u64) -> Self {
         let (held, spare) = (VecDeque::new(), Block::default());
         Self { decoder, to_skip, held, held_bytes: 0, spare, has_ended: false, given: 0 }
     }
 
     /// Gives `block` up to `size` bytes, and says whether they are the last. After a failure it is empty.
     pub(super) fn claim(&mut self, size: usize, block: &mut Block) -> io::Result<bool> {
-        io::copy(
-            &mut self.decoder.by_ref().take(std::mem::take(&mut self.to_skip)),
-            &mut io::sink(),
-        )?;
         while !self.has_ended
             && self.held.front().is_none_or(|first| self.held_bytes - first.len < MOST_LOST_BYTES)
         {
             let mut next = Block { gap: block.gap, ..std::mem::take(&mut self.spare) };
-            self.has_ended = next.fill(&mut self.decoder, size)?;
+            self.has_ended = self.decoder.fill(&mut next, size)?;
+            let skipped = self.to_skip.min(next.len as u64);
+            next.skip(skipped as usize);
+            self.to_skip -= skipped;
             self.held_bytes += next.len;
             self.held.push_back(next);
         }

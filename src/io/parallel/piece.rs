@@ -9,7 +9,7 @@ use flate2::bufread::GzDecoder;
 
 use super::deflate::{Bits, FIRST_MARKER, PADDING, WINDOW, decode_block, find_block};
 use crate::io::bgzf::block_len;
-use crate::io::block::read_exact_at;
+use crate::io::block::{Block, read_exact_at};
 
 /// The room for symbols doubles up to this. One block of the `gzip` program can make 8.1 Mi.
 pub(super) const MOST_SYMBOLS: usize = 9 << 20;
@@ -48,10 +48,10 @@ pub(super) struct Piece {
     pub(super) len: usize,
     /// Whether it ends with a member, behind which the file has nothing.
     pub(super) ends_file: bool,
+    pub(super) content: Block,
     input: Vec<u8>,
     symbols: Vec<u16>,
     window: Window,
-    content: Vec<u8>,
     ends: Vec<MemberEnd>,
     /// For the stretches of the content between those ends.
     checksums: Vec<Hasher>,
@@ -155,9 +155,10 @@ impl Piece {
         const RUN: usize = 32;
 
         let runs = self.len.div_ceil(RUN);
-        self.content.resize(self.content.len().max(runs * RUN), 0);
+        // The room goes from piece to piece, and should seldom prove too small.
+        let content = self.content.resize((runs * RUN).next_power_of_two());
         let symbols = &self.symbols[WINDOW..].as_chunks::<RUN>().0[..runs];
-        let (content, bytes) = (self.content.as_chunks_mut::<RUN>().0, &*self.window.bytes);
+        let (content, bytes) = (content.as_chunks_mut::<RUN>().0, &*self.window.bytes);
         dispatch!(level, _simd => for (symbols, content) in symbols.iter().zip(content) {
             if usize::from(symbols.iter().fold(0, |any, symbol| any | symbol)) < FIRST_MARKER {
                 content.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = symbol as u8);
@@ -165,18 +166,15 @@ impl Piece {
                 content.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = bytes[usize::from(symbol)]);
             }
         });
+        self.content.len = self.len;
         let mut start = 0;
         let checksum = |end: usize| {
             let mut checksum = Hasher::new();
-            checksum.update(&self.content[std::mem::replace(&mut start, end)..end]);
+            checksum.update(&self.content.bytes()[std::mem::replace(&mut start, end)..end]);
             checksum
         };
         self.checksums =
             self.ends.iter().map(|end| end.at).chain([self.len]).map(checksum).collect();
-    }
-
-    pub(super) fn content(&self) -> &[u8] {
-        &self.content[..self.len]
     }
 
     /// Checks the members that end in it. `open` is the checksum and the size of the one before it,

@@ -11,6 +11,7 @@ use proptest::prelude::*;
 
 use super::gzip::Gzip;
 use crate::Engine;
+use crate::io::block::{Block, Decoder};
 use crate::testing::{config, jumble};
 
 /// The content up to any failure, and whether there was none.
@@ -25,7 +26,18 @@ fn in_pieces(archive: &[u8], piece_bytes: usize) -> (Vec<u8>, bool) {
     file.write_all(archive).unwrap();
     let engine = Engine::builder().threads(3).build().unwrap();
     let gzip = Gzip::new(Arc::new(file), archive.len() as u64, Arc::default(), engine, piece_bytes);
-    gzip.map_or((Vec::new(), false), read)
+    let Some(mut gzip) = gzip else { return (Vec::new(), false) };
+    let (mut content, mut block, mut random) = (Vec::new(), Block::default(), Rng::with_seed(1));
+    loop {
+        let (gap, size) = (64 * random.usize(..3), random.usize(1..4 * piece_bytes));
+        block.gap = gap;
+        let Ok(is_last) = gzip.fill(&mut block, size) else { return (content, false) };
+        assert!(block.gap >= gap && block.len <= size);
+        content.extend(block.bytes());
+        if is_last {
+            return (content, true);
+        }
+    }
 }
 
 /// Text, runs, bytes of which some are rare, or an archive, whose blocks are false starts.
