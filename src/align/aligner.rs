@@ -72,7 +72,7 @@ impl Aligner {
 
     /// The alignments of the pairs, in host memory. Each takes up to four bytes an edit.
     pub fn alignments(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Vec<Alignment>> {
-        gathered(self.traced(engine, pairs)?).map(joined)
+        joined(engine, gathered(self.traced(engine, pairs)?)?)
     }
 
     /// [`Self::distances`] in batches of bounded size, each computed when it is asked for. A batch
@@ -116,7 +116,7 @@ impl Aligner {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Vec<Alignment>>> + Send + 'a> {
-        Ok(self.traced(engine, pairs)?.map(|parts| parts.map(joined)))
+        Ok(self.traced(engine, pairs)?.map(|parts| joined(engine, parts?)))
     }
 
     /// The distance of every query to every target, a query's in a row: the transpose of Python's

@@ -80,7 +80,7 @@ impl Scorer {
 
     /// The alignments of the pairs, in host memory. Of many targets, only those that are kept are traced.
     pub fn alignments(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Vec<Alignment>> {
-        gathered(self.traced(engine, pairs)?).map(joined)
+        joined(engine, gathered(self.traced(engine, pairs)?)?)
     }
 
     /// [`Self::scores`] in batches of bounded size, each computed when it is asked for. A batch may be
@@ -113,7 +113,7 @@ impl Scorer {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Vec<Alignment>>> + Send + 'a> {
-        Ok(self.traced(engine, pairs)?.map(|parts| parts.map(joined)))
+        Ok(self.traced(engine, pairs)?.map(|parts| joined(engine, parts?)))
     }
 
     /// The score of every query with every target, a query's in a row. One that is below the least

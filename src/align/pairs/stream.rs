@@ -1,10 +1,10 @@
 //! The results of a library call, a batch at a time or all at once.
 
 use super::batches::Batches;
-use crate::Result;
 use crate::align::{Meter, Report};
 use crate::engine::Schedule;
 use crate::engine::memory::in_huge_pages;
+use crate::{Engine, Result};
 
 /// One of the two ways to take a batch.
 type Next<'a, C, R> =
@@ -32,13 +32,27 @@ pub(in crate::align) fn stream<'a, C: Send, R>(
 
 /// The parts of all the batches.
 pub(in crate::align) fn gathered<T>(
-    batches: impl Iterator<Item = Result<Vec<T>>>,
-) -> Result<Vec<T>> {
-    batches.collect::<Result<_>>().map(joined)
+    batches: impl Iterator<Item = Result<Vec<Vec<T>>>>,
+) -> Result<Vec<Vec<T>>> {
+    Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-pub(in crate::align) fn joined<T>(parts: Vec<Vec<T>>) -> Vec<T> {
-    let mut all = in_huge_pages(Vec::with_capacity(parts.iter().map(Vec::len).sum()));
-    parts.into_iter().for_each(|part| all.extend(part));
-    all
+/// Moves the parts into one vector. A million alignments take one thread 30 ms, mostly in page faults.
+pub(in crate::align) fn joined<T: Send>(engine: &Engine, parts: Vec<Vec<T>>) -> Result<Vec<T>> {
+    const BYTES_A_THREAD: usize = 2 << 20;
+
+    let len = parts.iter().map(Vec::len).sum();
+    let mut all = in_huge_pages(Vec::with_capacity(len));
+    let mut room = all.spare_capacity_mut();
+    let moves = parts
+        .into_iter()
+        .map(|part| (room.split_off_mut(..part.len()).expect("it has room for all"), part));
+    let threads = engine.threads().min(1 + len * size_of::<T>() / BYTES_A_THREAD);
+    engine.share_out(threads, moves, |(room, part), (): &mut ()| {
+        room.iter_mut().zip(part).for_each(|(place, item)| _ = place.write(item));
+        Ok(())
+    })?;
+    // SAFETY: the parts have filled that many places, one after another.
+    unsafe { all.set_len(len) };
+    Ok(all)
 }

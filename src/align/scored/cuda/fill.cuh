@@ -26,7 +26,7 @@ struct FillArgs {
 };
 
 // What comes down into a lane's first row: the score above it, that of a deletion under each cost,
-// and where the scores of the column's letter start.
+// and the shared address of the scores of the column's letter.
 struct alignas(16) Inflow {
     int score, deletions[2];
     u32 scores;
@@ -49,12 +49,24 @@ DEVICE Inflow await_entry(u32 strip, const u64* place) {
     return {score, {score - u8(entry >> 32), score - u8(entry >> 40)}};
 }
 
-// What a block shares: the scoring, and for each warp what enters and leaves it in 32 steps.
+// What enters a warp at one step, and what leaves it.
+struct Passage {
+    Inflow entering, leaving;
+};
+
+// What a block shares: the scoring, and for each warp the passages of 32 steps.
 struct FillRoom {
-    Inflow entering[THREADS / WARP][WARP], leaving[THREADS / WARP][WARP];
+    Passage passages[THREADS / WARP][WARP];
     u8 codes[BYTE_VALUES];
     i8 scores[MOST_CODES * MOST_CODES];
 };
+
+// A pointer would cost each cell a second addition, for the start of the shared memory.
+DEVICE int shared_byte(u32 address) {
+    int value;
+    asm("ld.shared.s8 %0, [%1];" : "=r"(value) : "r"(address));
+    return value;
+}
 
 // One lane's rows in the column that it filled last.
 template <u32 ROWS, u32 GAPS> struct LaneRows {
@@ -87,15 +99,15 @@ template <u32 ROWS, u32 GAPS> struct LaneRows {
 
     // Fills the next column, and turns `flow` into that for the next lane. No cell is below
     // `floor`.
-    DEVICE void fill(const CodeTables& tables, const FillRoom& room, int floor, Inflow& flow) {
-        const i8* pairs = room.scores + flow.scores;
+    DEVICE void fill(const CodeTables& tables, int floor, Inflow& flow) {
+        const auto gain = [&](u32 own) { return shared_byte(flow.scores + codes[own]); };
         // Each score is used for the row below before it is replaced, so none changes its register.
-        int paired = max(corner + pairs[codes[0]], floor);
+        int paired = max(corner + gain(0), floor);
         corner = flow.score;
 #pragma unroll
         for (u32 own = 0; own < ROWS; own++) {
             int score = paired;
-            if (own + 1 < ROWS) paired = max(scores[own] + pairs[codes[own + 1]], floor);
+            if (own + 1 < ROWS) paired = max(scores[own] + gain(own + 1), floor);
 #pragma unroll
             for (u32 kind = 0; kind < GAPS; kind++)
                 score = max(score, max(insertions[kind][own], flow.deletions[kind]));
@@ -160,7 +172,8 @@ DEVICE Inflow enter_strip(const CodeTables& tables, const FillRoom& room, const 
                           u32 strip, int height, int column) {
     const int score = strip == 0 ? pair.border(tables, 0, column) : NO_SCORE;
     Inflow flow = {score, {score - tables.first[0], score - tables.first[1]}};
-    const u32 scores = room.codes[pair.query[column - 1]] * tables.count;
+    const u32 code = room.codes[pair.query[column - 1]];
+    const u32 scores = __cvta_generic_to_shared(room.scores + code * tables.count);
     if (strip > 0 && column <= pair.right((strip - 1) * height, height)) {
         flow = await_entry(strip - 1, pair.edge + column - 1);
         if (pair.checkpoints && strip % pair.stride == 0) {
@@ -181,33 +194,36 @@ DEVICE void fill_strip(const CodeTables& tables, FillRoom& room, const BandedPai
     const u32 width = pair.right(top, HEIGHT) - left;
     const u32 last_lane = (min(pair.rows - top, HEIGHT) - 1) / ROWS, steps = width + last_lane;
     const u32 own_width = lane() <= last_lane ? width : 0;
-    Inflow *entering = room.entering[threadIdx.x / WARP],
-           *leaving = room.leaving[threadIdx.x / WARP];
+    Passage* passages = room.passages[threadIdx.x / WARP];
+    const bool keeps_cells = !SEEKS && pair.cells;
+    u32* cells = pair.cells_at(strip, 0, ROWS) + lane();
 
     LaneRows<ROWS, GAPS> rows(tables, room, pair, top + lane() * ROWS, left == 0);
     Inflow flow = {};
     for (u32 first = 0; first < steps; first += WARP) {
         if (first + lane() < width)
-            entering[lane()] =
+            passages[lane()].entering =
                 enter_strip(tables, room, pair, strip, HEIGHT, left + first + lane() + 1);
         __syncwarp();
-        for (u32 step = first; step < min(first + WARP, steps); step++) {
+        Passage *passage = passages, *const end = passages + min(WARP, steps - first);
+#pragma unroll 1
+        for (u32 column = first - lane(); passage != end; passage++, column++, cells += WARP * ROWS / 4) {
             flow.score = __shfl_up_sync(ALL_LANES, flow.score, 1);
             flow.scores = __shfl_up_sync(ALL_LANES, flow.scores, 1);
 #pragma unroll
             for (u32 kind = 0; kind < GAPS; kind++)
                 flow.deletions[kind] = __shfl_up_sync(ALL_LANES, flow.deletions[kind], 1);
-            if (step - lane() >= own_width) continue;
-            if (lane() == 0) flow = entering[step % WARP];
-            rows.fill(tables, room, floor, flow);
-            if (SEEKS) rows.seek(left + step - lane() + 1, pair.end & FREE_BOTH);
-            if (!SEEKS && pair.cells) rows.store(pair.cells_at(strip, step, ROWS) + lane());
-            if (lane() == WARP - 1) leaving[step % WARP] = flow;
+            if (column >= own_width) continue;
+            if (lane() == 0) flow = passage->entering;
+            rows.fill(tables, floor, flow);
+            if (SEEKS) rows.seek(left + column + 1, pair.end & FREE_BOTH);
+            if (keeps_cells) rows.store(cells);
+            if (lane() == WARP - 1) passage->leaving = flow;
         }
         __syncwarp();
         const u32 place = first + lane() - (WARP - 1);
         if (top + HEIGHT < pair.rows && place < width) {
-            Inflow last = leaving[lane()];
+            Inflow last = passages[lane()].leaving;
             last.deletions[1] = last.deletions[GAPS - 1];
             *static_cast<volatile u64*>(pair.edge + left + place) = to_entry(strip, last);
         }
