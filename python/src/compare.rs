@@ -167,8 +167,8 @@ impl Comparison {
         let alphabet = options.parse("alphabet")?.unwrap_or(usual);
         let mut job = Compare::new();
         (job.mode, job.strand) = (options.parse("mode")?, options.parse("strand")?);
-        job.edits = job.edits.filled(options)?;
-        let (limit, job) = (job.edits.max_distance, job.aligner()?.alphabet(alphabet));
+        job.edit_options = job.edit_options.filled(options)?;
+        let (limit, job) = (job.edit_options.max_distance, job.aligner()?.alphabet(alphabet));
         let job = options.ignores_case()?.into_iter().fold(job, AlignerBuilder::ignore_case);
         Ok(Self { aligner: job.build()?, alphabet, too_far: limit.unwrap_or(0).saturating_add(1) })
     }

@@ -162,13 +162,25 @@ fills! {
     Option<String> => |all, name| Ok(all.take::<Bound<'_, PyAny>>(name)?.map(|one| Some(one.to_string())));
     Option<u8> => |all, _| Ok(all.letter()?.map(Some));
     Option<Steps> => |all, _| Ok(all.steps()?.map(|steps| Some(Steps::within(steps))));
-    MatchOptions => |all, _| MatchOptions::default().filled(all).map(Some);
-    EditOptions => |all, _| EditOptions::default().filled(all).map(Some);
-    ScoreOptions => |all, _| ScoreOptions::default().filled(all).map(Some);
     Option<Shard> => |all, name| {
         Ok(all.take(name)?.map(|(number, count)| Shard::new(number, count)).transpose()?.map(Some))
     };
 }
+
+/// A field that is a struct of further options.
+macro_rules! fills_within {
+    ($($type:ty),+) => {$(
+        impl Fill<$type> for Options<'_> {
+            type Error = Exception;
+
+            fn fill(&self, _: &'static str, field: &mut $type) -> Result<()> {
+                std::mem::take(field).filled(self).map(|filled| *field = filled)
+            }
+        }
+    )+};
+}
+
+fills_within!(MatchOptions, EditOptions, ScoreOptions);
 
 /// As Python takes it: `` `temp_dir` ``, `force=True`, `kind="raw"`.
 pub(crate) fn as_keyword(Mention { name, value, .. }: Mention) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanework::align::{Mode, Pairs, Scorer, ScorerBuilder, Scores, Sequences};
+use lanework::align::{Pairs, Scorer, ScorerBuilder, Scores, Sequences};
 use lanework::files::Compare;
 use lanework::{Alphabet, Engine};
 use pyo3::prelude::*;
@@ -17,14 +17,9 @@ use crate::runner::Runner;
 /// Whether these options ask for scores in place of edits.
 #[pyfunction]
 pub(crate) fn is_scored(options: Options<'_>) -> Result<bool> {
-    let mut is_scored =
-        options.parse("mode")?.is_some_and(|mode| matches!(mode, Mode::Local | Mode::Overlap));
-    for name in
-        ["scoring", "match", "mismatch", "gap_open", "gap_extend", "min_score", "max_evalue"]
-    {
-        is_scored |= options.take::<Bound<'_, PyAny>>(name)?.is_some();
-    }
-    Ok(is_scored)
+    // A scoring's file is left unread, since it may be a pipe.
+    let has_scoring = options.take::<Bound<'_, PyAny>>("scoring")?.is_some();
+    Ok(has_scoring || Compare::new().filled(&options)?.is_scored())
 }
 
 /// The targets, queries and scores of the pairs that are kept, and their strands unless only the forward

@@ -88,7 +88,7 @@ impl AlignerBuilder {
     }
 
     /// Sets all the options that only edit distances have.
-    pub fn edits(mut self, options: EditOptions) -> Self {
+    pub fn options(mut self, options: EditOptions) -> Self {
         self.edits = options;
         self
     }

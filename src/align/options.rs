@@ -14,7 +14,7 @@ options! {
     ///
     /// let mut options = EditOptions::default();
     /// options.max_distance = Some(2);
-    /// let aligner = Aligner::builder().edits(options).build()?;
+    /// let aligner = Aligner::builder().options(options).build()?;
     /// assert_eq!(aligner.distance(&Engine::auto(), "kitten", "sitting")?, None);
     /// # Ok::<(), lanework::Error>(())
     /// ```
@@ -37,7 +37,7 @@ options! {
     ///
     /// let mut options = ScoreOptions::default();
     /// options.gap_open = vec![3];
-    /// let scorer = Scorer::builder().scores(options).build()?;
+    /// let scorer = Scorer::builder().options(options).build()?;
     /// assert_eq!(scorer.score(&Engine::auto(), "GATTACA", "GATACA")?, Some(7));
     /// # Ok::<(), lanework::Error>(())
     /// ```

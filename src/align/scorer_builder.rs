@@ -120,7 +120,7 @@ impl ScorerBuilder {
     }
 
     /// Sets all the options that only scores have.
-    pub fn scores(mut self, options: ScoreOptions) -> Self {
+    pub fn options(mut self, options: ScoreOptions) -> Self {
         self.scores = options;
         self
     }

@@ -109,6 +109,12 @@ pub(super) struct Packed<'a, Letters = &'a [u8]> {
 }
 
 impl<'a> Packed<'_, Input<'a>> {
+    /// The share of the letters that lie in sequences of up to so many bytes.
+    pub(super) fn share_up_to(&self, most: usize) -> f64 {
+        let bytes: usize = self.ranges().map(|own| own.len()).filter(|&len| len <= most).sum();
+        bytes as f64 / self.letters.len().max(1) as f64
+    }
+
     /// Where each sequence lies in the letters.
     pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         let place = |offset: u64| (offset - self.offsets[0]) as usize;

@@ -158,14 +158,14 @@ pub(super) fn align(AlignArguments { eqx, edits, scores, pairs }: &AlignArgument
 impl EditFlags {
     fn apply(&self, job: Compare) -> Compare {
         let Self { max_distance, algorithm } = *self;
-        Compare { edits: EditOptions { max_distance, algorithm }, ..job }
+        Compare { edit_options: EditOptions { max_distance, algorithm }, ..job }
     }
 }
 
 impl ScoreFlags {
     fn job(&self) -> Result<Compare> {
         let Self { mode, reward, mismatch, min_score, max_evalue, .. } = *self;
-        let scores = ScoreOptions {
+        let score_options = ScoreOptions {
             scoring: self.scoring.as_ref().map(Scoring::load).transpose()?,
             r#match: reward,
             mismatch,
@@ -174,7 +174,7 @@ impl ScoreFlags {
             min_score,
             max_evalue,
         };
-        Ok(Compare { mode, scores, ..Compare::new() })
+        Ok(Compare { mode, score_options, ..Compare::new() })
     }
 }
 

@@ -71,6 +71,7 @@ pub(crate) struct Schedule<'a> {
     share_done: AtomicU64,
     cpu_bytes: AtomicU64,
     cpu_nanos: AtomicU64,
+    forgone_nanos: AtomicU64,
     /// The GPU once it is ready, or `None` when it would not start.
     gpu: Arc<OnceLock<Option<Accelerator>>>,
     gpu_failed: AtomicBool,
@@ -100,6 +101,7 @@ impl<'a> Schedule<'a> {
             share_done: AtomicU64::new(0),
             cpu_bytes: AtomicU64::new(0),
             cpu_nanos: AtomicU64::new(0),
+            forgone_nanos: AtomicU64::new(0),
             gpu: Arc::new(gpu),
             gpu_failed: AtomicBool::new(false),
             starter: Mutex::new(None),
@@ -197,11 +199,23 @@ impl<'a> Schedule<'a> {
         work: impl FnOnce(&mut Queue) -> Result<T>,
     ) -> Option<Result<T>> {
         if seconds < least_saving(self.is_gpu_started()) {
+            self.forgo(seconds);
             return None;
         }
         self.gpu.get_or_init(|| self.engine.start_auto_gpu());
         self.gpu().filter(|gpu| matches!(gpu, Accelerator::Cuda(_)))?;
         self.on_gpu(bytes, |queue| work(queue.expect("a GPU has queues")))
+    }
+
+    /// Starts a GPU once the offers that a running one would have taken add up to its start.
+    fn forgo(&self, seconds: f64) {
+        if seconds >= least_saving(true) && self.gpu.get().is_none() {
+            let nanos = (seconds * 1e9) as u64;
+            let sum = self.forgone_nanos.fetch_add(nanos, Relaxed) + nanos;
+            if sum as f64 / 1e9 / self.threads as f64 > GPU_START {
+                self.start_gpu();
+            }
+        }
     }
 
     /// Waits for a GPU before work that is sure to keep the CPU for so many seconds. Busy threads would

@@ -26,7 +26,7 @@ use crate::engine::cuda::Resident;
 #[must_use]
 pub struct Pairs<'a> {
     pub(in crate::align) targets: &'a Sequences<'a>,
-    pub(super) queries: &'a Sequences<'a>,
+    pub(in crate::align) queries: &'a Sequences<'a>,
     pub(super) shape: Shape,
     pub(super) top: Option<usize>,
 }

@@ -22,14 +22,14 @@ pub use scoring::Scoring;
 pub(super) use scoring::Substitution;
 pub use statistics::{SearchSpace, Statistics};
 
-use super::Mode;
 use super::pairs::{Cost, Pairs, Sides, Workers};
+use super::{Mode, Sequences};
 use crate::engine::cuda::Buffer;
 use crate::option::MEMORY;
 use crate::{Device, Engine, Error, Result, Stage};
 use block::ScoredBlock;
 use cpu::Tiled;
-use cuda::{Codes, Cuda, Standby};
+use cuda::{Codes, Cuda, LONGEST_SEARCHED, Standby};
 use side::Side;
 use task::FreeEnds;
 
@@ -64,13 +64,12 @@ impl Cost for Scored {
         /// A Zen 3 with AVX2 fills 34 billion a second.
         const FASTEST_RATE: f64 = 4e10;
 
-        let fills_all =
-            self.mode == Mode::Local && pairs.longest().iter().all(|&len| len <= SHORT_QUERY);
-        if fills_all && self.scheme.takes_any_bytes() && Codes::suit(&self.scheme) {
-            1.0 / FASTEST_RATE
-        } else {
-            0.0
+        if self.mode != Mode::Local || !self.scheme.takes_any_bytes() || !Codes::suit(&self.scheme)
+        {
+            return 0.0;
         }
+        let short = |side: &Sequences<'_>| side.part(0..side.len()).share_up_to(LONGEST_SEARCHED);
+        short(pairs.targets) * short(pairs.queries) / FASTEST_RATE
     }
 
     fn check_crossed(&self, _: &Pairs<'_>) -> Result<()> {
@@ -126,6 +125,7 @@ impl Cost for Scored {
             report: workers.within_pair,
         };
         let (schedule, monitor, bytes) = (workers.schedule, engine.monitor(), sides.bytes() as u64);
+        let is_long = longest > LONG_QUERY && sides.queries.share_up_to(LONG_QUERY) < 0.5;
         let (sides, resident) = (&all[..], sides.resident());
         let standby =
             Standby { schedule, tiled, codes: &self.codes, sides, workers: workers.count };
@@ -150,7 +150,7 @@ impl Cost for Scored {
         if let Some(resident) = resident {
             return engine.beside(resident, bytes, |queue| run(Some(standby.start(queue)?), None));
         }
-        if longest > LONG_QUERY && engine.device() == Device::Auto {
+        if is_long && engine.device() == Device::Auto {
             return schedule.without_gpu(bytes, || run(None, Some(standby)));
         }
         schedule.either(bytes, |queue| match queue {

@@ -53,25 +53,27 @@ impl Scoring {
 
 impl Compare {
     /// Whether its alignments are scored.
-    pub(super) fn is_scored(&self) -> bool {
-        self.mode.is_some_and(Mode::needs_scores) || self.scores != ScoreOptions::default()
+    #[doc(hidden)]
+    pub fn is_scored(&self) -> bool {
+        self.mode.is_some_and(Mode::needs_scores) || self.score_options != ScoreOptions::default()
     }
 
     /// Its options for an aligner, which has yet to learn the alphabet.
     #[doc(hidden)]
     pub fn aligner(&self) -> Result<AlignerBuilder> {
-        if self.scores != ScoreOptions::default() {
+        if self.score_options != ScoreOptions::default() {
             return Err(Error::invalid("an edit distance takes no scores; `score` does"));
         }
-        let builder =
-            Aligner::builder().mode(self.mode.unwrap_or_default()).edits(self.edits.clone());
+        let builder = Aligner::builder()
+            .mode(self.mode.unwrap_or_default())
+            .options(self.edit_options.clone());
         Ok(self.strand.into_iter().fold(builder, AlignerBuilder::strands))
     }
 
     /// Likewise for a scorer.
     #[doc(hidden)]
     pub fn scorer(&self) -> Result<ScorerBuilder> {
-        let EditOptions { max_distance, algorithm } = self.edits;
+        let EditOptions { max_distance, algorithm } = self.edit_options;
         let of_edits =
             [(MAX_DISTANCE, max_distance.is_some()), (ALGORITHM, algorithm != Algorithm::Auto)];
         if let Some((option, _)) = of_edits.into_iter().find(|&(_, is_given)| is_given) {
@@ -79,8 +81,9 @@ impl Compare {
                 "{option} is for edit distances, and contradicts scores"
             )));
         }
-        let builder =
-            Scorer::builder().mode(self.mode.unwrap_or_default()).scores(self.scores.clone());
+        let builder = Scorer::builder()
+            .mode(self.mode.unwrap_or_default())
+            .options(self.score_options.clone());
         Ok(self.strand.into_iter().fold(builder, ScorerBuilder::strands))
     }
 }

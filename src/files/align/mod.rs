@@ -109,7 +109,8 @@ impl Compare {
         let form = sam_form(format);
         inputs.refuse_shard(form.is_some(), "SAM or BAM, whose header lists every target,")?;
         let mut job = self.clone();
-        job.scores.max_evalue = job.scores.max_evalue.or((format == Blast).then_some(BLAST_EVALUE));
+        job.score_options.max_evalue =
+            job.score_options.max_evalue.or((format == Blast).then_some(BLAST_EVALUE));
         job.run(engine, inputs, job.is_scored(), Some(format), |run, stream| {
             let statistics = match &run.comparer {
                 Comparer::Scores(scorer) if format == Blast => Some(scorer.statistics()?),
@@ -173,7 +174,7 @@ impl Compare {
         take: impl FnOnce(&Run<'_>, Stream) -> Result<()>,
     ) -> Result<()> {
         let survey = inputs.survey(engine, Reading::Sequences)?;
-        let schedule = &self.edits.algorithm.schedule(engine)?;
+        let schedule = &self.edit_options.algorithm.schedule(engine)?;
         let meter = &Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
         let (is_sam, can_reread) = (format.and_then(sam_form).is_some(), survey.size.is_some());
         let mut readers = open(schedule, inputs, survey, is_sam)?;
@@ -211,13 +212,14 @@ impl Compare {
             self.mode.is_none() && readers.iter().any(|one| one.layout == Layout::Headers);
 
         // E-values need the size of all the targets. They are read twice, unless they are held anyway.
-        let counter = scorer.filter(|_| self.scores.max_evalue.is_some());
+        let counter = scorer.filter(|_| self.score_options.max_evalue.is_some());
         let holds_targets = counter.is_some() && (self.pairing == Pairing::All || !can_reread);
         inputs.refuse_shard(
             holds_targets && self.pairing != Pairing::All,
             "a search with E-values in a pipe",
         )?;
-        let (spares, sizes) = (&Spares::default(), Sizes::new(schedule, self.edits.algorithm));
+        let (spares, sizes) =
+            (&Spares::default(), Sizes::new(schedule, self.edit_options.algorithm));
         let measure = || match &counter {
             Some(scorer) => space_of_first(schedule, inputs, scorer),
             None => Ok(SearchSpace::default()),
@@ -233,8 +235,8 @@ impl Compare {
             space,
         };
         let is_selective = top.is_some()
-            || self.edits.max_distance.is_some()
-            || self.scores.min_score.is_some()
+            || self.edit_options.max_distance.is_some()
+            || self.score_options.min_score.is_some()
             || counter.is_some();
         let plan = Plan {
             shortlist: (is_selective && !is_sam && (counter.is_none() || can_reread))

@@ -49,7 +49,7 @@ options! {
     /// assert_eq!(distances, b"target\tquery\tdistance\na\tb\t1\n");
     ///
     /// let (mut job, mut scores) = (Compare::new(), Vec::new());
-    /// job.scores.gap_open = vec![3];
+    /// job.score_options.gap_open = vec![3];
     /// job.scores(&engine, &inputs, Output::writer(&mut scores))?;
     /// assert_eq!(scores, b"target\tquery\tscore\na\tb\t7\n");
     ///
@@ -69,9 +69,9 @@ options! {
         /// Whether CIGARs have `=` and X in place of M.
         pub eqx: bool,
         /// The options of edit distances.
-        pub edits: EditOptions,
+        pub edit_options: EditOptions,
         /// The options of scores. BLAST's format has a greatest E-value of 10, unless they give one.
-        pub scores: ScoreOptions,
+        pub score_options: ScoreOptions,
     }
     others {
         /// Which sequences go together.
@@ -99,7 +99,7 @@ impl Compare {
 
     /// Leaves out the pairs that are further apart, which is faster than measuring them.
     pub fn max_distance(mut self, distance: u64) -> Self {
-        self.edits.max_distance = Some(distance);
+        self.edit_options.max_distance = Some(distance);
         self
     }
 
@@ -136,7 +136,7 @@ impl Compare {
 
     /// The method, which changes no result.
     pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
-        self.edits.algorithm = algorithm;
+        self.edit_options.algorithm = algorithm;
         self
     }
 

@@ -334,7 +334,10 @@ fn a_search_of_more_targets_than_the_memory_holds_gives_the_same_rows() {
         (all.clone().max_distance(5), Format::Tsv),
         (
             Compare {
-                scores: crate::align::ScoreOptions { min_score: Some(50), ..Default::default() },
+                score_options: crate::align::ScoreOptions {
+                    min_score: Some(50),
+                    ..Default::default()
+                },
                 ..local.clone()
             },
             Format::Paf,

@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 
+use crate::align::Mode;
+use crate::alphabet::reverse_complement;
 use crate::engine::stand_in::StandIn;
 use crate::files::*;
 use crate::sudoku::Solver;
-use crate::testing::jumble;
-use crate::{Device, Engine, Error, Monitor, Result};
+use crate::testing::{gpu, jumble};
+use crate::{Device, Engine, Error, Monitor, Result, Strands};
 
 type Run<'a> = &'a dyn Fn(&Engine, Output<'_>) -> Result<()>;
 
@@ -24,14 +26,16 @@ fn each_job(check: impl Fn(&str, Run<'_>, Option<usize>)) {
     let puzzles = (1..=9).cycle().map(|clue| format!("{clue}{}\n", ".".repeat(80)));
     let puzzles = Inputs::new([Source::bytes(String::from_iter(puzzles.take(3000)))]);
     let pairs = Compare::new().pairing(Pairing::Interleaved);
+    let local = pairs.clone().mode(Mode::Local);
 
     // With the default sizes, chunks also grow and shrink as the device changes.
     check("find", &|engine, out| Find::new("GATTACA").run(engine, &many, out).map(drop), None);
-    let jobs: [(&str, Run<'_>); 5] = [
+    let jobs: [(&str, Run<'_>); 6] = [
         ("composition", &|engine, out| composition(engine, &few, out)),
         ("runs", &|engine, out| Runs::new().run(engine, &numbers, out)),
         ("distance", &|engine, out| pairs.distances(engine, &few, out)),
         ("align", &|engine, out| pairs.alignments(engine, &few, out)),
+        ("scored align", &|engine, out| local.alignments(engine, &few, out)),
         ("sudoku", &|engine, out| {
             Sudoku::new(Solver::new()).count(2).run(engine, &puzzles, out).map(drop)
         }),
@@ -71,6 +75,26 @@ fn a_gpu_that_takes_over_or_fails_in_mid_job_changes_no_row() {
     for count in [Count::new(), Count::new().by(By::Byte), Count::new().by(By::Char)] {
         check("count", &|engine, out| count.run(engine, &few, out), Some(2048));
     }
+}
+
+#[test]
+fn auto_offers_a_gpu_the_long_scored_pair_among_short_ones() {
+    let Some(_started) = gpu() else { return };
+    let target = jumble(&["A", "C", "G", "T"], 140_000, 1);
+    let query = Vec::from_iter(target.chunks(16).flat_map(|piece| [b"A", &piece[2..]].concat()));
+    let query = reverse_complement(&[&query[..], &target[..1000]].concat());
+    let sides = [&target[..50], &target[5..60], &target, &query, &target[..70], &target[9..80]];
+    let inputs =
+        Inputs::new([Source::bytes(sides.map(|one| [b">s\n", one, b"\n"].concat()).concat())]);
+    let mut job = Compare::new().pairing(Pairing::Interleaved).strands(Strands::Both);
+    job.score_options.gap_open = vec![5];
+    let rows = |engine: &Engine| {
+        let mut rows = Vec::new();
+        job.alignments(engine, &inputs, Output::writer(&mut rows)).map(|()| rows).unwrap()
+    };
+    let auto = engine(Device::Auto, 1, None);
+    assert!(rows(&auto) == rows(&Engine::cpu()));
+    assert_eq!(auto.monitor().stats().devices.len(), 2);
 }
 
 /// Cancels its job at the first row.

@@ -19,6 +19,9 @@ struct EndCell {
     }
 };
 
+// The words of cells that a warp keeps at each step.
+DEVICE constexpr u32 step_words(u32 lane_rows) { return lane_rows / 4 * WARP; }
+
 struct BandedPair {
     const u8* target;
     const u8* query;
@@ -50,6 +53,6 @@ struct BandedPair {
 
     // The words that lane 0 stores at one step of a strip.
     DEVICE u32* cells_at(u32 strip, u32 step, u32 lane_rows) const {
-        return cells + (u64(strip) * (width + WARP - 1) + step) * (lane_rows / 4 * WARP);
+        return cells + (u64(strip) * (width + WARP - 1) + step) * step_words(lane_rows);
     }
 };

@@ -188,7 +188,7 @@ DEVICE Inflow enter_strip(const CodeTables& tables, const FillRoom& room, const 
 // With SEEKS an alignment may end in any column, and without it the cells may be kept.
 template <u32 ROWS, u32 GAPS, bool SEEKS>
 DEVICE void fill_strip(const CodeTables& tables, FillRoom& room, const BandedPair pair, u32 strip) {
-    constexpr int HEIGHT = WARP * ROWS;
+    constexpr int HEIGHT = WARP * ROWS, STRIDE = step_words(ROWS);
     const int top = strip * HEIGHT, left = pair.left(top),
               floor = pair.start & FREE_BOTH ? 0 : NO_SCORE;
     const u32 width = pair.right(top, HEIGHT) - left;
@@ -207,7 +207,7 @@ DEVICE void fill_strip(const CodeTables& tables, FillRoom& room, const BandedPai
         __syncwarp();
         Passage *passage = passages, *const end = passages + min(WARP, steps - first);
 #pragma unroll 1
-        for (u32 column = first - lane(); passage != end; passage++, column++, cells += WARP * ROWS / 4) {
+        for (u32 column = first - lane(); passage != end; passage++, column++, cells += STRIDE) {
             flow.score = __shfl_up_sync(ALL_LANES, flow.score, 1);
             flow.scores = __shfl_up_sync(ALL_LANES, flow.scores, 1);
 #pragma unroll

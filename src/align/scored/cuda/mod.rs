@@ -14,6 +14,7 @@ mod tests;
 
 pub(super) use card::{Cuda, Standby};
 pub(in crate::align) use codes::Codes;
+pub(super) use search::LONGEST_SEARCHED;
 
 use std::ops::Range;
 

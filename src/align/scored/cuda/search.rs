@@ -28,7 +28,7 @@ const KERNELS: [(usize, &CStr); 3] = [(8, c"search_8"), (16, c"search_16"), (32,
 
 const WARPS: usize = SEARCH_THREADS as usize / WARP;
 /// One block takes a whole target past a whole query, so this bounds its time.
-const LONGEST: usize = 16 << 10;
+pub(in crate::align::scored) const LONGEST_SEARCHED: usize = 16 << 10;
 /// A block's targets have about so many letters for each warp, which repays building a profile.
 const LETTERS_A_WARP: usize = 512;
 /// A block has about so many tiles. With fewer, more of their lanes would be left empty.
@@ -141,7 +141,8 @@ impl Tiles {
 
 /// The targets from the longest down, and which of them share a block, with their letters.
 fn target_groups(side: &Side<'_>) -> (Vec<SearchTarget>, Vec<(Range<usize>, usize)>) {
-    let taken = (0..).zip(&side.ranges).filter(|(_, own)| (1..=LONGEST).contains(&own.len()));
+    let taken =
+        (0..).zip(&side.ranges).filter(|(_, own)| (1..=LONGEST_SEARCHED).contains(&own.len()));
     let mut targets = Vec::from_iter(taken.map(|(number, own)| SearchTarget {
         start: own.start as u64,
         len: own.len() as u32,
@@ -186,7 +187,7 @@ impl Cuda<'_> {
         }
         let cells = queries.len() * side.count();
         let queries = Vec::from_iter(
-            (0..).zip(queries).filter(|(_, own)| (1..=LONGEST).contains(&own.len())),
+            (0..).zip(queries).filter(|(_, own)| (1..=LONGEST_SEARCHED).contains(&own.len())),
         );
         let (targets, target_groups) = target_groups(side);
         if self.tiled.scheme.has_two_gaps() || targets.len() < WARPS || queries.is_empty() {
