@@ -218,10 +218,10 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Waits for a GPU before work that is sure to keep the CPU for so many seconds. Busy threads would
+    /// Waits for a GPU before work that will keep the CPU for so many seconds. Busy threads would
     /// slow its start by more than they get done meanwhile.
     pub(crate) fn foresee(&self, seconds: f64) {
-        if seconds > 2.0 * least_saving(self.is_gpu_started()) {
+        if seconds > least_saving(self.is_gpu_started()) {
             self.gpu.get_or_init(|| self.engine.start_auto_gpu());
         }
     }

@@ -22,8 +22,8 @@ pub(crate) trait Cost: Sync {
     /// The most listed pairs in a GPU's block.
     const GPU_PAIRS: usize = usize::MAX;
 
-    /// The fewest seconds that one thread needs for each cell of these pairs, if a GPU could fill them.
-    fn least_cell_time(&self, _: &Pairs<'_>) -> f64 {
+    /// The seconds that one thread needs for each cell of these pairs, as far as that is known and a GPU could help.
+    fn cell_time(&self, _: &Pairs<'_>) -> f64 {
         0.0
     }
 

@@ -84,7 +84,7 @@ pub(super) fn grid<C: Cost>(
     (groups, cut(queries, move |start| sequences.take(start, height, bytes).end))
 }
 
-/// Tells the schedule how long these queries will take with all their targets, at least.
+/// Tells the schedule how long these queries will take with all their targets.
 pub(super) fn foresee(
     workers: &Workers<'_>,
     cost: &impl Cost,
@@ -96,7 +96,7 @@ pub(super) fn foresee(
     let rows: usize = middle.into_iter().map(|targets| pairs.targets.bytes(targets)).sum();
     let cells = rows as f64 * pairs.queries.bytes(queries) as f64;
     if pairs.resident().is_none() {
-        workers.schedule.foresee(cells * cost.least_cell_time(pairs) / workers.count as f64);
+        workers.schedule.foresee(cells * cost.cell_time(pairs) / workers.count as f64);
     }
 }
 

@@ -60,16 +60,16 @@ impl Cost for Scored {
     const GPU_PAIRS: usize = 8 << 10;
 
     /// Only a local search among short sequences fills every cell.
-    fn least_cell_time(&self, pairs: &Pairs<'_>) -> f64 {
-        /// A Zen 3 with AVX2 fills 34 billion a second.
-        const FASTEST_RATE: f64 = 4e10;
+    fn cell_time(&self, pairs: &Pairs<'_>) -> f64 {
+        /// A busy Xeon's thread fills 12 billion a second, and a Zen 3's 34.
+        const THREAD_RATE: f64 = 2e10;
 
         if self.mode != Mode::Local || !self.scheme.takes_any_bytes() || !Codes::suit(&self.scheme)
         {
             return 0.0;
         }
         let short = |side: &Sequences<'_>| side.part(0..side.len()).share_up_to(LONGEST_SEARCHED);
-        short(pairs.targets) * short(pairs.queries) / FASTEST_RATE
+        short(pairs.targets) * short(pairs.queries) / THREAD_RATE
     }
 
     fn check_crossed(&self, _: &Pairs<'_>) -> Result<()> {

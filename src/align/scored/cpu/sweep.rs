@@ -15,7 +15,7 @@ use crate::engine::lock;
 use crate::{Engine, Result};
 
 /// The edges that are handed down at a time. Waking a thread takes as long as a few tiles do.
-const EDGES_AT_ONCE: usize = 64;
+pub(super) const EDGES_AT_ONCE: usize = 64;
 
 /// The live edges above evenly spaced strips, from which a traceback can fill those strips again.
 pub(super) struct Checkpoints<T> {

@@ -7,7 +7,7 @@
 use super::line::Lane;
 use super::retrace::Retrace;
 use super::strip::Plan;
-use super::sweep::{Checkpoints, Sweep, Swept};
+use super::sweep::{Checkpoints, EDGES_AT_ONCE, Sweep, Swept};
 use super::tile::{COLUMNS, Edge, fits};
 use crate::align::Report;
 use crate::align::scored::scheme::Scheme;
@@ -150,6 +150,11 @@ impl Tiled<'_> {
             retrace.up_to(strip, &Vec::from_iter(edges), self.memory / 2)?;
         }
         retrace.up_to(0, &plan.first_edges(), self.memory / 2)
+    }
+
+    /// The threads that a sweep of so many columns in a row keeps busy. Each starts some way behind the last.
+    pub(in crate::align::scored) fn busy_threads(&self, width: usize) -> usize {
+        self.threads.min(1 + width / (EDGES_AT_ONCE * COLUMNS))
     }
 
     /// About the most columns of a row that are live under this loss.

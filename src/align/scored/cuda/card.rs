@@ -59,7 +59,7 @@ impl<'a> Standby<'a> {
             }
             _ => task.query.len(),
         };
-        let on_cpu = width as f64 / THREAD_RATE / self.tiled.threads as f64;
+        let on_cpu = width as f64 / THREAD_RATE / self.tiled.busy_threads(width) as f64;
         task.target.len() as f64 * (on_cpu - (on_gpu * self.workers) as f64 / GPU_RATE)
     }
 
