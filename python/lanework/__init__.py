@@ -27,6 +27,7 @@ __all__ = [
     "Finder",
     "GpuError",
     "Hits",
+    "Index",
     "KmerCounts",
     "Pairs",
     "Runs",
@@ -35,6 +36,7 @@ __all__ = [
     "Table",
     "align",
     "cdist",
+    "cluster",
     "count",
     "count_bytes",
     "count_kmers",
@@ -51,7 +53,8 @@ __all__ = [
 if TYPE_CHECKING:
     from lanework import files
     from lanework._align import Alignment, Alignments, ScoredAlignment, ScoredAlignments, align
-    from lanework._compare import Pairs, cdist, pairs, score
+    from lanework._cluster import cluster
+    from lanework._compare import Index, Pairs, cdist, pairs, score
     from lanework._count import KmerCounts, count, count_bytes, count_kmers
     from lanework._find import Finder, Hits, find
     from lanework._paint import paint
@@ -64,7 +67,8 @@ else:
         if name in ("files", "dask"):
             return importlib.import_module(f"lanework.{name}")
         if name in __all__:
-            for home in ("align", "compare", "count", "find", "paint", "runs", "sudoku", "table"):
+            homes = "align", "cluster", "compare", "count", "find", "paint", "runs", "sudoku", "table"
+            for home in homes:
                 module = importlib.import_module(f"lanework._{home}")
                 globals().update({public: getattr(module, public) for public in module.__all__})
             return globals()[name]

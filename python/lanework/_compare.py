@@ -1,5 +1,6 @@
 """Edit distances and scores."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Unpack
 
@@ -8,10 +9,10 @@ import numpy as np
 from lanework import _arrow, _core
 from lanework._arrays import HOST, Array, Home, borrow_numpy
 from lanework._inputs import Texts, texts
-from lanework._options import Align, Rank, Score
+from lanework._options import Engine, Join, Matrix, Near, Score
 from lanework._table import Table
 
-__all__ = ["Pairs", "cdist", "pairs", "score"]
+__all__ = ["Index", "Pairs", "cdist", "pairs", "score"]
 
 
 def distance(target: object, query: object, **options: object) -> Any:
@@ -59,7 +60,7 @@ def _like(
 
 
 def cdist(
-    targets: object, queries: object, *, device: str = "auto", **options: Unpack[Align]
+    targets: object, queries: object, *, device: str = "auto", **options: Unpack[Matrix]
 ) -> Array:
     """The distance of each target to each query: an int32 matrix with a row for each target.
 
@@ -83,6 +84,8 @@ class Pairs(Table):
     distance: Array
     score: Array
     """It takes the place of `distance` under an option that only `score` has."""
+    similarity: Array
+    """It is a column only under `min_similarity`, and is always NumPy's."""
     strand: Array
     """The query's, as 1 or -1. It is a column only when another strand than "+" is tried."""
 
@@ -94,9 +97,9 @@ def pairs(
     top: int | None = None,
     *,
     device: str = "auto",
-    **options: Unpack[Rank],
+    **options: Unpack[Join],
 ) -> Pairs:
-    """The pairs within `max_distance`, or each query's `top` nearest targets, or both.
+    """The pairs within `max_distance` or `min_similarity`, or each query's `top` nearest, or both.
 
     Without `queries`, each target is the query of every earlier one, or under `top` of every other.
     No matrix is held, so memory grows only with the result. A null is in no pair. With an option that
@@ -105,27 +108,84 @@ def pairs(
     sides = [
         texts(data, rows=True) for data in ([targets] if queries is None else [targets, queries])
     ]
-    places = [None if side.nulls is None else np.flatnonzero(~side.nulls) for side in sides]
-    records = [
-        side.records if kept is None else side.records.select(borrow_numpy(kept))
-        for side, kept in zip(sides, places, strict=True)
-    ]
+    records, places = zip(*map(present, sides), strict=True)
     limits = {"max_distance": max_distance, "top": top, "device": device, **options}
     others = None if queries is None else records[1]
     if _core.is_scored(limits):
-        name, found = "score", _core.scored_pairs(records[0], others, False, limits)
-    else:
-        has_strand = options.get("strand") in ("both", "-")
-        name, found = "distance", _core.pairs(records[0], others, limits)[: 3 + has_strand]
+        found = _core.scored_pairs(records[0], others, False, limits)
+        names: tuple[str, ...] = ("target", "query", "score", "strand")
+        return _pairs(dict(zip(names, found, strict=False)), _home(*sides), places[0], places[-1])
+    columns = _distances(_core.pairs(records[0], others, limits), options)
+    return _pairs(columns, _home(*sides), places[0], places[-1])
 
-    home = _home(*sides)
-    columns = dict(zip(("target", "query", name), map(home.adopt, found[:3]), strict=True))
-    for name, kept in (("target", places[0]), ("query", places[-1])):
+
+class Index:
+    """Targets that are indexed once and searched many times, such as a dictionary or a whitelist.
+
+    The options are those of `pairs` that say what is near. Without a limit, ask for a `top`.
+    """
+
+    def __init__(
+        self,
+        targets: object,
+        max_distance: int | None = None,
+        *,
+        device: str = "auto",
+        **options: Unpack[Near],
+    ) -> None:
+        records, self._places = present(texts(targets, rows=True))
+        limits = {"max_distance": max_distance, "device": device, **options}
+        self._index, self._options = _core.Index(records, limits), options
+
+    def pairs(
+        self,
+        queries: object,
+        top: int | None = None,
+        *,
+        device: str = "auto",
+        **options: Unpack[Engine],
+    ) -> Pairs:
+        """What `lanework.pairs` gives for the targets and one query or many."""
+        side = texts(queries, rows=True)
+        if side.home.is_gpu and self._places is not None:
+            raise ValueError("results on a GPU cannot leave out nulls; drop them first")
+        records, places = present(side)
+        found = self._index.pairs(records, {"top": top, "device": device, **options})
+        home = _home(side) if self._places is None else HOST
+        return _pairs(_distances(found, self._options), home, self._places, places)
+
+
+def present(side: Texts) -> tuple[_core.Records, Any]:
+    """The records that are not null, with their indices unless they are all."""
+    if side.nulls is None:
+        return side.records, None
+    places = np.flatnonzero(~side.nulls)
+    return side.records.select(borrow_numpy(places)), places
+
+
+def _distances(found: list[_core.Column], options: Mapping[str, object]) -> dict[str, _core.Column]:
+    columns = dict(zip(("target", "query", "distance"), found, strict=False))
+    if options.get("min_similarity") is not None:
+        columns["similarity"] = found[4]
+    if options.get("strand") in ("both", "-"):
+        columns["strand"] = found[3]
+    return columns
+
+
+def _pairs(found: dict[str, _core.Column], home: Home, *places: Any) -> Pairs:
+    """`places` has the indices of the targets and of the queries, where nulls were left out."""
+    columns: dict[str, Any] = {}
+    for name, column in found.items():
+        if name == "strand":
+            columns[name] = partial(home.int64, column)
+        elif name == "similarity":
+            columns[name] = np.from_dlpack(column).view(np.float64)
+        else:
+            columns[name] = home.adopt(column)
+    for name, kept in zip(("target", "query"), places, strict=True):
         if kept is not None:
             columns[name] = kept[columns[name]]
-    for strand in found[3:]:
-        columns["strand"] = partial(home.int64, strand)
-    return Pairs(len(found[0]), columns)
+    return Pairs(len(found["target"]), columns)
 
 
 def _home(*sides: Texts) -> Home:

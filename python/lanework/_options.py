@@ -37,7 +37,18 @@ class Find(Search, Engine):
     pass
 
 
-class Measure(Letters, Engine, total=False):
+class Edits(Letters, Engine, total=False):
+    metric: Literal["levenshtein", "osa", "hamming", "indel"]
+    ignore_case: bool | None
+    fold: bool
+
+
+class Near(Edits, total=False):
+    min_similarity: float | None
+    strand: Strand | None
+
+
+class Measure(Edits, total=False):
     mode: Literal["global", "prefix", "infix"] | None
     strand: Strand | None
     algorithm: Literal["auto", "needleman-wunsch", "masek-paterson"]
@@ -65,6 +76,14 @@ class Rank(Score, total=False):
 
 class Align(Rank, total=False):
     max_distance: int | None
+
+
+class Matrix(Align, Edits):
+    pass
+
+
+class Join(Rank, Edits, total=False):
+    min_similarity: float | None
 
 
 class Read(Letters, Engine, total=False):
@@ -119,14 +138,26 @@ class PairFiles(Read, Write, total=False):
     all_pairs: bool
     interleaved: bool
     top: int | None
+    column: str | int | None
+    query_column: str | int | None
 
 
-class CompareFiles(PairFiles, Compare):
-    pass
+class CompareFiles(PairFiles, Compare, total=False):
+    min_similarity: float | None
+    show: bool
 
 
-class ScoreFiles(PairFiles, Score):
-    pass
+class ScoreFiles(PairFiles, Score, total=False):
+    show: bool
+
+
+class ClusterFiles(Read, Write, Near, total=False):
+    max_distance: int | None
+    method: Literal["greedy", "connected", "directional"]
+    column: str | int | None
+    count_column: str | int | None
+    show: bool
+    representatives: bool
 
 
 class AlignFiles(PairFiles, Align, total=False):

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from lanework import _batches, _core
 from lanework._options import (
     AlignFiles,
+    ClusterFiles,
     CompareFiles,
     CountFiles,
     FindFiles,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "align",
     "batches",
+    "cluster",
     "composition",
     "count",
     "count_hits",
@@ -161,6 +163,17 @@ def distance(
 ) -> Table | None:
     """`target query distance` for each pair of records or lines, by their names."""
     return _run("distance", [target] if query is None else [target, query], device, options)
+
+
+@overload
+def cluster(path: StrPath, *, device: str = "auto", **options: Unpack[ClusterFiles]) -> Table: ...
+@overload
+def cluster(
+    path: StrPath, *, output: StrPath, device: str = "auto", **options: Unpack[ClusterFiles]
+) -> None: ...
+def cluster(path: StrPath, *, device: str = "auto", **options: Any) -> Table | None:
+    """`name representative size` for each record, line or cell. `representatives` needs an `output`."""
+    return _run("cluster", [path], device, options)
 
 
 @overload

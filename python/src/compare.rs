@@ -25,7 +25,8 @@ const SHORT: usize = 1024;
 /// A string or a list of one goes with every item of the other side. A distance above
 /// `max_distance` is given as that plus one, and that of a pair with a null is null.
 ///
-/// The options are `mode`, `max_distance`, `alphabet`, `case_sensitive`, `strand` and `algorithm`.
+/// The options are `mode`, `max_distance`, `metric`, `alphabet`, `ignore_case`, `case_sensitive`,
+/// `fold`, `strand` and `algorithm`.
 #[pyfunction]
 #[pyo3(signature = (target, query, **options), text_signature = None)]
 pub(crate) fn distance<'py>(
@@ -45,6 +46,7 @@ pub(crate) fn distance<'py>(
         None => DEFAULTS.0.distance(&DEFAULTS.1, first, second)?.unwrap_or_default(),
         Some(options) => {
             let options: Options<'_> = options.extract()?;
+            options.refuse(&["min_similarity"])?;
             let job = Comparison::new(&options, true)?;
             check_ascii(job.alphabet, || first.is_ascii() && second.is_ascii())?;
             let compare = |engine: &Engine| job.aligner.distance(engine, first, second);
@@ -66,6 +68,7 @@ pub(crate) fn distances(
     queries: &Records,
     options: Options<'_>,
 ) -> Result<Column> {
+    options.refuse(&["min_similarity"])?;
     let (job, runner) = (
         Comparison::of(&options, [targets, queries])?,
         Runner::new(options, targets.gpu().or(queries.gpu()))?,
@@ -104,13 +107,13 @@ pub(crate) fn matrix(targets: &Records, queries: &Records, options: Options<'_>)
     Ok(Column::from(runner.run(time(targets, queries), fill)?).signed())
 }
 
-/// The targets, queries, distances and strands of the pairs that are kept.
+/// The [`columns`] of the pairs that are kept.
 #[pyfunction]
 pub(crate) fn pairs(
     targets: &Records,
     queries: Option<&Records>,
     options: Options<'_>,
-) -> Result<[Column; 4]> {
+) -> Result<[Column; 5]> {
     let (top, others) = (options.top()?, queries.unwrap_or(targets));
     let (job, runner) = (
         Comparison::of(&options, [targets, others])?,
@@ -120,10 +123,16 @@ pub(crate) fn pairs(
     let pairs = queries.map_or(Pairs::among(&sides[0]), |_| Pairs::all(&sides[0], &sides[1]));
     let pairs = top.into_iter().fold(pairs, Pairs::top);
     let compare = |engine: &Engine| job.aligner.distances(engine, pairs);
-    let found = Arc::new(runner.run(time(targets, others), compare)?);
+    runner.run(time(targets, others), compare).map(columns)
+}
+
+/// The targets, queries, distances and strands, and the bits of the similarities.
+pub(crate) fn columns(found: Distances) -> [Column; 5] {
+    let similarities = Vec::from_iter(found.similarities().iter().map(|share| share.to_bits()));
+    let (found, similarities) = (Arc::new(found), lanework::Column::from(similarities).into());
     let numbers = [Distances::targets, Distances::queries, Distances::distances];
     let [target, query, distance] = numbers.map(|pick| Column::of(&found, pick).signed());
-    Ok([target, query, distance, Column::of(&found, Distances::strands)])
+    [target, query, distance, Column::of(&found, Distances::strands), similarities]
 }
 
 /// For each pair within the limit: its place, distance, start, end and strand, and then the CIGARs.
@@ -154,9 +163,9 @@ pub(crate) fn alignments(
     })
 }
 
-struct Comparison {
-    aligner: Aligner,
-    alphabet: Alphabet,
+pub(crate) struct Comparison {
+    pub(crate) aligner: Aligner,
+    pub(crate) alphabet: Alphabet,
     /// What stands for a distance above the limit.
     too_far: u64,
 }
@@ -173,7 +182,7 @@ impl Comparison {
         Ok(Self { aligner: job.build()?, alphabet, too_far: limit.unwrap_or(0).saturating_add(1) })
     }
 
-    fn of(options: &Options<'_>, sides: [&Records; 2]) -> Result<Self> {
+    pub(crate) fn of(options: &Options<'_>, sides: [&Records; 2]) -> Result<Self> {
         let job = Self::new(options, sides.iter().any(|side| side.is_text && side.__len__() > 0))?;
         check_ascii(job.alphabet, || !sides.iter().any(|side| side.has_wide_letters()))?;
         Ok(job)

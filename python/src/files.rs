@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use lanework::Engine;
 use lanework::files::{
-    self, Batch, BatchColumn, Compare, Count, Find, Inputs, Output, Paint, Pairing, Patterns,
-    Report, Runs, Source, Sudoku, Symbol, Values,
+    self, Batch, BatchColumn, Cluster, Compare, Count, Find, Inputs, Output, Paint, Pairing,
+    Patterns, Report, Runs, Source, Sudoku, Symbol, Values,
 };
 use lanework::sudoku::Solver;
 use pyo3::IntoPyObjectExt;
@@ -40,6 +40,10 @@ pub(crate) fn write_rows(name: &str, paths: Vec<PathBuf>, options: Options<'_>) 
         "find" => find(&options, path.is_some())?,
         "runs" => {
             let job = Runs::new().filled(&options)?;
+            Box::new(move |engine, inputs, output| job.run(engine, inputs, output))
+        }
+        "cluster" => {
+            let job = Cluster::default().filled(&options)?;
             Box::new(move |engine, inputs, output| job.run(engine, inputs, output))
         }
         "distance" | "score" | "align" => compare(&options, name)?,

@@ -11,6 +11,7 @@ mod count;
 mod error;
 mod files;
 mod find;
+mod join;
 mod options;
 mod paint;
 mod records;
@@ -39,6 +40,7 @@ mod _core {
         error::{DamagedInputError, GpuError},
         files::{count_files, paint_files, paint_folder, write_rows},
         find::Finder,
+        join::{Index, cluster},
         paint::paint,
         records::Records,
         runs::{gaps, letter_runs, step_runs},

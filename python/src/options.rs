@@ -4,7 +4,7 @@ use std::ops::Bound as Limit;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use lanework::align::{Algorithm, EditOptions, Mode, ScoreOptions, Scoring};
+use lanework::align::{Algorithm, EditOptions, Method, Metric, Mode, ScoreOptions, Scoring};
 use lanework::files::{By, Dtype, ImageFormat, Kind, Shard};
 use lanework::find::MatchOptions;
 use lanework::runs::Steps;
@@ -152,7 +152,7 @@ macro_rules! fills {
 fills! {
     bool, u8, u64, Option<u32>, Option<u64>, Option<i64>, Option<f64>, Option<usize>,
     Option<PathBuf> => |all, name| all.take(name);
-    Algorithm => |all, name| all.parse(name);
+    Algorithm, Method, Metric => |all, name| all.parse(name);
     Option<Alphabet>, Option<By>, Option<Dtype>, Option<ImageFormat>, Option<Kind>, Option<Mode>,
     Option<Strands> => |all, name| Ok(all.parse(name)?.map(Some));
     Vec<u8> => |all, name| Ok(all.take::<String>(name)?.map(String::into_bytes));

@@ -102,10 +102,10 @@ fn run<T: Send>(
         Alphabet::Bytes
     });
     check_ascii(alphabet, || !(targets.has_wide_letters() || queries.has_wide_letters()))?;
-    options.refuse(&["top", "eqx"])?;
+    options.refuse(&["top", "eqx", "column", "query_column", "show"])?;
+    let ignores_case = options.ignores_case()?;
     let scorer = Compare::new().filled(&options)?.scorer()?.alphabet(alphabet);
-    let scorer =
-        options.ignores_case()?.into_iter().fold(scorer, ScorerBuilder::ignore_case).build()?;
+    let scorer = ignores_case.into_iter().fold(scorer, ScorerBuilder::ignore_case).build()?;
     let sides = [targets.sequences()?, queries.sequences()?];
     Runner::new(options, targets.gpu().or(queries.gpu()))?
         .run(time(targets, queries), |engine| job(&scorer, engine, &sides))

@@ -1,9 +1,12 @@
 //! Edit distances, and the alignments that have the fewest edits.
 
 use super::edit::EditDistance;
+use super::join::Join;
 use super::pairs::{Batches, Criteria, gathered, joined, matrix, stream};
-use super::{Alignment, Distances, Found, Meter, Pairs, Sequences};
-use crate::{Column, Engine, Input, Result};
+use super::{Alignment, Distances, Found, Meter, Metric, Pairs, Sequences};
+use crate::engine::Schedule;
+use crate::option::{FOLD, IGNORE_CASE, METRIC, MIN_SIMILARITY};
+use crate::{Column, Engine, Error, Input, Result};
 
 /// A set of options, for any number of sequences, engines and threads. The default compares text
 /// globally.
@@ -139,8 +142,13 @@ impl Aligner {
         targets: &Sequences<'_>,
         queries: &Sequences<'_>,
     ) -> Result<Column<u32>> {
+        if self.cost.measure.similarity.is_some() {
+            return Err(Error::invalid(format!(
+                "a matrix has every pair, so it takes no {MIN_SIMILARITY}"
+            )));
+        }
         let pairs = Pairs::all(targets, queries);
-        let (schedule, bytes) = (self.cost.algorithm.schedule(engine)?, pairs.bytes());
+        let (schedule, bytes) = (self.schedule(engine)?, pairs.bytes());
         let meter = Meter::new(&schedule, Some(bytes));
         let report = |share| meter.reach(&schedule, 0..bytes, share);
         matrix(&self.cost, self.criteria, &schedule, &pairs, &report)
@@ -151,7 +159,7 @@ impl Aligner {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<Found>>>> + Send + use<'a>> {
-        let (batches, schedule) = (self.batches(pairs)?, self.cost.algorithm.schedule(engine)?);
+        let (batches, schedule) = (self.batches(pairs)?, self.schedule(engine)?);
         Ok(stream(batches, schedule, pairs.bytes(), Batches::costs))
     }
 
@@ -160,11 +168,34 @@ impl Aligner {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<Alignment>>>> + Send + use<'a>> {
-        let (batches, schedule) = (self.batches(pairs)?, self.cost.algorithm.schedule(engine)?);
+        self.check_traces()?;
+        let (batches, schedule) = (self.batches(pairs)?, self.schedule(engine)?);
         Ok(stream(batches, schedule, pairs.bytes(), Batches::alignments))
     }
 
     pub(super) fn batches<'a>(&self, pairs: Pairs<'a>) -> Result<Batches<'a, EditDistance>> {
-        Batches::with_cost(self.cost.clone(), self.criteria, pairs)
+        let join = Join::new(self.cost, self.criteria, pairs, None);
+        Ok(Batches::with_cost(self.cost, self.criteria, pairs)?.with_shortcut(join))
+    }
+
+    pub(super) fn schedule<'a>(&self, engine: &'a Engine) -> Result<Schedule<'a>> {
+        self.cost.algorithm.schedule(engine, self.cost.measure.metric)
+    }
+
+    /// Refuses the options that only distances have.
+    pub(crate) fn check_traces(&self) -> Result<()> {
+        let EditDistance { coding, measure, .. } = self.cost;
+        let given = [
+            (METRIC, measure.metric != Metric::Levenshtein),
+            (MIN_SIMILARITY, measure.similarity.is_some()),
+            (FOLD, coding.fold),
+            (IGNORE_CASE, coding.folds_text()),
+        ];
+        match given.into_iter().find(|&(_, is_given)| is_given) {
+            Some((option, _)) => {
+                Err(Error::invalid(format!("{option} is for distances, and not for alignments")))
+            }
+            None => Ok(()),
+        }
     }
 }

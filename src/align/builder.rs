@@ -1,9 +1,13 @@
 //! The options of a comparison.
 
+use std::fmt::Display;
+
 use super::coding::Coding;
 use super::edit::EditDistance;
+use super::metric::{Measure, Metric, SIMILAR_LETTERS};
 use super::pairs::Criteria;
 use super::{Algorithm, Aligner, EditOptions, Mode};
+use crate::option::{FOLD, MIN_SIMILARITY};
 use crate::{Alphabet, Error, Result, Strands};
 
 impl Default for Aligner {
@@ -49,7 +53,8 @@ impl AlignerBuilder {
         self
     }
 
-    /// Overrides the alphabet's rule for the case of ASCII letters. In text, case always matters.
+    /// Overrides the alphabet's rule for the case of ASCII letters. Text is then compared under Unicode's
+    /// case folding, and has no alignments.
     ///
     /// ```
     /// # use lanework::{Alphabet, Engine, align::Aligner};
@@ -93,28 +98,81 @@ impl AlignerBuilder {
         self
     }
 
+    /// The metric. The default is [`Metric::Levenshtein`], and [`Metric`] has an example.
+    pub fn metric(mut self, metric: Metric) -> Self {
+        self.edits.metric = metric;
+        self
+    }
+
+    /// Leaves out the pairs whose similarity is less, and ranks the others by it. That is 1 less the
+    /// distance over the longer length, or under [`Metric::Indel`] over both lengths.
+    ///
+    /// ```
+    /// # use lanework::{Engine, align::{Aligner, Pairs, Sequences}};
+    /// let names = Sequences::from_iter(["Meyer", "Meier", "Maier"]);
+    /// let aligner = Aligner::builder().min_similarity(0.8).build()?;
+    /// let pairs = aligner.distances(&Engine::auto(), Pairs::among(&names))?;
+    /// assert_eq!(pairs.similarities(), [0.8, 0.8]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn min_similarity(mut self, similarity: f64) -> Self {
+        self.edits.min_similarity = Some(similarity);
+        self
+    }
+
+    /// Compares text without its case, its accents, and the differences of Unicode's composed and compatible forms.
+    ///
+    /// ```
+    /// # use lanework::{Engine, align::Aligner};
+    /// let aligner = Aligner::builder().fold(true).build()?;
+    /// assert_eq!(aligner.distance(&Engine::auto(), "CAFÉ Straße", "cafe strasse")?, Some(0));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn fold(mut self, fold: bool) -> Self {
+        self.edits.fold = fold;
+        self
+    }
+
     /// Checks the options against each other.
     ///
     /// # Errors
-    /// For the reverse strand of anything but DNA, for text that is to ignore case, for a mode that
-    /// only a [`Scorer`](super::Scorer) has, and for a classic algorithm in another mode than global.
+    /// For the reverse strand of anything but DNA, for folding anything but text, for a mode that only a
+    /// [`Scorer`](super::Scorer) has, and for a similarity outside 0 to 1. A classic algorithm, a
+    /// similarity and another metric than Levenshtein's each need the global mode, and the first excludes the last.
     pub fn build(&self) -> Result<Aligner> {
-        let Self { alphabet, mode, edits: EditOptions { max_distance, algorithm }, .. } = *self;
-        let ignore_case = self.ignore_case.unwrap_or(alphabet.ignores_case());
+        let Self { alphabet, mode, .. } = *self;
+        let EditOptions { max_distance, algorithm, metric, min_similarity, fold } = self.edits;
+        let ignore_case = fold || self.ignore_case.unwrap_or(alphabet.ignores_case());
         let strands = self.strands.unwrap_or(Strands::Forward);
-        let coding = Coding::new(alphabet, ignore_case, strands, "edit distance")?;
-        if mode.needs_scores() {
-            return Err(Error::invalid(format!(
-                "the {mode} mode needs scores, not edit distances"
-            )));
-        }
-        if algorithm != Algorithm::Auto && mode != Mode::Global {
-            return Err(Error::invalid(format!(
-                "{algorithm} has only the global mode, not {mode}"
-            )));
-        }
-        let bound = max_distance.and_then(|bound| bound.try_into().ok()).unwrap_or(usize::MAX);
-        let cost = EditDistance { coding, mode, algorithm };
+        let coding = Coding { fold, ..Coding::new(alphabet, ignore_case, strands)? };
+
+        let (is_classic, is_other) = (algorithm != Algorithm::Auto, metric != Metric::Levenshtein);
+        let only_global =
+            |what: &dyn Display| format!("{what} has only the global mode, not {mode}");
+        let refusal = match mode {
+            _ if mode.needs_scores() => {
+                Some(format!("the {mode} mode needs scores, not edit distances"))
+            }
+            _ if fold && alphabet != Alphabet::Text => {
+                Some(format!("{FOLD} is for text, not for {alphabet}"))
+            }
+            _ if min_similarity.is_some_and(|least| !(0.0..=1.0).contains(&least)) => {
+                Some(format!("{MIN_SIMILARITY} must be from 0 to 1"))
+            }
+            _ if is_classic && is_other => {
+                Some(format!("{algorithm} has only Levenshtein's metric, not {metric}"))
+            }
+            Mode::Global => None,
+            _ if is_classic => Some(only_global(&algorithm)),
+            _ if is_other => Some(only_global(&metric)),
+            _ => min_similarity.map(|_| only_global(&MIN_SIMILARITY)),
+        };
+        refusal.map_or(Ok(()), |reason| Err(Error::invalid(reason)))?;
+
+        let most = if min_similarity.is_some() { SIMILAR_LETTERS } else { usize::MAX };
+        let bound = max_distance.map_or(most, |bound| bound.min(most as u64) as usize);
+        let measure = Measure { metric, similarity: min_similarity };
+        let cost = EditDistance { coding, mode, algorithm, measure };
         Ok(Aligner { cost, criteria: Criteria::new(bound, alphabet, strands) })
     }
 }

@@ -48,3 +48,12 @@ pub(super) const SEARCH_LIMIT: u32 = 0x7b80;
 /// Marks the first lane of a query, and a lane that has none.
 pub(super) const QUERY_START: u32 = 0x8000_0000;
 pub(super) const NO_QUERY: u32 = 0xffff_ffff;
+
+/// A block that selects pairs shares each tile of targets among so many queries.
+pub(super) const SELECT_THREADS: u32 = 256;
+pub(super) const SELECT_TILE: u32 = 64;
+/// It holds a letter in a byte, and each query's best pairs in local memory.
+pub(super) const SELECT_PLANES: u32 = 8;
+pub(super) const SELECT_TOP: u32 = 32;
+/// Times this, any two shares of up to 64 letters that differ do so by 1 or more.
+pub(super) const RANK_SCALE: u32 = 64 * 64;

@@ -30,12 +30,16 @@
 mod aligner;
 mod builder;
 mod cigar;
+mod cluster;
 mod coding;
 #[cfg(feature = "files")]
 mod comparer;
 mod edit;
+mod index;
+mod join;
 mod layout;
 mod meter;
+mod metric;
 mod mode;
 mod options;
 mod pairs;
@@ -44,16 +48,20 @@ mod scored;
 mod scorer;
 mod scorer_builder;
 mod sequences;
+mod strings;
 #[cfg(test)]
 mod tests;
 
 pub use aligner::Aligner;
 pub use builder::AlignerBuilder;
 pub use cigar::Operation;
+pub use cluster::{Clusters, Method};
 #[cfg(feature = "files")]
 pub(crate) use comparer::{Batches, Comparer};
 pub use edit::Algorithm;
+pub use index::Index;
 pub(crate) use meter::{Meter, Report};
+pub use metric::Metric;
 pub use mode::Mode;
 pub use options::{EditOptions, ScoreOptions};
 pub use pairs::Pairs;

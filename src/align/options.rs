@@ -1,6 +1,7 @@
 //! The options that only edit distances have, and those that only scores have.
 
 use super::edit::Algorithm;
+use super::metric::Metric;
 use super::scored::Scoring;
 use crate::option::options;
 
@@ -18,12 +19,18 @@ options! {
     /// assert_eq!(aligner.distance(&Engine::auto(), "kitten", "sitting")?, None);
     /// # Ok::<(), lanework::Error>(())
     /// ```
-    #[derive(Clone, Debug, Default)]
+    #[derive(Clone, Debug, Default, PartialEq)]
     pub struct EditOptions {
         /// Pairs that are further apart are left out.
         pub max_distance: Option<u64>,
         /// The method, which changes no result.
         pub algorithm: Algorithm,
+        /// The edits that count.
+        pub metric: Metric,
+        /// Pairs that are less similar are left out, and the others are ranked by their similarity.
+        pub min_similarity: Option<f64>,
+        /// Whether text is compared without its case, its accents and its compatible forms.
+        pub fold: bool,
     }
 }
 

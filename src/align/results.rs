@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cigar::{Edit, Operation, unpack};
+use super::metric::similarity;
 use crate::engine::cuda::Resident;
 use crate::{Column, Element, Result};
 
@@ -30,9 +31,21 @@ pub(crate) struct Found {
     pub(crate) cost: usize,
     pub(crate) strand: i8,
     pub(crate) is_primary: bool,
+    /// What its similarity divides the distance by, or 0 if it has none.
+    pub(crate) scale: u32,
 }
 
 impl Found {
+    pub(crate) fn similarity(&self) -> Option<f64> {
+        (self.scale > 0).then(|| similarity(self.cost, self.scale))
+    }
+
+    /// The lower, the better.
+    #[inline]
+    pub(super) fn rank(&self) -> u64 {
+        self.similarity().map_or(self.cost as u64, |share| !share.to_bits())
+    }
+
     /// Unless the pair was compared by its edits.
     pub(crate) fn score(&self) -> Option<i64> {
         (self.cost >= cost_of(MOST_SCORE)).then(|| score_of(self.cost))
@@ -122,11 +135,18 @@ macro_rules! pair_columns {
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Distances(Columns<u64>);
+pub struct Distances(Columns<u64>, Vec<f64>);
 
 impl Distances {
     pub(super) fn new(parts: &[Vec<Found>], home: Option<Resident<'_, u8>>) -> Result<Self> {
-        Columns::new(parts, home, |cost| cost as u64).map(Self)
+        let similarities = parts.iter().flatten().map_while(Found::similarity).collect();
+        Ok(Self(Columns::new(parts, home, |cost| cost as u64)?, similarities))
+    }
+
+    /// Each pair's similarity, in host memory. There are none without a
+    /// [least one](super::AlignerBuilder::min_similarity), where the example is.
+    pub fn similarities(&self) -> &[f64] {
+        &self.1
     }
 
     pair_columns!();

@@ -142,12 +142,11 @@ impl ScorerBuilder {
         let tries_both = alphabet == Alphabet::Dna && mode.needs_scores();
         let strands =
             self.strands.unwrap_or(if tries_both { Strands::Both } else { Strands::Forward });
-        let coding = Coding::new(
-            alphabet,
-            self.ignore_case.unwrap_or(alphabet.ignores_case()),
-            strands,
-            "score",
-        )?;
+        let ignore_case = self.ignore_case.unwrap_or(alphabet.ignores_case());
+        let coding = Coding::new(alphabet, ignore_case, strands)?;
+        if coding.folds_text() {
+            return Err(Error::invalid("case always matters in the score of text"));
+        }
         let scheme = Scheme::new(&self.scores.overridden(alphabet)?, coding).into();
         let criteria =
             Criteria::new(self.scores.min_score.map_or(usize::MAX, cost_of), alphabet, strands);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::engine::Place;
 use crate::{Error, Input, Result};
@@ -21,6 +22,7 @@ use crate::{Error, Input, Result};
 pub struct Sequences<'a> {
     letters: Letters<'a>,
     offsets: Cow<'a, [u64]>,
+    longest: OnceLock<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,13 +42,21 @@ impl<'a> Sequences<'a> {
             let reason = "the offsets must ascend within the letters, one more than the sequences";
             return Err(Error::invalid(reason));
         }
-        Ok(Self { letters: Letters::Borrowed(letters), offsets: offsets.into() })
+        Ok(Self {
+            letters: Letters::Borrowed(letters),
+            offsets: offsets.into(),
+            longest: OnceLock::new(),
+        })
     }
 
     /// Borrows a single sequence.
     pub fn one(letters: impl Into<Input<'a>>) -> Self {
         let letters = letters.into();
-        Self { letters: Letters::Borrowed(letters), offsets: vec![0, letters.len() as u64].into() }
+        Self {
+            letters: Letters::Borrowed(letters),
+            offsets: vec![0, letters.len() as u64].into(),
+            longest: OnceLock::new(),
+        }
     }
 
     /// The number of sequences.
@@ -57,6 +67,13 @@ impl<'a> Sequences<'a> {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// A copy in host memory.
+    pub(super) fn to_host(&self) -> Result<Sequences<'static>> {
+        let all = self.part(0..self.len());
+        let letters = all.on_host()?;
+        Ok(all.ranges().map(|own| &letters[own]).collect())
     }
 
     pub(super) fn letters(&self) -> Input<'_> {
@@ -72,7 +89,9 @@ impl<'a> Sequences<'a> {
     }
 
     pub(super) fn longest(&self) -> usize {
-        (0..self.len()).map(|index| self.bytes(index..index + 1)).max().unwrap_or(0)
+        *self.longest.get_or_init(|| {
+            self.offsets.windows(2).map(|ends| ends[1] - ends[0]).fold(0, u64::max) as usize
+        })
     }
 
     pub(super) fn part(&self, sequences: Range<usize>) -> Packed<'_, Input<'_>> {
@@ -89,15 +108,21 @@ impl<'a> Sequences<'a> {
     }
 }
 
+/// All their letters, and where each starts and the last ends.
+pub(super) fn end_to_end(sequences: impl IntoIterator<Item: AsRef<[u8]>>) -> (Vec<u8>, Vec<u64>) {
+    let (mut letters, mut offsets) = (Vec::new(), vec![0]);
+    for sequence in sequences {
+        letters.extend_from_slice(sequence.as_ref());
+        offsets.push(letters.len() as u64);
+    }
+    (letters, offsets)
+}
+
 impl<T: AsRef<[u8]>> FromIterator<T> for Sequences<'_> {
     /// Copies the sequences into host memory.
     fn from_iter<I: IntoIterator<Item = T>>(sequences: I) -> Self {
-        let (mut letters, mut offsets) = (Vec::new(), vec![0]);
-        for sequence in sequences {
-            letters.extend_from_slice(sequence.as_ref());
-            offsets.push(letters.len() as u64);
-        }
-        Self { letters: Letters::Owned(letters), offsets: offsets.into() }
+        let (letters, offsets) = end_to_end(sequences);
+        Self { letters: Letters::Owned(letters), offsets: offsets.into(), longest: OnceLock::new() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use super::cluster::ClusterArguments;
 use super::compare::{AlignArguments, DistanceArguments, ScoreArguments};
 use super::count::CountArguments;
 use super::find::FindArguments;
@@ -29,6 +30,7 @@ Examples:
   lanework align genome.fa reads.fastq --mode infix --strand both -o reads.sam
   lanework align db.fa queries.fa --all-pairs --mode local --top 10 -o hits.m8
   lanework distance --all-pairs --max-distance 1 names.txt
+  lanework cluster --column name --fold --min-similarity 0.85 --representatives people.csv
   lanework paint photo.jpg painting.png --radius 8
   lanework sudoku puzzles.txt
 
@@ -57,6 +59,11 @@ pub(super) enum Command {
     /// Align records or lines with the fewest edits, or with any scoring flag for the highest score
     #[command(override_usage = "lanework align [OPTIONS] [TARGET [QUERY]]")]
     Align(AlignArguments),
+    /// Group records, lines or cells with those that are near them
+    #[command(
+        override_usage = "lanework cluster [OPTIONS] <--max-distance K|--min-similarity S> [FILE]"
+    )]
+    Cluster(ClusterArguments),
     /// Turn photos into oil paintings
     #[command(
         override_usage = "lanework paint [OPTIONS] <INPUT> <OUTPUT>\n       lanework paint [OPTIONS] --out-dir <DIR> <INPUT>..."
@@ -82,6 +89,7 @@ impl Command {
             Self::Count(count) => (Some(&count.common), count.plot.as_ref()),
             Self::Find(find) => (Some(&find.common), find.output2.as_ref()),
             Self::Runs(RunsArguments { common, .. })
+            | Self::Cluster(ClusterArguments { common, .. })
             | Self::Sudoku(SudokuArguments { common, .. }) => (Some(common), None),
             Self::Distance(DistanceArguments { pairs, .. })
             | Self::Score(ScoreArguments { pairs, .. })

@@ -8,7 +8,7 @@ use clap::builder::RangedU64ValueParser;
 
 use super::common::{Common, one_of};
 use super::watch::watched;
-use crate::align::{Algorithm, EditOptions, Mode, ScoreOptions, Scoring};
+use crate::align::{Algorithm, EditOptions, Metric, Mode, ScoreOptions, Scoring};
 use crate::files::{Compare, Inputs, Output, Pairing, Shard};
 use crate::{Engine, Strands};
 
@@ -40,8 +40,43 @@ pub(super) struct PairFlags {
     #[arg(long, value_name = "I/N", help_heading = "Input")]
     shard: Option<Shard>,
 
+    /// Take the strings from this column of a CSV or TSV table with a header
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    column: Option<String>,
+
+    /// Take those of the second input from this one
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    query_column: Option<String>,
+
     #[command(flatten)]
     pub(super) common: Common,
+}
+
+/// The flags that `distance` shares with `cluster`.
+#[derive(Args)]
+pub(super) struct NearFlags {
+    /// Keep the pairs whose similarity, from 0 to 1, is at least S: 1 less their distance over their length
+    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    min_similarity: Option<f64>,
+
+    /// The edits that count: osa adds swaps of neighbours, hamming has only substitutions, and indel none
+    #[arg(long, default_value = "levenshtein", value_parser = one_of::<Metric>(["levenshtein", "osa", "hamming", "indel"]))]
+    metric: Metric,
+
+    /// Ignore case in text too
+    #[arg(short, long, conflicts_with = "case_sensitive")]
+    pub(super) ignore_case: bool,
+
+    /// Ignore case, accents, and Unicode's composed and compatible forms
+    #[arg(long, conflicts_with = "case_sensitive")]
+    fold: bool,
+}
+
+impl NearFlags {
+    pub(super) fn apply(&self, options: EditOptions) -> EditOptions {
+        let Self { min_similarity, metric, fold, .. } = *self;
+        EditOptions { min_similarity, metric, fold, ..options }
+    }
 }
 
 #[derive(Args)]
@@ -115,11 +150,22 @@ pub(super) struct DistanceArguments {
     edits: EditFlags,
 
     #[command(flatten)]
+    near: NearFlags,
+
+    /// Add the columns target_text and query_text
+    #[arg(long, help_heading = "Output")]
+    show: bool,
+
+    #[command(flatten)]
     pub(super) pairs: PairFlags,
 }
 
 #[derive(Args)]
 pub(super) struct ScoreArguments {
+    /// Add the columns target_text and query_text
+    #[arg(long, help_heading = "Output")]
+    show: bool,
+
     #[command(flatten)]
     scores: ScoreFlags,
 
@@ -143,22 +189,33 @@ pub(super) struct AlignArguments {
     pub(super) pairs: PairFlags,
 }
 
-pub(super) fn distance(DistanceArguments { mode, edits, pairs }: &DistanceArguments) -> Result<()> {
-    pairs.run(edits.apply(Compare { mode: *mode, ..Compare::new() }), Compare::distances)
+pub(super) fn distance(arguments: &DistanceArguments) -> Result<()> {
+    let DistanceArguments { mode, ref edits, ref near, show, ref pairs } = *arguments;
+    let (edit_options, ignore_case) = (near.apply(edits.options()), near.ignore_case);
+    pairs.run(
+        Compare { mode, edit_options, ignore_case, show, ..Compare::new() },
+        Compare::distances,
+    )
 }
 
-pub(super) fn score(ScoreArguments { scores, pairs }: &ScoreArguments) -> Result<()> {
-    pairs.run(scores.job()?, Compare::scores)
+pub(super) fn score(ScoreArguments { show, scores, pairs }: &ScoreArguments) -> Result<()> {
+    pairs.run(Compare { show: *show, ..scores.job()? }, Compare::scores)
 }
 
 pub(super) fn align(AlignArguments { eqx, edits, scores, pairs }: &AlignArguments) -> Result<()> {
-    pairs.run(edits.apply(Compare { eqx: *eqx, ..scores.job()? }), Compare::alignments)
+    pairs.run(
+        Compare { eqx: *eqx, edit_options: edits.options(), ..scores.job()? },
+        Compare::alignments,
+    )
 }
 
 impl EditFlags {
-    fn apply(&self, job: Compare) -> Compare {
-        let Self { max_distance, algorithm } = *self;
-        Compare { edit_options: EditOptions { max_distance, algorithm }, ..job }
+    fn options(&self) -> EditOptions {
+        EditOptions {
+            max_distance: self.max_distance,
+            algorithm: self.algorithm,
+            ..EditOptions::default()
+        }
     }
 }
 
@@ -190,8 +247,17 @@ impl PairFlags {
             Self { interleaved: true, .. } => Pairing::Interleaved,
             _ => Pairing::Matched,
         };
-        let (job, inputs) =
-            (Compare { pairing, top, strand, ..job }, Inputs { shard, ..common.lines(files)? });
+        let (job, inputs) = (
+            Compare {
+                pairing,
+                top,
+                strand,
+                column: self.column.clone(),
+                query_column: self.query_column.clone(),
+                ..job
+            },
+            Inputs { shard, ..common.lines(files)? },
+        );
         let output = common.output()?;
         watched(common, true, |engine| run(&job, engine, &inputs, output))
     }

@@ -2,6 +2,7 @@
 //! it, and is no part of the API.
 
 mod arguments;
+mod cluster;
 mod common;
 mod compare;
 mod count;
@@ -89,6 +90,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Distance(arguments) => compare::distance(&arguments)?,
         Command::Score(arguments) => compare::score(&arguments)?,
         Command::Align(arguments) => compare::align(&arguments)?,
+        Command::Cluster(arguments) => cluster::run(&arguments)?,
         Command::Paint(arguments) => paint::run(&arguments)?,
         Command::Sudoku(arguments) => {
             if sudoku::run(&arguments)?.unsolvable > 0 {

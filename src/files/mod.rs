@@ -17,6 +17,7 @@
 //! ```
 
 mod align;
+mod cluster;
 mod content;
 mod count;
 mod find;
@@ -38,6 +39,7 @@ pub use crate::formats::rows::batch::{Batch, BatchColumn, Values};
 pub use crate::io::shard::Shard;
 pub use crate::io::source::Source;
 pub use align::{Compare, Pairing};
+pub use cluster::Cluster;
 pub use count::{By, Count, Counts, Spectrum, Symbol, composition};
 pub use find::{Find, Patterns, Report};
 pub use inputs::Inputs;

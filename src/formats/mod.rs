@@ -4,6 +4,7 @@
 
 pub(crate) mod alignments;
 pub(crate) mod chunk;
+pub(crate) mod column;
 pub(crate) mod cutter;
 pub(crate) mod fastx;
 pub(crate) mod flat;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use memchr::memchr2;
 
 use super::chunk::{Needs, Next, name};
+use super::column::{Columns, Table};
 use super::cutter::{Cut, Cutter, Numbering};
 use super::fastx::Parser;
 use super::fastx::parsed::is_space;
@@ -23,13 +24,20 @@ use crate::io::escape::printable;
 use crate::io::reader::Reader;
 use crate::io::shard::{Origin, Part, Shard};
 use crate::io::source::Source;
-use crate::option::MEMORY;
+use crate::option::{AS_TEXT, MEMORY};
 use crate::{Alphabet, Engine, Error, Result, Stage};
 
 /// The most records that are borrowed at a time, and their greatest share of a block, so that a batch
 /// ends near its size.
 const MOST_BORROWED: usize = 256;
 const BORROWED_SHARE: usize = 4;
+
+/// A table's header lies within so many.
+const MOST_HEADER_BYTES: usize = 1 << 20;
+
+fn damage(source: &Source, line: u64, cause: String) -> Error {
+    Error::Damaged { name: source.name(), place: format!("line {line}"), cause }
+}
 
 /// What ends a sequence, and what names it.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,15 +60,26 @@ struct Piece {
     end: Option<u64>,
 }
 
+/// What is kept of each sequence beside its name and its letters.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extra {
+    Nothing,
+    Qualities,
+    /// Its record, its line or its row, as that stands.
+    Source,
+}
+
 /// What a job asks of a reader.
 #[derive(Clone, Copy)]
-pub(crate) struct Wants {
+pub(crate) struct Wants<'a> {
     pub(crate) shard: Option<Shard>,
     /// The one that the user has named.
     pub(crate) alphabet: Option<Alphabet>,
     /// Whether the input is the job's only one, and so may be of [`Layout::Pairs`].
     pub(crate) is_alone: bool,
-    pub(crate) qualities: bool,
+    pub(crate) extra: Extra,
+    /// Those of a table, if the input is one.
+    pub(crate) columns: Columns<'a>,
 }
 
 /// Reads one input sequence by sequence.
@@ -82,7 +101,12 @@ pub(crate) struct RecordReader<'a> {
     origin: Origin,
     /// The offset of the block.
     block_start: u64,
-    keeps_qualities: bool,
+    extra: Extra,
+    /// With a table, its rows so far and their counts, and whether empty cells are passed over.
+    pub(crate) table: Option<Table>,
+    rows: u64,
+    pub(crate) counts: Vec<u64>,
+    pub(crate) skips_empty: bool,
     reader: Reader,
     parser: Option<Parser>,
     seam: Seam<'a>,
@@ -107,7 +131,7 @@ impl<'a> RecordReader<'a> {
     pub(crate) fn new(
         schedule: &Schedule<'a>,
         input: OpenInput<'a>,
-        Wants { shard, alphabet: given_alphabet, is_alone, qualities }: Wants,
+        Wants { shard, alphabet: given_alphabet, is_alone, extra, columns }: Wants<'_>,
     ) -> Result<Self> {
         let OpenInput { source, mut reader, given, parser, alphabet, is_empty, .. } = input;
         let (engine, size) = (schedule.engine(), source.size()?);
@@ -115,10 +139,22 @@ impl<'a> RecordReader<'a> {
         let part = shard.map_or(Part::WHOLE, |shard| shard.part(0, size, size.unwrap_or(0)));
         // Each byte of a block may be a line, and both sides have a block.
         let most_block = schedule.engine().memory() / 16 / size_of::<Piece>();
+        let refusal = |cause| Error::invalid(format!("{}: {cause}", source.name()));
+        let table = match columns.text {
+            Some(_) if parser.is_some() => {
+                return Err(refusal(format!(
+                    "it holds records, not columns; if it is a table, give {AS_TEXT}"
+                )));
+            }
+            Some(_) if !is_empty => {
+                Some(Table::new(reader.peek(MOST_HEADER_BYTES), columns).map_err(refusal)?)
+            }
+            _ => None,
+        };
         let (layout, alphabet) = match (&parser, given) {
             (Some(_), _) => (Layout::Headers, alphabet),
             (None, Some(Kind::Raw)) => (Layout::Lines, given_alphabet.unwrap_or(Alphabet::Bytes)),
-            (None, None) if is_alone && sniff::is_pairs(&mut reader) => (
+            (None, None) if is_alone && table.is_none() && sniff::is_pairs(&mut reader) => (
                 Layout::Pairs,
                 given_alphabet.unwrap_or_else(|| sniff::alphabet_of_lines(&mut reader)),
             ),
@@ -139,8 +175,14 @@ impl<'a> RecordReader<'a> {
             cutter: Cutter { engine: schedule.engine(), source, start: reader.start(), part },
             origin: Origin::default(),
             block_start: 0,
-            keeps_qualities: qualities
-                && matches!(parser, Some(Parser::Fastq(_) | Parser::Reads(_))),
+            extra: match (extra, &parser) {
+                (Extra::Source, _) | (_, Some(Parser::Fastq(_) | Parser::Reads(_))) => extra,
+                _ => Extra::Nothing,
+            },
+            table,
+            rows: 0,
+            counts: Vec::new(),
+            skips_empty: false,
             reader,
             seam: Seam::new(source, parser.clone(), Needs::default()),
             ahead: ReadAhead::new(engine, block_size, most_block, move |scratch: &mut Scratch| {
@@ -213,7 +255,8 @@ impl<'a> RecordReader<'a> {
 
     /// How many of the next records [`Self::lend`] may take. The last of a block may go on in the next.
     pub(crate) fn lendable(&self) -> usize {
-        let is_plain = !self.keeps_qualities && self.limit == u64::MAX && self.records.start > 0;
+        let is_plain =
+            self.extra == Extra::Nothing && self.limit == u64::MAX && self.records.start > 0;
         let most = MOST_BORROWED.min(self.records.end / BORROWED_SHARE);
         if is_plain { most.min(self.records.len().saturating_sub(1)) } else { 0 }
     }
@@ -251,7 +294,11 @@ impl<'a> RecordReader<'a> {
         while self.position < self.limit {
             let Some(piece) = self.next_piece() else {
                 if let Some(end) = &mut self.end {
-                    return std::mem::replace(end, Ok(())).map(|()| false);
+                    std::mem::replace(end, Ok(()))?;
+                    let finished = self.table.as_ref().map_or(Ok(()), Table::finish);
+                    return finished
+                        .map(|()| false)
+                        .map_err(|cause| damage(self.source, self.lines, cause));
                 }
                 self.check_size(records)?;
                 self.engine.monitor().time(Stage::Reading, || self.read_block());
@@ -259,11 +306,13 @@ impl<'a> RecordReader<'a> {
             };
             let letters = self.scratch.letters(self.parser.is_some());
             records.letters.bytes.extend(&letters[piece.letters]);
-            if self.keeps_qualities {
-                let (source, held) = (&self.scratch.source()[piece.source], &mut records.qualities);
-                match self.parser {
-                    Some(Parser::Reads(_)) => held.bytes.extend(source),
-                    _ => held.bytes.extend(source.iter().filter(|&&byte| !is_space(byte))),
+            if self.extra != Extra::Nothing && self.parser.is_some() {
+                let (source, held) = (&self.scratch.source()[piece.source], &mut records.extras);
+                match (self.extra, &self.parser) {
+                    (Extra::Qualities, Some(Parser::Fastq(_))) => {
+                        held.bytes.extend(source.iter().filter(|&&byte| !is_space(byte)))
+                    }
+                    _ => held.bytes.extend(source),
                 }
             }
             if let Some(end) = piece.end
@@ -291,7 +340,7 @@ impl<'a> RecordReader<'a> {
 
     /// Closes the sequence whose pieces have been added, unless it turns out to be none.
     fn complete(&mut self, records: &mut Records, record: usize) -> Result<bool> {
-        let Records { letters, names, qualities, .. } = records;
+        let Records { letters, names, extras, .. } = records;
         self.lines += 1;
         if self.layout == Layout::Pairs {
             let line = letters.bytes.split_off(letters.open());
@@ -302,35 +351,47 @@ impl<'a> RecordReader<'a> {
                     letters.bytes.extend(rest.iter().filter(|&&byte| !is_space(byte)));
                 }
                 Some(_) => {
-                    return Err(Error::Damaged {
-                        name: self.source.name(),
-                        place: format!("line {}", self.lines),
-                        cause: format!(
-                            "expected a {side}, which starts with '{}'",
-                            char::from(mark)
-                        ),
-                    });
+                    let cause =
+                        format!("expected a {side}, which starts with '{}'", char::from(mark));
+                    return Err(damage(self.source, self.lines, cause));
                 }
             }
+        }
+        let (mut number, keeps_source) = (self.lines, self.extra == Extra::Source);
+        if let Some(table) = &mut self.table {
+            let row = table.feed(&letters.bytes[letters.open()..]);
+            letters.bytes.truncate(letters.open());
+            let Some(row) = row.map_err(|cause| damage(self.source, self.lines, cause))? else {
+                return Ok(false);
+            };
+            (self.rows, number) = (self.rows + 1, self.rows + 1);
+            if self.skips_empty && row.text.is_empty() {
+                return Ok(false);
+            }
+            letters.bytes.extend(row.text);
+            extras.bytes.extend(if keeps_source { row.source } else { &[] });
+            self.counts.extend(row.count);
+        } else if keeps_source && self.parser.is_none() {
+            extras.bytes.extend(letters.bytes[letters.open()..].iter().chain(b"\n"));
         }
         let mut digits = itoa::Buffer::new();
         let is_named = self.layout == Layout::Headers;
         names.bytes.extend(if is_named {
             name(self.scratch.parsed.title_of(record))
         } else {
-            digits.format(self.lines).as_bytes()
+            digits.format(number).as_bytes()
         });
-        if let (true, Some(Parser::Reads(reads))) = (self.keeps_qualities, &self.parser) {
-            let source = qualities.bytes.split_off(qualities.open());
+        if let (Extra::Qualities, Some(Parser::Reads(reads))) = (self.extra, &self.parser) {
+            let source = extras.bytes.split_off(extras.open());
             let read = Read::of(reads.form, reads.form.split(&source).next().unwrap_or_default());
-            read.and_then(|read| read.append_qualities(&mut qualities.bytes)).map_err(|cause| {
+            read.and_then(|read| read.append_qualities(&mut extras.bytes)).map_err(|cause| {
                 let place = format!("the read '{}'", printable(&names.bytes[names.open()..]));
                 Error::Damaged { name: self.source.name(), place, cause }
             })?;
-        } else if self.keeps_qualities {
+        } else if self.extra == Extra::Qualities {
             // A record of FASTQ ends in as many qualities as it has letters.
             let len = letters.bytes.len() - letters.open();
-            qualities.bytes.drain(qualities.open()..qualities.bytes.len() - len);
+            extras.bytes.drain(extras.open()..extras.bytes.len() - len);
         }
         records.close();
         Ok(true)

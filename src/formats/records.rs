@@ -72,8 +72,8 @@ impl Strings {
 pub(crate) struct Records {
     pub(super) letters: Strings,
     pub(super) names: Strings,
-    /// Empty strings, unless the reader keeps qualities.
-    pub(super) qualities: Strings,
+    /// Empty strings, unless the reader keeps their qualities or their source.
+    pub(super) extras: Strings,
     borrowed: Borrowed,
 }
 
@@ -89,9 +89,9 @@ struct Borrowed {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
-    pub(super) name: &'a [u8],
+    pub(crate) name: &'a [u8],
     pub(crate) letters: &'a [u8],
-    pub(super) qualities: &'a [u8],
+    pub(crate) extra: &'a [u8],
 }
 
 impl Records {
@@ -100,22 +100,20 @@ impl Records {
     }
 
     pub(crate) fn clear(&mut self) {
-        [&mut self.letters, &mut self.names, &mut self.qualities]
-            .into_iter()
-            .for_each(Strings::clear);
+        [&mut self.letters, &mut self.names, &mut self.extras].into_iter().for_each(Strings::clear);
         self.borrowed = Borrowed::default();
     }
 
     /// Keeps those that are marked, in their order. None may be borrowed.
     pub(crate) fn retain(&mut self, is_kept: &[bool]) {
-        for own in [&mut self.letters, &mut self.names, &mut self.qualities] {
+        for own in [&mut self.letters, &mut self.names, &mut self.extras] {
             own.retain(is_kept);
         }
     }
 
     /// The bytes that they take.
     pub(crate) fn size(&self) -> usize {
-        self.letters.size() + self.names.size() + self.qualities.size() + self.borrowed.size
+        self.letters.size() + self.names.size() + self.extras.size() + self.borrowed.size
     }
 
     /// The bytes of the longest sequence.
@@ -144,7 +142,7 @@ impl Records {
         let mut between = Self::default();
         (first..self.len())
             .for_each(|index| between.push(self.name(index), self.letters.get(index)));
-        for own in [&mut self.letters, &mut self.names, &mut self.qualities] {
+        for own in [&mut self.letters, &mut self.names, &mut self.extras] {
             own.truncate(first);
         }
 
@@ -172,7 +170,7 @@ impl Records {
     pub(super) fn close(&mut self) {
         self.letters.close();
         self.names.close();
-        self.qualities.close();
+        self.extras.close();
     }
 
     #[inline]
@@ -184,7 +182,7 @@ impl Records {
         Record {
             name: self.name(index),
             letters: self.letters.get(index),
-            qualities: self.qualities.get(index),
+            extra: self.extras.get(index),
         }
     }
 

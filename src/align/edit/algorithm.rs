@@ -1,5 +1,8 @@
 //! The choice between the fast kernels and the classic methods.
 
+use std::fmt::Display;
+
+use crate::align::Metric;
 use crate::engine::Schedule;
 use crate::names::names;
 use crate::{Device, Engine, Result};
@@ -39,15 +42,15 @@ names!(
 );
 
 impl Algorithm {
-    pub(crate) fn schedule(self, engine: &Engine) -> Result<Schedule<'_>> {
-        match self {
-            Self::Auto => Schedule::new(engine, engine.threads()),
-            _ => {
-                if matches!(engine.device(), Device::Cuda(_)) {
-                    engine.monitor().note(&format!("{self} runs on the CPU"));
-                }
-                Ok(Schedule::on_cpu(engine, engine.threads()))
-            }
+    pub(crate) fn schedule(self, engine: &Engine, metric: Metric) -> Result<Schedule<'_>> {
+        let on_cpu: &dyn Display = match (self, metric) {
+            (Self::Auto, Metric::Levenshtein) => return Schedule::new(engine, engine.threads()),
+            (Self::Auto, _) => &metric,
+            _ => &self,
+        };
+        if matches!(engine.device(), Device::Cuda(_)) {
+            engine.monitor().note(&format!("{on_cpu} runs on the CPU"));
         }
+        Ok(Schedule::on_cpu(engine, engine.threads()))
     }
 }

@@ -7,9 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::planes::Stretch;
-use super::task::{Answer, Answers, LIMIT_GROWTH, LONGEST_DENSE_QUERY, Solver, Task};
+use super::task::{
+    Answer, Answers, LIMIT_GROWTH, LONGEST_DENSE_QUERY, LONGEST_SELECTED, Solver, Task,
+};
 use crate::Result;
 use crate::align::cigar::pack;
+use crate::align::metric::{Measure, similarity};
 use crate::align::pairs::{Block, Candidate, Criteria, FAR, Row, Selection, best_costs};
 use crate::align::results::Path;
 use crate::align::{Found, Mode, Operation};
@@ -19,6 +22,7 @@ const TASKS_AT_ONCE: usize = 1 << 14;
 
 pub(crate) struct EditBlock<'a> {
     pub(super) mode: Mode,
+    pub(super) measure: Measure,
     pub(super) solver: &'a mut dyn Solver,
     pub(super) targets: &'a [Stretch],
     /// For each strand that is tried, the forward one first.
@@ -60,13 +64,46 @@ impl Block for EditBlock<'_> {
 
     fn trial_bound(&self, target: usize, query: usize, round: u32) -> usize {
         let (target, query) = (self.targets[target].len, self.queries[0][query].len);
-        self.mode.cost_range(target, query).0 + 2 * LIMIT_GROWTH.pow(round) * (query.isqrt() + 1)
+        let more = 2 * LIMIT_GROWTH.pow(round) * (query.isqrt() + 1);
+        let bound = self.mode.cost_range(target, query).0 + more;
+        if bound < self.measure.most_edits(target, query) { bound } else { usize::MAX }
+    }
+
+    fn scale(&self, target: usize, query: usize) -> u32 {
+        self.measure.scale(self.targets[target].len, self.queries[0][query].len)
     }
 
     fn survivors(&mut self, selection: &Selection<'_>) -> Result<Vec<Found>> {
-        let (mut survivors, mut has_room) = (Vec::new(), true);
+        if let Some(survivors) = self.selected(selection)? {
+            return Ok(survivors);
+        }
+        let Self { measure, targets, queries, .. } = *self;
+        let (mut survivors, mut similar, mut has_room) = (Vec::new(), Vec::new(), true);
         self.cross(selection.criteria, &|query| selection.partners(query), &mut |row| {
-            has_room = has_room && selection.scan(row, &mut survivors);
+            let Some(least) = measure.similarity.filter(|_| has_room) else {
+                return has_room = has_room && selection.scan(row, &mut survivors);
+            };
+            similar.clear();
+            for target in selection.partners(row.query).into_iter().flatten() {
+                let (cost, scale) = (
+                    row.costs[target] as usize,
+                    measure.scale(targets[target].len, queries[0][row.query].len),
+                );
+                if cost <= selection.criteria.bound.min(scale as usize)
+                    && similarity(cost, scale) >= least
+                {
+                    let strand = selection.criteria.strands[usize::from(row.strands[target])];
+                    similar.push(Found {
+                        target,
+                        query: row.query,
+                        cost,
+                        strand,
+                        is_primary: false,
+                        scale,
+                    });
+                }
+            }
+            has_room = selection.keep(&mut similar, &mut survivors);
         })?;
         Ok(survivors)
     }
@@ -83,19 +120,85 @@ impl Block for EditBlock<'_> {
 }
 
 impl EditBlock<'_> {
+    /// The survivors, if the solver selects in its kernel. The few pairs that are too long for that are listed.
+    fn selected(&mut self, selection: &Selection<'_>) -> Result<Option<Vec<Found>>> {
+        /// Beyond one long sequence in so many, whole rows are faster.
+        const RARITY: usize = 64;
+
+        let (criteria, sides) = (selection.criteria, [self.targets, &self.queries[0]]);
+        if self.mode != Mode::Global || self.queries.len() > 1 {
+            return Ok(None);
+        }
+        let long = sides.map(|side| {
+            Vec::from_iter((0..side.len()).filter(|&at| side[at].len > LONGEST_SELECTED))
+        });
+        if long.iter().zip(sides).any(|(long, all)| long.len() > 1 + all.len() / RARITY) {
+            return Ok(None);
+        }
+        let Some(mut chosen) = self.solver.select(self.measure, sides, selection)? else {
+            return Ok(None);
+        };
+        chosen.sort_unstable_by_key(|&[query, ..]| query);
+
+        let (mut chosen, mut survivors, mut next) = (&chosen[..], Vec::new(), 0);
+        while next < sides[1].len() {
+            let mut listed = Vec::new();
+            while next < sides[1].len() && listed.len() < TASKS_AT_ONCE {
+                let partners = selection.partners(next);
+                let is_partner =
+                    |target: &&usize| partners.iter().any(|some| some.contains(target));
+                match sides[1][next].len > LONGEST_SELECTED {
+                    true => {
+                        listed.extend(partners.into_iter().flatten().map(|target| (target, next)))
+                    }
+                    false => listed
+                        .extend(long[0].iter().filter(is_partner).map(|&target| (target, next))),
+                }
+                next += 1;
+            }
+            let costs = best_costs(self, criteria, &listed)?.0;
+            let listed = listed
+                .into_iter()
+                .zip(costs)
+                .filter_map(|((target, query), cost)| Some([query, target, cost?]));
+            let own = chosen.partition_point(|&[query, ..]| (query as usize) < next);
+            let own = chosen
+                .split_off(..own)
+                .unwrap_or_default()
+                .iter()
+                .map(|pair| pair.map(|count| count as usize));
+            let mut pairs = Vec::from_iter(own.chain(listed).map(|[query, target, cost]| {
+                let (strand, scale) = (criteria.strands[0], self.scale(target, query));
+                Found { target, query, cost, strand, is_primary: false, scale }
+            }));
+            pairs.sort_by_key(|pair| pair.query);
+            if !pairs
+                .chunk_by_mut(|a, b| a.query == b.query)
+                .all(|own| selection.keep(own, &mut survivors))
+            {
+                break;
+            }
+        }
+        Ok(Some(survivors))
+    }
+
     fn answer(
         &mut self,
         pairs: impl ExactSizeIterator<Item = Candidate>,
         traces: bool,
     ) -> Result<Answers> {
-        let Self { mode, targets, queries, .. } = *self;
+        let Self { mode, measure, targets, queries, .. } = *self;
         let mut answers = Answers { list: vec![None; pairs.len()], edits: traces.then(Vec::new) };
         let mut tasks = Vec::with_capacity(pairs.len());
         for (id, Candidate { target, query, strand, bound }) in pairs.enumerate() {
             let (mut target, query) = (targets[target], queries[usize::from(strand)][query]);
             let (least, most) = mode.cost_range(target.len, query.len);
-            let Some(limit) = bound.filter(|&bound| bound >= least) else { continue };
-            let limit = limit.min(most);
+            let allowed =
+                if mode == Mode::Global { measure.most_edits(target.len, query.len) } else { most };
+            let Some(limit) = bound.map(|bound| bound.min(allowed)).filter(|&limit| limit >= least)
+            else {
+                continue;
+            };
             if mode == Mode::Prefix {
                 target.len = target.len.min(query.len + limit);
             }

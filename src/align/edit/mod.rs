@@ -21,10 +21,12 @@ pub(super) use task::LONGEST_DENSE_QUERY;
 
 use std::borrow::Cow;
 
-use super::Mode;
 use super::coding::Coding;
+use super::metric::{Measure, Metric, SIMILAR_LETTERS};
 use super::pairs::{Cost, FAR, Pairs, Sides, Workers};
 use super::sequences::Packed;
+use super::strings::Strings;
+use super::{Mode, Sequences};
 use crate::alphabet::reverse_complement;
 use crate::engine::cuda::{Buffer, Queue};
 use crate::{Engine, Error, Input, Result, Stage};
@@ -33,14 +35,15 @@ use classic::Classic;
 use cpu::Cpu;
 use cuda::Cuda;
 use planes::{Planes, Stretch, mirror};
-use task::{Answers, LIMIT_GROWTH, Solver, Task};
+use task::{Answers, LIMIT_GROWTH, LONGEST_SELECTED, Solver, Task};
 
-/// The Levenshtein distance, and how it is computed.
-#[derive(Clone, Debug)]
+/// An edit distance, and how it is computed.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct EditDistance {
     pub(super) coding: Coding,
     pub(super) mode: Mode,
     pub(super) algorithm: Algorithm,
+    pub(super) measure: Measure,
 }
 
 impl Cost for EditDistance {
@@ -48,13 +51,32 @@ impl Cost for EditDistance {
     type Block<'a> = EditBlock<'a>;
 
     /// Rows of distances are 32 bits wide.
-    fn check_crossed(&self, pairs: &Pairs<'_>) -> Result<()> {
-        if pairs.longest().iter().any(|&len| len >= FAR as usize) {
+    fn check(&self, pairs: &Pairs<'_>, crossed: bool) -> Result<()> {
+        /// Folding makes up to six letters of a byte.
+        const LONGEST_SIMILAR: usize = SIMILAR_LETTERS / 16;
+
+        if self.measure.similarity.is_some()
+            && pairs.longest().iter().any(|&len| len > LONGEST_SIMILAR)
+        {
+            return Err(Error::invalid("for a similarity, each sequence must be below 256 MiB"));
+        }
+        let is_too_long =
+            |[target, query]: [usize; 2]| self.measure.greatest(target, query) >= FAR as usize;
+        if crossed && is_too_long(pairs.longest()) {
             return Err(Error::invalid(
                 "where a query has several targets, each must be below 4 GiB",
             ));
         }
         Ok(())
+    }
+
+    fn selects_on_gpu(&self, pairs: &Pairs<'_>) -> bool {
+        let is_short =
+            |side: &Sequences<'_>| side.bytes(0..side.len()) <= side.len() * LONGEST_SELECTED;
+        self.has_gpu_kernels()
+            && self.mode == Mode::Global
+            && is_short(pairs.targets)
+            && is_short(pairs.queries)
     }
 
     fn most_workers(&self, engine: &Engine, pairs: &Pairs<'_>, traces: bool) -> usize {
@@ -71,7 +93,10 @@ impl Cost for EditDistance {
         /// The first guess at the distance of a query's nearest targets is one edit in so many letters.
         const FIRST_GUESS: usize = 64;
 
-        let first = (longest_query >= SHORTEST_FOR_GUESSES).then_some(longest_query / FIRST_GUESS);
+        // A bound on distances would not keep the most similar, and saves the other metrics nothing.
+        let is_plain = self.measure == Measure { metric: Metric::Levenshtein, similarity: None };
+        let first = (is_plain && longest_query >= SHORTEST_FOR_GUESSES)
+            .then_some(longest_query / FIRST_GUESS);
         std::iter::successors(first, |bound| Some(bound * LIMIT_GROWTH))
             .take_while(move |&bound| bound < longest_query / 2)
     }
@@ -83,12 +108,18 @@ impl Cost for EditDistance {
         outputs: usize,
         mut work: impl FnMut(&mut EditBlock<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (engine, mode) = (workers.engine(), self.mode);
+        let (engine, Self { mode, measure, .. }) = (workers.engine(), *self);
         let mut run = |solver: &mut dyn Solver, stretches: &[Vec<Stretch>]| {
-            work(&mut EditBlock { mode, solver, targets: &stretches[0], queries: &stretches[1..] })
+            work(&mut EditBlock {
+                mode,
+                measure,
+                solver,
+                targets: &stretches[0],
+                queries: &stretches[1..],
+            })
         };
         let bytes = (sides.bytes() + outputs) as u64;
-        if let Some(resident) = sides.resident().filter(|_| self.algorithm == Algorithm::Auto) {
+        if let Some(resident) = sides.resident().filter(|_| self.has_gpu_kernels()) {
             return engine.beside(resident, bytes, |queue| {
                 let (planes, stretches) = match cuda::encode(queue, self.coding, sides)? {
                     Some(coded) => coded,
@@ -134,7 +165,15 @@ impl Cost for EditDistance {
                     };
                     let (planes, report) = (&planes, workers.within_pair);
                     run(
-                        &mut Cpu { engine, planes, mode, memory, offer: &offer, report },
+                        &mut Cpu {
+                            engine,
+                            planes,
+                            mode,
+                            metric: measure.metric,
+                            memory,
+                            offer: &offer,
+                            report,
+                        },
                         &stretches,
                     )
                 }
@@ -149,7 +188,7 @@ impl Cost for EditDistance {
         sides: Sides<'_>,
         bound: usize,
     ) -> Result<Option<Buffer<u32>>> {
-        let home = sides.resident().filter(|_| self.algorithm == Algorithm::Auto);
+        let home = sides.resident().filter(|_| self.has_gpu_kernels());
         let Some(home) = home else { return Ok(None) };
         engine.beside(home, sides.bytes() as u64, |queue| {
             cuda::matrix(engine.monitor(), queue, self.coding, self.mode, sides, above(bound))
@@ -158,10 +197,16 @@ impl Cost for EditDistance {
 }
 
 impl EditDistance {
+    fn has_gpu_kernels(&self) -> bool {
+        (self.algorithm, self.measure.metric) == (Algorithm::Auto, Metric::Levenshtein)
+    }
+
     /// The distance of one pair, if it is so short that no block is worth setting up.
     #[inline]
     pub(super) fn of_short_pair(&self, engine: &Engine, pair: [Input<'_>; 2]) -> Option<usize> {
-        let suits = (self.mode, self.algorithm) == (Mode::Global, Algorithm::Auto);
+        let suits = self.mode == Mode::Global
+            && self.has_gpu_kernels()
+            && self.measure.similarity.is_none();
         if suits { short::distance(self.coding, engine, pair) } else { None }
     }
 
@@ -207,6 +252,11 @@ impl EditDistance {
                 .iter()
                 .map(|letters| Packed { letters: &**letters, offsets: queries.offsets }),
         );
+        let folds = self.coding.folds_text() && !parts.iter().all(|part| part.letters.is_ascii());
+        let folded = Vec::from_iter(
+            parts.iter().filter(|_| folds).map(|&part| Strings::new(self.coding, part)),
+        );
+        let parts = if folds { folded.iter().map(Strings::packed).collect() } else { parts };
         let (planes, mut stretches) = Planes::new(engine.level(), self.coding, &parts);
         if strands.contains(&-1) {
             mirror(stretches.last_mut().expect("a strand"));

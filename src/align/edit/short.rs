@@ -22,9 +22,10 @@ pub(super) fn distance(coding: Coding, engine: &Engine, pair: [Input<'_>; 2]) ->
     }
     match coding.alphabet {
         Alphabet::Text if !(shorter.is_ascii() && longer.is_ascii()) => {
+            (!coding.ignore_case).then_some(())?;
             of_text(str::from_utf8(shorter).ok()?, str::from_utf8(longer).ok()?)
         }
-        Alphabet::Text => of_bytes::<128>(shorter, longer, |byte| byte),
+        Alphabet::Text if !coding.ignore_case => of_bytes::<128>(shorter, longer, |byte| byte),
         _ => of_bytes::<256>(shorter, longer, |byte| coding.symbol(byte)),
     }
 }

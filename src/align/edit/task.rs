@@ -14,6 +14,8 @@ use super::planes::Stretch;
 use crate::Result;
 use crate::align::Mode;
 use crate::align::cigar::Edit;
+use crate::align::metric::Measure;
+use crate::align::pairs::Selection;
 
 /// How much wider than the last a band may be. A band that lost the path gives a bound far above
 /// the distance, so a leap to that bound would make the work follow the length instead.
@@ -25,6 +27,9 @@ pub(super) const LIMIT_GROWTH: usize = 4;
 
 /// The longest query of a dense matrix. A longer one would keep one lane or thread too long.
 pub(in crate::align) const LONGEST_DENSE_QUERY: usize = 1 << 14;
+
+/// The longest sequence of a pair that a kernel selects.
+pub(super) const LONGEST_SELECTED: usize = 64;
 
 /// A pair of which neither sequence is empty.
 #[derive(Clone, Copy, Debug)]
@@ -148,6 +153,17 @@ pub(super) struct Answers {
 /// A device's or an algorithm's way with the sequences of one set of planes.
 pub(super) trait Solver {
     fn solve(&mut self, tasks: Vec<Task>, answers: &mut Answers) -> Result<()>;
+
+    /// The query, target and distance of at least the pairs that are kept, in any order, if it has a kernel that
+    /// selects. Pairs with a sequence that is too long for that are left out, and all are if the batch overflows.
+    fn select(
+        &mut self,
+        _: Measure,
+        _: [&[Stretch]; 2],
+        _: &Selection<'_>,
+    ) -> Result<Option<Vec<[u32; 3]>>> {
+        Ok(None)
+    }
 
     /// Its kernel for many short targets, if it has one that pays for so many.
     fn dense(&mut self, _targets: usize) -> Option<&mut dyn Dense> {

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::cost::{Block, Candidate, Cost};
 use super::pairing::{Pairs, Shape};
+use super::room::Room;
 use super::select::{Criteria, Selection, merge};
 use super::strands::{OnStrands, best_costs, best_paths};
 use super::tiling::{BLOCKS_A_WORKER, foresee, grid, runs_of_pairs};
@@ -22,8 +23,17 @@ use crate::{Error, Result};
 
 /// While `auto` decides, blocks are so much smaller, and a whole batch takes some 30 ms.
 const TRIAL_DIVISOR: usize = 8;
-/// The most results that a batch of all pairs holds, unless one query has more.
-const MOST_ROWS: usize = 4 << 20;
+
+/// A way to find the same pairs without comparing each query with every target.
+pub(in crate::align) trait Shortcut: Send + Sync {
+    /// The results of some of these queries from the first on, with their number. `None` if it would be no
+    /// faster, and it is then asked no more.
+    fn cross(
+        &mut self,
+        workers: &Workers<'_>,
+        queries: Range<usize>,
+    ) -> Result<Option<(Vec<Vec<Found>>, usize)>>;
+}
 
 /// How far a set of pairs has come.
 pub(crate) struct Batches<'a, C> {
@@ -39,6 +49,7 @@ pub(crate) struct Batches<'a, C> {
     untraced: VecDeque<Found>,
     pairs_done: AtomicUsize,
     keeps_to_thread: bool,
+    shortcut: Option<Box<dyn Shortcut + 'a>>,
 }
 
 impl<'a, C: Cost> Batches<'a, C> {
@@ -52,9 +63,7 @@ impl<'a, C: Cost> Batches<'a, C> {
             let reason = format!("{targets} targets cannot be paired off with {queries} queries");
             return Err(Error::invalid(reason));
         }
-        if pairs.shape != Shape::Zip {
-            cost.check_crossed(&pairs)?;
-        }
+        cost.check(&pairs, pairs.shape != Shape::Zip)?;
         let next_query = if pairs.top == Some(0) { queries } else { 0 };
         let (untraced, pairs_done) = Default::default();
         Ok(Self {
@@ -67,7 +76,12 @@ impl<'a, C: Cost> Batches<'a, C> {
             untraced,
             pairs_done,
             keeps_to_thread: false,
+            shortcut: None,
         })
+    }
+
+    pub(in crate::align) fn with_shortcut(self, shortcut: impl Shortcut + 'a) -> Self {
+        Self { shortcut: Some(Box::new(shortcut)), ..self }
     }
 
     /// Leaves the other queries to other shards. If it `keeps_to_thread`, it leaves the other threads,
@@ -182,17 +196,23 @@ impl<'a, C: Cost> Batches<'a, C> {
             let sides = self.pairs.sides(group, own.clone(), self.criteria.strands);
             let workers =
                 Workers { within_pair: &|share| report(self.share_done(share)), ..*workers };
-            let (outcomes, strands) = self
-                .cost
-                .with_block(&workers, sides, 0, |block| compare(block, self.criteria, &pairs))?;
+            let ((outcomes, strands), scales) =
+                self.cost.with_block(&workers, sides, 0, |block| {
+                    let scales = pairs.iter().map(|&(target, query)| block.scale(target, query));
+                    let scales = Vec::from_iter(scales.take_while(|&scale| scale > 0));
+                    Ok((compare(block, self.criteria, &pairs)?, scales))
+                })?;
+            let mut scales = scales.into_iter();
             self.advance(own.len(), report);
 
             let mut results = Vec::with_capacity(own.len());
             for ((query, outcome), strand) in own.zip(outcomes).zip(strands) {
-                let Some(outcome) = outcome else { continue };
+                let (scale, Some(outcome)) = (scales.next().unwrap_or(0), outcome) else {
+                    continue;
+                };
                 let (target, strand) =
                     (target_of(query), self.criteria.strands[usize::from(strand)]);
-                let pair = Found { target, query, cost: 0, strand, is_primary: true };
+                let pair = Found { target, query, cost: 0, strand, is_primary: true, scale };
                 results.push(result(pair, outcome));
             }
             Ok(results)
@@ -203,7 +223,16 @@ impl<'a, C: Cost> Batches<'a, C> {
     /// rest, so they are first looked for under bounds that make the rest cheap.
     fn crossed(&mut self, workers: &Workers<'_>, report: Report<'_>) -> Result<Vec<Vec<Found>>> {
         let (first, done) = (self.next_query, self.pairs_done.load(Relaxed));
+        if let Some(shortcut) = &mut self.shortcut
+            && let Some((found, count)) = shortcut.cross(workers, first..self.end)?
+        {
+            self.next_query += count;
+            let partners = self.pairs.partners(first + count / 2, &(0..self.pairs.targets.len()));
+            self.advance(count * partners.iter().map(Range::len).sum::<usize>(), report);
+            return Ok(found);
+        }
         let criteria = self.criteria;
+        self.shortcut = None;
         foresee(workers, &self.cost, &self.pairs, first..self.end);
         if let Some(top) = self.pairs.top {
             let trials = self.cost.trial_bounds(self.pairs.queries.longest());
@@ -229,15 +258,17 @@ impl<'a, C: Cost> Batches<'a, C> {
         report: Report<'_>,
     ) -> Result<Vec<Vec<Found>>> {
         let Pairs { targets, top, .. } = self.pairs;
-        let most_rows = MOST_ROWS.min(workers.engine().memory() / (16 * size_of::<Found>())).max(1);
-        if criteria.bound == usize::MAX && top.is_none() {
-            self.height = most_rows / targets.len().max(1);
+        let keeps_all = criteria.bound == usize::MAX && top.is_none();
+        if keeps_all {
+            self.height = Room::most(workers.engine()) / targets.len().max(1);
         }
+        let selects =
+            !keeps_all && criteria.strands.len() == 1 && self.cost.selects_on_gpu(&self.pairs);
         loop {
             let end = self.end.min(self.next_query.saturating_add(self.height.max(1)));
             let divisor = if workers.schedule.is_deciding() { TRIAL_DIVISOR } else { 1 };
             let (target_groups, query_groups) =
-                grid::<C>(workers, &self.pairs, self.next_query..end, divisor);
+                grid::<C>(workers, &self.pairs, self.next_query..end, divisor, selects);
             let count = (workers.count * BLOCKS_A_WORKER).div_ceil(target_groups.len().max(1));
             let query_groups: Vec<_> = query_groups.take(count).collect();
             let height = query_groups.iter().map(Range::len).sum::<usize>();
@@ -245,25 +276,21 @@ impl<'a, C: Cost> Batches<'a, C> {
                 target_groups.iter().map(|targets| (targets.clone(), queries.clone()))
             });
 
-            // How many pairs are within a bound is unknown. A batch that overflows is cut down.
-            let (rows, done) = (AtomicUsize::new(0), self.pairs_done.load(Relaxed));
-            let overflows = |rows: usize| rows > most_rows && height > 1;
-            let has_room = |more: usize| !overflows(rows.fetch_add(more, Relaxed) + more);
+            let (room, done) =
+                (&Room::new(workers.engine(), height), self.pairs_done.load(Relaxed));
             let found = workers.each(blocks.collect(), |workers, (targets, queries)| {
-                let (pairs, has_room) = (&self.pairs, &has_room);
-                let selection = Selection { criteria, pairs, targets, queries, has_room };
+                let selection = Selection { criteria, pairs: &self.pairs, targets, queries, room };
                 let found = self.survivors(workers, &selection)?;
                 let partners =
                     (0..selection.queries.len()).flat_map(|query| selection.partners(query));
                 self.advance(partners.map(|some| some.len()).sum(), report);
                 Ok(found)
             })?;
-            let rows = rows.into_inner();
-            if overflows(rows) {
+            if room.has_overflowed() {
                 (self.height, self.pairs_done) = (height / 4, done.into());
                 continue;
             }
-            if rows < most_rows / 8 {
+            if room.is_mostly_free() {
                 self.height = self.height.max(1).saturating_mul(2);
             }
             self.next_query += height;
@@ -277,9 +304,9 @@ impl<'a, C: Cost> Batches<'a, C> {
 
     /// The pairs of one block that may be kept, unless the batch has no room for them.
     fn survivors(&self, workers: &Workers<'_>, selection: &Selection<'_>) -> Result<Vec<Found>> {
-        let Selection { criteria, targets, queries, has_room, .. } = selection;
+        let Selection { criteria, targets, queries, room, .. } = selection;
         let ends = [0, queries.len() - 1].map(|query| selection.partners(query));
-        if !has_room(0) || ends.iter().flatten().all(Range::is_empty) {
+        if room.has_overflowed() || ends.iter().flatten().all(Range::is_empty) {
             return Ok(Vec::new());
         }
         let sides = self.pairs.sides(targets.clone(), queries.clone(), criteria.strands);

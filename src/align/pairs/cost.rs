@@ -27,8 +27,13 @@ pub(crate) trait Cost: Sync {
         0.0
     }
 
-    /// Refuses sequences that are too long to be compared each with each.
-    fn check_crossed(&self, pairs: &Pairs<'_>) -> Result<()>;
+    /// Refuses sequences that are too long for it, in listed pairs or where they are `crossed`.
+    fn check(&self, pairs: &Pairs<'_>, crossed: bool) -> Result<()>;
+
+    /// Whether a GPU would choose among these pairs in its kernel, and so wants far more in a block.
+    fn selects_on_gpu(&self, _: &Pairs<'_>) -> bool {
+        false
+    }
 
     /// How many blocks of these pairs may run at once.
     fn most_workers(&self, engine: &Engine, pairs: &Pairs<'_>, traces: bool) -> usize;
@@ -70,6 +75,11 @@ pub(crate) trait Block {
         &mut self,
         candidates: impl ExactSizeIterator<Item = Candidate> + Clone,
     ) -> Result<Vec<Option<(usize, Path)>>>;
+
+    /// What a similarity divides a pair's cost by, or 0 if pairs have none.
+    fn scale(&self, _target: usize, _query: usize) -> u32 {
+        0
+    }
 
     /// A bound under which the wrong strand of a pair is cheap to rule out. It must pass the pair's
     /// cost in some round. `usize::MAX` suits a method that gains nothing from a bound.

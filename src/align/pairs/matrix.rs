@@ -20,7 +20,7 @@ pub(in crate::align) fn matrix<C: Cost>(
     pairs: &Pairs<'_>,
     report: Report<'_>,
 ) -> Result<Column<C::Cell>> {
-    cost.check_crossed(pairs)?;
+    cost.check(pairs, true)?;
     let (engine, Pairs { targets, queries, .. }) = (schedule.engine(), pairs);
     let all = pairs.sides(0..targets.len(), 0..queries.len(), criteria.strands);
     if let Some(matrix) = cost.resident_matrix(engine, all, criteria.bound)? {
@@ -40,7 +40,7 @@ pub(in crate::align) fn matrix<C: Cost>(
             Error::Memory { reason }
         })?;
     foresee(&workers, cost, pairs, 0..queries.len());
-    let (target_groups, query_groups) = grid::<C>(&workers, pairs, 0..queries.len(), 1);
+    let (target_groups, query_groups) = grid::<C>(&workers, pairs, 0..queries.len(), 1, false);
     let (mut blocks, mut rest) = (Vec::new(), &mut matrix[..]);
     for queries in query_groups {
         let first = blocks.len();

@@ -27,12 +27,12 @@ use crate::engine::cuda::Resident;
 pub struct Pairs<'a> {
     pub(in crate::align) targets: &'a Sequences<'a>,
     pub(in crate::align) queries: &'a Sequences<'a>,
-    pub(super) shape: Shape,
-    pub(super) top: Option<usize>,
+    pub(in crate::align) shape: Shape,
+    pub(in crate::align) top: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(in crate::align) enum Shape {
     /// Each query has one target: its like, or the only one.
     Zip,
     All,

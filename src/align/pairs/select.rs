@@ -4,6 +4,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::pairing::Pairs;
+use super::room::Room;
 use crate::align::Found;
 use crate::{Alphabet, Element, Strands};
 
@@ -46,8 +47,7 @@ pub(crate) struct Selection<'a> {
     /// The block's sequences, by their numbers among all.
     pub(super) targets: Range<usize>,
     pub(super) queries: Range<usize>,
-    /// Counts so many more survivors, and says whether the batch still holds them all.
-    pub(super) has_room: &'a (dyn Fn(usize) -> bool + Sync),
+    pub(super) room: &'a Room,
 }
 
 impl Selection<'_> {
@@ -55,6 +55,31 @@ impl Selection<'_> {
     pub(in crate::align) fn partners(&self, query: usize) -> [Range<usize>; 2] {
         let partners = self.pairs.partners(self.queries.start + query, &self.targets);
         partners.map(|some| some.start - self.targets.start..some.end - self.targets.start)
+    }
+
+    pub(in crate::align) fn top(&self) -> Option<usize> {
+        self.pairs.top
+    }
+
+    /// Whether the batch could hold so many more survivors. If not, it has overflowed and will be redone.
+    pub(in crate::align) fn would_fit(&self, more: usize) -> bool {
+        self.room.would_fit(more)
+    }
+
+    /// Appends the best of one query's pairs, which are numbered within the block and are all within the
+    /// limits. It returns what [`Self::scan`] does.
+    pub(in crate::align) fn keep(&self, pairs: &mut [Found], survivors: &mut Vec<Found>) -> bool {
+        let count = self.top().map_or(pairs.len(), |top| top.min(pairs.len()));
+        if count < pairs.len() {
+            pairs.select_nth_unstable_by_key(count, |pair| (pair.rank(), pair.target));
+        }
+        pairs[..count].sort_unstable_by_key(|pair| pair.target);
+        survivors.extend(pairs[..count].iter().map(|pair| Found {
+            target: self.targets.start + pair.target,
+            query: self.queries.start + pair.query,
+            ..*pair
+        }));
+        count == 0 || self.room.take(count)
     }
 
     /// Appends the survivors of a row, for a method that does not select in its kernel. Once this
@@ -73,9 +98,10 @@ impl Selection<'_> {
                 cost: row.costs[target].rank() as usize,
                 strand: self.criteria.strands[usize::from(row.strands[target])],
                 is_primary: false,
+                scale: 0,
             });
         });
-        survivors.len() == before || (self.has_room)(survivors.len() - before)
+        survivors.len() == before || self.room.take(survivors.len() - before)
     }
 }
 
@@ -118,17 +144,18 @@ fn select<T: Element>(
 }
 
 /// Joins the survivors of the blocks of some queries, and marks each query's nearest target.
-pub(super) fn merge(blocks: &[Vec<Found>], top: Option<usize>) -> Vec<Found> {
+pub(in crate::align) fn merge(blocks: &[Vec<Found>], top: Option<usize>) -> Vec<Found> {
     let mut found = blocks.concat();
     if let Some(top) = top {
-        found.sort_unstable_by_key(|pair| (pair.query, pair.cost, pair.target));
+        found.sort_unstable_by_key(|pair| (pair.query, pair.rank(), pair.target));
         let of_each_query = found.chunk_by(|a, b| a.query == b.query);
         found = of_each_query.flat_map(|pairs| pairs.iter().take(top)).copied().collect();
     } else {
         found.sort_by_key(|pair| pair.query);
     }
     for pairs in found.chunk_by_mut(|a, b| a.query == b.query) {
-        pairs.iter_mut().min_by_key(|pair| pair.cost).expect("no chunk is empty").is_primary = true;
+        pairs.iter_mut().min_by_key(|pair| pair.rank()).expect("no chunk is empty").is_primary =
+            true;
     }
     found
 }

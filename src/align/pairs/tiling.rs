@@ -17,6 +17,8 @@ use super::workers::Workers;
 
 /// Enough that a thread with a slow block leaves the others idle for a small share of a batch.
 pub(super) const BLOCKS_A_WORKER: usize = 8;
+/// A GPU that selects takes so many times the pairs, which then last longer than their block's set-up.
+const SELECTED_TIMES: usize = 32;
 /// The most that a letter takes as an edit and in an output, twice over for a batch's other needs.
 const BYTES_A_LETTER: usize = 16;
 
@@ -54,12 +56,13 @@ fn cut(range: Range<usize>, take: impl Fn(usize) -> usize) -> impl Iterator<Item
 }
 
 /// The groups of all the targets, and the groups of these queries. The blocks' quota is divided by
-/// `divisor`.
+/// `divisor`. It `selects` if no matrix would come back from a GPU.
 pub(super) fn grid<C: Cost>(
     workers: &Workers<'_>,
     pairs: &Pairs<'_>,
     queries: Range<usize>,
     divisor: usize,
+    selects: bool,
 ) -> (Vec<Range<usize>>, impl Iterator<Item = Range<usize>>) {
     let (quota, targets) = (Quota::new(workers, pairs, divisor), pairs.targets);
     // Few queries leave it to the targets to keep the threads busy, as long as they fill a vector.
@@ -78,8 +81,10 @@ pub(super) fn grid<C: Cost>(
     let width = groups.iter().map(Range::len).fold(1, usize::max);
     let group_bytes = groups.iter().map(|group| targets.bytes(group.clone())).fold(1, usize::max);
     let share = queries.len().div_ceil(workers.count.div_ceil(groups.len().max(1)));
+    let most_pairs =
+        quota.crossed_pairs * if selects && workers.is_on_gpu(pairs) { SELECTED_TIMES } else { 1 };
     let (height, bytes) =
-        (share.min(quota.crossed_pairs / width), quota.bytes.min(quota.cells / group_bytes));
+        (share.min(most_pairs / width), quota.bytes.min(quota.cells / group_bytes));
     let sequences = pairs.queries;
     (groups, cut(queries, move |start| sequences.take(start, height, bytes).end))
 }

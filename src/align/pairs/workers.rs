@@ -20,7 +20,7 @@ pub(crate) struct Workers<'a> {
 }
 
 impl<'a> Workers<'a> {
-    pub(super) fn new(schedule: &'a Schedule<'a>, most: usize) -> Self {
+    pub(in crate::align) fn new(schedule: &'a Schedule<'a>, most: usize) -> Self {
         let count = most.clamp(1, schedule.engine().threads());
         Self { schedule, count, threads: count, within_pair: &|_| {} }
     }
@@ -29,12 +29,12 @@ impl<'a> Workers<'a> {
         self.schedule.engine()
     }
 
-    pub(super) fn is_on_gpu(&self, pairs: &Pairs<'_>) -> bool {
+    pub(in crate::align) fn is_on_gpu(&self, pairs: &Pairs<'_>) -> bool {
         pairs.resident().is_some() || self.schedule.uses_gpu()
     }
 
     /// The bytes by which the blocks of these pairs are measured.
-    pub(super) fn unit(&self, pairs: &Pairs<'_>) -> usize {
+    pub(in crate::align) fn unit(&self, pairs: &Pairs<'_>) -> usize {
         /// A block's letters, their prepared form and its results come to some tens of units at most.
         const UNITS_A_WORKER: usize = 128;
 
@@ -43,7 +43,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Runs `work` on each item. The results are in order, and an error is the first one's.
-    pub(super) fn each<I: Send, T: Send>(
+    pub(in crate::align) fn each<I: Send, T: Send>(
         &self,
         items: Vec<I>,
         work: impl Fn(&Self, I) -> Result<T> + Sync,

@@ -72,7 +72,7 @@ impl Cost for Scored {
         short(pairs.targets) * short(pairs.queries) / THREAD_RATE
     }
 
-    fn check_crossed(&self, _: &Pairs<'_>) -> Result<()> {
+    fn check(&self, _: &Pairs<'_>, _: bool) -> Result<()> {
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! What the suites of both halves share: the expected rows, related sequences, and every engine.
 
 mod edit;
+mod join;
 mod pairs;
 mod scored;
 

@@ -78,7 +78,10 @@ fn what_cannot_be_done_is_refused_with_its_cause() {
     let builder = Aligner::builder;
     let refusals = [
         (builder().strands(Strands::Both), "only DNA has a reverse strand"),
-        (builder().ignore_case(true), "case always matters in the edit distance of text"),
+        (
+            builder().metric(Metric::Osa).mode(Mode::Prefix),
+            "osa has only the global mode, not prefix",
+        ),
         (
             builder().algorithm(Algorithm::MasekPaterson).mode(Mode::Infix),
             "masek-paterson has only the global mode, not infix",

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::options::Compare;
 use crate::align::{
-    Algorithm, Aligner, AlignerBuilder, EditOptions, Mode, ScoreOptions, Scorer, ScorerBuilder,
-    Scoring,
+    Algorithm, Aligner, AlignerBuilder, EditOptions, Metric, Mode, ScoreOptions, Scorer,
+    ScorerBuilder, Scoring,
 };
 use crate::io::source::Source;
-use crate::option::{ALGORITHM, MAX_DISTANCE};
+use crate::option::{ALGORITHM, FOLD, MAX_DISTANCE, METRIC, MIN_SIMILARITY};
 use crate::{Error, Result};
 
 /// A matrix of all 94 letters of ASCII takes a tenth of this.
@@ -73,9 +73,15 @@ impl Compare {
     /// Likewise for a scorer.
     #[doc(hidden)]
     pub fn scorer(&self) -> Result<ScorerBuilder> {
-        let EditOptions { max_distance, algorithm } = self.edit_options;
-        let of_edits =
-            [(MAX_DISTANCE, max_distance.is_some()), (ALGORITHM, algorithm != Algorithm::Auto)];
+        let EditOptions { max_distance, algorithm, metric, min_similarity, fold } =
+            self.edit_options;
+        let of_edits = [
+            (MAX_DISTANCE, max_distance.is_some()),
+            (ALGORITHM, algorithm != Algorithm::Auto),
+            (METRIC, metric != Metric::Levenshtein),
+            (MIN_SIMILARITY, min_similarity.is_some()),
+            (FOLD, fold),
+        ];
         if let Some((option, _)) = of_edits.into_iter().find(|&(_, is_given)| is_given) {
             return Err(Error::invalid(format!(
                 "{option} is for edit distances, and contradicts scores"

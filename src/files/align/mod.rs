@@ -5,6 +5,7 @@
 
 mod batch;
 mod method;
+mod opener;
 mod options;
 mod pairing;
 mod rows;
@@ -15,22 +16,21 @@ mod tests;
 
 pub use options::{Compare, Pairing};
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::inputs::Inputs;
 use super::output::Output;
-use super::survey::{Reading, Survey};
+use super::survey::Reading;
 use crate::align::{Alignment, Comparer, Meter, Scorer, SearchSpace};
-use crate::engine::Schedule;
 use crate::engine::map::produced;
 use crate::formats::alignments::{Aligned, MAF_HEADER, blast, sam, view};
 use crate::formats::format::Format;
-use crate::formats::record_reader::{Layout, RecordReader, Wants};
-use crate::formats::records::Records;
+use crate::formats::record_reader::{Extra, Layout, RecordReader};
 use crate::formats::sam::record::Form;
-use crate::option::ALPHABET;
+use crate::option::{ALPHABET, QUERY_COLUMN, SHOW};
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 use batch::{Batch, Sizes, Spares};
+use opener::Opener;
 use pairing::Plan;
 use run::{Outcome, Run, Stream};
 use shortlist::Shortlist;
@@ -67,14 +67,15 @@ impl Compare {
         let inputs = &inputs.for_job(engine, &mut output)?;
         let format = output.chosen_format(Format::ROWS)?;
         self.run(engine, inputs, is_scored, None, |run, stream| {
-            let encoder = &output.begin(format, rows::fields(is_scored, false, run.has_strand))?;
+            let encoder = &output.begin(format, self.fields(is_scored, false, run.has_strand))?;
+            let more = [self.edit_options.min_similarity.is_some(), run.has_strand, self.show];
             run.write(
                 stream,
                 |batches, schedule, report| batches.costs(schedule, report),
                 &mut output,
                 |out, batch, outcome| {
                     if let Outcome::Found(found) = outcome {
-                        encoder.row(out, rows::cells(batch, found));
+                        rows::cost(encoder, out, batch, found, more);
                     }
                     Ok(())
                 },
@@ -106,6 +107,11 @@ impl Compare {
             let name = &output.to.name;
             return Err(Error::invalid(format!("{name}: BAM goes only into a file named .bam")));
         }
+        if self.show {
+            return Err(Error::invalid(format!(
+                "{SHOW} is for distances and scores; the format table shows an alignment"
+            )));
+        }
         let form = sam_form(format);
         inputs.refuse_shard(form.is_some(), "SAM or BAM, whose header lists every target,")?;
         let mut job = self.clone();
@@ -120,7 +126,7 @@ impl Compare {
             let (sam, header) = sam.transpose()?.unzip();
             let encoder = &match format {
                 Tsv | Csv | Jsonl => {
-                    output.begin(format, rows::fields(job.is_scored(), true, run.has_strand))?
+                    output.begin(format, job.fields(job.is_scored(), true, run.has_strand))?
                 }
                 Maf => output.begin_blocks(format, MAF_HEADER)?,
                 _ => output.begin_blocks(format, &header.unwrap_or_default())?,
@@ -174,10 +180,19 @@ impl Compare {
         take: impl FnOnce(&Run<'_>, Stream) -> Result<()>,
     ) -> Result<()> {
         let survey = inputs.survey(engine, Reading::Sequences)?;
-        let schedule = &self.edit_options.algorithm.schedule(engine)?;
+        let schedule = &self.edit_options.algorithm.schedule(engine, self.edit_options.metric)?;
         let meter = &Meter::new(schedule, survey.size.filter(|_| inputs.shard.is_none()));
         let (is_sam, can_reread) = (format.and_then(sam_form).is_some(), survey.size.is_some());
-        let mut readers = open(schedule, inputs, survey, is_sam)?;
+        if self.query_column.is_some() && inputs.sources.len() != 2 {
+            return Err(Error::invalid(format!("{QUERY_COLUMN} is for a second input")));
+        }
+        let columns =
+            [self.column.as_deref(), self.query_column.as_deref().or(self.column.as_deref())];
+        let opener = Opener { schedule, inputs, columns };
+        let mut readers =
+            opener.open(survey, if is_sam { Extra::Qualities } else { Extra::Nothing })?;
+        let are_cells = [readers.first(), readers.last()]
+            .map(|side| side.is_some_and(|side| side.table.is_some()));
 
         let alphabet = common_alphabet(engine, &readers);
         let is_reversed = self.strand.is_some_and(|strands| strands != Strands::Forward);
@@ -186,7 +201,7 @@ impl Compare {
                 "only DNA has a reverse strand, and the input is not read as DNA (see {ALPHABET})"
             )));
         }
-        let ignore_case = alphabet.ignores_case() && !inputs.case_sensitive;
+        let ignore_case = self.ignore_case || alphabet.ignores_case() && !inputs.case_sensitive;
         let comparer = |space| match is_scored {
             true => self
                 .scorer()?
@@ -205,7 +220,9 @@ impl Compare {
         // It has yet to learn the size of the search, but mistakes are found before anything is read.
         let scorer = match comparer(SearchSpace::default())? {
             Comparer::Scores(scorer) => Some(scorer),
-            Comparer::Edits(_) => None,
+            Comparer::Edits(aligner) => {
+                format.map_or(Ok(()), |_| aligner.check_traces()).map(|()| None)?
+            }
         };
         let has_strand = scorer.as_ref().map_or(is_reversed, Scorer::tries_reverse);
         let notes_lengths =
@@ -221,7 +238,7 @@ impl Compare {
         let (spares, sizes) =
             (&Spares::default(), Sizes::new(schedule, self.edit_options.algorithm));
         let measure = || match &counter {
-            Some(scorer) => space_of_first(schedule, inputs, scorer),
+            Some(scorer) => opener.space_of_first(scorer),
             None => Ok(SearchSpace::default()),
         };
         let (top, traces, space) = (self.top, format.is_some(), OnceLock::new());
@@ -236,6 +253,7 @@ impl Compare {
         };
         let is_selective = top.is_some()
             || self.edit_options.max_distance.is_some()
+            || self.edit_options.min_similarity.is_some()
             || self.score_options.min_score.is_some()
             || counter.is_some();
         let plan = Plan {
@@ -250,7 +268,7 @@ impl Compare {
         let counted = counter
             .as_ref()
             .filter(|_| !holds_targets)
-            .map(|scorer| search_space(schedule, inputs, Plan { shortlist: None, ..plan }, scorer));
+            .map(|scorer| opener.search_space(Plan { shortlist: None, ..plan }, scorer));
         let counted = counted.transpose()?;
 
         let read = move |send: &mut (dyn FnMut(Batch) -> bool + Send)| {
@@ -277,6 +295,7 @@ impl Compare {
                 traces,
                 alphabet,
                 has_strand,
+                are_cells,
                 notes_lengths,
                 lists_queries: is_sam,
                 meter,
@@ -284,66 +303,6 @@ impl Compare {
             take(&run, Stream { first, rest })
         })
     }
-}
-
-fn open<'a>(
-    schedule: &Schedule<'a>,
-    inputs: &Inputs,
-    survey: Survey<'a>,
-    qualities: bool,
-) -> Result<Vec<RecordReader<'a>>> {
-    let (shard, is_alone) = (inputs.shard, inputs.sources.len() == 1);
-    let wants = Wants { shard, alphabet: inputs.alphabet, is_alone, qualities };
-    survey.into_all_inputs().map(|input| RecordReader::new(schedule, input?, wants)).collect()
-}
-
-/// Reads the inputs through, as if there were no shards, for the size of their targets.
-fn search_space(
-    schedule: &Schedule<'_>,
-    inputs: &Inputs,
-    plan: Plan<'_>,
-    scorer: &Scorer,
-) -> Result<SearchSpace> {
-    let inputs = &Inputs { shard: None, ..inputs.clone() };
-    let mut readers =
-        open(schedule, inputs, inputs.survey(schedule.engine(), Reading::Sequences)?, false)?;
-    let (mut space, mut last) = (Ok(SearchSpace::default()), Arc::default());
-    plan.read(&mut readers, &mut |mut batch| {
-        batch.copy_borrowed();
-        // A lone target comes with every batch.
-        if let (Ok(sum), false) = (&space, Arc::ptr_eq(&last, &batch.targets)) {
-            let own = schedule
-                .engine()
-                .monitor()
-                .check()
-                .and_then(|()| scorer.space_of(&batch.targets.sequences()?));
-            space = own.map(|own| SearchSpace {
-                targets: sum.targets + own.targets,
-                letters: sum.letters + own.letters,
-            });
-        }
-        last = batch.targets;
-        space.is_ok()
-    })?;
-    space
-}
-
-/// Likewise where the targets are all of the first input, which need not fit the memory.
-fn space_of_first(
-    schedule: &Schedule<'_>,
-    inputs: &Inputs,
-    scorer: &Scorer,
-) -> Result<SearchSpace> {
-    let inputs = &Inputs { shard: None, ..inputs.clone() };
-    let mut readers =
-        open(schedule, inputs, inputs.survey(schedule.engine(), Reading::Sequences)?, false)?;
-    let (mut space, mut target) = (SearchSpace::default(), Records::default());
-    while readers[0].read(&mut target)? {
-        space.letters += scorer.space_of(&target.sequences()?)?.letters;
-        space.targets += 1;
-        target.clear();
-    }
-    Ok(space)
 }
 
 fn sam_form(format: Format) -> Option<Form> {

@@ -68,6 +68,15 @@ options! {
         pub strand: Option<Strands>,
         /// Whether CIGARs have `=` and X in place of M.
         pub eqx: bool,
+        /// Whether distances ignore case in text too.
+        pub ignore_case: bool,
+        /// The column of a CSV or TSV table that holds the strings. Its rows are named by their numbers from 1, and
+        /// an empty cell is in no pair.
+        pub column: Option<String>,
+        /// That of the second input, if it is another.
+        pub query_column: Option<String>,
+        /// Whether distances and scores get the columns `target_text` and `query_text`.
+        pub show: bool,
         /// The options of edit distances.
         pub edit_options: EditOptions,
         /// The options of scores. BLAST's format has a greatest E-value of 10, unless they give one.

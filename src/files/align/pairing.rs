@@ -77,6 +77,7 @@ impl Plan<'_> {
             return Ok(());
         }
         if pairing == Pairing::All {
+            reader.skips_empty = true;
             let (mut all, mut counts) = (Records::default(), [0; 3]);
             for (count, limit) in counts.iter_mut().zip([own.start, own.end, u64::MAX]) {
                 reader.limit = limit;
@@ -144,6 +145,12 @@ impl Plan<'_> {
             [_, is_lone] if is_lone || self.pairing == Pairing::All => 0,
             _ => return self.read_in_step(readers, sides, take),
         };
+        for side in 0..2 {
+            readers[side].skips_empty = true;
+            if readers[side].table.is_some() && sides[side].longest() == 0 {
+                sides[side].clear();
+            }
+        }
         readers[1 - held].narrow(&mut sides[1 - held])?;
         let [targets, queries] = readers;
         match self.shortlist.filter(|_| held == 0 && !is_lone[0]) {

@@ -1,29 +1,59 @@
 //! The columns of a comparison's rows, and their cells.
 
 use super::batch::Batch;
+use super::options::Compare;
 use crate::align::Found;
 use crate::formats::alignments::Aligned;
 use crate::formats::rows::cell::{Cell, Field, Type};
 use crate::formats::rows::{Encoder, Rows};
 
-pub(super) fn fields(is_scored: bool, traces: bool, has_strand: bool) -> Vec<Field> {
-    let number = Field::number(if is_scored { "score" } else { "distance" });
-    let mut fields = vec![Field::text("target"), Field::text("query"), number];
-    if traces {
-        fields.extend(["start", "end"].map(Field::number));
-        if is_scored {
-            fields.extend(["query_start", "query_end"].map(Field::number));
-            fields.push(Field::new("identity", Type::Fraction));
+impl Compare {
+    pub(super) fn fields(&self, is_scored: bool, traces: bool, has_strand: bool) -> Vec<Field> {
+        let number = Field::number(if is_scored { "score" } else { "distance" });
+        let mut fields = vec![Field::text("target"), Field::text("query"), number];
+        if traces {
+            fields.extend(["start", "end"].map(Field::number));
+            if is_scored {
+                fields.extend(["query_start", "query_end"].map(Field::number));
+                fields.push(Field::new("identity", Type::Fraction));
+            }
+            fields.push(Field::text("cigar"));
         }
-        fields.push(Field::text("cigar"));
+        fields.extend(
+            self.edit_options.min_similarity.map(|_| Field::new("similarity", Type::Fraction)),
+        );
+        fields.extend(has_strand.then_some(Field::text("strand")));
+        fields.extend(
+            ["target_text", "query_text"].map(Field::text).into_iter().filter(|_| self.show),
+        );
+        fields
     }
-    fields.extend(has_strand.then_some(Field::text("strand")));
-    fields
 }
 
-/// The target, the query, their distance or score, and the strand, which is a row's last.
+/// A row without an alignment. `more` says whether it has a similarity, a strand, and the texts.
 #[inline(always)]
-pub(super) fn cells<'a>(batch: &'a Batch, found: &Found) -> [Cell<'a>; 4] {
+pub(super) fn cost(
+    encoder: &Encoder,
+    out: &mut Rows,
+    batch: &Batch,
+    found: &Found,
+    more: [bool; 3],
+) {
+    let [target, query, number, strand] = cells(batch, found);
+    if let [false, _, false] = more {
+        return encoder.row(out, [target, query, number, strand]);
+    }
+    let texts = [batch.targets.get(found.target), batch.queries.get(found.query)]
+        .map(|one| Cell::Text(one.letters));
+    let similarity = found.similarity().map(Cell::Fraction);
+    let mut rest = similarity.into_iter().chain(more[1].then_some(strand)).chain(texts);
+    let mut next = || rest.next().unwrap_or(Cell::Missing);
+    encoder.row(out, [target, query, number, next(), next(), next(), next()]);
+}
+
+/// The target, the query, their distance or score, and the strand.
+#[inline(always)]
+fn cells<'a>(batch: &'a Batch, found: &Found) -> [Cell<'a>; 4] {
     [
         Cell::Text(batch.targets.name(found.target)),
         Cell::Text(batch.queries.name(found.query)),

@@ -12,6 +12,7 @@ use crate::align::{Alignment, Batches, Comparer, Found, Meter, Report, SearchSpa
 use crate::engine::Schedule;
 use crate::engine::map::map;
 use crate::files::output::Output;
+use crate::formats::records::Records;
 use crate::formats::rows::Rows;
 use crate::option::{ALL_PAIRS, MODE_INFIX, STRAND_BOTH, TOP_ONE};
 use crate::{Alphabet, Result, Stage};
@@ -44,18 +45,18 @@ type Next<R> = fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<
 
 /// The result for one pair.
 pub(super) trait OfPair {
-    fn query(&self) -> usize;
+    fn found(&self) -> &Found;
 }
 
 impl OfPair for Found {
-    fn query(&self) -> usize {
-        self.query
+    fn found(&self) -> &Found {
+        self
     }
 }
 
 impl OfPair for Alignment {
-    fn query(&self) -> usize {
-        self.found.query
+    fn found(&self) -> &Found {
+        &self.found
     }
 }
 
@@ -81,6 +82,8 @@ pub(super) struct Run<'a> {
     pub(super) has_strand: bool,
     pub(super) top: Option<usize>,
     pub(super) alphabet: Alphabet,
+    /// Whether the targets and the queries are cells of tables, of which an empty one is in no pair.
+    pub(super) are_cells: [bool; 2],
     pub(super) notes_lengths: bool,
     /// Whether the queries without a result are encoded too.
     pub(super) lists_queries: bool,
@@ -106,12 +109,19 @@ impl Run<'_> {
             monitor.time(Stage::Writing, || {
                 let mut open = if self.lists_queries { piece.queries.clone() } else { 0..0 };
                 for result in piece.results {
-                    let query = result.query();
+                    let query = result.found().query;
                     (open.start..query.min(open.end))
                         .map(Outcome::Unmatched)
                         .try_for_each(&mut each)?;
                     open.start = query + 1;
-                    each(Outcome::Found(result))?;
+                    let Found { target, query, .. } = *result.found();
+                    let is_empty = |side: &Records, index| side.get(index).letters.is_empty();
+                    let [of_targets, of_queries] = self.are_cells;
+                    if !(of_targets && is_empty(&batch.targets, target)
+                        || of_queries && is_empty(&batch.queries, query))
+                    {
+                        each(Outcome::Found(result))?;
+                    }
                 }
                 open.map(Outcome::Unmatched).try_for_each(each)
             })
@@ -176,13 +186,14 @@ impl Run<'_> {
         let mut reached = 0;
         while let Some(parts) = next(&mut batches, self.schedule, &report)? {
             let pieces = parts.iter().flat_map(|part| part.chunks(ROWS_AT_ONCE)).map(|results| {
-                let end = results[results.len() - 1].query() + 1;
+                let end = results[results.len() - 1].found().query + 1;
                 Piece { results, queries: std::mem::replace(&mut reached, end)..end }
             });
             take(&batch, &Vec::from_iter(pieces))?;
         }
         take(&batch, &[Piece { results: &[], queries: reached..batch.queries.len() }])?;
         report(1.0);
+        drop(batches);
         self.spares.put(batch);
         Ok(())
     }

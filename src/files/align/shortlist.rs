@@ -55,6 +55,7 @@ impl Shortlist<'_> {
             while let Some(parts) = batches.costs(self.schedule, &report)? {
                 parts.iter().flatten().for_each(|found| is_kept[found.target] = true);
             }
+            drop(batches);
             targets.retain(&is_kept);
             let size = (memory / FULL_SHARE).max(targets.size() + memory / FRESH_SHARE + 1);
             of_targets.fill(targets, usize::MAX, size)?;

@@ -18,6 +18,7 @@ mod select;
 
 pub use options::{Find, Report};
 pub use patterns::Patterns;
+pub(super) use records::RecordFormat;
 
 use super::inputs::Inputs;
 use super::output::Output;

@@ -19,7 +19,7 @@ use crate::io::escape::escape_controls;
 use crate::{Error, Result};
 
 /// How one output takes the records of all the inputs.
-pub(super) struct RecordFormat {
+pub(in crate::files) struct RecordFormat {
     written: Kind,
     /// That of the first input and its name, if the output starts with it.
     header: Option<(Arc<Header>, String)>,
@@ -27,7 +27,7 @@ pub(super) struct RecordFormat {
 
 impl RecordFormat {
     /// Goes by the output's name, and else by the `kind` of the inputs. It writes any header.
-    pub(super) fn begin(
+    pub(in crate::files) fn begin(
         output: &mut Output<'_>,
         kind: Option<Kind>,
         first: Option<&First<'_>>,
@@ -69,7 +69,7 @@ impl RecordFormat {
     }
 
     /// Takes the records of one input to the output's format, if its header suits the output.
-    pub(super) fn encoder(&self, input: &OpenInput<'_>) -> Result<RecordEncoder> {
+    pub(in crate::files) fn encoder(&self, input: &OpenInput<'_>) -> Result<RecordEncoder> {
         let own = input.parser.as_ref().and_then(Parser::header);
         match &self.header {
             Some((header, first)) if own != Some(header) => Err(Error::invalid(format!(

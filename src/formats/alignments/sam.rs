@@ -132,7 +132,7 @@ fn unmapped(query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
     number(out, "\t", UNMAPPED.into());
     out.extend(b"\t*\t0\t0\t*\t*\t0\t0");
     field(out, |out| out.extend(query.letters.iter().map(|&letter| without_uracil(letter))));
-    field(out, |out| out.extend(query.qualities));
+    field(out, |out| out.extend(query.extra));
     out.push(b'\n');
     Ok(())
 }
@@ -168,8 +168,8 @@ fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
     out.extend(b"\t*\t0\t0");
     field(out, |out| out.extend(letters.iter().map(|&letter| without_uracil(letter))));
     field(out, |out| match pair.is_reversed() {
-        true => out.extend(query.qualities.iter().rev()),
-        false => out.extend(query.qualities),
+        true => out.extend(query.extra.iter().rev()),
+        false => out.extend(query.extra),
     });
     number(out, "\tNM:i:", differences(pair, &letters[before as usize..]));
     match alignment.score() {

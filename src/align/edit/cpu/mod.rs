@@ -4,6 +4,7 @@ mod dense;
 mod diagonal;
 mod lanes;
 mod long;
+mod metrics;
 mod myers;
 mod solver;
 
@@ -14,7 +15,7 @@ use fearless_simd::{dispatch, prelude::*};
 use super::planes::Stretch;
 use super::task::{Answers, Dense, Solver, Task};
 use crate::Result;
-use crate::align::Mode;
+use crate::align::{Metric, Mode};
 use diagonal::Wavefronts;
 use lanes::{BITS, LANES, Lanes};
 
@@ -98,6 +99,9 @@ impl Solver for Cpu<'_> {
         const TRACED_ROW: usize = 2;
         const LONE_ROW: usize = 6;
 
+        if self.metric != Metric::Levenshtein {
+            return self.solve_by_metric(&tasks, answers);
+        }
         let level = self.engine.level();
         if tasks.len() >= LANES / 2 {
             let row = if answers.edits.is_some() { TRACED_ROW } else { SHARED_ROW };
@@ -136,7 +140,7 @@ impl Dense for Cpu<'_> {
     ) -> Result<()> {
         self.engine.monitor().algorithm("Myers matrices, a target in each lane");
         let (level, sequences) = (self.engine.level(), [targets, queries]);
-        dispatch!(level, simd => dense::rows(simd, self.planes, self.mode, sequences, row));
+        dispatch!(level, simd => dense::rows(simd, self.planes, (self.mode, self.metric), sequences, row));
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::align::edit::planes::Planes;
 use crate::align::edit::task::{Answers, Task};
-use crate::align::{Mode, Report};
+use crate::align::{Metric, Mode, Report};
 use crate::{Engine, Result};
 
 /// Offers another device a task that would take so many seconds here. `None` declines it.
@@ -13,6 +13,7 @@ pub(in crate::align::edit) struct Cpu<'a> {
     pub(in crate::align::edit) engine: &'a Engine,
     pub(in crate::align::edit) planes: &'a Planes,
     pub(in crate::align::edit) mode: Mode,
+    pub(in crate::align::edit) metric: Metric,
     /// The bytes that tracing may take.
     pub(in crate::align::edit) memory: usize,
     pub(in crate::align::edit) offer: Offer<'a>,

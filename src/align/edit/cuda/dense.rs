@@ -123,15 +123,20 @@ impl Dense for Cuda<'_> {
     ) -> Result<()> {
         /// The distances fetched at a time, which stay in the second-level cache.
         const PIECE: usize = 128 << 10;
+        /// Those of one launch. A block that was meant to select has more.
+        const LAUNCH: usize = 16 << 20;
 
         self.monitor.algorithm(ALGORITHM);
-        let distances = launch(self.queue, self.planes, self.mode, [targets, queries], u32::MAX)?;
-        let (all, mut piece) = (distances.span(), Vec::new());
-        let step = PIECE.next_multiple_of(targets.len());
-        for start in (0..all.len()).step_by(step) {
-            piece.clear();
-            self.queue.append(all.slice(start..all.len().min(start + step)), &mut piece)?;
-            piece.chunks(targets.len()).for_each(&mut *row);
+        let (step, mut piece) = (PIECE.next_multiple_of(targets.len()), Vec::new());
+        for queries in queries.chunks(LAUNCH.div_ceil(targets.len())) {
+            let distances =
+                launch(self.queue, self.planes, self.mode, [targets, queries], u32::MAX)?;
+            let all = distances.span();
+            for start in (0..all.len()).step_by(step) {
+                piece.clear();
+                self.queue.append(all.slice(start..all.len().min(start + step)), &mut piece)?;
+                piece.chunks(targets.len()).for_each(&mut *row);
+            }
         }
         Ok(())
     }

@@ -16,7 +16,10 @@ use crate::testing::{gpu, jumble};
 /// What each module gives for a pair must be what the reference does. Gives the pairs that have no score.
 fn unscored(scoring: &Scoring, sides: [Vec<Vec<u8>>; 2]) -> Option<Vec<(usize, usize)>> {
     let (engine, gpu) = (gpu()?.build().unwrap(), Gpu::start(0).unwrap());
-    let scheme = &Scheme::new(scoring, Coding { alphabet: Alphabet::Protein, ignore_case: true });
+    let scheme = &Scheme::new(
+        scoring,
+        Coding { alphabet: Alphabet::Protein, ignore_case: true, fold: false },
+    );
     let gaps = [[scheme.gaps[0].open, scheme.gaps[0].extend]];
     let score = |target: &Vec<u8>, query: &Vec<u8>| {
         let [target, query] =

@@ -1,0 +1,223 @@
+//! Finds the near pairs among many sequences without comparing each with each.
+//!
+//! Equal targets become one entry of a [`Dictionary`], and so do the equal queries of a batch. The pairs of those
+//! are then spread over the rows that they stand for.
+
+mod dictionary;
+mod distinct;
+mod forest;
+mod groups;
+mod letters;
+mod probe;
+mod tree;
+mod verify;
+
+pub(super) use dictionary::{Dictionary, Request};
+pub(super) use distinct::Distinct;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::edit::EditDistance;
+use super::pairs::{Criteria, Room, Shape, Shortcut, Workers, merge};
+use super::sequences::Packed;
+use super::strings::Strings;
+use super::{Algorithm, Found, Mode, Pairs, Sequences};
+use crate::Result;
+use dictionary::{build_time, pair_time};
+use groups::Groups;
+
+/// The queries of a first batch, and those whose pairs a thread spreads at a time.
+const FIRST_QUERIES: usize = 16 << 10;
+const QUERIES_AT_ONCE: usize = 4 << 10;
+
+/// Some rows of sequences, through a cost's coding.
+pub(super) fn strings(
+    cost: EditDistance,
+    sequences: &Sequences<'_>,
+    rows: Range<usize>,
+) -> Result<Strings> {
+    let part = sequences.part(rows);
+    Ok(Strings::new(cost.coding, Packed { letters: &part.on_host()?, offsets: part.offsets }))
+}
+
+/// Whether a dictionary can hold these sequences under this cost.
+pub(super) fn suits(cost: EditDistance, sequences: &Sequences<'_>) -> bool {
+    (cost.mode, cost.algorithm) == (Mode::Global, Algorithm::Auto)
+        && sequences.len().max(sequences.longest()) < i32::MAX as usize / 8
+}
+
+/// Targets that are ready for any queries.
+#[derive(Debug)]
+pub(super) struct Prepared {
+    pub(super) dictionary: Dictionary,
+    distinct: Distinct,
+    /// The rows of each entry, unless each has one.
+    rows: Option<Groups<u32>>,
+}
+
+impl Prepared {
+    /// For about so many queries.
+    pub(super) fn new(
+        workers: &Workers<'_>,
+        options: (EditDistance, Criteria),
+        targets: &Sequences<'_>,
+        queries: usize,
+        is_on_gpu: bool,
+    ) -> Result<Self> {
+        let all = strings(options.0, targets, 0..targets.len())?;
+        let distinct = Distinct::new(workers.engine(), &all);
+        let rows = distinct.numbers.iter().zip(0..).map(|(&number, row)| (number as usize, row));
+        let rows = distinct.has_repeats().then(|| Groups::new(distinct.firsts.len(), rows));
+        let dictionary = Dictionary::new(workers, options, distinct.of(all), queries, is_on_gpu);
+        Ok(Self { dictionary, distinct, rows })
+    }
+
+    fn rows_of(&self, entry: usize) -> &[u32] {
+        self.rows.as_ref().map_or(&self.distinct.firsts[entry..=entry], |rows| rows.get(entry))
+    }
+}
+
+pub(super) struct Join<'a> {
+    cost: EditDistance,
+    criteria: Criteria,
+    pairs: Pairs<'a>,
+    prepared: Option<Arc<Prepared>>,
+    /// The most queries in a batch. It follows how many results a query has.
+    height: usize,
+}
+
+impl<'a> Join<'a> {
+    pub(super) fn new(
+        cost: EditDistance,
+        criteria: Criteria,
+        pairs: Pairs<'a>,
+        prepared: Option<Arc<Prepared>>,
+    ) -> Self {
+        Self { cost, criteria, pairs, prepared, height: FIRST_QUERIES }
+    }
+
+    /// `None` if comparing every pair would be no slower.
+    fn prepare(&self, workers: &Workers<'_>, queries: usize) -> Result<Option<Arc<Prepared>>> {
+        /// How often finding the equal targets must be repaid, and the share of them that may remain if that is all.
+        const REPAID: f64 = 8.0;
+        const MOST_DISTINCT: f64 = 0.7;
+
+        let Self { cost, criteria, pairs: Pairs { targets, top, .. }, .. } = *self;
+        let (len, is_on_gpu) = (
+            targets.bytes(0..targets.len()) as f64 / targets.len().max(1) as f64,
+            workers.is_on_gpu(&self.pairs),
+        );
+        // A chunk size that is set low makes few pairs count as many.
+        let least = REPAID
+            * build_time(len, 0)
+            * (workers.schedule.chunk_size_on(false) as f64 / 32_768.0).powi(4).min(1.0);
+        let is_large = queries as f64 * pair_time(workers, is_on_gpu, len, criteria.bound) > least;
+        if !(is_large && (criteria.bound < usize::MAX || top.is_some()) && suits(cost, targets)) {
+            return Ok(None);
+        }
+        let prepared = Prepared::new(workers, (cost, criteria), targets, queries, is_on_gpu)?;
+        let has_repeats =
+            (prepared.distinct.firsts.len() as f64) < MOST_DISTINCT * targets.len() as f64;
+        Ok((has_repeats || prepared.dictionary.has_index(workers.engine(), top.is_some())?)
+            .then(|| prepared.into()))
+    }
+
+    /// The results of these queries, unless they overflow.
+    fn batch(
+        &self,
+        workers: &Workers<'_>,
+        prepared: &Prepared,
+        rows: Range<usize>,
+    ) -> Result<Option<(Vec<Vec<Found>>, bool)>> {
+        let (engine, Pairs { queries, shape, top, .. }) = (workers.engine(), self.pairs);
+        let queries = strings(self.cost, queries, rows.clone())?;
+        let distinct = match shape == Shape::Among && !prepared.distinct.has_repeats() {
+            true => Distinct::unequal(rows.len()),
+            false => Distinct::new(engine, &queries),
+        };
+        // Among themselves, each goes with the entries that start before its last row.
+        let mut ends = vec![usize::MAX; distinct.firsts.len()];
+        if shape == Shape::Among && top.is_none() {
+            let mut entries =
+                prepared.distinct.firsts.partition_point(|&first| (first as usize) < rows.start);
+            for (row, &number) in rows.clone().zip(&distinct.numbers) {
+                ends[number as usize] = entries;
+                entries += usize::from(prepared.distinct.numbers[row] as usize == entries);
+            }
+        }
+        // One of them may be the query's own row.
+        let most = top.map(|top| top.saturating_add(usize::from(shape == Shape::Among)));
+        let request = Request {
+            queries: &distinct.of(queries),
+            wanted: &|query| 0..ends[query],
+            is_taken: &[],
+            top: most,
+        };
+        let rooms = [(); 2].map(|()| Room::new(engine, rows.len()));
+        let Some(near) = prepared.dictionary.near(workers, &request, &rooms[0])? else {
+            return Ok(None);
+        };
+
+        let parts = rows
+            .clone()
+            .step_by(QUERIES_AT_ONCE)
+            .map(|start| start..rows.end.min(start + QUERIES_AT_ONCE));
+        let found = workers.each(parts.collect(), |_, own| {
+            let mut found = Vec::new();
+            for query in own {
+                let before = found.len();
+                for &pair in near.get(distinct.numbers[query - rows.start] as usize) {
+                    let targets = prepared
+                        .rows_of(pair.target)
+                        .iter()
+                        .map(|&row| row as usize)
+                        .take(most.unwrap_or(usize::MAX));
+                    let targets = targets.take_while(|&target| {
+                        shape != Shape::Among || top.is_some() || target < query
+                    });
+                    let targets =
+                        targets.filter(|&target| shape != Shape::Among || target != query);
+                    found.extend(targets.map(|target| Found {
+                        target,
+                        query,
+                        is_primary: false,
+                        ..pair
+                    }));
+                }
+                found[before..].sort_unstable_by_key(|pair| pair.target);
+                if found.len() > before && !rooms[1].take(found.len() - before) {
+                    break;
+                }
+            }
+            Ok(merge(&[found], top))
+        })?;
+        Ok((!rooms[1].has_overflowed()).then(|| (found, rooms.iter().all(Room::is_mostly_free))))
+    }
+}
+
+impl Shortcut for Join<'_> {
+    fn cross(
+        &mut self,
+        workers: &Workers<'_>,
+        queries: Range<usize>,
+    ) -> Result<Option<(Vec<Vec<Found>>, usize)>> {
+        if self.prepared.is_none() {
+            self.prepared = self.prepare(workers, queries.len())?;
+        }
+        let Some(prepared) = &self.prepared else { return Ok(None) };
+        // A batch's own lists take some tens of bytes for each query.
+        let most = (workers.engine().memory() / 1024).max(1);
+        loop {
+            let height = self.height.min(queries.len()).min(most);
+            let Some((found, has_room)) =
+                self.batch(workers, prepared, queries.start..queries.start + height)?
+            else {
+                self.height = height.div_ceil(4);
+                continue;
+            };
+            self.height = if has_room { 4 * height } else { height };
+            return Ok(Some((found, height)));
+        }
+    }
+}

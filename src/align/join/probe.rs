@@ -1,0 +1,288 @@
+//! Looks queries up in an index, and verifies their candidates.
+//!
+//! Nearly every step misses the cache. So a few queries go down the trees together, a level at a time, and
+//! what one step needs is asked for during the step before.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::forest::Forest;
+use super::letters::{PADDING, append_codes, hash, is_lossy, signature};
+use super::tree::{ANCHORS, Entry, Node, Slot, Table, Tree};
+use super::verify::{of_codes, of_letters};
+use crate::align::coding::decode;
+use crate::align::strings::Strings;
+use crate::align::{Found, Metric};
+use crate::engine::simd::fetch;
+
+/// The candidates that wait for their letters to arrive.
+const CANDIDATES_AT_ONCE: usize = 256;
+/// A pair that several leaves hold is mostly verified once, by a table of so many recent ones.
+const RECENT: usize = 1024;
+
+/// A query on one strand.
+pub(super) struct Query<'a> {
+    pub(super) number: usize,
+    pub(super) strand: i8,
+    pub(super) letters: &'a [u8],
+    /// The targets that it may go with.
+    pub(super) wanted: Range<usize>,
+}
+
+/// A query beside the targets of one length.
+struct Search<'a> {
+    query: usize,
+    tree: &'a Tree,
+    codes: Range<usize>,
+    signature: u32,
+    edits: usize,
+    /// The wanted places in the tree.
+    places: Range<u32>,
+}
+
+/// How far the query's letters lie behind the target's at each anchor.
+type Shifts = [i8; ANCHORS];
+
+/// What a probe has done, by which its time can be told.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Work {
+    pub(super) lookups: usize,
+    pub(super) entries: usize,
+    /// Of the candidates, the diagonals and the words of letters.
+    pub(super) steps: usize,
+}
+
+/// One thread's use of an index.
+pub(super) struct Probe<'a> {
+    forest: &'a Forest,
+    targets: &'a Strings,
+    /// The targets that are no longer wanted, if any are not.
+    is_taken: &'a [bool],
+    /// Whether it only counts its work.
+    pub(super) is_dry: bool,
+    pub(super) work: Work,
+    codes: Vec<u8>,
+    searches: Vec<Search<'a>>,
+    visits: Vec<(u32, &'a [Table], Shifts)>,
+    lookups: Vec<(u32, &'a Table, &'a Slot, Shifts)>,
+    leaves: Vec<(u32, &'a [Entry])>,
+    /// Each by its search and its place.
+    candidates: Vec<[u32; 2]>,
+    recent: Box<[[u32; 2]; RECENT]>,
+    furthest: Vec<isize>,
+}
+
+impl<'a> Probe<'a> {
+    pub(super) fn new(forest: &'a Forest, targets: &'a Strings, is_taken: &'a [bool]) -> Self {
+        let (codes, searches, visits, lookups, leaves, candidates, furthest, work) =
+            Default::default();
+        let recent = Box::new([[0; 2]; RECENT]);
+        Self {
+            forest,
+            targets,
+            is_taken,
+            is_dry: false,
+            work,
+            codes,
+            searches,
+            visits,
+            lookups,
+            leaves,
+            candidates,
+            recent,
+            furthest,
+        }
+    }
+
+    /// Appends the pairs of these queries in any order, some more than once. It stops when `goes_on`, which is
+    /// told of so many more, says so.
+    pub(super) fn run(
+        &mut self,
+        level: Level,
+        queries: &[Query<'_>],
+        found: &mut Vec<Found>,
+        goes_on: &dyn Fn(usize) -> bool,
+    ) {
+        dispatch!(level, _simd => {
+            self.start(queries);
+            while !self.visits.is_empty() {
+                self.descend();
+            }
+            self.recent.fill([u32::MAX; 2]);
+            for leaf in 0..self.leaves.len() {
+                self.scan(self.leaves[leaf]);
+                if self.candidates.len() >= CANDIDATES_AT_ONCE || leaf + 1 == self.leaves.len() {
+                    let before = found.len();
+                    self.verify(queries, found);
+                    if !goes_on(found.len() - before) {
+                        break;
+                    }
+                }
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn start(&mut self, queries: &[Query<'_>]) {
+        let Forest { limit, is_text, ref trees, .. } = *self.forest;
+        self.codes.clear();
+        self.searches.clear();
+        self.leaves.clear();
+        for (query, Query { letters, wanted, .. }) in queries.iter().enumerate() {
+            let start = self.codes.len();
+            append_codes(is_text, letters, &mut self.codes);
+            let (codes, signature) = (start..self.codes.len(), signature(&self.codes[start..]));
+            let len = codes.len();
+            let (shorter, longer) = trees.split_at(trees.partition_point(|tree| tree.len < len));
+            let near = |tree: &'a Tree| Some((tree, limit.edits(tree.len, len)?));
+            for (tree, edits) in
+                shorter.iter().rev().map_while(near).chain(longer.iter().map_while(near))
+            {
+                let place = |number: usize| match number {
+                    0 => 0,
+                    _ if number >= self.targets.len() => tree.numbers.len() as u32,
+                    _ => tree.numbers.partition_point(|&own| (own as usize) < number) as u32,
+                };
+                let (places, mut shifts) = (place(wanted.start)..place(wanted.end), [0; ANCHORS]);
+                if !places.is_empty() {
+                    shifts[1] = len.wrapping_sub(tree.len) as i8;
+                    self.reach(self.searches.len() as u32, tree.root(), shifts);
+                    self.searches.push(Search {
+                        query,
+                        tree,
+                        codes: codes.clone(),
+                        signature,
+                        edits,
+                        places,
+                    });
+                }
+            }
+        }
+        self.codes.extend([0; PADDING]);
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, search: u32, node: Node<'a>, shifts: Shifts) {
+        match node {
+            Node::Leaf([]) => {}
+            Node::Leaf(entries) => {
+                fetch(entries, 0);
+                self.leaves.push((search, entries));
+            }
+            Node::Tables(tables) => {
+                (0..tables.len()).for_each(|table| fetch(tables, table));
+                self.visits.push((search, tables, shifts));
+            }
+        }
+    }
+
+    /// Looks up each place at which a piece of the next tables may lie in its query.
+    #[inline(always)]
+    fn descend(&mut self) {
+        let is_rigid = self.forest.limit.measure.metric == Metric::Hamming;
+        for (search, tables, shifts) in self.visits.drain(..) {
+            let Search { ref codes, edits, .. } = self.searches[search as usize];
+            // Each move away from the diagonals between the ends costs an edit, and another to come back.
+            let last = isize::from(shifts[1]);
+            let spare = (edits as isize - last.abs()) / 2;
+            for table in tables {
+                let (start, end) = (table.piece.start as isize, table.piece.end as isize);
+                let (mut low, mut high) =
+                    if is_rigid { (0, 0) } else { (last.min(0) - spare, last.max(0) + spare) };
+                for (anchor, edits) in
+                    table.anchors.into_iter().zip(table.edits).filter(|_| !is_rigid)
+                {
+                    let shift = isize::from(shifts[usize::from(anchor) % ANCHORS]);
+                    (low, high) =
+                        (low.max(shift - isize::from(edits)), high.min(shift + isize::from(edits)));
+                }
+                for shift in low.max(-start)..high.min(codes.len() as isize - end) + 1 {
+                    let at = codes.start + (start + shift) as usize;
+                    let (slot, mut shifts) =
+                        (table.slot(hash(&self.codes, at, (end - start) as usize)), shifts);
+                    fetch(std::slice::from_ref(slot), 0);
+                    shifts[usize::from(table.anchor) % ANCHORS] = shift as i8;
+                    self.lookups.push((search, table, slot, shifts));
+                }
+            }
+        }
+        self.work.lookups += self.lookups.len();
+        let mut lookups = std::mem::take(&mut self.lookups);
+        for (search, table, slot, shifts) in lookups.drain(..) {
+            self.reach(search, table.node(*slot), shifts);
+        }
+        self.lookups = lookups;
+    }
+
+    /// Takes the entries whose letter counts are near enough for candidates.
+    #[inline(always)]
+    fn scan(&mut self, (search, mut entries): (u32, &[Entry])) {
+        let Search { tree, ref codes, signature, edits, ref places, .. } =
+            self.searches[search as usize];
+        let most_bits = match self.forest.limit.measure.metric {
+            Metric::Indel => edits,
+            _ => 2 * edits - tree.len.abs_diff(codes.len()),
+        };
+        if places.start > 0 {
+            entries = &entries[entries.partition_point(|entry| entry.place < places.start)..];
+        }
+        for entry in entries.iter().take_while(|entry| entry.place < places.end) {
+            self.work.entries += 1;
+            if (entry.signature ^ signature).count_ones() as usize <= most_bits {
+                let candidate = [search, entry.place];
+                let recent = &mut self.recent
+                    [(entry.place.wrapping_add(search.wrapping_mul(613)) as usize) % RECENT];
+                if std::mem::replace(recent, candidate) != candidate {
+                    fetch(&tree.codes, entry.place as usize * tree.len);
+                    self.candidates.push(candidate);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn verify(&mut self, queries: &[Query<'_>], found: &mut Vec<Found>) {
+        let Forest { limit, is_text, .. } = *self.forest;
+        let metric = limit.measure.metric;
+        for [search, place] in
+            self.candidates.drain(..).map(|pair| pair.map(|index| index as usize))
+        {
+            let Search { query, tree, ref codes, edits, .. } = self.searches[search];
+            let target = || tree.numbers[place] as usize;
+            if self.is_dry {
+                self.work.steps += 1 + edits * (edits + 2) / 2 + tree.len / 32;
+                continue;
+            }
+            if !self.is_taken.is_empty() && self.is_taken[target()] {
+                continue;
+            }
+            let pair = of_codes(
+                [&tree.codes, &self.codes],
+                [place * tree.len, codes.start],
+                [tree.len, codes.len()],
+            );
+            let Some(mut cost) = pair.distance(metric, edits, &mut self.furthest) else { continue };
+            let Query { number, strand, letters, .. } = queries[query];
+            if self.forest.is_lossy && is_lossy(is_text, letters) {
+                let [target, query] =
+                    [self.targets.get(target()), letters].map(|text| Vec::from_iter(decode(text)));
+                let Some(exact) =
+                    of_letters([&target, &query]).distance(metric, edits, &mut self.furthest)
+                else {
+                    continue;
+                };
+                cost = exact;
+            }
+            let scale = limit.measure.scale(tree.len, codes.len());
+            found.push(Found {
+                target: target(),
+                query: number,
+                cost,
+                strand,
+                is_primary: false,
+                scale,
+            });
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Sequences in host memory, written so that equal ones have equal bytes.
+
+use super::Sequences;
+use super::coding::Coding;
+use super::sequences::Packed;
+
+#[derive(Debug)]
+pub(super) struct Strings {
+    letters: Vec<u8>,
+    offsets: Vec<u64>,
+}
+
+impl Strings {
+    /// The coding's [plain](Coding::plain) form compares them as it would have compared what they come from.
+    pub(super) fn new(coding: Coding, packed: Packed<'_>) -> Self {
+        let start = packed.offsets[0];
+        let mut strings = Self {
+            letters: packed.letters.to_vec(),
+            offsets: packed.offsets.iter().map(|offset| offset - start).collect(),
+        };
+        if coding.folds_text() && !packed.letters.is_ascii() {
+            strings = (0..strings.len()).map(|index| coding.fold(strings.get(index))).collect();
+        }
+        strings.letters.iter_mut().for_each(|byte| *byte = coding.symbol(*byte));
+        strings
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline]
+    pub(super) fn get(&self, index: usize) -> &[u8] {
+        &self.letters[self.offsets[index] as usize..self.offsets[index + 1] as usize]
+    }
+
+    /// In bytes.
+    pub(super) fn mean_len(&self) -> f64 {
+        self.letters.len() as f64 / self.len().max(1) as f64
+    }
+
+    /// A copy of those at these places.
+    pub(super) fn picked(&self, places: &[u32]) -> Self {
+        places.iter().map(|&place| self.get(place as usize)).collect()
+    }
+
+    pub(super) fn packed(&self) -> Packed<'_> {
+        Packed { letters: &self.letters, offsets: &self.offsets }
+    }
+
+    /// The first so many.
+    pub(super) fn sequences(&self, count: usize) -> Sequences<'_> {
+        Sequences::packed(&self.letters, &self.offsets[..=count]).expect("the offsets ascend")
+    }
+}
+
+impl<T: AsRef<[u8]>> FromIterator<T> for Strings {
+    fn from_iter<I: IntoIterator<Item = T>>(strings: I) -> Self {
+        let (letters, offsets) = super::sequences::end_to_end(strings);
+        Self { letters, offsets }
+    }
+}

@@ -1,0 +1,243 @@
+//! The strings in one column of a CSV or TSV table, from its lines.
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
+use super::fastx::parsed::Fault;
+use crate::io::escape::printable;
+use crate::option::ENCODING;
+
+/// Of two that fit equally well, the first is less likely to stand inside a cell.
+const DELIMITERS: [u8; 3] = *b"\t;,";
+/// No UTF-8 has this byte.
+const NO_DELIMITER: u8 = 0xff;
+
+/// The names of the columns to read. A number from 1 serves where no column has it for a name.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Columns<'a> {
+    pub(crate) text: Option<&'a str>,
+    pub(crate) counts: Option<&'a str>,
+}
+
+/// Splits lines into cells.
+struct Splitter {
+    reader: Box<Reader>,
+    /// The lines of the row so far, and how much of them has been split.
+    source: Vec<u8>,
+    taken: usize,
+    /// Its cells end to end, and where each ends, here and in the source.
+    cells: Vec<u8>,
+    ends: Vec<[usize; 2]>,
+    is_whole: bool,
+}
+
+impl Splitter {
+    fn new(delimiter: u8) -> Self {
+        let mut reader = Box::new(ReaderBuilder::new().delimiter(delimiter).build());
+        // Or it would look for a byte-order mark.
+        reader.read_field(b"\n", &mut [0]);
+        Self {
+            reader,
+            source: Vec::new(),
+            taken: 0,
+            cells: Vec::new(),
+            ends: Vec::new(),
+            is_whole: true,
+        }
+    }
+
+    /// Takes a line without its end, and says whether the row is whole.
+    fn feed(&mut self, line: &[u8]) -> Result<bool, Fault> {
+        if self.is_whole {
+            self.source.clear();
+            self.cells.clear();
+            self.ends.clear();
+            self.taken = 0;
+        }
+        self.source.extend(line.iter().chain(b"\n"));
+        self.is_whole = self.source.len() == 1;
+        while self.taken < self.source.len() {
+            let (rest, len) = (&self.source[self.taken..], self.cells.len());
+            self.cells.resize(len + rest.len(), 0);
+            let (result, taken, written) = self.reader.read_field(rest, &mut self.cells[len..]);
+            self.cells.truncate(len + written);
+            self.taken += taken;
+            if let ReadFieldResult::Field { record_end } = result {
+                self.end_cell()?;
+                self.is_whole = record_end;
+            }
+        }
+        Ok(self.is_whole)
+    }
+
+    /// A cell that only starts with a quote, as `"Big" Joe` does, is kept as it stands.
+    fn end_cell(&mut self) -> Result<(), Fault> {
+        let [start, source_start] = self.ends.last().copied().unwrap_or_default();
+        let source = &self.source[source_start..self.taken - 1];
+        let is_quoted = |inner: &[u8]| {
+            inner.chunk_by(|a, b| a == b).all(|run| run[0] != b'"' || run.len() % 2 == 0)
+        };
+        if source.starts_with(b"\"")
+            && !matches!(source.trim_ascii_end(), [_, inner @ .., b'"'] if is_quoted(inner))
+        {
+            if source.contains(&b'\n') {
+                return Err(
+                    "a stray quote on an earlier line takes in the rows up to here".to_owned()
+                );
+            }
+            self.cells.truncate(start);
+            self.cells.extend(source);
+        }
+        self.ends.push([self.cells.len(), self.taken]);
+        Ok(())
+    }
+
+    /// A cell that the row lacks is empty.
+    fn cell(&self, column: usize) -> &[u8] {
+        let end = |column: usize| self.ends.get(column).map_or(self.cells.len(), |end| end[0]);
+        &self.cells[column.checked_sub(1).map_or(0, end)..end(column)]
+    }
+
+    fn names(&self) -> Vec<String> {
+        (0..self.ends.len())
+            .map(|column| String::from_utf8_lossy(self.cell(column)).trim().to_owned())
+            .collect()
+    }
+}
+
+pub(crate) struct Table {
+    row: Splitter,
+    pub(crate) delimiter: Option<u8>,
+    width: usize,
+    /// The places of the text and of the counts.
+    places: [Option<usize>; 2],
+    /// The lines up to and with the header, and how many of them are yet to come.
+    pub(crate) header: Vec<u8>,
+    header_lines: usize,
+}
+
+/// What a row holds.
+pub(super) struct Row<'a> {
+    pub(super) text: &'a [u8],
+    pub(super) count: Option<u64>,
+    pub(super) source: &'a [u8],
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let lines =
+        text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+    lines.flat_map(|line| line.split(|&byte| byte == b'\r'))
+}
+
+fn place(names: &[String], wanted: &str) -> Result<usize, Fault> {
+    let rules: [fn(&str, &str) -> bool; 2] = [
+        |name, wanted| name == wanted,
+        |name, wanted| name.to_lowercase() == wanted.to_lowercase(),
+    ];
+    let places = |rule: fn(&str, &str) -> bool| {
+        Vec::from_iter((0..names.len()).filter(|&at| rule(&names[at], wanted.trim())))
+    };
+    let shown = printable(wanted.as_bytes());
+    match rules.map(places).iter().find(|places| !places.is_empty()).map(Vec::as_slice) {
+        Some(&[place]) => Ok(place),
+        Some(_) => Err(format!("several columns are called '{shown}'; give its number")),
+        None => wanted
+            .parse()
+            .ok()
+            .filter(|number| (1..=names.len()).contains(number))
+            .map(|number: usize| number - 1)
+            .ok_or_else(|| {
+                let names = printable(names.join("', '").as_bytes());
+                format!("there is no column '{shown}'; the header has '{names:.300}'")
+            }),
+    }
+}
+
+impl Table {
+    /// From the start of the text, whose first row is its header.
+    pub(super) fn new(start: &[u8], columns: Columns<'_>) -> Result<Self, Fault> {
+        // Excel names its delimiter so.
+        let named = lines(start).next().and_then(|line| match line {
+            [b's', b'e', b'p', b'=', delimiter] => Some(*delimiter),
+            _ => None,
+        });
+        let skipped = usize::from(named.is_some());
+        let skipped = skipped
+            + lines(start).skip(skipped).take_while(|line| line.trim_ascii().is_empty()).count();
+        let under = |delimiter: Option<u8>| {
+            let (mut row, mut header_lines) =
+                (Splitter::new(delimiter.unwrap_or(NO_DELIMITER)), skipped);
+            for line in lines(start).skip(skipped) {
+                header_lines += 1;
+                if row.feed(line)? {
+                    break;
+                }
+            }
+            let header = lines(start).take(header_lines).flat_map(|line| line.iter().chain(b"\n"));
+            let (header, width) = (header.copied().collect(), row.ends.len());
+            Ok::<_, Fault>(Self { row, delimiter, width, places: [None; 2], header, header_lines })
+        };
+        let delimiters = named.map_or(DELIMITERS.to_vec(), |named| vec![named]);
+        let split = delimiters.into_iter().filter_map(|delimiter| under(Some(delimiter)).ok());
+        let has_column =
+            |table: &Self| columns.text.is_none_or(|name| place(&table.row.names(), name).is_ok());
+        let best = split.filter(|table| table.width > 1).min_by_key(|table| !has_column(table));
+        let mut table = best.map_or_else(|| under(None), Ok)?;
+        if !table.row.is_whole {
+            return Err("a quote in the header is never closed".to_owned());
+        }
+        check_utf8(&table.header)?;
+        let [text, counts] = [columns.text, columns.counts]
+            .map(|name| name.map(|name| place(&table.row.names(), name)).transpose());
+        table.places = [text?, counts?];
+        Ok(table)
+    }
+
+    /// Takes the next line from the text's first on, and gives the row that it ends, if any. A blank line is an
+    /// empty cell in a table of one column, and else no row.
+    pub(super) fn feed(&mut self, line: &[u8]) -> Result<Option<Row<'_>>, Fault> {
+        if let Some(left) = self.header_lines.checked_sub(1) {
+            self.header_lines = left;
+            return Ok(None);
+        }
+        check_utf8(line)?;
+        let row = &mut self.row;
+        if !row.feed(line)? || row.ends.is_empty() && self.width > 1 {
+            return Ok(None);
+        }
+        if (self.width..row.ends.len()).any(|column| !row.cell(column).is_empty()) {
+            return Err(format!(
+                "this row has {} cells, but the header has {}",
+                row.ends.len(),
+                self.width
+            ));
+        }
+        let [text, count] = self.places.map(|place| place.map(|place| row.cell(place)));
+        Ok(Some(Row {
+            text: text.unwrap_or_default(),
+            count: count.map(self::count).transpose()?,
+            source: &row.source,
+        }))
+    }
+
+    pub(super) fn finish(&self) -> Result<(), Fault> {
+        if self.row.is_whole { Ok(()) } else { Err("a quote is never closed".to_owned()) }
+    }
+}
+
+fn check_utf8(text: &[u8]) -> Result<(), Fault> {
+    str::from_utf8(text)
+        .map(drop)
+        .map_err(|_| format!("the table is not UTF-8; give its {ENCODING}, such as windows-1252"))
+}
+
+/// A whole number, which a spreadsheet may have given a fraction of zero.
+pub(crate) fn count(cell: &[u8]) -> Result<u64, Fault> {
+    let digits = str::from_utf8(cell).unwrap_or_default().trim();
+    let count = digits.strip_suffix(".0").unwrap_or(digits).parse();
+    count.map_err(|_| {
+        format!(
+            "the count '{}' is not a whole number from 0 up",
+            printable(&cell[..cell.len().min(40)])
+        )
+    })
+}
