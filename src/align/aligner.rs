@@ -2,7 +2,8 @@
 
 use super::edit::EditDistance;
 use super::join::Join;
-use super::pairs::{Batches, Criteria, gathered, joined, matrix, stream};
+use super::pairs::{Batches, Criteria, Shape, gathered, joined, matrix, stream};
+use super::words::Words;
 use super::{Alignment, Distances, Found, Meter, Metric, Pairs, Sequences};
 use crate::engine::Schedule;
 use crate::option::{FOLD, IGNORE_CASE, METRIC, MIN_SIMILARITY};
@@ -174,8 +175,14 @@ impl Aligner {
     }
 
     pub(super) fn batches<'a>(&self, pairs: Pairs<'a>) -> Result<Batches<'a, EditDistance>> {
-        let join = Join::new(self.cost, self.criteria, pairs, None);
-        Ok(Batches::with_cost(self.cost, self.criteria, pairs)?.with_shortcut(join))
+        let Self { cost, criteria } = *self;
+        let batches = Batches::with_cost(cost, criteria, pairs)?;
+        Ok(match pairs.shape {
+            Shape::Zip => batches.with_shortcut(Words { cost, criteria, pairs }),
+            Shape::All | Shape::Among => {
+                batches.with_shortcut(Join::new(cost, criteria, pairs, None))
+            }
+        })
     }
 
     pub(super) fn schedule<'a>(&self, engine: &'a Engine) -> Result<Schedule<'a>> {

@@ -47,6 +47,9 @@ pub struct Clusters {
 const FREE: u32 = u32::MAX;
 /// The most sequences that are looked up together.
 const MOST_LOOKED_UP: usize = 64 << 10;
+/// With so many neighbours each, they are only enough for the threads.
+const DENSE: usize = 2;
+const QUERIES_A_THREAD: usize = 64;
 
 impl Aligner {
     /// Clusters the rows, each of which counts as `counts` says, or else 1.
@@ -294,6 +297,13 @@ impl<'a> Growth<'a> {
 
         self.width = match &near {
             None => ranks.len().div_ceil(8),
+            // Where many neighbours turn up, they had better be taken in before the next lookup.
+            Some(near)
+                if near.len() > DENSE * ranks.len()
+                    && self.width > QUERIES_A_THREAD * engine.threads() =>
+            {
+                self.width / 2
+            }
             Some(_) if room.is_mostly_free() => MOST_LOOKED_UP.min(2 * self.width),
             Some(_) => self.width.div_ceil(2),
         };

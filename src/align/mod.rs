@@ -51,6 +51,7 @@ mod sequences;
 mod strings;
 #[cfg(test)]
 mod tests;
+mod words;
 
 pub use aligner::Aligner;
 pub use builder::AlignerBuilder;

@@ -7,9 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::planes::Stretch;
-use super::task::{
-    Answer, Answers, LIMIT_GROWTH, LONGEST_DENSE_QUERY, LONGEST_SELECTED, Solver, Task,
-};
+use super::task::{Answer, Answers, LIMIT_GROWTH, LONGEST_SELECTED, Solver, Task};
 use crate::Result;
 use crate::align::cigar::pack;
 use crate::align::metric::{Measure, similarity};
@@ -229,6 +227,9 @@ impl EditBlock<'_> {
         let longest = self.solver.dense(targets.len()).map(|dense| dense.longest_target());
         let is_long = |target: &usize| longest.is_none_or(|most| targets[*target].len > most);
         let long_targets: Vec<usize> = (0..targets.len()).filter(is_long).collect();
+        let short = targets.len() - long_targets.len();
+        let longest_query =
+            self.solver.dense(targets.len()).map_or(0, |dense| dense.longest_query(short));
         let emptied =
             |sequence: &Stretch, most| if sequence.len > most { Stretch::EMPTY } else { *sequence };
         let short_targets: Vec<Stretch> =
@@ -241,7 +242,7 @@ impl EditBlock<'_> {
             let (first, mut pairs) = (next, Vec::new());
             while next < queries[0].len() && pairs.len() < TASKS_AT_ONCE {
                 let partners = partners(next);
-                if queries[0][next].len > LONGEST_DENSE_QUERY {
+                if queries[0][next].len > longest_query {
                     pairs.extend(partners.into_iter().flatten().map(|target| (target, next)));
                 } else {
                     let is_partner =
@@ -278,7 +279,7 @@ impl EditBlock<'_> {
             let on_strands =
                 (first..next).flat_map(|query| queries.iter().map(move |strand| strand[query]));
             let short_queries: Vec<Stretch> =
-                on_strands.map(|q| emptied(&q, LONGEST_DENSE_QUERY)).collect();
+                on_strands.map(|q| emptied(&q, longest_query)).collect();
             match self.solver.dense(targets.len()).filter(|_| long_targets.len() < targets.len()) {
                 Some(dense) => dense.rows(&short_targets, &short_queries, &mut add_strand)?,
                 None => {

@@ -43,7 +43,7 @@ impl Solver for Classic<'_> {
                 );
                 return Err(Error::Memory { reason });
             }
-            let (target, query) = (planes.codes(target), planes.codes(query));
+            let [target, query] = [target, query].map(|one| Vec::from_iter(planes.each_code(one)));
             let path = match algorithm {
                 Algorithm::MasekPaterson => masek_paterson::align(&target, &query, traces, go_on),
                 _ => reference::align(&target, &query, Mode::Global, traces, go_on),

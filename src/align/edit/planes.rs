@@ -215,9 +215,10 @@ impl Planes {
         PlaneBytes { low: &bytes[..len], high: &bytes[len..][..len], bytes }
     }
 
-    pub(super) fn codes(&self, sequence: Stretch) -> Vec<u32> {
-        let code = |at| (0..self.count).fold(0, |code, p| code << 1 | self.bits(p, at) as u32 & 1);
-        (sequence.start..sequence.start + sequence.len).map(code).collect()
+    /// Each has the bit of plane 0 lowest.
+    pub(super) fn each_code(&self, sequence: Stretch) -> impl Iterator<Item = u32> {
+        let code = |at| (0..self.count).rfold(0, |code, p| code << 1 | self.bits(p, at) as u32 & 1);
+        (sequence.start..sequence.start + sequence.len).map(code)
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) const GROWTH: usize = 8;
 /// of the last, which is at most four times too wide.
 pub(super) const LIMIT_GROWTH: usize = 4;
 
-/// The longest query of a dense matrix. A longer one would keep one lane or thread too long.
+/// The longest query of any dense matrix. Beside few targets, a longer one would keep a GPU's thread too long.
 pub(in crate::align) const LONGEST_DENSE_QUERY: usize = 1 << 14;
 
 /// The longest sequence of a pair that a kernel selects.
@@ -174,6 +174,9 @@ pub(super) trait Solver {
 /// Whole matrices of every query against every target, with no work for a pair but its rows.
 pub(super) trait Dense {
     fn longest_target(&self) -> usize;
+
+    /// Beside so many targets.
+    fn longest_query(&self, targets: usize) -> usize;
 
     /// Gives `row` each query's distances to all the targets, in turn.
     fn rows(

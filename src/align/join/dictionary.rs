@@ -24,9 +24,10 @@ const LEAF: usize = 64;
 const QUERIES_TOGETHER: usize = 32;
 const QUERIES_AT_ONCE: usize = 1024;
 /// The limits that a top N tries first, as edits or as similarities.
-const TRIALS: [(usize, f64); 3] = [(1, 0.92), (2, 0.85), (3, 0.78)];
-/// A trial may find nothing, so it must cost no more than this share of comparing every pair.
-const TRIAL_SHARE: f64 = 1.0 / 16.0;
+const TRIALS: [(usize, f64); 6] = [(1, 0.92), (2, 0.85), (3, 0.78), (4, 0.72), (5, 0.66), (6, 0.6)];
+/// A trial may cost the first share of comparing every pair, or the second if the one before has settled a
+/// twentieth of its queries.
+const TRIAL_SHARES: [f64; 2] = [1.0 / 64.0, 1.0 / 2.0];
 /// The share of the memory for the indexes.
 const MEMORY_SHARE: usize = 2;
 
@@ -46,8 +47,10 @@ struct Round {
     limit: Limit,
     /// The targets that one index takes. Unless those are all, each is built anew for each request.
     part: usize,
-    /// `None` once it has proved too slow.
-    first: OnceLock<Option<Forest>>,
+    /// Whether it is the dictionary's own limit, and no trial.
+    is_own: bool,
+    /// With the nanoseconds for a query, or `None` once it has proved too slow.
+    first: OnceLock<Option<(Forest, f64)>>,
 }
 
 #[derive(Debug)]
@@ -112,6 +115,7 @@ impl Dictionary {
             Round {
                 limit,
                 part: targets.len().div_ceil(parts as usize).clamp(1, 1 << 30),
+                is_own: limit == own,
                 first: OnceLock::new(),
             }
         };
@@ -127,75 +131,59 @@ impl Dictionary {
         Self { cost, criteria, targets, rounds, queries: queries as f64, plain_time, leaf }
     }
 
-    /// The rounds whose indexes are worth using, which it builds.
-    fn plan(&self, engine: &Engine, has_top: bool) -> Result<Vec<&Round>> {
-        let (own, trials) = self.rounds.split_first().expect("it has its own limit");
-        let is_bounded = own.limit.bound < usize::MAX;
-        if is_bounded && self.first_part(engine, own, 1.0)?.is_some() {
-            return Ok(vec![own]);
-        }
-        let mut useful = Vec::new();
-        for trial in trials.iter().filter(|_| has_top) {
-            let is_useful = trial.part >= self.targets.len()
-                && self.first_part(engine, trial, TRIAL_SHARE)?.is_some();
-            useful.extend(is_useful.then_some(trial));
-        }
-        Ok(useful)
-    }
-
+    /// Whether its own limit, or else the first trial, has an index that is worth using. It builds that.
     pub(in crate::align) fn has_index(&self, engine: &Engine, has_top: bool) -> Result<bool> {
-        Ok(!self.plan(engine, has_top)?.is_empty())
+        let trial = self.rounds.get(1).filter(|_| has_top);
+        Ok(self.pays(engine, &self.rounds[0], 1.0)?
+            || trial.map_or(Ok(false), |trial| self.pays(engine, trial, TRIAL_SHARES[0]))?)
     }
 
     fn index(&self, engine: &Engine, round: &Round, start: usize) -> Result<Forest> {
         let is_text = self.cost.coding.alphabet == Alphabet::Text;
         let targets = Targets { strings: &self.targets, is_text, leaf: self.leaf };
         let part = start..self.targets.len().min(start + round.part);
-        let sharers = if std::ptr::eq(round, &self.rounds[0]) { 1 } else { TRIALS.len() };
+        let sharers = if round.is_own { 1 } else { TRIALS.len() };
         Forest::new(engine, targets, part, round.limit, engine.memory() / MEMORY_SHARE / sharers)
     }
 
-    /// `None` unless the round takes at most this share of the time for every pair.
-    fn first_part<'a>(
-        &self,
-        engine: &Engine,
-        round: &'a Round,
-        share: f64,
-    ) -> Result<Option<&'a Forest>> {
-        /// The nanoseconds for each of what [`Work`] counts, and how often a build must be repaid.
-        const TIMES: [f64; 3] = [15.0, 1.0, 4.0];
-        const REPAID: f64 = 3.0;
+    /// Whether a round takes at most this share of the time for every pair. It builds the first part to see.
+    fn pays(&self, engine: &Engine, round: &Round, share: f64) -> Result<bool> {
+        /// How often a build must be repaid.
+        const REPAID: f64 = 2.0;
 
-        if let Some(known) = round.first.get() {
-            return Ok(known.as_ref());
-        }
         let (len, count, most_time) =
             (self.targets.mean_len(), self.targets.len(), share * self.plain_time);
         let build = count as f64 * build_time(len, round.limit.most_edits(len as usize));
-        let forest = (REPAID * build < most_time * self.queries)
-            .then(|| self.index(engine, round, 0))
-            .transpose()?;
-        let forest = forest.filter(|forest| {
-            let mut probe = Probe::new(forest, &self.targets, &[]);
-            let samples = (0..count).step_by(1 + count / QUERIES_TOGETHER);
-            let query = |number| Query {
-                number,
-                strand: 0,
-                letters: self.targets.get(number),
-                wanted: 0..count,
-            };
-            let samples = Vec::from_iter(samples.map(query));
-            probe.is_dry = true;
-            probe.run(engine.level(), &samples, &mut Vec::new(), &|_| true);
-            let Work { lookups, entries, steps } = probe.work;
-            let time: f64 = [lookups, entries, steps]
-                .iter()
-                .zip(TIMES)
-                .map(|(&count, time)| count as f64 * time)
-                .sum();
-            time * count.div_ceil(round.part) as f64 <= most_time * samples.len() as f64
-        });
-        Ok(round.first.get_or_init(|| forest).as_ref())
+        let may_try = round.limit.bound < usize::MAX && (round.is_own || round.part >= count);
+        if may_try && round.first.get().is_none() && REPAID * build < most_time * self.queries {
+            let forest = self.index(engine, round, 0)?;
+            let time = self.time_of(engine, &forest) * count.div_ceil(round.part) as f64;
+            _ = round.first.set((time <= self.plain_time).then_some((forest, time)));
+        }
+        Ok(matches!(round.first.get(), Some(Some((_, time))) if *time <= most_time))
+    }
+
+    /// The nanoseconds for a query that is like the targets.
+    fn time_of(&self, engine: &Engine, forest: &Forest) -> f64 {
+        /// For each of what [`Work`] counts, on a Zen 3.
+        const TIMES: [f64; 3] = [25.0, 1.0, 4.0];
+
+        let (mut probe, count) = (Probe::new(forest, &self.targets, &[]), self.targets.len());
+        let query = |number| Query {
+            number,
+            strand: 0,
+            letters: self.targets.get(number),
+            wanted: 0..count,
+        };
+        let samples = Vec::from_iter((0..count).step_by(1 + count / QUERIES_TOGETHER).map(query));
+        probe.is_dry = true;
+        probe.run(engine.level(), &samples, &mut Vec::new(), &|_| true);
+        let Work { lookups, entries, steps } = probe.work;
+        let times = [lookups, entries, steps]
+            .into_iter()
+            .zip(TIMES)
+            .map(|(count, time)| count as f64 * time);
+        times.sum::<f64>() / samples.len().max(1) as f64
     }
 
     /// Each query's pairs in the order of their targets, or else its top N among others in any order. `None` if
@@ -208,14 +196,23 @@ impl Dictionary {
     ) -> Result<Option<Groups<Found>>> {
         let (engine, count) = (workers.engine(), request.queries.len());
         let (mut open, mut parts) = (Vec::from_iter(0..count as u32), Vec::new());
-        for round in self.plan(engine, request.top.is_some())? {
+        let mut trial_share = TRIAL_SHARES[0];
+        for round in &self.rounds[..if request.top.is_some() { self.rounds.len() } else { 1 }] {
+            if open.is_empty()
+                || !self.pays(engine, round, if round.is_own { 1.0 } else { trial_share })?
+            {
+                match round.is_own {
+                    true => continue,
+                    false => break,
+                }
+            }
             let (before, mut later) = (parts.len(), None);
             for start in
                 (0..self.targets.len()).step_by(round.part).filter(|_| !room.has_overflowed())
             {
                 drop(later.take());
                 let forest = match round.first.get() {
-                    Some(Some(first)) if start == 0 => first,
+                    Some(Some((first, _))) if start == 0 => first,
                     _ => later.insert(self.index(engine, round, start)?),
                 };
                 engine.monitor().algorithm(forest.algorithm());
@@ -225,7 +222,7 @@ impl Dictionary {
                     |workers: &Workers<'_>, own| self.look_up(workers, forest, request, own, room);
                 parts.extend(workers.each(open.chunks(share).collect(), look_up)?);
             }
-            if std::ptr::eq(round, &self.rounds[0]) {
+            if round.is_own {
                 open.clear();
                 break;
             }
@@ -233,7 +230,9 @@ impl Dictionary {
             parts[before..].iter().flatten().for_each(|pair| counts[pair.query] += 1);
             let is_done = |query: usize| Some(counts[query]) >= request.top;
             parts[before..].iter_mut().for_each(|part| part.retain(|pair| is_done(pair.query)));
+            let tried = open.len();
             open.retain(|&query| !is_done(query as usize));
+            trial_share = TRIAL_SHARES[usize::from(20 * (tried - open.len()) >= tried)];
         }
         if !open.is_empty() && !room.has_overflowed() {
             self.compare_all(workers, request, &open, room, &mut parts)?;

@@ -1,6 +1,7 @@
 //! Which sequences are equal.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -64,9 +65,18 @@ impl Distinct {
         Self { numbers, firsts }
     }
 
-    /// For rows that are known to differ.
-    pub(super) fn unequal(rows: usize) -> Self {
-        Self { numbers: (0..rows as u32).collect(), firsts: (0..rows as u32).collect() }
+    /// The same for some of its rows alone.
+    pub(super) fn within(&self, rows: Range<usize>) -> Self {
+        // One more than each sequence's new number.
+        let (mut known, mut firsts) = (vec![0; self.firsts.len()], Vec::new());
+        let number = |(row, &number): (u32, &u32)| {
+            if known[number as usize] == 0 {
+                firsts.push(row);
+                known[number as usize] = firsts.len() as u32;
+            }
+            known[number as usize] - 1
+        };
+        Self { numbers: (0..).zip(&self.numbers[rows]).map(number).collect(), firsts }
     }
 
     pub(in crate::align) fn has_repeats(&self) -> bool {

@@ -23,6 +23,11 @@ impl<T: Copy> Groups<T> {
         Self { items: sorted, ends }
     }
 
+    /// The items of all the groups.
+    pub(in crate::align) fn len(&self) -> usize {
+        self.items.len()
+    }
+
     #[inline]
     pub(in crate::align) fn get(&self, group: usize) -> &[T] {
         &self.items[group.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[group]]

@@ -132,9 +132,9 @@ impl<'a> Join<'a> {
     ) -> Result<Option<(Vec<Vec<Found>>, bool)>> {
         let (engine, Pairs { queries, shape, top, .. }) = (workers.engine(), self.pairs);
         let queries = strings(self.cost, queries, rows.clone())?;
-        let distinct = match shape == Shape::Among && !prepared.distinct.has_repeats() {
-            true => Distinct::unequal(rows.len()),
-            false => Distinct::new(engine, &queries),
+        let distinct = match shape {
+            Shape::Among => prepared.distinct.within(rows.clone()),
+            _ => Distinct::new(engine, &queries),
         };
         // Among themselves, each goes with the entries that start before its last row.
         let mut ends = vec![usize::MAX; distinct.firsts.len()];

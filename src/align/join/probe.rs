@@ -10,11 +10,11 @@ use fearless_simd::{Level, dispatch};
 use super::forest::Forest;
 use super::letters::{PADDING, append_codes, hash, is_lossy, signature};
 use super::tree::{ANCHORS, Entry, Node, Slot, Table, Tree};
-use super::verify::{of_codes, of_letters};
+use super::verify::Pair;
 use crate::align::coding::decode;
 use crate::align::strings::Strings;
 use crate::align::{Found, Metric};
-use crate::engine::simd::fetch;
+use crate::engine::simd::{fetch, set_bits};
 
 /// The candidates that wait for their letters to arrive.
 const CANDIDATES_AT_ONCE: usize = 256;
@@ -41,8 +41,23 @@ struct Search<'a> {
     places: Range<u32>,
 }
 
-/// How far the query's letters lie behind the target's at each anchor.
-type Shifts = [i8; ANCHORS];
+/// How far the query's letters lie behind the target's at each anchor, in a byte each.
+#[derive(Clone, Copy)]
+struct Shifts(u128);
+
+const _: () = assert!(ANCHORS == size_of::<Shifts>());
+
+impl Shifts {
+    #[inline(always)]
+    fn at(self, anchor: u8) -> isize {
+        ((self.0 >> (8 * anchor)) as i8).into()
+    }
+
+    #[inline(always)]
+    fn with(self, anchor: u8, shift: isize) -> Self {
+        Self(self.0 | u128::from(shift as u8) << (8 * anchor))
+    }
+}
 
 /// What a probe has done, by which its time can be told.
 #[derive(Clone, Copy, Default)]
@@ -111,6 +126,9 @@ impl<'a> Probe<'a> {
             }
             self.recent.fill([u32::MAX; 2]);
             for leaf in 0..self.leaves.len() {
+                if let Some((_, later)) = self.leaves.get(leaf + 4) {
+                    (16..later.len().min(64)).step_by(8).for_each(|entry| fetch(later, entry));
+                }
                 self.scan(self.leaves[leaf]);
                 if self.candidates.len() >= CANDIDATES_AT_ONCE || leaf + 1 == self.leaves.len() {
                     let before = found.len();
@@ -144,9 +162,9 @@ impl<'a> Probe<'a> {
                     _ if number >= self.targets.len() => tree.numbers.len() as u32,
                     _ => tree.numbers.partition_point(|&own| (own as usize) < number) as u32,
                 };
-                let (places, mut shifts) = (place(wanted.start)..place(wanted.end), [0; ANCHORS]);
+                let places = place(wanted.start)..place(wanted.end);
                 if !places.is_empty() {
-                    shifts[1] = len.wrapping_sub(tree.len) as i8;
+                    let shifts = Shifts(0).with(1, len as isize - tree.len as isize);
                     self.reach(self.searches.len() as u32, tree.root(), shifts);
                     self.searches.push(Search {
                         query,
@@ -168,6 +186,7 @@ impl<'a> Probe<'a> {
             Node::Leaf([]) => {}
             Node::Leaf(entries) => {
                 fetch(entries, 0);
+                fetch(entries, (entries.len() - 1).min(8));
                 self.leaves.push((search, entries));
             }
             Node::Tables(tables) => {
@@ -184,7 +203,7 @@ impl<'a> Probe<'a> {
         for (search, tables, shifts) in self.visits.drain(..) {
             let Search { ref codes, edits, .. } = self.searches[search as usize];
             // Each move away from the diagonals between the ends costs an edit, and another to come back.
-            let last = isize::from(shifts[1]);
+            let last = shifts.at(1);
             let spare = (edits as isize - last.abs()) / 2;
             for table in tables {
                 let (start, end) = (table.piece.start as isize, table.piece.end as isize);
@@ -193,17 +212,15 @@ impl<'a> Probe<'a> {
                 for (anchor, edits) in
                     table.anchors.into_iter().zip(table.edits).filter(|_| !is_rigid)
                 {
-                    let shift = isize::from(shifts[usize::from(anchor) % ANCHORS]);
+                    let shift = shifts.at(anchor);
                     (low, high) =
                         (low.max(shift - isize::from(edits)), high.min(shift + isize::from(edits)));
                 }
                 for shift in low.max(-start)..high.min(codes.len() as isize - end) + 1 {
                     let at = codes.start + (start + shift) as usize;
-                    let (slot, mut shifts) =
-                        (table.slot(hash(&self.codes, at, (end - start) as usize)), shifts);
+                    let slot = table.slot(hash(&self.codes, at, (end - start) as usize));
                     fetch(std::slice::from_ref(slot), 0);
-                    shifts[usize::from(table.anchor) % ANCHORS] = shift as i8;
-                    self.lookups.push((search, table, slot, shifts));
+                    self.lookups.push((search, table, slot, shifts.with(table.anchor, shift)));
                 }
             }
         }
@@ -227,15 +244,23 @@ impl<'a> Probe<'a> {
         if places.start > 0 {
             entries = &entries[entries.partition_point(|entry| entry.place < places.start)..];
         }
-        for entry in entries.iter().take_while(|entry| entry.place < places.end) {
-            self.work.entries += 1;
-            if (entry.signature ^ signature).count_ones() as usize <= most_bits {
-                let candidate = [search, entry.place];
+        // Whether one passes is anybody's guess, so nothing branches on that.
+        for entries in
+            entries.chunks(u64::BITS as usize).take_while(|some| some[0].place < places.end)
+        {
+            let passes = |entry: &Entry| {
+                ((entry.signature ^ signature).count_ones() <= most_bits as u32)
+                    & (entry.place < places.end)
+            };
+            let passed =
+                entries.iter().rfold(0, |passed, entry| passed << 1 | u64::from(passes(entry)));
+            self.work.entries += entries.len();
+            for place in set_bits(passed).map(|at| entries[at].place) {
                 let recent = &mut self.recent
-                    [(entry.place.wrapping_add(search.wrapping_mul(613)) as usize) % RECENT];
-                if std::mem::replace(recent, candidate) != candidate {
-                    fetch(&tree.codes, entry.place as usize * tree.len);
-                    self.candidates.push(candidate);
+                    [place.wrapping_add(search.wrapping_mul(613)) as usize % RECENT];
+                if std::mem::replace(recent, [search, place]) != [search, place] {
+                    fetch(&tree.codes, place as usize * tree.len);
+                    self.candidates.push([search, place]);
                 }
             }
         }
@@ -245,9 +270,8 @@ impl<'a> Probe<'a> {
     fn verify(&mut self, queries: &[Query<'_>], found: &mut Vec<Found>) {
         let Forest { limit, is_text, .. } = *self.forest;
         let metric = limit.measure.metric;
-        for [search, place] in
-            self.candidates.drain(..).map(|pair| pair.map(|index| index as usize))
-        {
+        for [search, place] in self.candidates.drain(..) {
+            let (search, place) = (search as usize, place as usize);
             let Search { query, tree, ref codes, edits, .. } = self.searches[search];
             let target = || tree.numbers[place] as usize;
             if self.is_dry {
@@ -257,19 +281,21 @@ impl<'a> Probe<'a> {
             if !self.is_taken.is_empty() && self.is_taken[target()] {
                 continue;
             }
-            let pair = of_codes(
-                [&tree.codes, &self.codes],
-                [place * tree.len, codes.start],
-                [tree.len, codes.len()],
-            );
+            let lens = [tree.len, codes.len()];
+            let pair = Pair {
+                letters: [&tree.codes[place * tree.len..], &self.codes[codes.start..]],
+                lens,
+            };
             let Some(mut cost) = pair.distance(metric, edits, &mut self.furthest) else { continue };
             let Query { number, strand, letters, .. } = queries[query];
             if self.forest.is_lossy && is_lossy(is_text, letters) {
                 let [target, query] =
                     [self.targets.get(target()), letters].map(|text| Vec::from_iter(decode(text)));
-                let Some(exact) =
-                    of_letters([&target, &query]).distance(metric, edits, &mut self.furthest)
-                else {
+                let Some(exact) = (Pair { letters: [&target, &query], lens }).distance(
+                    metric,
+                    edits,
+                    &mut self.furthest,
+                ) else {
                     continue;
                 };
                 cost = exact;

@@ -6,44 +6,45 @@ use crate::align::Metric;
 /// Far below any row, and safe to add to.
 const NO_ROW: isize = isize::MIN / 2;
 
-/// Two sequences, by their lengths and by how many letters are equal from a place in each on. That may be
-/// more than they have left.
-pub(super) struct Pair<F: Fn(usize, usize) -> usize> {
-    pub(super) lens: [usize; 2],
-    pub(super) equal_from: F,
+/// Long sequences are compared so many letters at a time.
+const STRETCH: usize = 32;
+
+pub(super) trait Letter: Sized {
+    /// How many letters are equal from the start of each on. That may be more than the `left` which count.
+    fn equal(target: &[Self], query: &[Self], left: usize) -> usize;
 }
 
-/// For padded codes that start at these places.
-#[inline(always)]
-pub(super) fn of_codes<'a>(
-    codes: [&'a [u8]; 2],
-    starts: [usize; 2],
-    lens: [usize; 2],
-) -> Pair<impl Fn(usize, usize) -> usize + 'a> {
-    let equal_from = move |row: usize, column: usize| {
+/// For padded codes.
+impl Letter for u8 {
+    #[inline(always)]
+    fn equal(target: &[u8], query: &[u8], left: usize) -> usize {
         let mut len = 0;
         loop {
-            let differs =
-                word(codes[0], starts[0] + row + len) ^ word(codes[1], starts[1] + column + len);
+            let differs = word(target, len) ^ word(query, len);
             len += differs.trailing_zeros() as usize / 8;
-            if differs != 0 || row + len >= lens[0] || column + len >= lens[1] {
+            if differs != 0 || len >= left {
                 return len;
             }
+            while len + STRETCH <= left && target[len..][..STRETCH] == query[len..][..STRETCH] {
+                len += STRETCH;
+            }
         }
-    };
-    Pair { lens, equal_from }
+    }
 }
 
-pub(super) fn of_letters<'a>(
-    [target, query]: [&'a [u32]; 2],
-) -> Pair<impl Fn(usize, usize) -> usize + 'a> {
-    let equal_from = move |row: usize, column: usize| {
-        target[row..].iter().zip(&query[column..]).take_while(|(one, other)| one == other).count()
-    };
-    Pair { lens: [target.len(), query.len()], equal_from }
+impl Letter for u32 {
+    fn equal(target: &[u32], query: &[u32], _: usize) -> usize {
+        target.iter().zip(query).take_while(|(one, other)| one == other).count()
+    }
 }
 
-impl<F: Fn(usize, usize) -> usize> Pair<F> {
+/// A target and a query, each with whatever follows it.
+pub(super) struct Pair<'a, T> {
+    pub(super) letters: [&'a [T]; 2],
+    pub(super) lens: [usize; 2],
+}
+
+impl<T: Letter> Pair<'_, T> {
     /// `None` beyond `most` edits, which are no fewer than the lengths differ by. `furthest` is room to work in.
     #[inline(always)]
     pub(super) fn distance(
@@ -55,14 +56,13 @@ impl<F: Fn(usize, usize) -> usize> Pair<F> {
         if metric == Metric::Hamming {
             return self.mismatches(most);
         }
-        let ([rows, columns], most) = (self.lens.map(|len| len as isize), most as isize);
-        let equal =
-            |row: isize, column: isize| (self.equal_from)(row as usize, column as usize) as isize;
+        let ([rows, columns], most) =
+            ([self.lens[0] as isize, self.lens[1] as isize], most as isize);
         // The furthest row of each diagonal, which counts columns less rows.
         let (last, place) = (columns - rows, |diagonal: isize| (diagonal + most + 1) as usize);
         furthest.clear();
         furthest.resize(place(most + 2), NO_ROW);
-        furthest[place(0)] = equal(0, 0).min(rows).min(columns);
+        furthest[place(0)] = self.equal(0, 0).min(rows).min(columns);
         for edits in 0..most {
             if furthest[place(last)] == rows {
                 return Some(edits as usize);
@@ -78,12 +78,14 @@ impl<F: Fn(usize, usize) -> usize> Pair<F> {
                 let step = match metric {
                     Metric::Indel => 0,
                     Metric::Osa if (0..end - 1).contains(&own) => {
-                        1 + isize::from(equal(own + 1, column) > 0 && equal(own, column + 1) > 0)
+                        1 + isize::from(
+                            self.equal(own + 1, column) > 0 && self.equal(own, column + 1) > 0,
+                        )
                     }
                     _ => 1,
                 };
                 let row = (own + step).max(below).max(furthest[place(diagonal + 1)] + 1).min(end);
-                furthest[place(diagonal)] = end.min(row + equal(row, row + diagonal));
+                furthest[place(diagonal)] = end.min(row + self.equal(row, row + diagonal));
                 below = own;
             }
         }
@@ -91,10 +93,17 @@ impl<F: Fn(usize, usize) -> usize> Pair<F> {
     }
 
     #[inline(always)]
+    fn equal(&self, row: isize, column: isize) -> isize {
+        let (row, column) = (row as usize, column as usize);
+        let left = (self.lens[0] - row).min(self.lens[1] - column);
+        T::equal(&self.letters[0][row..], &self.letters[1][column..], left) as isize
+    }
+
+    #[inline(always)]
     fn mismatches(&self, most: usize) -> Option<usize> {
         let ([rows, columns], mut at) = (self.lens, 0);
         (rows.abs_diff(columns)..=most).find(|_| {
-            at += (self.equal_from)(at, at) + 1;
+            at += self.equal(at as isize, at as isize) as usize + 1;
             at > rows.min(columns)
         })
     }

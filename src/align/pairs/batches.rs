@@ -24,7 +24,7 @@ use crate::{Error, Result};
 /// While `auto` decides, blocks are so much smaller, and a whole batch takes some 30 ms.
 const TRIAL_DIVISOR: usize = 8;
 
-/// A way to find the same pairs without comparing each query with every target.
+/// A way to find the same pairs faster than blocks do.
 pub(in crate::align) trait Shortcut: Send + Sync {
     /// The results of some of these queries from the first on, with their number. `None` if it would be no
     /// faster, and it is then asked no more.
@@ -109,6 +109,9 @@ impl<'a, C: Cost> Batches<'a, C> {
         match self.pairs.shape {
             _ if self.next_query == self.end => Ok(None),
             Shape::Zip => {
+                if let Some(found) = self.by_shortcut(&workers, report)? {
+                    return Ok(Some(found));
+                }
                 let result = |pair, cost| Found { cost, ..pair };
                 self.zipped(
                     &workers,
@@ -156,6 +159,25 @@ impl<'a, C: Cost> Batches<'a, C> {
         workers
             .each(blocks.collect(), |workers, kept: Vec<Found>| self.trace(workers, &kept))
             .map(Some)
+    }
+
+    fn by_shortcut(
+        &mut self,
+        workers: &Workers<'_>,
+        report: Report<'_>,
+    ) -> Result<Option<Vec<Vec<Found>>>> {
+        let (Some(mut shortcut), first) = (self.shortcut.take(), self.next_query) else {
+            return Ok(None);
+        };
+        let Some((found, count)) = shortcut.cross(workers, first..self.end)? else {
+            return Ok(None);
+        };
+        (self.shortcut, self.next_query) = (Some(shortcut), first + count);
+        let partners = self.pairs.partners(first + count / 2, &(0..self.pairs.targets.len()));
+        let each =
+            if self.pairs.shape == Shape::Zip { 1 } else { partners.iter().map(Range::len).sum() };
+        self.advance(count * each, report);
+        Ok(Some(found))
     }
 
     fn advance(&self, pairs: usize, report: Report<'_>) {
@@ -223,16 +245,10 @@ impl<'a, C: Cost> Batches<'a, C> {
     /// rest, so they are first looked for under bounds that make the rest cheap.
     fn crossed(&mut self, workers: &Workers<'_>, report: Report<'_>) -> Result<Vec<Vec<Found>>> {
         let (first, done) = (self.next_query, self.pairs_done.load(Relaxed));
-        if let Some(shortcut) = &mut self.shortcut
-            && let Some((found, count)) = shortcut.cross(workers, first..self.end)?
-        {
-            self.next_query += count;
-            let partners = self.pairs.partners(first + count / 2, &(0..self.pairs.targets.len()));
-            self.advance(count * partners.iter().map(Range::len).sum::<usize>(), report);
+        if let Some(found) = self.by_shortcut(workers, report)? {
             return Ok(found);
         }
         let criteria = self.criteria;
-        self.shortcut = None;
         foresee(workers, &self.cost, &self.pairs, first..self.end);
         if let Some(top) = self.pairs.top {
             let trials = self.cost.trial_bounds(self.pairs.queries.longest());

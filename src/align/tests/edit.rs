@@ -261,7 +261,29 @@ fn planted_gaps_stay_whole() {
 }
 
 #[test]
-fn a_long_query_among_short_ones_leaves_the_dense_kernel() {
+fn a_long_query_is_found_where_it_first_stands_in_its_target() {
+    let (mut breeder, infix) = (Breeder::dna(2), Options { mode: Mode::Infix, ..DNA });
+    let (query, flank) = (breeder.fresh(700), breeder.fresh(2_000));
+    let changed = [&query[..699], b"N"].concat();
+    let mut targets =
+        Vec::from_iter((0..60).map(|len| [&flank[len..], &changed, &query, &query].concat()));
+    targets.extend([
+        [&query, &flank[..]].concat(),
+        [&flank, &query[..]].concat(),
+        [&flank, &changed[..]].concat(),
+    ]);
+    let (queries, aligner) = ([query], infix.builder().build().unwrap());
+    for target in targets.chunks(1) {
+        let expected = infix.expect([0, 0], [target, &queries]).unwrap();
+        assert_eq!(
+            row(&aligner.alignment(&Engine::cpu(), &target[0], &queries[0]).unwrap().unwrap()),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_long_query_among_short_ones_gets_its_row_from_any_kernel() {
     let mut breeder = Breeder::dna(2);
     let [targets, mut queries] = breeder.sides(20, 3, 50);
     queries.insert(1, breeder.fresh(crate::align::edit::LONGEST_DENSE_QUERY + 1));

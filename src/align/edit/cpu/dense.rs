@@ -1,12 +1,16 @@
 //! Many short targets against each query: whole matrices, a target in each vector lane.
 //!
-//! The targets are transposed into the lanes once, and each query's letters are spread into masks
-//! once, so a pair costs nothing but its rows.
+//! The targets are transposed into the lanes once. For some queries at a time, each vector of targets then
+//! gets a table of where they differ from each letter that those queries have. So a row of a pair costs
+//! one load and Myers' step, whatever the alphabet.
 
 use fearless_simd::{prelude::*, u32x16};
+use hashbrown::HashMap;
 
 use super::lanes::{BITS, LANES, Transposed};
 use super::metrics::{Carry, Word, advance};
+use super::solver::Cpu;
+use crate::Result;
 use crate::align::edit::planes::{Planes, Stretch};
 use crate::align::{Metric, Mode};
 
@@ -24,11 +28,10 @@ struct Group<S: Simd> {
 #[inline(always)]
 pub(super) fn rows<S: Simd>(
     simd: S,
-    planes: &Planes,
-    (mode, metric): (Mode, Metric),
+    &Cpu { engine, planes, mode, metric, .. }: &Cpu<'_>,
     [targets, queries]: [&[Stretch]; 2],
     row: &mut dyn FnMut(&[u32]),
-) {
+) -> Result<()> {
     let zero = u32x16::splat(simd, 0);
     let (mut groups, mut transposed) = (Vec::new(), Transposed::new());
     for targets in targets.chunks(LANES) {
@@ -44,35 +47,71 @@ pub(super) fn rows<S: Simd>(
         groups.push(Group { lengths, letters: letters.collect(), words });
     }
 
-    let (mut masks, mut distances) = (Vec::new(), vec![0; groups.len() * LANES]);
-    let mut words = [Word::new(zero, zero); MOST_LETTERS / BITS];
-    for query in queries {
-        masks.clear();
-        for at in query.start..query.start + query.len {
-            masks.extend((0..planes.count).map(|p| (planes.bits(p, at) as u32 & 1).wrapping_neg()));
-        }
-        for (group, distances) in groups.iter().zip(distances.chunks_exact_mut(LANES)) {
-            // Constants let the compiler drop the loop over planes, or keep a row in registers.
-            // They are those of DNA, of protein or letters in one case, and of any ASCII.
-            let (usual, other) = ((mode, Metric::Levenshtein), (Mode::Global, metric));
-            match (planes.count, group.words) {
-                _ if metric == Metric::Hamming => group.hamming(planes, *query),
-                (count, 1) if metric != Metric::Levenshtein => {
-                    group.distances(other, &masks, count, &mut [words[0]])
-                }
-                (count, used) if metric != Metric::Levenshtein => {
-                    group.distances(other, &masks, count, &mut words[..used])
-                }
-                (2, 1) => group.distances(usual, &masks, 2, &mut [words[0]]),
-                (5, 1) => group.distances(usual, &masks, 5, &mut [words[0]]),
-                (7, 1) => group.distances(usual, &masks, 7, &mut [words[0]]),
-                (count, 1) => group.distances(usual, &masks, count, &mut [words[0]]),
-                (2, used) => group.distances(usual, &masks, 2, &mut words[..used]),
-                (count, used) => group.distances(usual, &masks, count, &mut words[..used]),
+    let mut wide = [Word::new(zero, zero); MOST_LETTERS / BITS];
+    let (width, mut rest) = (groups.len() * LANES, queries);
+    let (mut batch, mut table, mut distances) = (Batch::default(), Vec::new(), Vec::new());
+    while !rest.is_empty() {
+        let queries = batch.take(planes, &mut rest);
+        distances.resize(queries.len() * width, 0);
+        for (first, group) in (0..).step_by(LANES).zip(&groups) {
+            engine.monitor().check()?;
+            if metric != Metric::Hamming {
+                group.tabulate(&batch.codes, planes.count, &mut table);
             }
-            .store_slice(distances);
+            let mut letters = &batch.letters[..];
+            for (query, distances) in queries.iter().zip(distances.chunks_exact_mut(width)) {
+                let own = letters.split_off(..query.len).expect("the batch has its letters");
+                let (usual, other) = ((mode, Metric::Levenshtein), (Mode::Global, metric));
+                let mut words = [Word::new(zero, zero); 1];
+                // A constant lets the compiler drop the other metrics' steps, and keep a row in registers.
+                match (metric, group.words) {
+                    (Metric::Hamming, _) => group.hamming(planes, *query),
+                    (Metric::Levenshtein, 1) => group.distances(usual, &table, own, &mut words),
+                    (Metric::Levenshtein, used) => {
+                        group.distances(usual, &table, own, &mut wide[..used])
+                    }
+                    (_, 1) => group.distances(other, &table, own, &mut words),
+                    (_, used) => group.distances(other, &table, own, &mut wide[..used]),
+                }
+                .store_slice(&mut distances[first..first + LANES]);
+            }
         }
-        row(&distances[..targets.len()]);
+        distances.chunks_exact(width).for_each(|own| row(&own[..targets.len()]));
+    }
+    Ok(())
+}
+
+/// Some queries, with the different letters that they have.
+#[derive(Default)]
+struct Batch {
+    codes: Vec<u32>,
+    /// Their letters end to end, as places among those.
+    letters: Vec<u32>,
+    places: HashMap<u32, u32>,
+}
+
+impl Batch {
+    fn take<'a>(&mut self, planes: &Planes, queries: &mut &'a [Stretch]) -> &'a [Stretch] {
+        /// So many letters repay a table, and so many rows of distances stay in the second-level cache.
+        const LETTERS: usize = 1024;
+        const QUERIES: usize = 32;
+
+        let (Self { codes, letters, places }, mut count) = (self, 0);
+        codes.clear();
+        letters.clear();
+        places.clear();
+        while let Some(query) =
+            queries.get(count).filter(|_| count < QUERIES && letters.len() < LETTERS)
+        {
+            letters.extend(planes.each_code(*query).map(|code| {
+                *places.entry(code).or_insert_with(|| {
+                    codes.push(code);
+                    codes.len() as u32 - 1
+                })
+            }));
+            count += 1;
+        }
+        queries.split_off(..count).unwrap_or_default()
     }
 }
 
@@ -101,30 +140,39 @@ impl<S: Simd> Group<S> {
         cost
     }
 
-    /// `masks` holds all ones or all zeros for each plane of each letter of the query.
+    /// For each code, the words of the places where the targets differ from it.
+    #[inline(always)]
+    fn tabulate(&self, codes: &[u32], planes: usize, table: &mut Vec<u32x16<S>>) {
+        table.clear();
+        for &code in codes {
+            for letters in self.letters.chunks_exact(planes) {
+                let mut differs = u32x16::splat(self.lengths.simd, 0);
+                for (plane, &bits) in letters.iter().enumerate() {
+                    differs |= bits ^ (code >> plane & 1).wrapping_neg();
+                }
+                table.push(differs);
+            }
+        }
+    }
+
     #[inline(always)]
     fn distances(
         &self,
         (mode, metric): (Mode, Metric),
-        masks: &[u32],
-        planes: usize,
+        table: &[u32x16<S>],
+        query: &[u32],
         row: &mut [Word<u32x16<S>>],
     ) -> u32x16<S> {
-        let zero = u32x16::splat(self.lengths.simd, 0);
+        let (zero, words) = (u32x16::splat(self.lengths.simd, 0), row.len());
         row.fill(Word::new(if mode == Mode::Infix { zero } else { !zero }, zero));
-        let mut cost = zero;
-        for letter in masks.chunks_exact(planes) {
+        for &letter in query {
             let mut carry = Carry::new(!zero, zero);
-            for (index, word) in row.iter_mut().enumerate() {
-                let mut differs = zero;
-                for (&bits, &mask) in self.letters[index * planes..][..planes].iter().zip(letter) {
-                    differs |= bits ^ mask;
-                }
+            for (word, &differs) in row.iter_mut().zip(&table[letter as usize * words..][..words]) {
                 advance(metric, word, differs, &mut carry);
             }
-            cost += 1;
         }
 
+        let mut cost = zero + query.len() as u32;
         let (mut least, mut left) = (cost, self.lengths);
         for word in row {
             let inside = first_bits(left);

@@ -13,7 +13,7 @@ pub(super) use solver::Cpu;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::planes::Stretch;
-use super::task::{Answers, Dense, Solver, Task};
+use super::task::{Answers, Dense, LONGEST_DENSE_QUERY, Solver, Task};
 use crate::Result;
 use crate::align::{Metric, Mode};
 use diagonal::Wavefronts;
@@ -132,6 +132,11 @@ impl Dense for Cpu<'_> {
         dense::MOST_LETTERS
     }
 
+    /// It takes a word for each letter.
+    fn longest_query(&self, _: usize) -> usize {
+        (self.memory / size_of::<u32>()).clamp(LONGEST_DENSE_QUERY, i32::MAX as usize)
+    }
+
     fn rows(
         &mut self,
         targets: &[Stretch],
@@ -140,7 +145,6 @@ impl Dense for Cpu<'_> {
     ) -> Result<()> {
         self.engine.monitor().algorithm("Myers matrices, a target in each lane");
         let (level, sequences) = (self.engine.level(), [targets, queries]);
-        dispatch!(level, simd => dense::rows(simd, self.planes, (self.mode, self.metric), sequences, row));
-        Ok(())
+        dispatch!(level, simd => dense::rows(simd, self, sequences, row))
     }
 }

@@ -115,6 +115,17 @@ impl Dense for Cuda<'_> {
         longest_target(self.planes)
     }
 
+    fn longest_query(&self, targets: usize) -> usize {
+        /// With fewer, a warp for each pair would be done before a thread for each.
+        const MANY_TARGETS: usize = 2048;
+
+        if targets < MANY_TARGETS || self.queue.gpu().has_watchdog() {
+            LONGEST_DENSE_QUERY
+        } else {
+            i32::MAX as usize
+        }
+    }
+
     fn rows(
         &mut self,
         targets: &[Stretch],

@@ -9,6 +9,7 @@ mod anchors;
 mod archive;
 mod bound;
 mod edge;
+mod exact;
 mod strip;
 mod sweep;
 
@@ -16,9 +17,10 @@ use fearless_simd::dispatch;
 
 use super::solver::Cpu;
 use crate::Result;
-use crate::align::Mode;
+use crate::align::cigar::pack;
 use crate::align::edit::task::{Answer, Answers, LIMIT_GROWTH, Task};
 use crate::align::edit::trace::Trace;
+use crate::align::{Mode, Operation};
 use anchors::Anchors;
 use bound::Bound;
 use sweep::{Region, Sweep};
@@ -41,8 +43,25 @@ impl Cpu<'_> {
         cells: &mut Vec<u64>,
     ) -> Result<()> {
         if self.mode == Mode::Global {
+            // The tie rule may move a gap into equal ends, but no distance depends on them.
+            let whole = [task.target, task.query];
+            let [target, query] =
+                if answers.edits.is_none() { exact::trimmed(self.planes, task) } else { whole };
+            let task =
+                &Task { target, query, limit: task.limit.min(target.len.max(query.len)), ..*task };
             let Some(bound) = self.tighten(task, answers)? else { return Ok(()) };
             return self.solve_within(task, &bound, answers, cells);
+        }
+        if self.mode == Mode::Infix
+            && let Some(start) = exact::first_occurrence(self.planes, task)
+        {
+            let edits = answers
+                .edits
+                .as_mut()
+                .map(|edits| pack([(Operation::Match, task.query.len)], edits));
+            let (edits, end) = (edits.unwrap_or_default(), start + task.query.len);
+            answers.list[task.id] = Some(Answer { start, edits, ..Answer::new(0, end) });
+            return Ok(());
         }
         let mut limit = self.mode.cost_range(task.target.len, task.query.len).0 + FIRST_REACH;
         loop {
@@ -84,6 +103,12 @@ impl Cpu<'_> {
             unanchored = anchors.width();
             if unanchored < columns || is_cheap(unanchored, share(&bound), &bound) {
                 self.follow(task, Region::Guide(&anchors, FIRST_REACH), &mut bound)?;
+                // The anchors of a rotated copy lead through two gaps that may cost more than no likeness at all.
+                if is_cheap(2 * FIRST_REACH, share(&bound), &bound)
+                    && 2 * bound.limit > task.query.len
+                {
+                    self.follow(task, Region::Beam(FIRST_REACH), &mut bound)?;
+                }
                 return Ok(Some(bound));
             }
         }
