@@ -87,7 +87,7 @@ def gpu() -> Iterator[Race]:
 def cpu() -> Iterator[Race]:
     from pyarrow import csv
     from rapidfuzz.distance import Levenshtein
-    from rapidfuzz.process import cdist
+    from rapidfuzz.process import cdist, cpdist
 
     for name, text in {"uniform": RANDOM.bytes(1 << 24), "text": english()}.items():
         data = np.resize(np.frombuffer(text, np.uint8), 1 << 28)
@@ -107,9 +107,15 @@ def cpu() -> Iterator[Race]:
         )
         yield Race(f"cpu/distance/{name}", mine, other, 1 / 1.5, calls=len(pairs))
 
-    ours = partial(lanework.cdist, words, words[::-1], threads=1, device="cpu")
-    peer = partial(cdist, words, words[::-1], scorer=Levenshtein.distance, workers=1)
-    yield Race("cpu/cdist", ours, peer, 1.3)
+    accented = [word.translate(str.maketrans("euz", "éüž")) for word in words]
+    for name, texts in {"ascii": words, "accented": accented}.items():
+        ours = partial(lanework.cdist, texts, texts[::-1], threads=1, device="cpu")
+        peer = partial(cdist, texts, texts[::-1], scorer=Levenshtein.distance, workers=1)
+        yield Race(f"cpu/cdist/{name}", ours, peer, 1.5)
+
+    sides = [random.Random(seed).choices(known, k=10**6) for seed in (1, 2)]
+    ours = partial(lanework.distance, *sides, threads=1, device="cpu")
+    yield Race("cpu/distance/lists", ours, partial(cpdist, *sides, scorer=Levenshtein.distance), 1.5)
 
     def through_tsv(genome: Path) -> int:
         lanework.files.find("GAT", genome, output=genome.with_suffix(".tsv"), device="cpu")

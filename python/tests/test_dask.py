@@ -83,6 +83,8 @@ def test_every_job_equals_the_whole_run(scheduler, reads):
         cluster.distance("a.fa", all_pairs=True, top=1),
         files.distance("a.fa", all_pairs=True, top=1),
     )
+    near = {"all_pairs": True, "min_similarity": 0.5, "metric": "osa", "show": True}
+    assert same(cluster.distance("a.fa", **near), files.distance("a.fa", **near))
     for options in ({"mode": "local"}, {"mode": "local", "alphabet": "protein"}):
         assert same(cluster.score(*reads[:2], **options), files.score(*reads[:2], **options))
     best = {"mode": "local", "all_pairs": True, "top": 2, "max_evalue": 1.0}

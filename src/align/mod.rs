@@ -1,6 +1,7 @@
 //! Exact edit distances, scores and alignments of text, DNA and protein.
 //!
-//! An [`Aligner`] counts edits, and a [`Scorer`] adds up the scores of letters and gaps.
+//! An [`Aligner`] counts edits, and a [`Scorer`] adds up the scores of letters and gaps. An aligner also
+//! finds [clusters](Aligner::clusters), and the near targets in an [`Index`].
 //!
 //! The distance is the least number of letters to substitute, delete from the target or insert
 //! into it to get the query. Of equally good alignments, the one given has the smallest end in the

@@ -7,6 +7,7 @@ mod find;
 mod folders;
 mod formats;
 mod input;
+mod joins;
 mod kinds;
 mod limits;
 mod live;
@@ -25,13 +26,14 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 /// One job of each kind, with some kilobytes of output or more.
-const JOBS: [&str; 10] = [
+const JOBS: [&str; 11] = [
     "count reads.fa --per-record",
     "count reads.fa --kmers 21",
     "find GATTA reads.fa",
     "find -f guides.txt reads.fa --mismatches 1",
     "runs reads.fa --min-length 4",
     "distance reads.fa --all-pairs --top 1",
+    "cluster reads.fa --max-distance 75",
     "align reads.fa --interleaved",
     "align reads.fa --interleaved --mode local",
     "paint photo.jpg --format png",
