@@ -103,7 +103,9 @@ def within(rows: Callable[[int], str], count: int, edits: int) -> tuple[Outcome,
 def similar() -> tuple[Outcome, Outcome]:
     cutoff = "scorer=distance.Levenshtein.normalized_similarity, score_cutoff=0.85 - 1e-6"
     part = f"process.cdist(rows[at : at + 2000], rows[: at + 2000], {cutoff}, workers={THREADS})"
-    call = f"sum(numpy.count_nonzero(numpy.tril({part}, at - 1)) for at in range(0, len(rows), 2000))"
+    call = (
+        f"sum(numpy.count_nonzero(numpy.tril({part}, at - 1)) for at in range(0, len(rows), 2000))"
+    )
     file = names(10**5)
     return ours(f"distance --all-pairs --min-similarity 0.85 {file}"), in_python(call, file)
 
@@ -116,9 +118,13 @@ def amplicons(edits: int) -> tuple[Outcome, Outcome]:
     for name, representative, _ in map(bytes.split, Path("out").read_bytes().splitlines()):
         clusters.setdefault(representative, set()).add(name)
     theirs = {frozenset(line.split()) for line in printed.splitlines()}
-    print(f"{'':20}{sum(frozenset(one) in theirs for one in clusters.values())} clusters are the same")
+    print(
+        f"{'':20}{sum(frozenset(one) in theirs for one in clusters.values())} clusters are the same"
+    )
     # Beyond one edit, swarm counts the differences in a scored alignment, which may be more.
-    return outcome._replace(answer=len(clusters)), peer._replace(answer=len(theirs if edits == 1 else clusters))
+    return outcome._replace(answer=len(clusters)), peer._replace(
+        answer=len(theirs if edits == 1 else clusters)
+    )
 
 
 def nearest() -> tuple[Outcome, None]:

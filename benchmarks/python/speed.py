@@ -115,7 +115,9 @@ def cpu() -> Iterator[Race]:
 
     sides = [random.Random(seed).choices(known, k=10**6) for seed in (1, 2)]
     ours = partial(lanework.distance, *sides, threads=1, device="cpu")
-    yield Race("cpu/distance/lists", ours, partial(cpdist, *sides, scorer=Levenshtein.distance), 1.5)
+    yield Race(
+        "cpu/distance/lists", ours, partial(cpdist, *sides, scorer=Levenshtein.distance), 1.5
+    )
 
     def through_tsv(genome: Path) -> int:
         lanework.files.find("GAT", genome, output=genome.with_suffix(".tsv"), device="cpu")

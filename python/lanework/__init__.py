@@ -67,7 +67,17 @@ else:
         if name in ("files", "dask"):
             return importlib.import_module(f"lanework.{name}")
         if name in __all__:
-            homes = "align", "cluster", "compare", "count", "find", "paint", "runs", "sudoku", "table"
+            homes = (
+                "align",
+                "cluster",
+                "compare",
+                "count",
+                "find",
+                "paint",
+                "runs",
+                "sudoku",
+                "table",
+            )
             for home in homes:
                 module = importlib.import_module(f"lanework._{home}")
                 globals().update({public: getattr(module, public) for public in module.__all__})

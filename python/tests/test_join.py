@@ -22,7 +22,9 @@ def test_metrics_and_similarities_are_those_of_rapidfuzz(dice, metric):
     assert lanework.cdist(rows, rows, metric=metric).tolist() == expected
     assert lanework.distance(rows, rows[3], metric=metric).tolist() == expected[3]
     similar = lanework.pairs(rows, rows, min_similarity=0.6, metric=metric)
-    shares = {(t, q): peer.normalized_similarity(rows[t], rows[q]) for q in range(45) for t in range(45)}
+    shares = {
+        (t, q): peer.normalized_similarity(rows[t], rows[q]) for q in range(45) for t in range(45)
+    }
     kept = {pair: share for pair, share in shares.items() if share > 0.6 - 1e-9}
     assert list(zip(similar.target, similar.query, strict=True)) == list(kept)
     assert similar.similarity.tolist() == pytest.approx(list(kept.values()))

@@ -1,5 +1,7 @@
 //! Sequences in host memory, written so that equal ones have equal bytes.
 
+use std::ops::Range;
+
 use super::Sequences;
 use super::coding::Coding;
 use super::sequences::Packed;
@@ -48,9 +50,9 @@ impl Strings {
         Packed { letters: &self.letters, offsets: &self.offsets }
     }
 
-    /// The first so many.
-    pub(super) fn sequences(&self, count: usize) -> Sequences<'_> {
-        Sequences::packed(&self.letters, &self.offsets[..=count]).expect("the offsets ascend")
+    pub(super) fn sequences(&self, some: Range<usize>) -> Sequences<'_> {
+        Sequences::packed(&self.letters, &self.offsets[some.start..=some.end])
+            .expect("the offsets ascend")
     }
 }
 

@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 
+use super::align::check_strands;
 use super::find::RecordFormat;
 use super::inputs::Inputs;
 use super::output::Output;
@@ -105,6 +106,7 @@ impl Cluster {
         } else {
             Alphabet::Text
         });
+        check_strands(self.strand, alphabet)?;
         let (aligner, mut records) =
             (self.aligner(alphabet, inputs.case_sensitive)?, Records::default());
         reader.fill(&mut records, usize::MAX, usize::MAX)?;

@@ -180,7 +180,14 @@ impl Table {
         let split = delimiters.into_iter().filter_map(|delimiter| under(Some(delimiter)).ok());
         let has_column =
             |table: &Self| columns.text.is_none_or(|name| place(&table.row.names(), name).is_ok());
-        let best = split.filter(|table| table.width > 1).min_by_key(|table| !has_column(table));
+        let fits_first_row = |table: &Self| {
+            let mut row = Splitter::new(table.delimiter.unwrap_or(NO_DELIMITER));
+            let mut rest = lines(start).skip(table.header_lines).skip_while(|line| line.is_empty());
+            rest.any(|line| row.feed(line) != Ok(false)) && row.ends.len() == table.width
+        };
+        let best = split
+            .filter(|table| table.width > 1)
+            .min_by_key(|table| (!has_column(table), !fits_first_row(table)));
         let mut table = best.map_or_else(|| under(None), Ok)?;
         if !table.row.is_whole {
             return Err("a quote in the header is never closed".to_owned());
@@ -212,11 +219,12 @@ impl Table {
             ));
         }
         let [text, count] = self.places.map(|place| place.map(|place| row.cell(place)));
-        Ok(Some(Row {
-            text: text.unwrap_or_default(),
-            count: count.map(self::count).transpose()?,
-            source: &row.source,
-        }))
+        let text = text.unwrap_or_default();
+        // Spreadsheets leave rows with nothing in them.
+        let count = count.map(|cell| {
+            if text.is_empty() && cell.trim_ascii().is_empty() { Ok(1) } else { self::count(cell) }
+        });
+        Ok(Some(Row { text, count: count.transpose()?, source: &row.source }))
     }
 
     pub(super) fn finish(&self) -> Result<(), Fault> {

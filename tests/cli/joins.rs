@@ -61,9 +61,19 @@ fn an_empty_cell_is_in_no_pair_and_is_its_own_cluster() {
 }
 
 #[test]
+fn the_rows_settle_the_delimiter_and_may_be_empty() {
+    let sandbox = Sandbox::new().with("t.csv", "name,n (all; new)\nab,3\nac,1\n,\n");
+    assert_eq!(
+        rows(&sandbox, "cluster t.csv --column 1 --count-column 2 --max-distance 1"),
+        "1→1→4\n2→1→4\n3→3→1\n"
+    );
+}
+
+#[test]
 fn the_shards_of_a_table_join_exactly() {
-    let cell =
-        |row: usize| if row % 3 == 0 { String::new() } else { format!("\"w\n{}\"", row % 41) };
+    let cell = |row: usize| {
+        if row.is_multiple_of(3) { String::new() } else { format!("\"w\n{}\"", row % 41) }
+    };
     let table = String::from_iter(
         ["x,y\n".to_owned()]
             .into_iter()

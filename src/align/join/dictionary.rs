@@ -19,7 +19,7 @@ use crate::alphabet::reverse_complement;
 use crate::{Alphabet, Engine, Result};
 
 /// A further level of tables costs about as much as so many entries.
-const LEAF: usize = 64;
+const LEAF: usize = 128;
 /// The queries that go down the trees together, and the most that a thread takes at a time.
 const QUERIES_TOGETHER: usize = 32;
 const QUERIES_AT_ONCE: usize = 1024;
@@ -195,7 +195,12 @@ impl Dictionary {
         room: &Room,
     ) -> Result<Option<Groups<Found>>> {
         let (engine, count) = (workers.engine(), request.queries.len());
-        let (mut open, mut parts) = (Vec::from_iter(0..count as u32), Vec::new());
+        let (mut open, mut parts) = (
+            Vec::from_iter(
+                (0..count as u32).filter(|&query| !self.wanted(request, query).is_empty()),
+            ),
+            Vec::new(),
+        );
         let mut trial_share = TRIAL_SHARES[0];
         for round in &self.rounds[..if request.top.is_some() { self.rounds.len() } else { 1 }] {
             if open.is_empty()
@@ -241,6 +246,11 @@ impl Dictionary {
         Ok((!room.has_overflowed()).then(|| Groups::new(count, pairs)))
     }
 
+    fn wanted(&self, request: &Request<'_>, query: u32) -> Range<usize> {
+        let Range { start, end } = (request.wanted)(query as usize);
+        start..end.min(self.targets.len())
+    }
+
     fn look_up(
         &self,
         workers: &Workers<'_>,
@@ -268,7 +278,7 @@ impl Dictionary {
                     Vec::from_iter(reversed.map(|query| reverse_complement(letters(query))));
                 let mut queries = Vec::with_capacity(numbers.len() * strands.len());
                 for (index, query) in numbers.iter().enumerate() {
-                    let (number, wanted) = (*query as usize, (request.wanted)(*query as usize));
+                    let (number, wanted) = (*query as usize, self.wanted(request, *query));
                     queries.extend(strands.iter().map(|&strand| {
                         let letters = if strand < 0 { &reversed[index] } else { letters(query) };
                         Query { number, strand, letters, wanted: wanted.clone() }
@@ -306,11 +316,12 @@ impl Dictionary {
         room: &Room,
         parts: &mut Vec<Vec<Found>>,
     ) -> Result<()> {
-        let end =
-            open.iter().map(|&query| (request.wanted)(query as usize).end).fold(0, usize::max);
+        let wanted = open.iter().map(|&query| self.wanted(request, query));
+        let targets = wanted
+            .reduce(|all, own| all.start.min(own.start)..all.end.max(own.end))
+            .unwrap_or(0..0);
         let queries = request.queries.picked(open);
-        let sides =
-            [self.targets.sequences(end.min(self.targets.len())), queries.sequences(open.len())];
+        let sides = [self.targets.sequences(targets.clone()), queries.sequences(0..open.len())];
         let pairs = request.top.into_iter().fold(Pairs::all(&sides[0], &sides[1]), Pairs::top);
         let mut batches = Batches::with_cost(self.cost, self.criteria, pairs)?;
         while !room.has_overflowed()
@@ -318,7 +329,8 @@ impl Dictionary {
         {
             for mut part in found {
                 part.retain_mut(|pair| {
-                    pair.query = open[pair.query] as usize;
+                    (pair.query, pair.target) =
+                        (open[pair.query] as usize, targets.start + pair.target);
                     (request.wanted)(pair.query).contains(&pair.target)
                         && request.is_taken.get(pair.target) != Some(&true)
                 });

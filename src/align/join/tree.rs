@@ -237,10 +237,14 @@ impl Builder<'_> {
         entries: &[Entry],
         stretches: &[Stretch],
     ) -> Option<(usize, Vec<Range<usize>>)> {
-        let (half, mut weights) = (entries.len() / 2, vec![0u8; tree.len]);
-        for sample in (0..half).step_by(half.div_ceil(SAMPLES)) {
-            let [one, other] = [sample, sample + half]
-                .map(|at| &tree.codes[entries[at].place as usize * tree.len..]);
+        let mut weights = vec![0u8; tree.len];
+        // Even steps might fall in with those of sorted targets, such as serial numbers.
+        let sample = |number: usize| {
+            entries[slot_of(hash(&(number as u64).to_le_bytes(), 0, 7), entries.len())]
+        };
+        for pair in 0..SAMPLES {
+            let [one, other] =
+                [1, 2].map(|side| &tree.codes[sample(2 * pair + side).place as usize * tree.len..]);
             for (weight, (one, other)) in weights.iter_mut().zip(one.iter().zip(other)) {
                 *weight += u8::from(one != other);
             }

@@ -244,6 +244,14 @@ fn the_planner_takes_an_index_only_where_it_pays() {
 }
 
 #[test]
+fn serial_numbers_get_an_index_in_their_order_too() {
+    let (engine, aligner) = (Engine::cpu(), Aligner::builder().max_distance(1).build().unwrap());
+    let ids = Sequences::from_iter((0..20_000).map(|id| format!("customer number {id:06}")));
+    assert_eq!(aligner.distances(&engine, Pairs::among(&ids).top(1)).unwrap().len(), ids.len());
+    assert_eq!(engine.monitor().stats().algorithms, ["an index of pieces"]);
+}
+
+#[test]
 fn a_gpu_selects_among_many_short_sequences_and_a_few_long_ones() {
     let Some(gpu) = gpu() else { return };
     for (longest, limit, top) in

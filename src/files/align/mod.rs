@@ -196,11 +196,7 @@ impl Compare {
 
         let alphabet = common_alphabet(engine, &readers);
         let is_reversed = self.strand.is_some_and(|strands| strands != Strands::Forward);
-        if is_reversed && alphabet != Alphabet::Dna {
-            return Err(Error::invalid(format!(
-                "only DNA has a reverse strand, and the input is not read as DNA (see {ALPHABET})"
-            )));
-        }
+        check_strands(self.strand, alphabet)?;
         let ignore_case = self.ignore_case || alphabet.ignores_case() && !inputs.case_sensitive;
         let comparer = |space| match is_scored {
             true => self
@@ -303,6 +299,15 @@ impl Compare {
             take(&run, Stream { first, rest })
         })
     }
+}
+
+pub(super) fn check_strands(strands: Option<Strands>, alphabet: Alphabet) -> Result<()> {
+    if strands.is_some_and(|strands| strands != Strands::Forward) && alphabet != Alphabet::Dna {
+        return Err(Error::invalid(format!(
+            "only DNA has a reverse strand, and the input is not read as DNA (see {ALPHABET})"
+        )));
+    }
+    Ok(())
 }
 
 fn sam_form(format: Format) -> Option<Form> {

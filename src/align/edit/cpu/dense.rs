@@ -14,8 +14,11 @@ use crate::Result;
 use crate::align::edit::planes::{Planes, Stretch};
 use crate::align::{Metric, Mode};
 
-/// The longest target. Above it a band saves more than it costs to set one up for each pair.
-pub(super) const MOST_LETTERS: usize = 256;
+/// The longest target. Above it a band saves more than it costs to set one up for each pair. With both ends
+/// free there is no band, and strips catch up only later.
+pub(super) fn most_letters(mode: Mode) -> usize {
+    if mode == Mode::Infix { 1024 } else { 256 }
+}
 
 /// The targets of one vector.
 struct Group<S: Simd> {
@@ -47,38 +50,73 @@ pub(super) fn rows<S: Simd>(
         groups.push(Group { lengths, letters: letters.collect(), words });
     }
 
-    let mut wide = [Word::new(zero, zero); MOST_LETTERS / BITS];
     let (width, mut rest) = (groups.len() * LANES, queries);
-    let (mut batch, mut table, mut distances) = (Batch::default(), Vec::new(), Vec::new());
+    let (mut batch, mut distances) = (Batch::default(), Vec::new());
+    let (mut tables, mut wide) = ([Vec::new(), Vec::new()], Vec::new());
     while !rest.is_empty() {
         let queries = batch.take(planes, &mut rest);
         distances.resize(queries.len() * width, 0);
-        for (first, group) in (0..).step_by(LANES).zip(&groups) {
+        let mut first = 0;
+        while first < groups.len() {
             engine.monitor().check()?;
-            if metric != Metric::Hamming {
-                group.tabulate(&batch.codes, planes.count, &mut table);
+            let is_two = metric != Metric::Hamming
+                && matches!(groups[first..], [Group { words: 1, .. }, Group { words: 1, .. }, ..]);
+            let own = &groups[first..first + 1 + usize::from(is_two)];
+            for (group, table) in own.iter().zip(&mut tables).filter(|_| metric != Metric::Hamming)
+            {
+                group.tabulate(&batch.codes, planes.count, table);
             }
             let mut letters = &batch.letters[..];
             for (query, distances) in queries.iter().zip(distances.chunks_exact_mut(width)) {
-                let own = letters.split_off(..query.len).expect("the batch has its letters");
-                let (usual, other) = ((mode, Metric::Levenshtein), (Mode::Global, metric));
-                let mut words = [Word::new(zero, zero); 1];
-                // A constant lets the compiler drop the other metrics' steps, and keep a row in registers.
-                match (metric, group.words) {
-                    (Metric::Hamming, _) => group.hamming(planes, *query),
-                    (Metric::Levenshtein, 1) => group.distances(usual, &table, own, &mut words),
-                    (Metric::Levenshtein, used) => {
-                        group.distances(usual, &table, own, &mut wide[..used])
+                let letters = letters.split_off(..query.len).expect("the batch has its letters");
+                // A constant lets the compiler drop the other metrics' steps.
+                let usual = (mode, Metric::Levenshtein);
+                let found: &[u32x16<S>] = match (metric, own) {
+                    (Metric::Hamming, _) => &[own[0].hamming(planes, *query)],
+                    (Metric::Levenshtein, [one, other]) => {
+                        &two_at_once([one, other], usual, &tables, letters)
                     }
-                    (_, 1) => group.distances(other, &table, own, &mut words),
-                    (_, used) => group.distances(other, &table, own, &mut wide[..used]),
+                    (_, [one, other]) => {
+                        &two_at_once([one, other], (mode, metric), &tables, letters)
+                    }
+                    (Metric::Levenshtein, _) => {
+                        &[own[0].distances(usual, &tables[0], letters, &mut wide)]
+                    }
+                    _ => &[own[0].distances((mode, metric), &tables[0], letters, &mut wide)],
+                };
+                for (found, distances) in
+                    found.iter().zip(distances[first * LANES..].chunks_exact_mut(LANES))
+                {
+                    found.store_slice(distances);
                 }
-                .store_slice(&mut distances[first..first + LANES]);
             }
+            first += own.len();
         }
         distances.chunks_exact(width).for_each(|own| row(&own[..targets.len()]));
     }
     Ok(())
+}
+
+/// For groups of one word. Each operation of a step waits for the one before, so a second group costs little more.
+#[inline(always)]
+fn two_at_once<S: Simd>(
+    groups: [&Group<S>; 2],
+    (mode, metric): (Mode, Metric),
+    tables: &[Vec<u32x16<S>>; 2],
+    query: &[u32],
+) -> [u32x16<S>; 2] {
+    let zero = u32x16::splat(groups[0].lengths.simd, 0);
+    let [mut one, mut other] = [first_row(mode, zero); 2];
+    for &letter in query {
+        advance(metric, &mut one, tables[0][letter as usize], &mut Carry::new(!zero, zero));
+        advance(metric, &mut other, tables[1][letter as usize], &mut Carry::new(!zero, zero));
+    }
+    [groups[0].ends(mode, &[one], query.len()), groups[1].ends(mode, &[other], query.len())]
+}
+
+#[inline(always)]
+fn first_row<S: Simd>(mode: Mode, zero: u32x16<S>) -> Word<u32x16<S>> {
+    Word::new(if mode == Mode::Infix { zero } else { !zero }, zero)
 }
 
 /// Some queries, with the different letters that they have.
@@ -161,18 +199,24 @@ impl<S: Simd> Group<S> {
         (mode, metric): (Mode, Metric),
         table: &[u32x16<S>],
         query: &[u32],
-        row: &mut [Word<u32x16<S>>],
+        row: &mut Vec<Word<u32x16<S>>>,
     ) -> u32x16<S> {
-        let (zero, words) = (u32x16::splat(self.lengths.simd, 0), row.len());
-        row.fill(Word::new(if mode == Mode::Infix { zero } else { !zero }, zero));
+        let (zero, words) = (u32x16::splat(self.lengths.simd, 0), self.words);
+        row.clear();
+        row.resize(words, first_row(mode, zero));
         for &letter in query {
             let mut carry = Carry::new(!zero, zero);
             for (word, &differs) in row.iter_mut().zip(&table[letter as usize * words..][..words]) {
                 advance(metric, word, differs, &mut carry);
             }
         }
+        self.ends(mode, row, query.len())
+    }
 
-        let mut cost = zero + query.len() as u32;
+    /// The distances, from the last of so many rows.
+    #[inline(always)]
+    fn ends(&self, mode: Mode, row: &[Word<u32x16<S>>], rows: usize) -> u32x16<S> {
+        let mut cost = u32x16::splat(self.lengths.simd, rows as u32);
         let (mut least, mut left) = (cost, self.lengths);
         for word in row {
             let inside = first_bits(left);

@@ -129,7 +129,7 @@ impl Solver for Cpu<'_> {
 
 impl Dense for Cpu<'_> {
     fn longest_target(&self) -> usize {
-        dense::MOST_LETTERS
+        dense::most_letters(self.mode)
     }
 
     /// It takes a word for each letter.
