@@ -1,7 +1,7 @@
 """Times joins and clusters beside symscan, swarm and rapidfuzz, as whole processes.
 
-Usage: joins.py THREADS [FILTER...], with `lanework` and `swarm` on the path. It needs `symscan`, `rapidfuzz`
-and `numpy`, and Debian's `wamerican-insane` and `vsearch-examples`. Both sides must find as many pairs
+Usage: joins.py THREADS [FILTER...], with `lanework`, `swarm` and GNU `time` on the path. It needs `symscan`,
+`rapidfuzz` and `numpy`, and Debian's `wamerican-insane` and `vsearch-examples`. Both sides must find as many pairs
 or clusters. A peer in Python is timed only within its call, which leaves out its reading and writing.
 """
 
@@ -44,7 +44,7 @@ def run(*command: str) -> tuple[bytes, Outcome]:
     began = time.perf_counter()
     with open("out", "wb") as out:
         # A process that Python forks starts with its memory, so one more comes between them.
-        timed = ["/usr/bin/time", "-f", "%M", "-o", "memory", *command]
+        timed = ["time", "-f", "%M", "-o", "memory", *command]
         subprocess.run(timed, stdout=out, env=os.environ | threads, check=True)
     seconds, printed = time.perf_counter() - began, Path("out").read_bytes()
     return printed, Outcome(printed.count(b"\n"), seconds, int(Path("memory").read_text()) / 1024)

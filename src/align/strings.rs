@@ -43,7 +43,15 @@ impl Strings {
 
     /// A copy of those at these places.
     pub(super) fn picked(&self, places: &[u32]) -> Self {
-        places.iter().map(|&place| self.get(place as usize)).collect()
+        let mut letters = Vec::with_capacity((self.mean_len() * places.len() as f64) as usize);
+        let mut offsets = Vec::with_capacity(places.len() + 1);
+        offsets.push(0);
+        for run in places.chunk_by(|&one, &next| one + 1 == next) {
+            let own = &self.offsets[run[0] as usize..][..=run.len()];
+            offsets.extend(own[1..].iter().map(|end| end - own[0] + letters.len() as u64));
+            letters.extend_from_slice(&self.letters[own[0] as usize..own[run.len()] as usize]);
+        }
+        Self { letters, offsets }
     }
 
     pub(super) fn packed(&self) -> Packed<'_> {

@@ -65,18 +65,19 @@ impl Distinct {
         Self { numbers, firsts }
     }
 
-    /// The same for some of its rows alone.
-    pub(super) fn within(&self, rows: Range<usize>) -> Self {
-        // One more than each sequence's new number.
-        let (mut known, mut firsts) = (vec![0; self.firsts.len()], Vec::new());
-        let number = |(row, &number): (u32, &u32)| {
+    /// The different sequences in some of its rows, and the place of each row's among those.
+    pub(super) fn within(&self, rows: Range<usize>) -> (Vec<u32>, Vec<u32>) {
+        // One more than each sequence's place.
+        let (mut known, mut sequences) = (vec![0; self.firsts.len()], Vec::new());
+        let place = |&number: &u32| {
             if known[number as usize] == 0 {
-                firsts.push(row);
-                known[number as usize] = firsts.len() as u32;
+                sequences.push(number);
+                known[number as usize] = sequences.len() as u32;
             }
             known[number as usize] - 1
         };
-        Self { numbers: (0..).zip(&self.numbers[rows]).map(number).collect(), firsts }
+        let places = self.numbers[rows].iter().map(place).collect();
+        (sequences, places)
     }
 
     pub(in crate::align) fn has_repeats(&self) -> bool {

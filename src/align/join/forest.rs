@@ -63,24 +63,7 @@ impl Forest {
         limit: Limit,
         memory: usize,
     ) -> Result<Self> {
-        let (Targets { strings, is_text, leaf }, mut has_lossy) = (targets, false);
-        let letters = Vec::from_iter(part.clone().map(|number| match strings.get(number) {
-            text if is_lossy(is_text, text) => {
-                has_lossy = true;
-                decode(text).count()
-            }
-            bytes => bytes.len(),
-        }));
-        let mut lengths =
-            Vec::from_iter(hashbrown::HashSet::<usize>::from_iter(letters.iter().copied()));
-        lengths.sort_unstable();
-        let groups = letters.iter().zip(part.start as u32..);
-        let groups = Groups::new(
-            lengths.len(),
-            groups.map(|(len, number)| (lengths.partition_point(|other| other < len), number)),
-        );
-
-        let pool = engine.pool();
+        let (Targets { strings, is_text, leaf }, pool) = (targets, engine.pool());
         let builder = Builder {
             monitor: engine.monitor(),
             targets: strings,
@@ -90,12 +73,28 @@ impl Forest {
             is_parallel: pool.is_some(),
             memory: (memory.min(isize::MAX as usize) as isize).into(),
         };
-        let tree = |index: usize| {
-            builder.tree(groups.get(index), lengths[index], limit.most_edits(lengths[index]))
+        let is_lossy = is_lossy(is_text, strings.packed().letters);
+        let build = || {
+            let count = part.len();
+            let letters =
+                builder.map(count, count, |place| match strings.get(part.start + place) {
+                    text if is_lossy => decode(text).count() as u32,
+                    bytes => bytes.len() as u32,
+                });
+            let mut known = hashbrown::HashSet::new();
+            let mut lengths = Vec::from_iter(letters.iter().filter(|&len| known.insert(len)));
+            lengths.sort_unstable();
+            let rank = |place: usize| lengths.partition_point(|&&len| len < letters[place]) as u32;
+            let ranks = builder.map(count, count, rank);
+            let numbered = ranks.iter().map(|&rank| rank as usize).zip(part.start as u32..);
+            let groups = Groups::new(lengths.len(), numbered);
+            builder.map(count, lengths.len(), |index| {
+                let len = *lengths[index] as usize;
+                builder.tree(groups.get(index), len, limit.most_edits(len))
+            })
         };
-        let build = || builder.map(part.len(), lengths.len(), tree);
         let trees = pool.map_or_else(build, |pool| pool.install(build));
-        engine.monitor().check().map(|()| Self { limit, is_text, is_lossy: has_lossy, trees })
+        engine.monitor().check().map(|()| Self { limit, is_text, is_lossy, trees })
     }
 
     /// What `--stats` calls it.

@@ -131,17 +131,20 @@ impl<'a> Join<'a> {
         rows: Range<usize>,
     ) -> Result<Option<(Vec<Vec<Found>>, bool)>> {
         let (engine, Pairs { queries, shape, top, .. }) = (workers.engine(), self.pairs);
-        let queries = strings(self.cost, queries, rows.clone())?;
-        let distinct = match shape {
-            Shape::Among => prepared.distinct.within(rows.clone()),
-            _ => Distinct::new(engine, &queries),
+        let (queries, numbers) = if shape == Shape::Among {
+            let (entries, numbers) = prepared.distinct.within(rows.clone());
+            (prepared.dictionary.targets.picked(&entries), numbers)
+        } else {
+            let queries = strings(self.cost, queries, rows.clone())?;
+            let distinct = Distinct::new(engine, &queries);
+            (distinct.of(queries), distinct.numbers)
         };
         // Among themselves, each goes with the entries that start before its last row.
-        let mut ends = vec![usize::MAX; distinct.firsts.len()];
+        let mut ends = vec![usize::MAX; queries.len()];
         if shape == Shape::Among && top.is_none() {
             let mut entries =
                 prepared.distinct.firsts.partition_point(|&first| (first as usize) < rows.start);
-            for (row, &number) in rows.clone().zip(&distinct.numbers) {
+            for (row, &number) in rows.clone().zip(&numbers) {
                 ends[number as usize] = entries;
                 entries += usize::from(prepared.distinct.numbers[row] as usize == entries);
             }
@@ -149,7 +152,7 @@ impl<'a> Join<'a> {
         // One of them may be the query's own row.
         let most = top.map(|top| top.saturating_add(usize::from(shape == Shape::Among)));
         let request = Request {
-            queries: &distinct.of(queries),
+            queries: &queries,
             wanted: &|query| 0..ends[query],
             is_taken: &[],
             top: most,
@@ -167,7 +170,7 @@ impl<'a> Join<'a> {
             let mut found = Vec::new();
             for query in own {
                 let before = found.len();
-                for &pair in near.get(distinct.numbers[query - rows.start] as usize) {
+                for &pair in near.get(numbers[query - rows.start] as usize) {
                     let targets = prepared
                         .rows_of(pair.target)
                         .iter()
