@@ -195,12 +195,7 @@ impl Dictionary {
         room: &Room,
     ) -> Result<Option<Groups<Found>>> {
         let (engine, count) = (workers.engine(), request.queries.len());
-        let (mut open, mut parts) = (
-            Vec::from_iter(
-                (0..count as u32).filter(|&query| !self.wanted(request, query).is_empty()),
-            ),
-            Vec::new(),
-        );
+        let (mut open, mut parts) = (self.by_length(request), Vec::new());
         let mut trial_share = TRIAL_SHARES[0];
         for round in &self.rounds[..if request.top.is_some() { self.rounds.len() } else { 1 }] {
             if open.is_empty()
@@ -244,6 +239,16 @@ impl Dictionary {
         }
         let pairs = parts.iter().flatten().map(|&pair| (pair.query, pair));
         Ok((!room.has_overflowed()).then(|| Groups::new(count, pairs)))
+    }
+
+    /// The queries that want any targets. Those of one length go down the same trees, which then stay in the cache.
+    fn by_length(&self, request: &Request<'_>) -> Vec<u32> {
+        const LENGTHS: usize = 256;
+
+        let all = 0..request.queries.len() as u32;
+        let open = all.filter(|&query| !self.wanted(request, query).is_empty());
+        let len = |query: u32| request.queries.get(query as usize).len().min(LENGTHS - 1);
+        Groups::new(LENGTHS, open.map(|query| (len(query), query))).into_items()
     }
 
     fn wanted(&self, request: &Request<'_>, query: u32) -> Range<usize> {

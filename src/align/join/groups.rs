@@ -23,6 +23,10 @@ impl<T: Copy> Groups<T> {
         Self { items: sorted, ends }
     }
 
+    pub(super) fn into_items(self) -> Vec<T> {
+        self.items
+    }
+
     /// The items of all the groups.
     pub(in crate::align) fn len(&self) -> usize {
         self.items.len()
