@@ -75,8 +75,9 @@ def test_the_options_of_the_command():
 def test_case_may_be_said_either_way():
     assert len(lanework.find("a", "A", case_sensitive=False)) == 1
     assert len(lanework.find("aac", "AAC", alphabet="dna", ignore_case=False)) == 0
+    assert lanework.distance("a", "A", case_sensitive=False) == 0
     with pytest.raises(ValueError, match="case always matters"):
-        lanework.distance("a", "A", case_sensitive=False)
+        lanework.score("a", "A", case_sensitive=False)
 
 
 def test_a_finder_survives_a_pickle():
