@@ -44,7 +44,7 @@ def test_an_index_gives_what_pairs_does(dice):
 def test_clusters_are_labelled_by_their_representatives(column):
     names = column(["Meier", None, "MÉYER", "Maier", "Meyer"])
     labels = lanework.cluster(names, 1, fold=True)
-    assert [int(labels[at]) for at in (0, 2, 3, 4)] == [2, 2, 3, 2]
+    assert np.asarray(labels)[[0, 2, 3, 4]].tolist() == [2, 2, 3, 2]
     assert pa.array(labels).null_count == 1
     counts = np.array([9, 0, 1, 1, 1])
     assert int(lanework.cluster(names, 1, fold=True, counts=counts)[4]) == 0
