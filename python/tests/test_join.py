@@ -47,7 +47,7 @@ def test_clusters_are_labelled_by_their_representatives(column):
     assert np.asarray(labels)[[0, 2, 3, 4]].tolist() == [2, 2, 3, 2]
     assert pa.array(labels).null_count == 1
     counts = np.array([9, 0, 1, 1, 1])
-    assert int(lanework.cluster(names, 1, fold=True, counts=counts)[4]) == 0
+    assert np.asarray(lanework.cluster(names, 1, fold=True, counts=counts))[4] == 0
 
 
 def test_files_are_joined_and_clustered(tmp_path):
