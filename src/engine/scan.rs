@@ -74,6 +74,7 @@ impl<T> Turns<T> {
 pub(crate) struct ReorderBuffer<T> {
     turns: Turns<()>,
     waiting: Mutex<Waiting<T>>,
+    polling: Duration,
 }
 
 struct Waiting<T> {
@@ -83,16 +84,18 @@ struct Waiting<T> {
 }
 
 impl<T> ReorderBuffer<T> {
-    pub(crate) fn new(room: usize) -> Self {
+    /// If the delivery `needs_cores`, as a compressor does, a waiting thread leaves its own at once.
+    pub(crate) fn new(room: usize, needs_cores: bool) -> Self {
         Self {
             turns: Turns::new(()),
             waiting: Mutex::new(Waiting { results: BTreeMap::new(), room }),
+            polling: if needs_cores { Duration::ZERO } else { POLLING },
         }
     }
 
     /// Waits until the results of all earlier chunks have been delivered.
     pub(crate) fn wait(&self, ticket: &Ticket<'_>) -> Result<()> {
-        ticket.wait(&self.turns)
+        ticket.wait_polling(&self.turns, self.polling)
     }
 
     /// Keeps what `result` gives, unless this chunk's turn has come or `size` is too much.
@@ -197,10 +200,14 @@ impl Ticket<'_> {
     /// # Errors
     /// When an earlier chunk has ended the job. The error itself is then never reported.
     pub(crate) fn wait<T>(&self, turns: &Turns<T>) -> Result<()> {
+        self.wait_polling(turns, POLLING)
+    }
+
+    fn wait_polling<T>(&self, turns: &Turns<T>, polling: Duration) -> Result<()> {
         let is_dropped = || self.order.last.load(SeqCst) < self.number;
         let must_wait = || turns.next.load(SeqCst) != self.turn && !is_dropped();
         let mut began = None;
-        while must_wait() && began.get_or_insert_with(Instant::now).elapsed() < POLLING {
+        while must_wait() && began.get_or_insert_with(Instant::now).elapsed() < polling {
             std::thread::yield_now();
         }
         if must_wait() {

@@ -184,7 +184,9 @@ impl<'a> Schedule<'a> {
         if let Some(device) = self.engine.stand_in.filter(|device| device.takes_over()) {
             self.gpu.get_or_init(|| Some(Accelerator::StandIn(device)));
         }
-        if self.gpu.get().is_none() && self.measurement().favours_gpu(self.is_gpu_started()) {
+        let favours_gpu = |is_started| self.measurement().favours_gpu(is_started);
+        // Asking for the GPU's state takes a lock.
+        if self.gpu.get().is_none() && favours_gpu(true) && favours_gpu(self.is_gpu_started()) {
             self.start_gpu();
         }
         result

@@ -23,7 +23,8 @@ options! {
     /// [kind](Self::kind) is given.
     ///
     /// A folder stands for the files in and below it, in the order of their names. Links to files
-    /// are followed. Hidden files, binary ones and the job's own output are left out.
+    /// are followed. Hidden files, binary ones and the job's own output are left out. If that output
+    /// looks like one of the inputs, the job fails rather than replace it with something else.
     ///
     /// ```
     /// use lanework::files::{Count, Inputs, Kind, Source, Symbol};
@@ -61,6 +62,8 @@ options! {
         pub(crate) sources: Arc<[Source]>,
         /// The files to leave out of folders.
         pub(crate) outputs: Vec<Identity>,
+        /// Those of them that look like inputs.
+        pub(crate) unread: Vec<Source>,
         /// Where the outputs that are files will appear.
         pub(crate) output_paths: Vec<PathBuf>,
         pub(crate) encoding: Option<&'static Encoding>,

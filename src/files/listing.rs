@@ -3,10 +3,12 @@
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::inputs::Inputs;
 use super::output::Output;
+use crate::engine::lock::lock;
+use crate::formats::sniff;
+use crate::io::name::promises;
 use crate::io::source::Source;
 use crate::io::walk::Walk;
 use crate::option::{GLOB, HIDDEN, MEMORY};
@@ -45,7 +47,9 @@ impl Inputs {
     /// The [listed](Self::listed) inputs of a job, whose output it makes ready.
     pub(super) fn for_job(&self, engine: &Engine, output: &mut Output<'_>) -> Result<Self> {
         let inputs = self.clone().without(output).listed(engine)?;
-        output.prepare(if self.files_from.is_some() { &inputs } else { self })?;
+        // The walk has told the files of folders from the output.
+        let named = if self.files_from.is_some() { &inputs.sources } else { &self.sources };
+        output.prepare(&Self { sources: named.clone(), ..inputs.clone() })?;
         output.to.start(Some(engine)).map(|()| inputs)
     }
 
@@ -55,7 +59,7 @@ impl Inputs {
             List { sources: Vec::new(), room: LEAST_ROOM.max(engine.memory() / MEMORY_SHARE) };
         let named = self.list().map(|source| self.paths_in(&source, list.room)).transpose()?;
         let Self { hidden, glob: globs, outputs, .. } = self;
-        let (hidden, linked_folders, met_outputs) = (*hidden, 0.into(), 0.into());
+        let (hidden, linked_folders, met_outputs) = (*hidden, 0.into(), Vec::new().into());
         let walk = Walk { engine, hidden, globs, outputs, linked_folders, met_outputs };
 
         let parts = self.sources.chunks(PATHS_AT_ONCE);
@@ -74,12 +78,14 @@ impl Inputs {
             }
             files.into_iter().try_for_each(|file| list.push(file))?;
         }
+        let mut unread = std::mem::take(&mut *lock(&walk.met_outputs));
+        unread.retain(|output| looks_like_input(output, &list.sources));
         match walk.linked_folders.into_inner() {
             0 => {}
             1 => engine.monitor().note("1 link to a folder was not followed"),
             links => engine.monitor().note(&format!("{links} links to folders were not followed")),
         }
-        Ok(Self { sources: list.sources.into(), ..self.clone() })
+        Ok(Self { sources: list.sources.into(), unread, ..self.clone() })
     }
 
     /// Whether results must say which file they come from, once the inputs are listed.
@@ -89,7 +95,7 @@ impl Inputs {
 
     /// A shard would take the outputs of the others for inputs, and so cut the folder elsewhere.
     fn check_shard_outside(&self, walk: &Walk<'_>, folder: &Path) -> Result<()> {
-        let mut is_inside = walk.met_outputs.load(Relaxed) > 0;
+        let mut is_inside = !lock(&walk.met_outputs).is_empty();
         for path in self.shard.iter().flat_map(|_| &self.output_paths) {
             is_inside |= walk.would_meet(folder, path)?;
         }
@@ -146,6 +152,23 @@ impl List {
         self.sources.push(source);
         Ok(())
     }
+}
+
+/// Whether it is named as sequences are or as one of the inputs is, and does not start as the results
+/// for a text do, with the name of one.
+fn looks_like_input(output: &Source, inputs: &[Source]) -> bool {
+    /// Longer than any path.
+    const LOOK: usize = 8 << 10;
+
+    let extension = |source: &Source| source.as_path().map(|path| promises(path).1);
+    let own = extension(output);
+    let is_named_so = output.as_path().and_then(sniff::by_extension).is_some()
+        || inputs.iter().any(|input| extension(input) == own);
+    let content = output.reader().ok().and_then(|reader| reader.decompressed(false).ok());
+    let start = content.map(|mut content| content.peek(LOOK).to_vec()).unwrap_or_default();
+    let is_named_first =
+        |input: &Source| matches!(start.strip_prefix(input.label()), Some([b':' | b'\t', ..]));
+    is_named_so && !inputs.iter().any(is_named_first)
 }
 
 fn too_many() -> Error {

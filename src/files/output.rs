@@ -125,7 +125,7 @@ impl<'a> Output<'a> {
     /// Checks it against a job's inputs, and leaves the header to their first shard.
     pub(super) fn prepare(&mut self, inputs: &Inputs) -> Result<()> {
         self.header.get_or_insert(inputs.shard.is_none_or(Shard::is_first));
-        self.check_apart_from(inputs)
+        self.check_apart_from(inputs).and_then(|()| self.to.protect(&inputs.unread))
     }
 
     /// Whether its name stands for this format.
@@ -193,6 +193,7 @@ impl<'a> Output<'a> {
     pub(super) fn begin(&mut self, format: Format, fields: Vec<Field>) -> Result<Encoder> {
         let encoder = Encoder::new(format, fields, self.has_colour(), self.receiver.is_some());
         self.rows = RowSink::new(&encoder, self.receiver.take());
+        self.to.replace_rows(&encoder.header());
         self.write_header(encoder.header()).map(|()| encoder)
     }
 
@@ -268,6 +269,10 @@ impl RowWriter for Output<'_> {
 
     fn flush(&mut self) -> Result<()> {
         self.to.write_with(|out| self.rows.flush(out)).and_then(|()| self.to.flush())
+    }
+
+    fn compresses(&self) -> bool {
+        self.to.compression.is_some()
     }
 }
 

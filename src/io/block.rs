@@ -34,6 +34,10 @@ impl Block {
         &self.buffer[self.gap..self.gap + self.len]
     }
 
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.buffer[self.gap..self.gap + self.len]
+    }
+
     /// Makes room for `len` bytes and returns it. The gap widens to start it on a cache line, since
     /// a Zen 3 copies a page four times as slowly to the few bytes past one, where `malloc` leaves it.
     pub(super) fn resize(&mut self, len: usize) -> &mut [u8] {

@@ -19,7 +19,7 @@ const MEMORY_SHARE: usize = 8;
 const THREAD_BYTES: usize = 24 << 20;
 const XZ_LEVEL: u32 = 1;
 /// The content that a thread deflates at a time, and how many such pieces may wait for each.
-const PIECE_BYTES: usize = 4 * FULL_BLOCK_BYTES;
+const PIECE_BYTES: usize = 8 * FULL_BLOCK_BYTES;
 const PIECES_A_THREAD: usize = 4;
 
 pub(super) fn compressed(

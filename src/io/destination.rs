@@ -12,6 +12,7 @@ use super::name::resolved;
 use super::replace::Staged;
 use super::sink::{Sink, Target};
 use super::source::Source;
+use super::unread::{Repeating, Unread};
 use crate::{Engine, Error, Result};
 
 pub(crate) struct Destination<'a> {
@@ -22,7 +23,8 @@ pub(crate) struct Destination<'a> {
     pub(crate) is_file: bool,
     /// The regular file that it replaces or adds to.
     pub(crate) earlier: Option<Identity>,
-    compression: Option<Compression>,
+    unread: Option<Unread>,
+    pub(crate) compression: Option<Compression>,
     /// A file whose compressor has yet to be [started](Self::start).
     unstarted: Option<Target<File>>,
     /// `None` until then, and once finished.
@@ -33,9 +35,9 @@ impl<'a> Destination<'a> {
     pub(crate) fn writer(writer: impl Write + Send + 'a) -> Self {
         let sink: Box<dyn Sink> = Box::new(Target::Stream(writer));
         let name = "output".to_owned();
-        let (path, earlier, compression, unstarted) = (None, None, None, None);
+        let (path, earlier, unread, compression, unstarted) = Default::default();
         let (is_terminal, is_file, sink) = (false, false, Some(sink));
-        Self { name, path, is_terminal, is_file, earlier, compression, unstarted, sink }
+        Self { name, path, is_terminal, is_file, earlier, unread, compression, unstarted, sink }
     }
 
     pub(crate) fn stdout() -> Self {
@@ -56,6 +58,7 @@ impl<'a> Destination<'a> {
             is_terminal: target.is_terminal(),
             is_file: matches!(target, Target::File(_)),
             earlier: Identity::of(path),
+            unread: None,
             compression,
             unstarted: Some(target),
             sink: None,
@@ -83,6 +86,21 @@ impl<'a> Destination<'a> {
         Err(Error::invalid(format!("{name} is both an input and the output")))
     }
 
+    /// If it replaces one of these files, it will do so only with the same content.
+    pub(crate) fn protect(&mut self, files: &[Source]) -> Result<()> {
+        let earlier = self.earlier.as_ref().filter(|_| self.is_file);
+        if let Some(file) = earlier.and_then(|own| files.iter().find(|file| file.reads(own))) {
+            let content = file.reader()?.decompressed(false);
+            self.unread = Some(Unread(content.map_err(|cause| self.failure(cause))?));
+        }
+        Ok(())
+    }
+
+    /// Lifts that protection from a file that has this header, and so holds earlier results.
+    pub(crate) fn replace_rows(&mut self, header: &[u8]) {
+        self.unread.take_if(|unread| !header.is_empty() && unread.0.peek(header.len()) == header);
+    }
+
     /// Refuses two destinations that are one file.
     pub(crate) fn check_distinct(&self, other: &Destination<'_>, what: &str) -> Result<()> {
         let [own, others] = [&self.path, &other.path].map(|path| path.as_deref().map(resolved));
@@ -98,7 +116,10 @@ impl<'a> Destination<'a> {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         self.start(None)?;
-        let written = self.sink.as_mut().map_or(Ok(()), |sink| write(sink));
+        let written = match (&mut self.sink, &mut self.unread) {
+            (Some(sink), Some(unread)) => write(&mut Repeating(unread, sink)),
+            (sink, _) => sink.as_mut().map_or(Ok(()), |sink| write(sink)),
+        };
         written.map_err(|cause| self.failure(cause))
     }
 
@@ -110,7 +131,9 @@ impl<'a> Destination<'a> {
     /// Ends the writing. A file has yet to be [published](Self::publish).
     pub(crate) fn stage(&mut self) -> Result<Option<Staged>> {
         self.start(None)?;
-        self.sink.take().map_or(Ok(None), Sink::finish).map_err(|cause| self.failure(cause))
+        let kept = self.unread.take().map_or(Ok(()), Unread::finish);
+        let staged = kept.and_then(|()| self.sink.take().map_or(Ok(None), Sink::finish));
+        staged.map_err(|cause| self.failure(cause))
     }
 
     pub(crate) fn publish(&self, staged: Option<Staged>) -> Result<()> {

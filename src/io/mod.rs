@@ -21,4 +21,5 @@ pub(crate) mod shard;
 mod sink;
 pub(crate) mod source;
 pub(crate) mod store;
+mod unread;
 pub(crate) mod walk;

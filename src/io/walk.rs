@@ -32,7 +32,7 @@ pub(crate) struct Walk<'a> {
     /// The links to folders that it has met, and not followed.
     pub(crate) linked_folders: AtomicUsize,
     /// The outputs that it has met, and left out.
-    pub(crate) met_outputs: AtomicUsize,
+    pub(crate) met_outputs: Mutex<Vec<Source>>,
 }
 
 impl Walk<'_> {
@@ -108,10 +108,10 @@ impl Walk<'_> {
             self.linked_folders.fetch_add(1, Relaxed);
         }
         if self.outputs.iter().any(|one| one.is_at(&path, &about)) {
-            self.met_outputs.fetch_add(1, Relaxed);
-            self.engine
-                .monitor()
-                .note(&format!("{} is the output, so it was not read", Source::path(path).name()));
+            let output = Source::path(path);
+            let note = format!("{} is the output, so it was not read", output.name());
+            self.engine.monitor().note(&note);
+            lock(&self.met_outputs).push(output);
             return None;
         }
         about.is_file().then(|| Source::listed(path, &about, true))

@@ -53,6 +53,31 @@ fn a_command_does_not_read_its_own_outputs() {
 }
 
 #[test]
+fn an_output_does_not_replace_what_looks_like_an_input() {
+    let (one, other) = (">1\nACGT\n>2\nGGGG\n", ">1\nACGT\n");
+    let sandbox = tree().with("r/a.fa", one).with("r/b.fasta", other);
+    let (records, lost) = ("lanework find ACG --records r", "would be replaced unread");
+    sandbox.fails(&format!("{records} -o r/a.fa"), lost);
+    sandbox.fails("lanework find TTT --records r -o r/b.fasta", lost);
+    assert_eq!([sandbox.read("r/a.fa"), sandbox.read("r/b.fasta")], [one, other]);
+    for job in [LINES, "lanework count", "lanework find cat"] {
+        sandbox.fails(&format!("{job} d -o d/a/z.txt"), lost);
+    }
+    assert_eq!(sandbox.read("d/a/z.txt"), "cat\n");
+
+    // Earlier results are told by their content, their header, or the name that they start with.
+    let twice = format!("{records} -o r/kept.fa.gz && {records} -o r/kept.fa.gz");
+    sandbox.prints(&format!("{twice} && gzip -dc r/kept.fa.gz"), &other.repeat(2));
+    sandbox.fails("lanework find GGG --records r -o r/kept.fa.gz", lost);
+    sandbox.prints("lanework find GGG --records r -o r/kept.fa.gz --glob '!kept*'", "");
+    for flags in ["--lines", "-c"] {
+        let jobs =
+            ["cat", "at"].map(|word| format!("lanework find {word} {flags} d/a -o d/a/n.txt"));
+        sandbox.prints(&format!("{} && rm d/a/n.txt", jobs.join(" && ")), "");
+    }
+}
+
+#[test]
 fn a_folder_with_nothing_or_with_mixed_kinds_is_refused() {
     let sandbox = tree().with("only/.hidden", "cat");
     sandbox

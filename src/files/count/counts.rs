@@ -238,7 +238,7 @@ impl Counts {
     }
 
     fn draw(&self, output: &mut Output<'_>) -> Result<()> {
-        output.check_apart_from(&self.inputs).and(output.check_name("svg"))?;
+        output.prepare(&self.inputs).and(output.check_name("svg"))?;
         if matches!(self.unit, Unit::Integers | Unit::Kmers(_)) && self.rows.len() > MOST_BARS {
             let rows = self.rows.len();
             return Err(Error::invalid(format!(

@@ -61,7 +61,7 @@ impl Spectrum {
     }
 
     fn write_rows(&self, output: &mut Output<'_>) -> Result<()> {
-        output.check_apart_from(&self.inputs)?;
+        output.prepare(&self.inputs)?;
         let format = output.chosen_format(Format::ROWS)?;
         let mut fields = vec![Field::number("count"), Field::number("kmers")];
         fields.extend((format == Format::Table).then_some(Field::text("log scale")));
@@ -86,7 +86,7 @@ impl Spectrum {
     }
 
     fn draw(&self, output: &mut Output<'_>) -> Result<()> {
-        output.check_apart_from(&self.inputs).and(output.check_name("svg"))?;
+        output.prepare(&self.inputs).and(output.check_name("svg"))?;
         let (k, different) = (self.k, self.rows.iter().map(|(_, kmers)| kmers).sum::<u64>());
         let title = format!("Spectrum of {different} different {k}-mers");
         output.write(log_chart(&title, ["count", &format!("{k}-mers")], &self.rows).as_bytes())

@@ -1,7 +1,6 @@
 //! The patterns, compiled for each alphabet that an input turns out to have.
 
-use std::collections::hash_map::{Entry, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, OnceLock};
 
 use super::options::{Find, Report};
 use super::patterns::Loaded;
@@ -29,7 +28,9 @@ pub(super) struct Finders<'a> {
     pub(super) needs_utf8: bool,
     legacy_pattern: Option<usize>,
     pub(super) numbering: Numbering,
-    compiled: Mutex<HashMap<Alphabet, Arc<Finder>>>,
+    /// For each alphabet. One thread at a time compiles.
+    compiled: [OnceLock<Finder>; Alphabet::ALL.len()],
+    compiling: Mutex<()>,
 }
 
 impl<'a> Finders<'a> {
@@ -49,7 +50,8 @@ impl<'a> Finders<'a> {
             needs_utf8: is_guessed_text && patterns.need_utf8(),
             legacy_pattern: is_guessed_text.then(|| patterns.first_legacy()).flatten(),
             numbering: Numbering::Bytes,
-            compiled: Mutex::default(),
+            compiled: Default::default(),
+            compiling: Mutex::default(),
         }
     }
 
@@ -57,7 +59,7 @@ impl<'a> Finders<'a> {
     pub(super) fn prepare<'s>(
         &self,
         mut input: OpenInput<'s>,
-    ) -> Result<Option<(OpenInput<'s>, Arc<Finder>)>> {
+    ) -> Result<Option<(OpenInput<'s>, &Finder)>> {
         let mut is_legacy = || binary::is_legacy_text(input.reader.peek(binary::LOOK));
         if self.needs_utf8 && is_legacy() {
             return Err(Error::invalid(format!("{}: {}", input.source.name(), not_utf8())));
@@ -86,16 +88,18 @@ impl<'a> Finders<'a> {
         Finder::builder().matching(self.job.matching.clone())
     }
 
-    fn of(&self, alphabet: Alphabet, source: &Source) -> Result<Arc<Finder>> {
-        Ok(Arc::clone(match lock(&self.compiled).entry(alphabet) {
-            Entry::Occupied(finder) => finder.into_mut(),
-            Entry::Vacant(vacant) => vacant.insert(self.compile(alphabet, source)?.into()),
-        }))
+    fn of(&self, alphabet: Alphabet, source: &Source) -> Result<&Finder> {
+        let slot = &self.compiled[alphabet as usize];
+        let _turn = slot.get().is_none().then(|| lock(&self.compiling));
+        match slot.get() {
+            Some(finder) => Ok(finder),
+            None => self.compile(alphabet, source).map(|finder| slot.get_or_init(|| finder)),
+        }
     }
 
     /// The finder for an alphabet that has been met.
-    pub(super) fn compiled(&self, alphabet: Alphabet) -> Arc<Finder> {
-        Arc::clone(&lock(&self.compiled)[&alphabet])
+    pub(super) fn compiled(&self, alphabet: Alphabet) -> &Finder {
+        self.compiled[alphabet as usize].get().expect("it has been met")
     }
 
     fn compile(&self, alphabet: Alphabet, source: &Source) -> Result<Finder> {

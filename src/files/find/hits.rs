@@ -3,7 +3,6 @@
 //! A hit's start is its offset among all the letters of the input. It belongs to the first chunk
 //! that holds all that decides it: the finder's reach after it, or else the end of its line.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -40,7 +39,7 @@ impl Limit {
 
 /// Finds the hits of one input that count.
 pub(super) struct HitSelector<'a> {
-    pub(super) finder: Arc<Finder>,
+    pub(super) finder: &'a Finder,
     /// The letters that a chunk must have after a start to own it.
     after: usize,
     /// Whether the other hits at a start can make no difference.
@@ -53,7 +52,7 @@ pub(super) struct HitSelector<'a> {
 impl<'a> HitSelector<'a> {
     /// Rows need `context` letters after each hit.
     pub(super) fn new(
-        finder: Arc<Finder>,
+        finder: &'a Finder,
         context: usize,
         may_overlap: bool,
         limit: Option<&'a Limit>,

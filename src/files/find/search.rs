@@ -1,7 +1,6 @@
 //! A search under way: takes the chunks of the inputs to the rows, counts, lines or records.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::finders::Finders;
 use super::hits::{HitSelector, Limit};
@@ -47,7 +46,7 @@ pub(super) struct Search<'a, 's> {
     pub(super) errors: Vec<Error>,
 }
 
-impl<'s> Search<'_, 's> {
+impl<'a, 's> Search<'a, 's> {
     /// Each pattern's number of hits.
     pub(super) fn count(&mut self) -> Result<Vec<u64>> {
         let Self { job, patterns, finders, limit, .. } = *self;
@@ -98,7 +97,7 @@ impl<'s> Search<'_, 's> {
             None,
             begin,
             |step, &(ref selector, label, has_records), chunk, own| {
-                let finder = &*selector.finder;
+                let finder = selector.finder;
                 let input =
                     rows::InputRows { encoder, finder, patterns, label, has_records, several };
                 let mut writer = input.writer(chunk);
@@ -136,8 +135,8 @@ impl<'s> Search<'_, 's> {
         // The limit counts hits, or when inverted what is written.
         let (hits_limit, units_limit) = if *invert { (None, limit) } else { (limit, None) };
         let most_held = self.pipeline.spare_memory;
-        let begin = |finder: Arc<Finder>, input: &OpenInput<'s>| {
-            let units = Turns::new(units(&finder, input)?);
+        let begin = |finder: &'a Finder, input: &OpenInput<'s>| {
+            let units = Turns::new(units(finder, input)?);
             let mut selector = HitSelector::new(finder, 0, !no_overlap, hits_limit);
             selector.first_only |= selector.keeps_all() && !selector.finder.crosses_lines;
             Ok((selector, units, input.source, input.parser.is_some()))
@@ -191,7 +190,7 @@ impl<'s> Search<'_, 's> {
         &mut self,
         output: Option<&mut dyn RowWriter>,
         resident: Option<ResidentWork<'_, I, Buffers>>,
-        begin: impl Fn(Arc<Finder>, &OpenInput<'s>) -> Result<I> + Sync,
+        begin: impl Fn(&'a Finder, &OpenInput<'s>) -> Result<I> + Sync,
         work: impl Fn(&Step<'_>, &I, &Chunk<'_>, &mut Buffers) -> Result<()> + Sync,
     ) -> Result<u64> {
         let begin = |input| {

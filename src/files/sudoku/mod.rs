@@ -3,10 +3,13 @@
 #[cfg(test)]
 mod tests;
 
+use std::sync::Mutex;
+
 use super::inputs::Inputs;
 use super::output::Output;
 use super::survey::Reading;
 use crate::engine::Schedule;
+use crate::engine::lock::lock;
 use crate::engine::map::map;
 use crate::formats::format::Format;
 use crate::formats::grids::reader::PuzzleReader;
@@ -136,19 +139,23 @@ impl Sudoku {
             true => output.begin_blocks(format, &[])?,
             false => output.begin(format, self.fields(format))?,
         };
-        let mut unsolvable = 0;
+        // Fresh pages for each batch would take as long as its rows.
+        let (mut unsolvable, spares) = (0, Mutex::new(Vec::<Solved>::new()));
         let answer = |batch: Result<(u64, Vec<[u8; CELLS]>, u64)>| {
-            let ((before, puzzles, bytes), mut solved) = (batch?, Solved::default());
+            let ((before, puzzles, bytes), mut solved) =
+                (batch?, lock(&spares).pop().unwrap_or_default());
             let mut answers = solved.answers(question, puzzles.len());
             host::answer_batch(&schedule, question, puzzles.as_flattened(), &mut answers)?;
             monitor.time(Stage::Writing, || solved.encode(&encoder, question, before, &puzzles));
             monitor.advance(bytes);
-            Ok((solved.unsolvable(), solved.rows))
+            Ok(solved)
         };
         let engine = if is_little { &engine.on_this_thread() } else { engine };
-        map(engine, engine.threads(), batches, answer, |(own, mut rows)| {
-            unsolvable += own;
-            monitor.time(Stage::Writing, || output.write_rows(&mut rows))
+        map(engine, engine.threads(), batches, answer, |mut solved| {
+            unsolvable += solved.unsolvable();
+            let written = monitor.time(Stage::Writing, || output.write_rows(&mut solved.rows));
+            lock(&spares).push(solved);
+            written
         })?;
         output.finish().map(|()| SudokuTally { puzzles, unsolvable })
     }
@@ -214,8 +221,8 @@ impl Solved {
                 let mut digits = *solution;
                 digits.iter_mut().for_each(|value| *value += b'0');
                 let solution =
-                    if status.has_solution() { Cell::Text(&digits) } else { Cell::Missing };
-                encoder.row(&mut self.rows, [solution, Cell::Text(status.name().as_bytes())]);
+                    if status.has_solution() { encoder.plain(&digits) } else { Cell::Missing };
+                encoder.row(&mut self.rows, [solution, encoder.plain(status.name().as_bytes())]);
             }
         }
     }

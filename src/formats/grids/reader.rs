@@ -67,7 +67,12 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
         let len = most.min(self.ready.len());
         let bytes = (self.bytes as f64 * (len as f64 / self.ready.len() as f64)) as u64;
         self.bytes -= bytes;
-        Some(Ok((self.ready.drain(..len).collect(), bytes)))
+        let mut batch = Vec::with_capacity(len);
+        for part in <[_; 2]>::from(self.ready.as_slices()) {
+            batch.extend_from_slice(&part[..part.len().min(len - batch.len())]);
+        }
+        self.ready.drain(..len);
+        Some(Ok((batch, bytes)))
     }
 
     /// Whether there was a block.

@@ -114,6 +114,7 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
     ) -> Result<Vec<Error>> {
         let (stages, engine) = (&self.stages, self.stages.schedule.engine());
         let mut claims = Claims::new(stages, sources);
+        let compresses = output.as_ref().is_some_and(|output| output.compresses());
         let arrived = Mutex::new((output, Vec::new()));
         let deliver = &|delivery: &mut Delivery| {
             let (output, errors) = &mut *lock(&arrived);
@@ -128,7 +129,7 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         let has_ended = AtomicBool::new(false);
         while !has_ended.load(Relaxed) && claims.resume() {
             let busy = claims.most_tasks().clamp(1, self.threads.len() as u64) as usize;
-            let buffer = ReorderBuffer::new(busy * MOST_BLOCK_ROWS.min(most_rows) / 4);
+            let buffer = ReorderBuffer::new(busy * MOST_BLOCK_ROWS.min(most_rows) / 4, compresses);
             let outlet = &Outlet { buffer, spares: Mutex::default(), deliver };
 
             let claim = |own: &mut Buffers<W>| claims.next(&mut own.scratch.block);

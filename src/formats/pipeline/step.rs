@@ -16,6 +16,11 @@ pub(crate) trait RowWriter: Send {
 
     /// Shows what it has held back, since the input has paused.
     fn flush(&mut self) -> Result<()>;
+
+    /// Whether other threads compress what it is given.
+    fn compresses(&self) -> bool {
+        false
+    }
 }
 
 /// What a thread has made of its task, and has yet to deliver.

@@ -1,9 +1,5 @@
 //! Finds a block in the middle of a DEFLATE stream, and decodes it without knowing what came before.
 //!
-//! The output is *symbols* of 16 bits. Those below 256 are bytes, and any other is a *marker* that
-//! stands for one byte of the window before the start. The output opens with one marker for each of
-//! those, so a match copies them like any other symbols.
-//!
 //! Whatever goes wrong gives `None`: damage, a false start, the end of the input or of the room.
 
 use std::ops::Range;
@@ -11,10 +7,9 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::huffman::{Code, Entry, MOST_SYMBOLS};
+use super::steps::{SLOTS, STRIDE, Step, steps};
+use super::symbols::{KEPT, Kept, Symbols};
 
-/// How far back a match may reach.
-pub(super) const WINDOW: usize = 32 << 10;
-pub(super) const FIRST_MARKER: usize = 256;
 /// The bytes that must follow an input, since its bits are loaded ahead.
 pub(super) const PADDING: usize = 24;
 
@@ -25,8 +20,8 @@ const END_OF_BLOCK: usize = 256;
 /// The order in which a header gives the lengths of the code for the other codes' lengths.
 const PRECODE_ORDER: [usize; 19] =
     [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
-/// The symbols that a match copies at a time, which may be more than it has.
-const STRIDE: usize = 16;
+/// A round of decoding starts before this, and so has room for two steps and the longest match.
+const LAST_START: usize = KEPT - 1536;
 
 /// The input, from its lowest bit up.
 #[derive(Clone, Copy)]
@@ -80,7 +75,7 @@ impl<'a> Bits<'a> {
 
 /// The two codes of a block.
 struct Codes {
-    literals: Code<2048>,
+    literals: Code<SLOTS>,
     distances: Code<512>,
 }
 
@@ -100,7 +95,7 @@ impl Codes {
             _ => Entry::INVALID,
         };
         let distances = Code::new(distances, distance)?;
-        Some(Self { literals: Code::new(literals, literal)?.with_pairs(), distances })
+        Some(Self { literals: Code::new(literals, literal)?, distances })
     }
 
     fn fixed() -> Option<Self> {
@@ -178,94 +173,107 @@ pub(super) fn find_block(bytes: &[u8], within: Range<usize>) -> Option<usize> {
     None
 }
 
-/// Decodes a block to `symbols[end..]`, whose matches may reach back to their start. Gives their new
-/// end, and whether it is the last block of its stream.
+/// Says whether it is the last block of its stream.
 pub(super) fn decode_block(
     level: Level,
     bits: &mut Bits<'_>,
-    symbols: &mut [u16],
-    end: usize,
-) -> Option<(usize, bool)> {
+    symbols: &mut Symbols<'_>,
+) -> Option<bool> {
     let is_last = bits.take(1)? == 1;
     let codes = match bits.take(2)? {
-        STORED => return Some((copy_stored(bits, symbols, end)?, is_last)),
+        STORED => return copy_stored(level, bits, symbols).map(|()| is_last),
         FIXED => Codes::fixed()?,
         DYNAMIC => Codes::read(bits)?,
         _ => return None,
     };
-    let (end, rest) = dispatch!(level, _simd => decode_tokens(&codes, *bits, symbols, end));
-    *bits = rest;
-    Some((end?, is_last))
+    dispatch!(level, _simd => {
+        let steps = steps(&codes.literals, &codes.distances);
+        loop {
+            let (mut own_bits, mut end) = (*bits, symbols.end);
+            let (kept, floor) = (&mut *symbols.kept, symbols.floor);
+            let has_ended = decode_tokens(&codes, &steps, &mut own_bits, kept, floor, &mut end);
+            (*bits, symbols.end) = (own_bits, end);
+            if has_ended? {
+                return Some(is_last);
+            }
+            symbols.make_room(level)?;
+        }
+    })
 }
 
-fn copy_stored(bits: &mut Bits<'_>, symbols: &mut [u16], end: usize) -> Option<usize> {
+fn copy_stored(level: Level, bits: &mut Bits<'_>, symbols: &mut Symbols<'_>) -> Option<()> {
     bits.skip(bits.count % 8);
     let len = bits.take(16).filter(|&len| bits.take(16) == Some(len ^ 0xffff))?;
     let start = bits.position() / 8;
     *bits = Bits { next: start + len, buffer: 0, count: 0, ..*bits };
-    let (stored, room) = (bits.bytes.get(start..start + len)?, symbols.get_mut(end..end + len)?);
+    let stored = bits.bytes.get(start..start + len)?;
+    if symbols.end + len > KEPT {
+        symbols.make_room(level)?;
+    }
+    let room = &mut symbols.kept[symbols.end..][..len];
     room.iter_mut().zip(stored).for_each(|(symbol, &byte)| *symbol = byte.into());
-    Some(end + len)
+    symbols.end += len;
+    Some(())
 }
 
-/// Gives the new end of the symbols, and the input behind the block or the failure.
+/// Writes from `end` on, with matches that reach back to `floor`. Says whether the block has ended, or
+/// else the room.
 #[inline(always)]
-fn decode_tokens<'a>(
+fn decode_tokens(
     Codes { literals, distances }: &Codes,
-    mut bits: Bits<'a>,
-    symbols: &mut [u16],
-    mut end: usize,
-) -> (Option<usize>, Bits<'a>) {
-    let Some(last) = symbols.len().checked_sub(STRIDE) else { return (None, bits) };
-    let Some(()) = bits.refill() else { return (None, bits) };
-    // A round takes at most 48 bits, so the next entry can be looked up before the refill.
-    let mut entry = literals.look_up(bits.buffer);
-    while end < last && bits.refill().is_some() {
-        if entry.is_literal() {
+    steps: &[Step; SLOTS],
+    bits: &mut Bits<'_>,
+    symbols: &mut Kept,
+    floor: usize,
+    end: &mut usize,
+) -> Option<bool> {
+    loop {
+        bits.refill()?;
+        // Two steps take at most 48 bits, so the next can be looked up before the refill.
+        let mut step = &steps[bits.buffer as usize % SLOTS];
+        'steps: loop {
+            if *end >= LAST_START {
+                return Some(false);
+            }
+            bits.refill()?;
             for _ in 0..2 {
-                let (pair, count) = entry.literals();
-                symbols[end..end + 2].copy_from_slice(&pair);
-                end += count;
-                bits.skip(entry.bits());
-                entry = literals.look_up(bits.buffer);
-                if !entry.is_literal() {
-                    break;
+                let ((literals, count), (len, distance)) =
+                    (step.literals(), step.matched(bits.buffer));
+                // A window always precedes the end, so the remainder only spares a check of the bounds.
+                let start = (*end + count).wrapping_sub(distance) % KEPT;
+                if len > distance || start < floor {
+                    break 'steps;
                 }
+                symbols[*end..*end + 2].copy_from_slice(&literals);
+                symbols.copy_within(start..start + STRIDE, *end + count);
+                *end += count + len;
+                bits.skip(step.bits());
+                step = &steps[bits.buffer as usize % SLOTS];
             }
+        }
+
+        // One token that is no step, or whose match is long or overlaps itself.
+        bits.refill()?;
+        let entry = literals.decode(bits.buffer);
+        let value = entry.value(bits.buffer);
+        bits.skip(entry.bits());
+        if entry.is_literal() {
+            (symbols[*end], *end) = (value as u16, *end + 1);
         } else if entry.is_rare() {
-            entry = literals.decode(bits.buffer);
-            if entry.is_rare() {
-                bits.skip(entry.bits());
-                return (entry.is(Entry::END).then_some(end), bits);
-            }
+            return entry.is(Entry::END).then_some(true);
         } else {
-            let len = entry.value(bits.buffer);
-            bits.skip(entry.bits());
-            let mut far = distances.look_up(bits.buffer);
-            if far.is_rare() {
-                far = distances.decode(bits.buffer);
-                if far.is_rare() {
-                    break;
-                }
-            }
+            let far = Some(distances.decode(bits.buffer)).filter(|far| !far.is_rare())?;
             let distance = far.value(bits.buffer);
             bits.skip(far.bits());
-            entry = literals.look_up(bits.buffer);
-            let Some(start) = end.checked_sub(distance) else { break };
-            if len <= distance.min(STRIDE) {
-                symbols.copy_within(start..start + STRIDE, end);
-            } else {
-                let Some(stretch) = symbols.get_mut(start..end + len + STRIDE) else { break };
-                copy_match(stretch, distance);
-            }
-            end += len;
+            let start = end.checked_sub(distance).filter(|&start| start >= floor)?;
+            copy_match(&mut symbols[start..*end + value + STRIDE], distance);
+            *end += value;
         }
     }
-    (None, bits)
 }
 
 /// Repeats the first `distance` symbols up to the last [`STRIDE`], which it may overwrite.
-#[inline(never)]
+#[inline(always)]
 fn copy_match(symbols: &mut [u16], distance: usize) {
     let (mut done, end) = (distance, symbols.len() - STRIDE);
     // A match that overlaps itself doubles until a stride no longer would.

@@ -18,13 +18,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crc32fast::Hasher;
 
-use super::piece::{MOST_SYMBOLS, Piece, Window, header_len};
+use super::piece::{MOST_BYTES, Piece, Window, header_len};
 use crate::engine::map::Prefetch;
 use crate::io::block::{Block, Decoder, read_exact_at};
 use crate::{Engine, Stage};
 
-/// What a thread holds at most: three pieces, as symbols and as bytes.
-pub(super) const THREAD_BYTES: usize = 9 * MOST_SYMBOLS;
+/// What a thread holds at most: three pieces, with their input and their markers.
+pub(super) const THREAD_BYTES: usize = 9 * MOST_BYTES;
 /// The content that a piece is meant to have. Finding its start then takes a twentieth of its time.
 pub(super) const PIECE_BYTES: usize = 2 << 20;
 /// The first pieces have this share of that as input, and no piece has less.
@@ -103,6 +103,7 @@ impl Gzip {
     /// A piece for the bits from `start` on, up to `most`.
     fn piece(&mut self, start: u64, most: u64) -> Piece {
         let mut piece = self.spares.pop().unwrap_or_default();
+        piece.content.gap = self.gap;
         piece.bits = start..most.min(start + self.step).min(8 * self.file_len);
         piece
     }
@@ -143,13 +144,12 @@ impl Gzip {
             && self.position < 8 * self.file_len
         {
             let mut piece = self.next_in_order()?;
-            piece.follow(&mut self.window)?;
+            piece.follow(self.engine.level(), &mut self.window)?;
             (self.position, self.bytes) = (piece.bits.end, self.bytes + piece.len as u64);
             let step = (piece.bits.end - piece.bits.start) * self.piece_bytes as u64
                 / (piece.len as u64 + 1);
             let most = 8 * self.piece_bytes as u64;
             self.step = step.clamp(most / LEAST_SHARE as u64, most.min(2 * self.step));
-            piece.content.gap = self.gap;
             self.resolving.push(piece, Some(&self.engine));
         }
         let Some(piece) = self.resolving.pop() else {

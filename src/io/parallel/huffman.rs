@@ -1,7 +1,5 @@
 //! The Huffman codes of DEFLATE (RFC 1951), as tables that the next bits of the input index.
 
-use std::hint::select_unpredictable;
-
 /// The longest code, in bits, and the most symbols in an alphabet.
 const LONGEST: usize = 15;
 pub(super) const MOST_SYMBOLS: usize = 288;
@@ -17,8 +15,7 @@ pub(super) struct Entry(u32);
 
 impl Entry {
     const LITERAL: u32 = 1 << 12;
-    const SECOND_LITERAL: u32 = 1 << 13;
-    /// Neither literals nor a number, but one of the next three.
+    /// Neither a literal nor a number, but one of the next three.
     const RARE: u32 = 1 << 14;
     const LONG_CODE: Self = Self(Self::RARE);
     pub(super) const END: Self = Self(Self::RARE | 1 << 16);
@@ -43,6 +40,11 @@ impl Entry {
     }
 
     #[inline(always)]
+    pub(super) fn code_bits(self) -> u32 {
+        self.0 >> 8 & 0xf
+    }
+
+    #[inline(always)]
     pub(super) fn is_literal(self) -> bool {
         self.0 & Self::LITERAL != 0
     }
@@ -57,17 +59,10 @@ impl Entry {
         self.0 >> 12 == rare.0 >> 12
     }
 
-    /// Its literals, and whether those are one or two.
-    #[inline(always)]
-    pub(super) fn literals(self) -> ([u16; 2], usize) {
-        let count = 1 + usize::from(self.0 & Self::SECOND_LITERAL != 0);
-        ([(self.0 >> 16) as u8, (self.0 >> 24) as u8].map(u16::from), count)
-    }
-
-    /// The number, given the input from its code on.
+    /// The literal or the number, given the input from its code on.
     #[inline(always)]
     pub(super) fn value(self, input: u64) -> usize {
-        let extra = (input & ((1 << self.bits()) - 1)) >> (self.0 >> 8 & 0xf);
+        let extra = (input & ((1 << self.bits()) - 1)) >> self.code_bits();
         (self.0 >> 16) as usize + extra as usize
     }
 }
@@ -111,20 +106,6 @@ impl<const SLOTS: usize> Code<SLOTS> {
         Some(Self { table, counts, sorted })
     }
 
-    /// Lets each slot that has room for a second literal give that too.
-    pub(super) fn with_pairs(mut self) -> Self {
-        // From the top down, since the second is found in a lower slot.
-        for slot in (0..SLOTS).rev() {
-            let first = self.table[slot];
-            let second = self.table[slot >> first.bits()];
-            let fits = first.bits() + second.bits() <= Self::TABLE_BITS as u32;
-            let both = (first.0 + second.bits()) | Entry::SECOND_LITERAL | second.0 >> 16 << 24;
-            let is_pair = first.is_literal() & second.is_literal() & fits;
-            self.table[slot] = select_unpredictable(is_pair, Entry(both), first);
-        }
-        self
-    }
-
     /// The entry for the next bits, which is a rare one if their code is long.
     #[inline(always)]
     pub(super) fn look_up(&self, input: u64) -> Entry {
@@ -132,8 +113,14 @@ impl<const SLOTS: usize> Code<SLOTS> {
     }
 
     /// The entry for the next bits, whatever the length of their code.
-    #[cold]
+    #[inline(always)]
     pub(super) fn decode(&self, input: u64) -> Entry {
+        let entry = self.look_up(input);
+        if entry.is(Entry::LONG_CODE) { self.decode_long(input) } else { entry }
+    }
+
+    #[cold]
+    fn decode_long(&self, input: u64) -> Entry {
         // `rank` counts the code among those of its length, and `shorter` those that are shorter.
         let (mut rank, mut shorter) = (0, 0);
         for (bit, &count) in self.counts[1..].iter().enumerate() {

@@ -7,6 +7,8 @@ mod deflate;
 mod gzip;
 mod huffman;
 mod piece;
+mod steps;
+mod symbols;
 #[cfg(test)]
 mod tests;
 

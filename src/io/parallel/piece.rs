@@ -1,4 +1,4 @@
-//! Some blocks of a gzip file, which one thread decodes to symbols and another turns into bytes.
+//! Some blocks of a gzip file, which one thread decodes, and whose markers another resolves.
 
 use std::fs::File;
 use std::ops::Range;
@@ -7,27 +7,27 @@ use crc32fast::Hasher;
 use fearless_simd::{Level, dispatch};
 use flate2::bufread::GzDecoder;
 
-use super::deflate::{Bits, FIRST_MARKER, PADDING, WINDOW, decode_block, find_block};
+use super::deflate::{Bits, PADDING, decode_block, find_block};
+use super::symbols::{FIRST_MARKER, MarkedRun, Meanings, Symbols, WINDOW};
+use crate::engine::simd::LANES;
 use crate::io::bgzf::block_len;
 use crate::io::block::{Block, read_exact_at};
 
-/// The room for symbols doubles up to this. One block of the `gzip` program can make 8.1 Mi.
-pub(super) const MOST_SYMBOLS: usize = 9 << 20;
-const FIRST_SYMBOLS: usize = MOST_SYMBOLS >> 7;
+/// The room for a piece's content. One block of the `gzip` program can make 8.1 MiB.
+pub(super) const MOST_BYTES: usize = 9 << 20;
 /// The bytes that are read past a piece for its last block, in each attempt.
 const LOOKAHEADS: [u64; 3] = [128 << 10, 1 << 20, 4 << 20];
 
 /// The last bytes of the content so far.
 pub(super) struct Window {
-    /// The byte that each symbol stands for. Every `u16` is in bounds.
-    bytes: Box<[u8; 1 << 16]>,
-    /// How many of them belong to the member that is open.
+    meanings: Box<Meanings>,
+    /// How many of the bytes belong to the member that is open.
     in_member: usize,
 }
 
 impl Default for Window {
     fn default() -> Self {
-        Self { bytes: Box::new(std::array::from_fn(|symbol| symbol as u8)), in_member: 0 }
+        Self { meanings: Box::new(std::array::from_fn(|symbol| symbol as u8)), in_member: 0 }
     }
 }
 
@@ -50,7 +50,7 @@ pub(super) struct Piece {
     pub(super) ends_file: bool,
     pub(super) content: Block,
     input: Vec<u8>,
-    symbols: Vec<u16>,
+    marked: Vec<MarkedRun>,
     window: Window,
     ends: Vec<MemberEnd>,
     /// For the stretches of the content between those ends.
@@ -61,15 +61,9 @@ impl Piece {
     /// Decodes from the first dynamic block in its bits, or from their start if that `is_known`, up
     /// to the first dynamic block behind them. It stops early at a block that fails.
     pub(super) fn decode(&mut self, level: Level, file: &File, file_len: u64, is_known: bool) {
-        if self.symbols.is_empty() {
-            self.symbols.extend((FIRST_MARKER as u16..).take(WINDOW));
-            self.symbols.resize(FIRST_SYMBOLS, 0);
-        }
         let (first, stop) = (self.bits.start / 8, self.bits.end);
         let meant = (self.bits.start % 8) as usize..(stop - 8 * first) as usize;
         let mut decoded = is_known.then_some(meant.start..meant.start);
-        (self.len, self.ends_file) = (0, false);
-        self.ends.clear();
         for lookahead in LOOKAHEADS {
             let len = (file_len.min(stop / 8 + lookahead) - first) as usize;
             self.input.resize(len + PADDING, 0);
@@ -81,7 +75,7 @@ impl Piece {
             let (Some(decoded), is_all) = (&mut decoded, first + len as u64 == file_len) else {
                 break;
             };
-            let ran_out = self.decode_blocks(level, &mut decoded.end, meant.end, is_all);
+            let ran_out = self.decode_blocks(level, decoded, meant.end, is_all);
             if !ran_out || is_all {
                 break;
             }
@@ -90,82 +84,78 @@ impl Piece {
         self.bits = 8 * first + start as u64..8 * first + end as u64;
     }
 
-    /// Moves `next` past each whole block, and says whether the input ran out. That `is_all` if the
-    /// file has no more.
-    fn decode_blocks(&mut self, level: Level, next: &mut usize, stop: usize, is_all: bool) -> bool {
+    /// Decodes from the start of `decoded`, and moves its end past each whole block. Says whether the input
+    /// ran out. That `is_all` if the file has no more.
+    fn decode_blocks(
+        &mut self,
+        level: Level,
+        decoded: &mut Range<usize>,
+        stop: usize,
+        is_all: bool,
+    ) -> bool {
         let input = &self.input[..self.input.len() - PADDING];
-        while let Some(mut bits) = Bits::at(&self.input, *next)
-            && !(*next >= stop && bits.is_at_dynamic_block())
-        {
-            let floor = self.ends.last().map_or(0, |member| WINDOW + member.at);
-            let block = decode_block(
-                level,
-                &mut bits,
-                &mut self.symbols[floor..],
-                WINDOW + self.len - floor,
-            );
-            let Some(rest) = input.get(bits.position().div_ceil(8)..) else { return true };
-            let Some((end, ends_member)) = block else {
-                if self.symbols.len() == MOST_SYMBOLS {
-                    return false;
-                }
-                self.symbols.resize(2 * self.symbols.len(), 0);
-                continue;
+        let mut symbols = Symbols::new(self.content.resize(MOST_BYTES), &mut self.marked);
+        (decoded.end, self.len, self.ends_file) = (decoded.start, 0, false);
+        self.ends.clear();
+        let ran_out = loop {
+            let is_wanted = |bits: &Bits<'_>| decoded.end < stop || !bits.is_at_dynamic_block();
+            let Some(mut bits) = Bits::at(&self.input, decoded.end).filter(is_wanted) else {
+                break false;
             };
-            let len = floor + end - WINDOW;
-            *next = if ends_member {
-                let Some((trailer, rest)) = rest.split_first_chunk::<8>() else { return true };
+            let block = decode_block(level, &mut bits, &mut symbols);
+            let Some(rest) = input.get(bits.position().div_ceil(8)..) else { break true };
+            let Some(ends_member) = block else { break false };
+            decoded.end = if ends_member {
+                let Some((trailer, rest)) = rest.split_first_chunk::<8>() else { break true };
                 self.ends_file = is_all && rest.is_empty();
                 let Some(header) = header_len(rest).or(self.ends_file.then_some(0)) else {
-                    return true;
+                    break true;
                 };
                 let [crc, size] = bytemuck::cast::<_, [u32; 2]>(*trailer).map(u32::from_le);
-                self.ends.push(MemberEnd { at: len, crc, size });
+                self.ends.push(MemberEnd { at: symbols.len(), crc, size });
+                symbols.floor = symbols.end;
                 8 * (input.len() - rest.len() + header)
             } else {
                 bits.position()
             };
-            self.len = len;
-        }
-        false
+            self.len = symbols.len();
+        };
+        symbols.finish(level, self.len);
+        ran_out
     }
 
     /// Takes the window before it, and leaves the one behind it. Fails if a match reaches back past
     /// the start of its member.
-    pub(super) fn follow(&mut self, window: &mut Window) -> Option<()> {
-        let outside = FIRST_MARKER as u16..(FIRST_MARKER + WINDOW - window.in_member) as u16;
-        let near = &self.symbols[WINDOW..WINDOW + self.len.min(WINDOW)];
-        if !outside.is_empty() && near.iter().any(|symbol| outside.contains(symbol)) {
+    pub(super) fn follow(&mut self, level: Level, window: &mut Window) -> Option<()> {
+        let outside = FIRST_MARKER..FIRST_MARKER + WINDOW - window.in_member;
+        let near = self.marked.iter().take_while(|run| run.start < WINDOW && !outside.is_empty());
+        let content = &self.content.bytes()[..self.len];
+        if near.flat_map(|run| run.symbols(content)).any(|symbol| outside.contains(&symbol)) {
             return None;
         }
         std::mem::swap(&mut self.window, window);
-        for (byte, &symbol) in
-            window.bytes[FIRST_MARKER..].iter_mut().zip(&self.symbols[self.len..][..WINDOW])
-        {
-            *byte = self.window.bytes[usize::from(symbol)];
-        }
+        let own = self.len.min(WINDOW);
+        self.resolve_from(level, (self.len - own) / LANES * LANES);
+        let (older, newer) = window.meanings[FIRST_MARKER..][..WINDOW].split_at_mut(WINDOW - own);
+        older.copy_from_slice(&self.window.meanings[FIRST_MARKER..][own..WINDOW]);
+        newer.copy_from_slice(&self.content.bytes()[self.len - own..self.len]);
         let open =
             self.ends.last().map_or(self.window.in_member + self.len, |end| self.len - end.at);
         window.in_member = open.min(WINDOW);
         Some(())
     }
 
+    fn resolve_from(&mut self, level: Level, start: usize) {
+        let runs = self.marked.drain(self.marked.partition_point(|run| run.start < start)..);
+        let (content, meanings) = (self.content.bytes_mut(), &*self.window.meanings);
+        dispatch!(level, simd => for run in runs.as_slice() {
+            run.resolve(simd, content, meanings);
+        });
+    }
+
     /// Replaces the markers by the bytes of its window, and takes the checksums.
     pub(super) fn resolve(&mut self, level: Level) {
-        const RUN: usize = 32;
-
-        let runs = self.len.div_ceil(RUN);
-        // The room goes from piece to piece, and should seldom prove too small.
-        let content = self.content.resize((runs * RUN).next_power_of_two());
-        let symbols = &self.symbols[WINDOW..].as_chunks::<RUN>().0[..runs];
-        let (content, bytes) = (content.as_chunks_mut::<RUN>().0, &*self.window.bytes);
-        dispatch!(level, _simd => for (symbols, content) in symbols.iter().zip(content) {
-            if usize::from(symbols.iter().fold(0, |any, symbol| any | symbol)) < FIRST_MARKER {
-                content.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = symbol as u8);
-            } else {
-                content.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = bytes[usize::from(symbol)]);
-            }
-        });
+        self.resolve_from(level, 0);
         self.content.len = self.len;
         let mut start = 0;
         let checksum = |end: usize| {

@@ -1,0 +1,44 @@
+//! Protects a file that looks like an input, but is left unread because the output has its name.
+//!
+//! It may hold the results of an earlier run, or be data that the user meant to filter in place. So it is
+//! replaced only if that loses nothing.
+
+use std::io::{self, Read, Write};
+
+use super::reader::Reader;
+use crate::option::GLOB;
+
+/// The content that the output has yet to repeat.
+pub(super) struct Unread(pub(super) Reader);
+
+impl Unread {
+    /// Fails unless all of it has been written again.
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        if self.0.read(&mut [0])? == 0 { Ok(()) } else { Err(refusal()) }
+    }
+}
+
+/// Writes only what the file holds too.
+pub(super) struct Repeating<'a>(pub(super) &'a mut Unread, pub(super) &'a mut dyn Write);
+
+impl Write for Repeating<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut earlier = Vec::new();
+        self.0.0.by_ref().take(bytes.len() as u64).read_to_end(&mut earlier)?;
+        if !bytes.starts_with(&earlier) {
+            return Err(refusal());
+        }
+        self.1.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.1.flush()
+    }
+}
+
+fn refusal() -> io::Error {
+    io::Error::other(format!(
+        "it looks like one of the inputs in its folder, and would be replaced unread; write \
+         elsewhere, delete it, or leave it out with {GLOB}"
+    ))
+}
