@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Sequences;
 use super::coding::Coding;
 use super::sequences::Packed;
+use crate::engine::memory::in_huge_pages;
 
 #[derive(Debug)]
 pub(super) struct Strings {
@@ -15,16 +16,20 @@ pub(super) struct Strings {
 impl Strings {
     /// The coding's [plain](Coding::plain) form compares them as it would have compared what they come from.
     pub(super) fn new(coding: Coding, packed: Packed<'_>) -> Self {
-        let start = packed.offsets[0];
-        let mut strings = Self {
-            letters: packed.letters.to_vec(),
-            offsets: packed.offsets.iter().map(|offset| offset - start).collect(),
-        };
+        let mut strings = Self::with_capacity(packed.offsets.len() - 1, packed.letters.len());
+        strings.letters.extend_from_slice(packed.letters);
+        strings.offsets.extend(packed.offsets[1..].iter().map(|end| end - packed.offsets[0]));
         if coding.folds_text() && !packed.letters.is_ascii() {
             strings = (0..strings.len()).map(|index| coding.fold(strings.get(index))).collect();
         }
         strings.letters.iter_mut().for_each(|byte| *byte = coding.symbol(*byte));
         strings
+    }
+
+    fn with_capacity(count: usize, bytes: usize) -> Self {
+        let mut offsets = in_huge_pages(Vec::with_capacity(count + 1));
+        offsets.push(0);
+        Self { letters: in_huge_pages(Vec::with_capacity(bytes)), offsets }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -43,9 +48,8 @@ impl Strings {
 
     /// A copy of those at these places.
     pub(super) fn picked(&self, places: &[u32]) -> Self {
-        let mut letters = Vec::with_capacity((self.mean_len() * places.len() as f64) as usize);
-        let mut offsets = Vec::with_capacity(places.len() + 1);
-        offsets.push(0);
+        let bytes = (1.1 * self.mean_len() * places.len() as f64) as usize;
+        let Self { mut letters, mut offsets } = Self::with_capacity(places.len(), bytes);
         for run in places.chunk_by(|&one, &next| one + 1 == next) {
             let own = &self.offsets[run[0] as usize..][..=run.len()];
             offsets.extend(own[1..].iter().map(|end| end - own[0] + letters.len() as u64));

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use memchr::memchr2;
+use memchr::memchr2_iter;
 
 use super::chunk::{Needs, Next, name};
 use super::column::{Columns, Table};
@@ -424,12 +424,12 @@ impl<'a> RecordReader<'a> {
             self.pieces.push_back(Piece { record: 0, letters, source: 0..0, end })
         };
         let (text, mut start) = (self.scratch.block.bytes(), 0);
-        while let Some(len) = memchr2(b'\n', b'\r', &text[start..]) {
-            let before = std::mem::replace(&mut self.last_byte, text[start + len]);
-            if (before, len, self.last_byte) != (b'\r', 0, b'\n') {
-                add(start..start + len, true);
+        for end in memchr2_iter(b'\n', b'\r', text) {
+            let before = std::mem::replace(&mut self.last_byte, text[end]);
+            if (before, end - start, self.last_byte) != (b'\r', 0, b'\n') {
+                add(start..end, true);
             }
-            start += len + 1;
+            start = end + 1;
         }
         self.last_byte = text[start..].last().copied().unwrap_or(self.last_byte);
         if !b"\r\n".contains(&self.last_byte) {

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 
 use super::forest::{Forest, Limit, Targets};
 use super::groups::Groups;
+use super::halves;
 use super::probe::{Probe, Query, Work};
 use crate::align::edit::EditDistance;
 use crate::align::metric::Measure;
@@ -138,12 +139,43 @@ impl Dictionary {
             || trial.map_or(Ok(false), |trial| self.pays(engine, trial, TRIAL_SHARES[0]))?)
     }
 
-    fn index(&self, engine: &Engine, round: &Round, start: usize) -> Result<Forest> {
+    /// The targets that are one edit from each, if that is the limit and there is room for them all.
+    pub(super) fn neighbours(&self, workers: &Workers<'_>) -> Result<Option<Groups<u32>>> {
+        let (engine, Measure { metric, similarity }) = (workers.engine(), self.cost.measure);
+        let (count, len) = (self.targets.len(), self.targets.mean_len());
+        let fits = (len + halves::SEQUENCE_BYTES) * count as f64
+            <= (engine.memory() / MEMORY_SHARE) as f64;
+        if !(fits
+            && similarity.is_none()
+            && self.criteria.bound == 1
+            && !self.criteria.strands.contains(&-1))
+        {
+            return Ok(None);
+        }
+        let room = &Room::new(engine, count);
+        let group = || {
+            self.to_index()
+                .build(engine, metric, 0, |builder| halves::neighbours(builder, metric, room))
+        };
+        let found = workers.schedule.without_gpu((len * count as f64) as u64, group)?;
+        Ok(found.inspect(|_| engine.monitor().algorithm(halves::ALGORITHM)))
+    }
+
+    fn to_index(&self) -> Targets<'_> {
         let is_text = self.cost.coding.alphabet == Alphabet::Text;
-        let targets = Targets { strings: &self.targets, is_text, leaf: self.leaf };
+        Targets { strings: &self.targets, is_text, leaf: self.leaf }
+    }
+
+    fn index(&self, engine: &Engine, round: &Round, start: usize) -> Result<Forest> {
         let part = start..self.targets.len().min(start + round.part);
         let sharers = if round.is_own { 1 } else { TRIALS.len() };
-        Forest::new(engine, targets, part, round.limit, engine.memory() / MEMORY_SHARE / sharers)
+        Forest::new(
+            engine,
+            self.to_index(),
+            part,
+            round.limit,
+            engine.memory() / MEMORY_SHARE / sharers,
+        )
     }
 
     /// Whether a round takes at most this share of the time for every pair. It builds the first part to see.

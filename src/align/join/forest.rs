@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use super::groups::Groups;
 use super::letters::is_lossy;
 use super::tree::{Builder, MOST_EDITS, Node, Tree};
 use crate::align::Metric;
-use crate::align::coding::decode;
 use crate::align::metric::Measure;
 use crate::align::strings::Strings;
 use crate::{Engine, Result};
@@ -54,6 +52,31 @@ pub(super) struct Targets<'a> {
     pub(super) leaf: usize,
 }
 
+impl Targets<'_> {
+    /// Runs `build` on the engine's threads, with so many bytes for tables.
+    pub(super) fn build<T: Send>(
+        self,
+        engine: &Engine,
+        metric: Metric,
+        memory: usize,
+        build: impl Fn(&Builder<'_>) -> T + Sync,
+    ) -> Result<T> {
+        let (Self { strings, is_text, leaf }, pool) = (self, engine.pool());
+        let builder = Builder {
+            monitor: engine.monitor(),
+            targets: strings,
+            is_text,
+            has_swaps: metric == Metric::Osa,
+            leaf,
+            is_parallel: pool.is_some(),
+            memory: (memory.min(isize::MAX as usize) as isize).into(),
+        };
+        let build = || build(&builder);
+        let built = pool.map_or_else(build, |pool| pool.install(build));
+        engine.monitor().check().map(|()| built)
+    }
+}
+
 impl Forest {
     /// Its tables take about `memory` bytes at most.
     pub(super) fn new(
@@ -63,38 +86,13 @@ impl Forest {
         limit: Limit,
         memory: usize,
     ) -> Result<Self> {
-        let (Targets { strings, is_text, leaf }, pool) = (targets, engine.pool());
-        let builder = Builder {
-            monitor: engine.monitor(),
-            targets: strings,
-            is_text,
-            has_swaps: limit.measure.metric == Metric::Osa,
-            leaf,
-            is_parallel: pool.is_some(),
-            memory: (memory.min(isize::MAX as usize) as isize).into(),
-        };
-        let is_lossy = is_lossy(is_text, strings.packed().letters);
-        let build = || {
-            let count = part.len();
-            let letters =
-                builder.map(count, count, |place| match strings.get(part.start + place) {
-                    text if is_lossy => decode(text).count() as u32,
-                    bytes => bytes.len() as u32,
-                });
-            let mut known = hashbrown::HashSet::new();
-            let mut lengths = Vec::from_iter(letters.iter().filter(|&len| known.insert(len)));
-            lengths.sort_unstable();
-            let rank = |place: usize| lengths.partition_point(|&&len| len < letters[place]) as u32;
-            let ranks = builder.map(count, count, rank);
-            let numbered = ranks.iter().map(|&rank| rank as usize).zip(part.start as u32..);
-            let groups = Groups::new(lengths.len(), numbered);
-            builder.map(count, lengths.len(), |index| {
-                let len = *lengths[index] as usize;
-                builder.tree(groups.get(index), len, limit.most_edits(len))
+        let trees = targets.build(engine, limit.measure.metric, memory, |builder| {
+            builder.by_length(part.clone(), |numbers, len| {
+                builder.tree(numbers, len, limit.most_edits(len))
             })
-        };
-        let trees = pool.map_or_else(build, |pool| pool.install(build));
-        engine.monitor().check().map(|()| Self { limit, is_text, is_lossy, trees })
+        })?;
+        let Targets { strings, is_text, .. } = targets;
+        Ok(Self { limit, is_text, is_lossy: is_lossy(is_text, strings.packed().letters), trees })
     }
 
     /// What `--stats` calls it.

@@ -1,5 +1,7 @@
 //! Items that are sorted into numbered groups.
 
+use crate::engine::memory::{in_huge_pages, zeroed};
+
 /// Each group's items keep their order.
 #[derive(Debug)]
 pub(in crate::align) struct Groups<T> {
@@ -10,12 +12,13 @@ pub(in crate::align) struct Groups<T> {
 impl<T: Copy> Groups<T> {
     /// A counting sort of items that each come behind the number of their group.
     pub(super) fn new(count: usize, items: impl Iterator<Item = (usize, T)> + Clone) -> Self {
-        let (mut ends, mut len) = (vec![0; count], 0);
+        let (mut ends, mut len) = (zeroed::<usize>(count), 0);
         items.clone().for_each(|(group, _)| ends[group] += 1);
         for end in &mut ends {
             (*end, len) = (len, len + *end);
         }
-        let mut sorted = items.clone().next().map_or_else(Vec::new, |(_, any)| vec![any; len]);
+        let mut sorted = in_huge_pages(Vec::with_capacity(len));
+        items.clone().next().inspect(|&(_, any)| sorted.resize(len, any));
         items.for_each(|(group, item)| {
             sorted[ends[group]] = item;
             ends[group] += 1;

@@ -7,6 +7,7 @@ mod dictionary;
 mod distinct;
 mod forest;
 mod groups;
+mod halves;
 mod letters;
 mod probe;
 mod tree;
@@ -54,6 +55,8 @@ pub(super) struct Prepared {
     distinct: Distinct,
     /// The rows of each entry, unless each has one.
     rows: Option<Groups<u32>>,
+    /// For a join of the targets with themselves within one edit, the entries that are near each.
+    neighbours: Option<Groups<u32>>,
 }
 
 impl Prepared {
@@ -70,7 +73,7 @@ impl Prepared {
         let rows = distinct.numbers.iter().zip(0..).map(|(&number, row)| (number as usize, row));
         let rows = distinct.has_repeats().then(|| Groups::new(distinct.firsts.len(), rows));
         let dictionary = Dictionary::new(workers, options, distinct.of(all), queries, is_on_gpu);
-        Ok(Self { dictionary, distinct, rows })
+        Ok(Self { dictionary, distinct, rows, neighbours: None })
     }
 
     fn rows_of(&self, entry: usize) -> &[u32] {
@@ -103,7 +106,7 @@ impl<'a> Join<'a> {
         const REPAID: f64 = 8.0;
         const MOST_DISTINCT: f64 = 0.7;
 
-        let Self { cost, criteria, pairs: Pairs { targets, top, .. }, .. } = *self;
+        let Self { cost, criteria, pairs: Pairs { targets, shape, top, .. }, .. } = *self;
         let (len, is_on_gpu) = (
             targets.bytes(0..targets.len()) as f64 / targets.len().max(1) as f64,
             workers.is_on_gpu(&self.pairs),
@@ -116,11 +119,16 @@ impl<'a> Join<'a> {
         if !(is_large && (criteria.bound < usize::MAX || top.is_some()) && suits(cost, targets)) {
             return Ok(None);
         }
-        let prepared = Prepared::new(workers, (cost, criteria), targets, queries, is_on_gpu)?;
+        let mut prepared = Prepared::new(workers, (cost, criteria), targets, queries, is_on_gpu)?;
+        if shape == Shape::Among && top.is_none() {
+            prepared.neighbours = prepared.dictionary.neighbours(workers)?;
+        }
         let has_repeats =
             (prepared.distinct.firsts.len() as f64) < MOST_DISTINCT * targets.len() as f64;
-        Ok((has_repeats || prepared.dictionary.has_index(workers.engine(), top.is_some())?)
-            .then(|| prepared.into()))
+        Ok((has_repeats
+            || prepared.neighbours.is_some()
+            || prepared.dictionary.has_index(workers.engine(), top.is_some())?)
+        .then(|| prepared.into()))
     }
 
     /// The results of these queries, unless they overflow.
@@ -131,6 +139,25 @@ impl<'a> Join<'a> {
         rows: Range<usize>,
     ) -> Result<Option<(Vec<Vec<Found>>, bool)>> {
         let (engine, Pairs { queries, shape, top, .. }) = (workers.engine(), self.pairs);
+        let rooms = [(); 2].map(|()| Room::new(engine, rows.len()));
+        let with_room =
+            |found: Option<_>| found.map(|found| (found, rooms.iter().all(Room::is_mostly_free)));
+        if let Some(neighbours) = &prepared.neighbours {
+            let strand = self.criteria.strands[0];
+            let near = |query: usize| {
+                let own = prepared.distinct.numbers[query];
+                let others = neighbours.get(own as usize).iter().map(|&other| (other, 1));
+                others.chain([(own, 0)]).map(move |(target, cost)| Found {
+                    target: target as usize,
+                    query,
+                    cost,
+                    strand,
+                    is_primary: false,
+                    scale: 0,
+                })
+            };
+            return self.spread(workers, prepared, rows, &rooms[1], near).map(with_room);
+        }
         let (queries, numbers) = if shape == Shape::Among {
             let (entries, numbers) = prepared.distinct.within(rows.clone());
             (prepared.dictionary.targets.picked(&entries), numbers)
@@ -149,19 +176,34 @@ impl<'a> Join<'a> {
                 entries += usize::from(prepared.distinct.numbers[row] as usize == entries);
             }
         }
-        // One of them may be the query's own row.
-        let most = top.map(|top| top.saturating_add(usize::from(shape == Shape::Among)));
         let request = Request {
             queries: &queries,
             wanted: &|query| 0..ends[query],
             is_taken: &[],
-            top: most,
+            top: self.most(),
         };
-        let rooms = [(); 2].map(|()| Room::new(engine, rows.len()));
         let Some(near) = prepared.dictionary.near(workers, &request, &rooms[0])? else {
             return Ok(None);
         };
+        let near = |query: usize| near.get(numbers[query - rows.start] as usize).iter().copied();
+        self.spread(workers, prepared, rows.clone(), &rooms[1], near).map(with_room)
+    }
 
+    /// The targets that a top N needs. One of them may be the query's own row.
+    fn most(&self) -> Option<usize> {
+        self.pairs.top.map(|top| top.saturating_add(usize::from(self.pairs.shape == Shape::Among)))
+    }
+
+    /// Pairs these queries with the rows of the entries that are `near` each, unless those overflow.
+    fn spread<I: Iterator<Item = Found>>(
+        &self,
+        workers: &Workers<'_>,
+        prepared: &Prepared,
+        rows: Range<usize>,
+        room: &Room,
+        near: impl Fn(usize) -> I + Sync,
+    ) -> Result<Option<Vec<Vec<Found>>>> {
+        let (Pairs { shape, top, .. }, most) = (self.pairs, self.most());
         let parts = rows
             .clone()
             .step_by(QUERIES_AT_ONCE)
@@ -170,7 +212,7 @@ impl<'a> Join<'a> {
             let mut found = Vec::new();
             for query in own {
                 let before = found.len();
-                for &pair in near.get(numbers[query - rows.start] as usize) {
+                for pair in near(query) {
                     let targets = prepared
                         .rows_of(pair.target)
                         .iter()
@@ -189,13 +231,13 @@ impl<'a> Join<'a> {
                     }));
                 }
                 found[before..].sort_unstable_by_key(|pair| pair.target);
-                if found.len() > before && !rooms[1].take(found.len() - before) {
+                if found.len() > before && !room.take(found.len() - before) {
                     break;
                 }
             }
             Ok(merge(&[found], top))
         })?;
-        Ok((!rooms[1].has_overflowed()).then(|| (found, rooms.iter().all(Room::is_mostly_free))))
+        Ok((!room.has_overflowed()).then_some(found))
     }
 }
 

@@ -19,9 +19,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::letters::{PADDING, append_codes, hash, signature};
+use super::groups::Groups;
+use super::letters::{PADDING, append_codes, hash, is_lossy, signature};
 use crate::Monitor;
+use crate::align::coding::decode;
 use crate::align::strings::Strings;
+use crate::engine::memory::in_huge_pages;
 
 /// The most edits for which there are tables. Their pieces then move by what a byte holds.
 pub(super) const MOST_EDITS: usize = 40;
@@ -94,7 +97,7 @@ impl Table {
 }
 
 #[inline(always)]
-fn slot_of(hash: u64, slots: usize) -> usize {
+pub(super) fn slot_of(hash: u64, slots: usize) -> usize {
     (((hash >> 32) * slots as u64) >> 32) as usize
 }
 
@@ -141,13 +144,41 @@ impl Tree {
 }
 
 impl Builder<'_> {
-    /// For targets of so many letters, and queries within so many edits.
-    pub(super) fn tree(&self, numbers: &[u32], len: usize, edits: usize) -> Tree {
-        let mut codes = Vec::with_capacity(numbers.len() * len + PADDING);
+    /// What `make` gives for the numbers of some targets of each length, from the shortest up.
+    pub(super) fn by_length<T: Send>(
+        &self,
+        part: Range<usize>,
+        make: impl Fn(&[u32], usize) -> T + Send + Sync,
+    ) -> Vec<T> {
+        let (count, is_lossy) = (part.len(), is_lossy(self.is_text, self.targets.packed().letters));
+        let letters = self.map(count, count, |place| match self.targets.get(part.start + place) {
+            text if is_lossy => decode(text).count() as u32,
+            bytes => bytes.len() as u32,
+        });
+        let longest = letters.iter().max().map_or(0, |&len| len as usize);
+        let mut ranks = vec![0u32; longest + 1];
+        letters.iter().for_each(|&len| ranks[len as usize] = 1);
+        let lengths = Vec::from_iter((0..=longest).filter(|&len| ranks[len] > 0));
+        lengths.iter().zip(0..).for_each(|(&len, rank)| ranks[len] = rank);
+        let numbered =
+            letters.iter().map(|&len| ranks[len as usize] as usize).zip(part.start as u32..);
+        let groups = Groups::new(lengths.len(), numbered);
+        self.map(count, lengths.len(), |index| make(groups.get(index), lengths[index]))
+    }
+
+    /// The padded codes of these targets, which have so many letters.
+    pub(super) fn codes(&self, numbers: &[u32], len: usize) -> Vec<u8> {
+        let mut codes = in_huge_pages(Vec::with_capacity(numbers.len() * len + PADDING));
         for &number in numbers {
             append_codes(self.is_text, self.targets.get(number as usize), &mut codes);
         }
         codes.extend([0; PADDING]);
+        codes
+    }
+
+    /// For targets of so many letters, and queries within so many edits.
+    pub(super) fn tree(&self, numbers: &[u32], len: usize, edits: usize) -> Tree {
+        let codes = self.codes(numbers, len);
         let entry = |place| Entry {
             place: place as u32,
             signature: signature(&codes[place * len..][..len]),

@@ -186,6 +186,17 @@ proptest! {
     }
 
     #[test]
+    fn groups_of_halves_match_all_the_pairs((case, letters, seed) in join_cases(), count in 0..150usize) {
+        let options = Options { limit: Some(1), strands: Strands::Forward, ..case.options };
+        let (case, all) = (Case { options, least: None, ..case }, crowd(letters, seed, count));
+        let pairs = (0..count).flat_map(|query| (0..query).map(move |target| [target, query]));
+        let expected = Vec::from_iter(pairs.filter_map(|pair| case.near(pair, [&all; 2])));
+        everywhere([&all; 2], 1 + seed as usize % 3_000, |engine, _, queries, place| {
+            case.check(&case.aligner().distances(engine, Pairs::among(queries)).unwrap(), &expected, place);
+        });
+    }
+
+    #[test]
     fn listed_pairs_match_under_every_metric((case, letters, seed) in join_cases(), longest in 0..200usize) {
         let [targets, queries] = Breeder { letters: LETTERS[letters].1, ..Breeder::dna(seed) }.sides(12, 12, longest);
         let expected = Vec::from_iter((0..12).filter_map(|pair| case.near([pair; 2], [&targets, &queries])));
