@@ -98,3 +98,32 @@ pub(crate) fn bases(letter: u8) -> u8 {
 pub(crate) fn reverse_complement(letters: &[u8]) -> Vec<u8> {
     letters.iter().rev().map(|&letter| COMPLEMENTS[usize::from(letter)]).collect()
 }
+
+/// Whether it marks a gap in an aligned sequence.
+#[cfg(feature = "files")]
+#[inline]
+pub(crate) fn is_gap(byte: u8) -> bool {
+    matches!(byte, b'-' | b'.')
+}
+
+/// The shortest start of a sequence that has so many letters beside its gap marks, or else all of it.
+#[cfg(feature = "files")]
+pub(crate) fn first_letters(sequence: &[u8], count: usize) -> &[u8] {
+    &sequence[..columns(sequence.iter(), count)]
+}
+
+/// Likewise its shortest end.
+#[cfg(feature = "files")]
+pub(crate) fn last_letters(sequence: &[u8], count: usize) -> &[u8] {
+    &sequence[sequence.len() - columns(sequence.iter().rev(), count)..]
+}
+
+#[cfg(feature = "files")]
+fn columns<'a>(sequence: impl Iterator<Item = &'a u8>, mut letters: usize) -> usize {
+    let is_needed = |byte: &&u8| {
+        let is_needed = letters > 0;
+        letters -= usize::from(is_needed && !is_gap(**byte));
+        is_needed
+    };
+    sequence.take_while(is_needed).count()
+}

@@ -35,8 +35,8 @@ class Finder:
 
     `alphabet` is "text" for strings and "bytes" for bytes, unless it is given as "dna" or "protein".
     The other options are `ignore_case`, `case_sensitive`, `strand`, `mismatches`, `pam`,
-    `max_edits`, `all_ends`, `no_overlap` and `max_count`. `device`, `threads` and `memory` are the
-    defaults of its methods.
+    `pam_before`, `degenerate`, `max_edits`, `all_ends`, `no_overlap` and `max_count`. `device`,
+    `threads` and `memory` are the defaults of its methods.
     """
 
     def __init__(

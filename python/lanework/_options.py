@@ -27,6 +27,8 @@ class Search(Letters, total=False):
     strand: Strand | None
     mismatches: int | None
     pam: str | None
+    pam_before: str | None
+    degenerate: bool
     max_edits: int | None
     all_ends: bool
     no_overlap: bool
@@ -89,6 +91,7 @@ class Join(Rank, Edits, total=False):
 class Read(Letters, Engine, total=False):
     kind: Literal["fasta", "fastq", "sam", "bam", "genbank", "embl", "text", "raw"] | None
     encoding: str | None
+    full_name: bool
     no_eof_check: bool
     shard: tuple[int, int] | None
     glob: str | Sequence[str] | None
@@ -125,6 +128,27 @@ class FindFiles(Read, Write, Search, total=False):
     invert: bool
     paired: bool
     output2: StrPath | None
+    longest: bool
+    word: bool
+    show: bool
+    circular: bool
+    within: str | None
+    best: bool
+    kmers: int | None
+    min_hits: int | None
+    trim: Literal["before", "after"] | None
+    split: StrPath | None
+    context: int | None
+    before_context: int | None
+    after_context: int | None
+    files_with_matches: bool
+
+
+class AmpliconFiles(Read, Write, total=False):
+    mismatches: int | None
+    max_length: int
+    circular: bool
+    show: bool
 
 
 class RunsFiles(Read, Write, Integers, total=False):

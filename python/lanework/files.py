@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from lanework import _batches, _core
 from lanework._options import (
     AlignFiles,
+    AmpliconFiles,
     ClusterFiles,
     CompareFiles,
     CountFiles,
@@ -31,11 +32,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "align",
+    "amplicons",
     "batches",
     "cluster",
     "composition",
     "count",
     "count_hits",
+    "count_hits_per_file",
     "distance",
     "find",
     "paint",
@@ -47,6 +50,7 @@ __all__ = [
 
 Paths = StrPath | Iterable[StrPath]
 Patterns = str | bytes | os.PathLike[str] | Iterable[str | bytes] | Mapping[str, str | bytes]
+Primers = tuple[str, str] | Mapping[str, tuple[str, str]] | os.PathLike[str]
 
 
 @overload
@@ -106,9 +110,9 @@ def find(
 def find(patterns: Patterns, paths: Paths, *, device: str = "auto", **options: Any) -> Table | None:
     """`name start end pattern errors strand` for each hit. Offsets in text count bytes.
 
-    `patterns` is one, several, a mapping from names to patterns, or the `Path` of a list or of FASTA.
-    `lines` and `records` need an `output`. With `paired`, the second mates go to `output2`, if
-    that is given.
+    `patterns` is one, several, a mapping from names to patterns, or the `Path` of a list, a sheet or FASTA.
+    `lines`, `records` and lines of context need an `output`. With `paired`, the second mates go to `output2`, if
+    that is given. With `split`, the rows are `file count`, and with `files_with_matches` they are `file`.
     """
     return _run("find", paths, device, options | _patterns(patterns))
 
@@ -124,6 +128,45 @@ def count_hits(
     for name, hits in table or ():
         counts[name] += hits
     return dict(counts)
+
+
+def count_hits_per_file(
+    patterns: Patterns, paths: Paths, *, device: str = "auto", **options: Unpack[FindFiles]
+) -> Table:
+    """`file pattern count` for each input and each pattern, zeros included."""
+    counted = dict(**options, **_patterns(patterns), _count=True, per_file=True, output=None)
+    table = _run("find", paths, device, counted)
+    assert table is not None
+    return table
+
+
+@overload
+def amplicons(
+    primers: Primers, paths: Paths, *, device: str = "auto", **options: Unpack[AmpliconFiles]
+) -> Table: ...
+@overload
+def amplicons(
+    primers: Primers,
+    paths: Paths,
+    *,
+    output: StrPath,
+    device: str = "auto",
+    **options: Unpack[AmpliconFiles],
+) -> None: ...
+def amplicons(
+    primers: Primers, paths: Paths, *, device: str = "auto", **options: Any
+) -> Table | None:
+    """`name start end pair errors strand length` for each product of a PCR.
+
+    `primers` is a forward and a reverse one, a mapping from names to such pairs, or the `Path` of a sheet.
+    """
+    if isinstance(primers, os.PathLike):
+        return _run("amplicons", paths, device, options | {"sheet": primers})
+    named = primers.items() if isinstance(primers, Mapping) else [("", primers)]
+    if any(isinstance(pair, str | bytes) or len(pair) != 2 for _, pair in named):
+        raise TypeError("primers come in pairs, and a sheet as a Path")
+    pairs = [[name.encode(), *map(_encoded, pair)] for name, pair in named]
+    return _run("amplicons", paths, device, options | {"pairs": pairs})
 
 
 @overload
@@ -294,6 +337,7 @@ def batches(
     """
     give_rows: list[object] = [
         align,
+        amplicons,
         composition,
         count,
         distance,

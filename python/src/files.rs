@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use lanework::Engine;
 use lanework::files::{
-    self, Batch, BatchColumn, Cluster, Compare, Count, Find, Inputs, Output, Paint, Pairing,
-    Patterns, Report, Runs, Source, Sudoku, Symbol, Values,
+    self, Amplicons, Batch, BatchColumn, Cluster, Compare, Count, Find, Inputs, Output, Paint,
+    Pairing, Patterns, Report, Runs, Source, Sudoku, Symbol, Values,
 };
 use lanework::sudoku::Solver;
 use pyo3::IntoPyObjectExt;
@@ -38,6 +38,19 @@ pub(crate) fn write_rows(name: &str, paths: Vec<PathBuf>, options: Options<'_>) 
         }
         "composition" => Box::new(files::composition),
         "find" => find(&options, path.is_some())?,
+        "amplicons" => {
+            let pairs: Vec<[Vec<u8>; 3]> = options.take("pairs")?.unwrap_or_default();
+            let add = |job: Amplicons, [name, forward, reverse]: [Vec<u8>; 3]| {
+                job.pair(name, forward, reverse)
+            };
+            let job = pairs.into_iter().fold(Amplicons::new().filled(&options)?, add);
+            let job = options
+                .take::<PathBuf>("sheet")?
+                .map(Source::path)
+                .into_iter()
+                .fold(job, Amplicons::sheet);
+            Box::new(move |engine, inputs, output| job.run(engine, inputs, output).map(drop))
+        }
         "runs" => {
             let job = Runs::new().filled(&options)?;
             Box::new(move |engine, inputs, output| job.run(engine, inputs, output))
@@ -144,17 +157,27 @@ fn find(options: &Options<'_>, has_output: bool) -> Result<Run> {
     let named: Vec<(Vec<u8>, Vec<u8>)> = options.take("patterns")?.unwrap_or_default();
     let patterns = named.iter().fold(Patterns::new(), |all, (name, one)| all.named(name, one));
     let file = options.take::<PathBuf>("pattern_file")?.map(Source::path);
-    let report = match (options.flag("_count")?, options.flag("lines")?, options.flag("records")?) {
-        (false, false, false) => Report::Hits,
-        (true, false, false) => Report::Count,
-        (false, true, false) if has_output => Report::Lines,
-        (false, false, true) if has_output => Report::Records,
-        _ => return Err(invalid("lines and records exclude each other, and need an output")),
-    };
+    let reports = [
+        ("_count", Report::Count),
+        ("files_with_matches", Report::Files),
+        ("lines", Report::Lines),
+        ("records", Report::Records),
+    ];
+    let mut report = Report::Hits;
+    for (name, own) in reports {
+        if options.flag(name)? && std::mem::replace(&mut report, own) != Report::Hits {
+            return Err(invalid(
+                "counts, files_with_matches, lines and records exclude each other",
+            ));
+        }
+    }
     let ignores_case = options.ignores_case()?;
     options.put("case_sensitive", ignores_case == Some(false))?;
     let job = Find::new(file.into_iter().fold(patterns, Patterns::file));
     let job = job.report(report).ignore_case(ignores_case == Some(true)).filled(options)?;
+    if matches!(report, Report::Lines | Report::Records) && job.split.is_none() && !has_output {
+        return Err(invalid("lines and records need an output"));
+    }
     let second = options.take::<PathBuf>("output2")?;
     if second.is_some() && !job.paired {
         return Err(invalid("output2 needs paired=True"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use lanework::align::{Algorithm, EditOptions, Method, Metric, Mode, ScoreOptions, Scoring};
-use lanework::files::{By, Dtype, ImageFormat, Kind, Shard};
+use lanework::files::{By, Dtype, ImageFormat, Kind, Shard, Slice, Trim};
 use lanework::find::MatchOptions;
 use lanework::runs::Steps;
 use lanework::{Alphabet, Error, Fill, Mention, Strands};
@@ -154,7 +154,7 @@ fills! {
     Option<PathBuf> => |all, name| all.take(name);
     Algorithm, Method, Metric => |all, name| all.parse(name);
     Option<Alphabet>, Option<By>, Option<Dtype>, Option<ImageFormat>, Option<Kind>, Option<Mode>,
-    Option<Strands> => |all, name| Ok(all.parse(name)?.map(Some));
+    Option<Slice>, Option<Strands>, Option<Trim> => |all, name| Ok(all.parse(name)?.map(Some));
     Vec<u8> => |all, name| Ok(all.take::<String>(name)?.map(String::into_bytes));
     Vec<String>, Vec<u32> => |all, name| all.one_or_more(name);
     Option<Scoring> => |all, name| Ok(all.take::<PathBuf>(name)?.map(Scoring::load).transpose()?.map(Some));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use super::amplicons::AmpliconsArguments;
 use super::cluster::ClusterArguments;
 use super::compare::{AlignArguments, DistanceArguments, ScoreArguments};
 use super::count::CountArguments;
@@ -24,6 +25,8 @@ const AFTER_HELP: &str = "\
 Examples:
   lanework find GAATTC genome.fa.gz
   lanework find -f guides.txt --mismatches 4 --pam NGG genome.fa
+  lanework find -f barcodes.csv --mismatches 1 --within :8 --split samples reads.fq.gz
+  lanework amplicons GTGYCAGCMGCCGCGGTAA GGACTACNVGGGTWTCTAAT genomes/
   lanework count --per-record reads.fastq
   lanework count --kmers 21 --spectrum --plot spectrum.svg reads.fastq.gz
   lanework runs --gaps --column id orders.csv
@@ -34,8 +37,8 @@ Examples:
   lanework paint photo.jpg painting.png --radius 8
   lanework sudoku puzzles.txt
 
-The exit code is 0 for success, 1 when find finds nothing or a sudoku has no solution, and 2 for
-an error.
+The exit code is 0 for success, 1 when find or amplicons finds nothing or a sudoku has no solution,
+and 2 for an error.
 LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR turns colour off.";
 
 #[derive(Subcommand)]
@@ -47,6 +50,11 @@ pub(super) enum Command {
         override_usage = "lanework find [OPTIONS] <PATTERN> [FILE]...\n       lanework find [OPTIONS] <-e PATTERN|-f FILE>... [FILE]..."
     )]
     Find(FindArguments),
+    /// Find what pairs of primers would amplify: PCR in silico
+    #[command(
+        override_usage = "lanework amplicons [OPTIONS] <FORWARD> <REVERSE> [FILE]...\n       lanework amplicons [OPTIONS] -f <SHEET> [FILE]..."
+    )]
+    Amplicons(AmpliconsArguments),
     /// Find runs of consecutive integers, the gaps between them, or runs of one letter
     #[command(override_usage = "lanework runs [OPTIONS] [FILE]")]
     Runs(RunsArguments),
@@ -89,6 +97,7 @@ impl Command {
             Self::Count(count) => (Some(&count.common), count.plot.as_ref()),
             Self::Find(find) => (Some(&find.common), find.output2.as_ref()),
             Self::Runs(RunsArguments { common, .. })
+            | Self::Amplicons(AmpliconsArguments { common, .. })
             | Self::Cluster(ClusterArguments { common, .. })
             | Self::Sudoku(SudokuArguments { common, .. }) => (Some(common), None),
             Self::Distance(DistanceArguments { pairs, .. })

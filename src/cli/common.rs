@@ -79,6 +79,10 @@ pub(super) struct Common {
     #[arg(long, help_heading = "Input")]
     case_sensitive: bool,
 
+    /// Name each record by its whole header, and not by its first word
+    #[arg(long, help_heading = "Input")]
+    full_name: bool,
+
     /// Write to a file, whole or not at all; its extension picks the format and compression
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
@@ -87,9 +91,9 @@ pub(super) struct Common {
     #[arg(long, help_heading = "Output")]
     pub(super) force: bool,
 
-    /// The output format; bed is for find and runs, ranges for runs, line for sudoku, and paf, maf,
-    /// sam and blast for align [default: table on a terminal, else tsv, or paf for align]
-    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "csv", "jsonl", "bed", "paf", "maf", "sam", "blast", "ranges", "line"]), help_heading = "Output")]
+    /// The output format; bed is for find, amplicons and runs, fasta for amplicons, ranges for runs, line for
+    /// sudoku, and paf, maf, sam and blast for align [default: table on a terminal, else tsv, or paf for align]
+    #[arg(long, value_parser = one_of::<Format>(["table", "tsv", "csv", "jsonl", "bed", "paf", "maf", "sam", "blast", "fasta", "ranges", "line"]), help_heading = "Output")]
     format: Option<Format>,
 
     /// Leave out the header
@@ -122,12 +126,13 @@ impl Common {
             sources.push(Source::stdin());
         }
 
-        let Self { kind, alphabet, case_sensitive, no_eof_check, hidden, .. } = *self;
+        let Self { kind, alphabet, case_sensitive, full_name, no_eof_check, hidden, .. } = *self;
         let (glob, files_from) = (self.glob.clone(), self.files_from.clone());
         let inputs = Inputs {
             kind,
             alphabet,
             case_sensitive,
+            full_name,
             no_eof_check,
             hidden,
             glob,

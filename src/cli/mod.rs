@@ -1,6 +1,7 @@
 //! The `lanework` program: flags in, a job out. It is here so that the Python package can carry
 //! it, and is no part of the API.
 
+mod amplicons;
 mod arguments;
 mod cluster;
 mod common;
@@ -83,6 +84,11 @@ fn run(command: Command) -> Result<u8> {
         Command::Count(arguments) => count::run(&arguments)?,
         Command::Find(arguments) => {
             if !find::run(&arguments)? {
+                return Ok(NOTHING_FOUND);
+            }
+        }
+        Command::Amplicons(arguments) => {
+            if !amplicons::run(&arguments)? {
                 return Ok(NOTHING_FOUND);
             }
         }

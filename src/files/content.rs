@@ -10,6 +10,7 @@ use crate::formats::sam::header::BAM_MARK;
 use crate::formats::sam::record::Form;
 use crate::formats::sniff::content::Guess;
 use crate::formats::sniff::{self, binary};
+use crate::io::archive::Compression;
 use crate::io::reader::{Packing, Reader};
 use crate::io::shard::{Origin, Part};
 use crate::io::source::Source;
@@ -49,6 +50,9 @@ pub(super) struct First<'a> {
     pub(super) alphabet: Alphabet,
     /// At the start of its records, if it has any.
     pub(super) parser: Option<Parser>,
+    pub(super) compression: Option<Compression>,
+    /// The mean letters of its first records, if the job has asked for that.
+    pub(super) mean_length: Option<f64>,
 }
 
 impl Inputs {
@@ -100,6 +104,9 @@ impl Inputs {
         }
         let keeps_digits = kind == Kind::Fasta && sniff::has_digit_letters(&mut reader);
         let mut parser = Parser::new(kind, given.is_some(), keeps_digits);
+        if let Some(Parser::Fasta(parser)) = &mut parser {
+            parser.has_full_names = self.full_name;
+        }
         if let Some(parser) = parser.as_mut().filter(|_| !is_empty) {
             read_header(engine, source, &mut reader, parser)?;
         }
@@ -116,6 +123,7 @@ impl Inputs {
             parser,
             alphabet,
             is_empty,
+            full_names: self.full_name,
             part: Part::WHOLE,
             origin: Origin::default(),
         }))

@@ -42,6 +42,8 @@ options! {
         pub alphabet: Option<Alphabet>,
         /// Whether the case of sequence letters matters.
         pub case_sensitive: bool,
+        /// Whether a record of FASTA or FASTQ is named by its whole header, and not by its first word.
+        pub full_name: bool,
         /// Whether BGZF may lack its end-of-file block.
         pub no_eof_check: bool,
         /// The column of a table that holds the integers.

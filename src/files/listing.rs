@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::inputs::Inputs;
 use super::output::Output;
 use crate::engine::lock::lock;
-use crate::formats::sniff;
+use crate::formats::format::promised;
+use crate::formats::kind::Kind;
 use crate::io::name::promises;
 use crate::io::source::Source;
 use crate::io::walk::Walk;
@@ -48,8 +49,8 @@ impl Inputs {
     pub(super) fn for_job(&self, engine: &Engine, output: &mut Output<'_>) -> Result<Self> {
         let inputs = self.clone().without(output).listed(engine)?;
         // The walk has told the files of folders from the output.
-        let named = if self.files_from.is_some() { &inputs.sources } else { &self.sources };
-        output.prepare(&Self { sources: named.clone(), ..inputs.clone() })?;
+        output.prepare(if self.files_from.is_some() { &inputs } else { self })?;
+        output.to.protect(&inputs.unread)?;
         output.to.start(Some(engine)).map(|()| inputs)
     }
 
@@ -154,21 +155,26 @@ impl List {
     }
 }
 
-/// Whether it is named as sequences are or as one of the inputs is, and does not start as the results
-/// for a text do, with the name of one.
+/// Whether it is neither named as rows or a chart are, unlike all the inputs, nor starts as the lines or the hits
+/// in one of those do.
 fn looks_like_input(output: &Source, inputs: &[Source]) -> bool {
     /// Longer than any path.
     const LOOK: usize = 8 << 10;
 
-    let extension = |source: &Source| source.as_path().map(|path| promises(path).1);
-    let own = extension(output);
-    let is_named_so = output.as_path().and_then(sniff::by_extension).is_some()
-        || inputs.iter().any(|input| extension(input) == own);
+    let format = |source: &Source| promised(&promises(source.as_path()?).1);
+    let own = format(output).filter(|own| own.parse::<Kind>().is_err());
+    let is_named_as_results = own.is_some() && inputs.iter().all(|input| format(input) != own);
     let content = output.reader().ok().and_then(|reader| reader.decompressed(false).ok());
     let start = content.map(|mut content| content.peek(LOOK).to_vec()).unwrap_or_default();
-    let is_named_first =
-        |input: &Source| matches!(start.strip_prefix(input.label()), Some([b':' | b'\t', ..]));
-    is_named_so && !inputs.iter().any(is_named_first)
+    let is_number = |field: &[u8]| !field.is_empty() && field.iter().all(u8::is_ascii_digit);
+    let is_first = |input: &Source| match start.strip_prefix(input.label()) {
+        Some([mark @ (b':' | b'-' | b'\t'), rest @ ..]) => {
+            let numbers = rest.split(|byte| byte == mark).take_while(|field| is_number(field));
+            numbers.count() > usize::from(*mark == b'\t')
+        }
+        _ => false,
+    };
+    !is_named_as_results && !inputs.iter().any(is_first)
 }
 
 fn too_many() -> Error {

@@ -41,7 +41,7 @@ pub use crate::io::source::Source;
 pub use align::{Compare, Pairing};
 pub use cluster::Cluster;
 pub use count::{By, Count, Counts, Spectrum, Symbol, composition};
-pub use find::{Find, Patterns, Report};
+pub use find::{Amplicons, Find, Patterns, Report, Slice, Trim};
 pub use inputs::Inputs;
 pub use output::Output;
 pub use paint::Paint;

@@ -76,7 +76,11 @@ impl<'a> Output<'a> {
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let (compression, extension) = promises(path.as_ref());
         let promised = promised(&extension);
-        let format = promised.as_ref().and_then(|name| name.parse().ok());
+        // Most jobs that write FASTA copy records, and take no format.
+        let format = promised
+            .as_ref()
+            .and_then(|name| name.parse().ok())
+            .filter(|&own| own != Format::Fasta);
         Ok(Self::new(Destination::file(path.as_ref(), compression)?, promised, format))
     }
 
@@ -128,6 +132,10 @@ impl<'a> Output<'a> {
         self.check_apart_from(inputs).and_then(|()| self.to.protect(&inputs.unread))
     }
 
+    pub(super) fn omit_header(&mut self) {
+        self.header = Some(false);
+    }
+
     /// Whether its name stands for this format.
     pub(super) fn promises(&self, format: impl fmt::Display) -> bool {
         self.promised == Some(format.to_string())
@@ -160,7 +168,8 @@ impl<'a> Output<'a> {
 
     /// The format, which must be one of `possible`. The first of them is the usual one.
     pub(super) fn chosen_format(&self, possible: &[Format]) -> Result<Format> {
-        let format = self.format.unwrap_or(possible[0]);
+        let named = possible.iter().copied().find(|&format| self.promises(format));
+        let format = self.format.or(named).unwrap_or(possible[0]);
         if !possible.contains(&format) {
             let (name, formats) = (&self.to.name, Format::list(possible));
             return Err(Error::invalid(format!(

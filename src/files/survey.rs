@@ -77,6 +77,7 @@ impl Inputs {
             parts: parts.collect(),
             kept: HashMap::new(),
             binary_files: AtomicUsize::new(0),
+            empty: Mutex::default(),
         };
         survey.look(&sizes).map(|()| survey)
     }
@@ -88,6 +89,8 @@ pub(super) struct SurveyOptions {
     pub(super) passes_over: bool,
     /// Whether the job takes nothing but text, and so need not wait to see what a slow pipe holds.
     pub(super) needs_text: bool,
+    /// Whether it needs to know how long the records are.
+    pub(super) needs_length: bool,
 }
 
 /// `None` for a binary file from a folder.
@@ -108,6 +111,8 @@ pub(super) struct Survey<'a> {
     kept: HashMap<usize, Mutex<Option<Opening<'a>>>>,
     /// Those of folders that have been left out.
     binary_files: AtomicUsize,
+    /// The places of those that have proved to be empty.
+    empty: Mutex<Vec<usize>>,
 }
 
 impl<'a> Survey<'a> {
@@ -115,6 +120,15 @@ impl<'a> Survey<'a> {
     pub(super) fn kind(&self) -> Option<Kind> {
         let first = self.first.as_ref().map(|first| first.kind).or(self.inputs.kind);
         first.or_else(|| self.inputs.sources.iter().find_map(|s| sniff::by_extension(s.as_path()?)))
+    }
+
+    pub(super) fn sources(&self) -> &'a [Source] {
+        &self.inputs.sources
+    }
+
+    /// Those that a scan has left out, since they hold nothing.
+    pub(super) fn empty_sources(&self) -> Vec<&'a Source> {
+        lock(&self.empty).iter().map(|&place| &self.inputs.sources[place]).collect()
     }
 
     /// Refuses sources that have records when the job needs none, or the other way round.
@@ -180,7 +194,11 @@ impl<'a> Survey<'a> {
         if self.part(place).is_empty() {
             return Ok(None);
         }
-        Ok(self.input(place)?.filter(|input| !input.is_empty))
+        let mut input = self.input(place)?;
+        if input.take_if(|input| input.is_empty).is_some() {
+            lock(&self.empty).push(place);
+        }
+        Ok(input)
     }
 
     fn input(&self, place: usize) -> Result<Option<OpenInput<'a>>> {
@@ -210,14 +228,26 @@ impl<'a> Survey<'a> {
             if self.first.is_some() && !is_sampled && !(is_split && size.is_some()) {
                 continue;
             }
-            let opened = match self.open(place) {
+            let mut opened = match self.open(place) {
                 Err(error) if !self.options.passes_over => return Err(error),
                 opened => opened,
             };
             binary += usize::from(matches!(opened, Ok(None)));
-            if let Ok(Some(input @ OpenInput { is_empty: false, kind, alphabet, .. })) = &opened {
-                let (kind, alphabet, parser) = (*kind, *alphabet, input.parser.clone());
-                self.first.get_or_insert(First { source, kind, alphabet, parser });
+            if let Ok(Some(input @ OpenInput { is_empty: false, .. })) = &mut opened {
+                let (OpenInput { kind, alphabet, .. }, parser) = (&*input, input.parser.clone());
+                let (kind, alphabet, compression) = (*kind, *alphabet, input.reader.compression);
+                let measured =
+                    parser.as_ref().filter(|_| self.options.needs_length && self.first.is_none());
+                let mean_length = measured
+                    .map(|own| sniff::mean_length(&mut input.reader, own, self.engine.level()));
+                self.first.get_or_insert(First {
+                    source,
+                    kind,
+                    alphabet,
+                    parser,
+                    compression,
+                    mean_length,
+                });
                 self.check(input)?;
                 if is_split && input.reader.start().packing == Packing::Other {
                     self.size = None;

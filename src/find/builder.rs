@@ -3,9 +3,10 @@
 use super::finder::{Case, Finder};
 use super::letters::char_starts;
 use super::options::MatchOptions;
+use super::plan::kmers::Spelling;
 use super::plan::pattern::{Folding, PatternList};
-use super::plan::{LiteralPlan, MemoryBudget, Needle, Needles, SetPlan, Tolerance, literal};
-use crate::alphabet::bases;
+use super::plan::{Kmers, LiteralPlan, MemoryBudget, Needle, Needles, Rules, SetPlan, Tolerance};
+use crate::alphabet::{bases, reverse_complement};
 use crate::{Alphabet, Error, Result, Strands};
 
 /// The most bytes of patterns, their PAMs included. Offsets into both strands then fit 31 bits.
@@ -83,7 +84,10 @@ impl FinderBuilder {
         self
     }
 
-    /// Appends IUPAC codes to each DNA pattern, in which no mismatch is allowed. Hits include them.
+    /// Appends IUPAC codes to each DNA pattern, in which no error is allowed. Hits include them.
+    ///
+    /// With edits, each site of the PAM is one hit at most. It has the fewest edits of any stretch that
+    /// touches the PAM, and of those stretches the longest.
     ///
     /// ```
     /// # use lanework::{Alphabet, Engine, find::Finder};
@@ -94,6 +98,34 @@ impl FinderBuilder {
     /// ```
     pub fn pam(mut self, pam: impl AsRef<[u8]>) -> Self {
         self.matching.pam = pam.as_ref().to_vec();
+        self
+    }
+
+    /// As [`Self::pam`], for a PAM on the 5' side, as Cas12a has it.
+    ///
+    /// ```
+    /// # use lanework::{Alphabet, Engine, find::Finder};
+    /// let options = Finder::builder().alphabet(Alphabet::Dna).max_edits(1).pam_before("TTTV");
+    /// let hits = options.build(["GATTACA"])?.find(&Engine::auto(), "CTTTAGATACAC")?;
+    /// assert_eq!((hits.starts().to_host()?, hits.ends().to_host()?), (vec![1], vec![11]));
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn pam_before(mut self, pam: impl AsRef<[u8]>) -> Self {
+        self.matching.pam_before = pam.as_ref().to_vec();
+        self
+    }
+
+    /// Takes four letters of protein patterns for codes: X for any letter, B for D or N, Z for E or Q,
+    /// and J for I or L. Each also matches itself. The codes of DNA always count.
+    ///
+    /// ```
+    /// # use lanework::{Alphabet, Engine, find::Finder};
+    /// let options = Finder::builder().alphabet(Alphabet::Protein).degenerate(true);
+    /// assert_eq!(options.build(["BXS"])?.find(&Engine::auto(), "MNGSDLS")?.starts().to_host()?, [1, 4]);
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn degenerate(mut self, degenerate: bool) -> Self {
+        self.matching.degenerate = degenerate;
         self
     }
 
@@ -137,11 +169,10 @@ impl FinderBuilder {
     /// When there is no pattern, or there is more than 1 GiB of them. When one is empty, is no
     /// longer than the errors allowed, or holds a letter that its alphabet lacks. When a text pattern
     /// is not valid UTF-8, though errors are allowed or it is one of several that ignore case. For
-    /// the reverse strand, both strands or a PAM outside DNA, for edits together with mismatches or a
-    /// PAM, and for all ends without edits.
+    /// the reverse strand, both strands or a PAM outside DNA, and for codes in text. For edits together
+    /// with mismatches, for two PAMs, and for all ends with a PAM or without edits.
     pub fn build<P: AsRef<[u8]>>(&self, patterns: impl IntoIterator<Item = P>) -> Result<Finder> {
-        let mut list = PatternList::default();
-        patterns.into_iter().for_each(|pattern| list.push(pattern.as_ref()));
+        let list = PatternList::from_iter(patterns);
         let count = list.len();
         self.compile(list, usize::MAX, |index| match count {
             1 => "the pattern".to_owned(),
@@ -156,40 +187,78 @@ impl FinderBuilder {
         memory: usize,
         name: impl Fn(usize) -> String,
     ) -> Result<Finder> {
-        let (tolerance, strands) = (self.tolerance()?, self.strand_list()?);
-        let ignore_case = self.ignore_case.unwrap_or(self.alphabet.ignores_case());
-        let folds = ignore_case && self.alphabet == Alphabet::Text;
+        let rules = self.rules()?;
+        let Rules { alphabet, ignore_case, strands, tolerance, pam, .. } = rules;
+        let folds = ignore_case && alphabet == Alphabet::Text;
         self.check(&patterns, tolerance, folds, name).map_err(Error::invalid)?;
 
         let case = folds.then(|| Folding::of(&mut patterns)).flatten().map(Case::from);
-        let (letters, mut budget) = ((self.alphabet, ignore_case), MemoryBudget(memory));
-        let own_bytes = self.matching.pam.len() + size_of::<Needle>();
+        let (mut budget, own_bytes) = (MemoryBudget(memory), pam.len() + size_of::<Needle>());
         budget.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
-        let needles = Needles::new(&patterns, letters, strands, (tolerance, &self.matching.pam));
+        let needles = match self.matching.pam_before.is_empty() {
+            true => Needles::new(&patterns, rules),
+            // On the other strand, the PAM follows the pattern.
+            false => {
+                let strands: &[i8] = if strands[0] < 0 { &[1] } else { &[-1, 1][..strands.len()] };
+                let opposites = patterns.iter().map(reverse_complement).collect();
+                Needles::new(&opposites, Rules { strands, pam: &reverse_complement(pam), ..rules })
+            }
+        };
         let has_palindrome = needles.has_palindrome();
         let crosses_lines = needles.bytes.contains(&b'\n');
         let is_literal = patterns.len() == 1
             && tolerance == Tolerance::EXACT
             && needles.bytes.iter().all(|&letter| needles.is_plain(letter));
 
-        let (reach, algorithm, method) = if is_literal {
-            let plan =
-                LiteralPlan::new(&[patterns.get(0), &self.matching.pam].concat(), letters, strands);
-            (plan.reach(), literal::ALGORITHM.to_owned(), plan.into())
+        let finder = if is_literal {
+            let whole = [&self.matching.pam_before, patterns.get(0), &self.matching.pam].concat();
+            Finder::literal(LiteralPlan::new(&whole, (alphabet, ignore_case), strands), strands)
         } else {
-            let plan = SetPlan::new(needles, &mut budget)?;
-            (plan.reach(), plan.describe(), plan.into())
+            Finder::set(SetPlan::new(needles, &mut budget)?, strands)
         };
-        Ok(Finder {
-            patterns: patterns.len(),
-            strands,
-            reach,
-            crosses_lines,
-            has_palindrome,
-            algorithm,
-            case,
-            method,
-        })
+        Ok(Finder { crosses_lines, has_palindrome, case, ..finder })
+    }
+
+    /// A finder for the different k-mers of some DNA records, each of which stands for the first record
+    /// that has it. Only a search of host memory knows that, if errors or a PAM are allowed.
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
+    pub(crate) fn compile_kmers(
+        &self,
+        records: &PatternList,
+        len: usize,
+        memory: usize,
+    ) -> Result<Finder> {
+        let (rules, mut budget) = (self.rules()?, MemoryBudget(memory));
+        if self.alphabet != Alphabet::Dna {
+            return Err(Error::invalid("only DNA has k-mers"));
+        }
+        if records.bytes() > MOST_BYTES {
+            return Err(Error::invalid(
+                "the records of the k-mers are longer than the limit of 1 GiB in all",
+            ));
+        }
+        let is_exact = rules.tolerance == Tolerance::EXACT && rules.pam.is_empty();
+        let (mut listed, mut owners, mut count) = (PatternList::default(), Vec::new(), 0);
+        let note = |record: usize, letters: &[u8]| {
+            count += 1;
+            if !is_exact {
+                listed.push(letters);
+                owners.push(record as u32);
+            }
+        };
+        let spelling = Spelling { len, mask: if rules.ignore_case { !0x20 } else { 0xff } };
+        budget.check(usize::from(!is_exact) * records.bytes() * (len + size_of::<Needle>()))?;
+        let kmers = Kmers::new(records, spelling, rules.strands, &mut budget, note)?;
+        if count == 0 {
+            return Err(Error::invalid(format!("the patterns hold no k-mer of {len} plain bases")));
+        }
+        if !is_exact {
+            drop(kmers);
+            let finder = self.compile(listed, memory, |_| "a k-mer".to_owned())?;
+            return Ok(Finder { owners, has_palindrome: false, ..finder });
+        }
+        let stand_ins = (0..records.len()).map(|_| vec![b'A'; len]).collect();
+        Ok(Finder::set(SetPlan::of_kmers(Needles::new(&stand_ins, rules), kmers), rules.strands))
     }
 
     /// Refuses what no alphabet could take.
@@ -208,8 +277,23 @@ impl FinderBuilder {
     /// Whether these options suit no other alphabet.
     #[cfg(feature = "files")]
     pub(crate) fn needs_dna(&self) -> bool {
-        !self.matching.pam.is_empty()
+        !self.any_pam().is_empty()
             || matches!(self.matching.strand, Some(Strands::Both | Strands::Reverse))
+    }
+
+    fn any_pam(&self) -> &[u8] {
+        if self.matching.pam.is_empty() { &self.matching.pam_before } else { &self.matching.pam }
+    }
+
+    fn ignores_case(&self) -> bool {
+        self.ignore_case.unwrap_or(self.alphabet.ignores_case())
+    }
+
+    fn rules(&self) -> Result<Rules<'_>> {
+        let (tolerance, strands) = (self.tolerance()?, self.strand_list()?);
+        let (alphabet, ignore_case) = (self.alphabet, self.ignores_case());
+        let has_codes = alphabet == Alphabet::Dna || self.matching.degenerate;
+        Ok(Rules { alphabet, ignore_case, has_codes, strands, tolerance, pam: self.any_pam() })
     }
 
     fn tolerance(&self) -> Result<Tolerance> {
@@ -217,15 +301,19 @@ impl FinderBuilder {
             (Some(_), Some(_)) => {
                 Err(Error::invalid("a search allows mismatches or edits, not both"))
             }
-            (Some(_), None) if !self.matching.pam.is_empty() => {
-                Err(Error::invalid("a PAM goes with mismatches, not with edits"))
+            _ if !self.matching.pam.is_empty() && !self.matching.pam_before.is_empty() => {
+                Err(Error::invalid("a PAM lies before the pattern or after it, not both"))
+            }
+            _ if self.matching.all_ends && !self.any_pam().is_empty() => {
+                Err(Error::invalid("a hit with a PAM has only one end, so it cannot have all ends"))
             }
             (None, _) if self.matching.all_ends => {
                 Err(Error::invalid("all ends are those within some edits, and none are allowed"))
             }
-            (Some(most @ 1..), None) => {
-                Ok(Tolerance::Edits { most, all_ends: self.matching.all_ends })
-            }
+            (Some(most @ 1..), None) => Ok(Tolerance::Edits {
+                most,
+                all_ends: self.matching.all_ends || !self.any_pam().is_empty(),
+            }),
             (_, most) => Ok(Tolerance::Mismatches(most.unwrap_or(0))),
         }
     }
@@ -238,7 +326,10 @@ impl FinderBuilder {
             (_, Some(Strands::Both | Strands::Reverse)) => {
                 Err(Error::invalid("only DNA has a reverse strand"))
             }
-            _ if !self.matching.pam.is_empty() => Err(Error::invalid("only DNA has a PAM")),
+            _ if !self.any_pam().is_empty() => Err(Error::invalid("only DNA has a PAM")),
+            (Alphabet::Text | Alphabet::Bytes, _) if self.matching.degenerate => {
+                Err(Error::invalid("only sequences have codes"))
+            }
             _ => Ok(&[0]),
         }
     }
@@ -253,11 +344,11 @@ impl FinderBuilder {
         if patterns.len() == 0 {
             return Err("there is no pattern to search for".to_owned());
         }
-        if patterns.bytes() + patterns.len() * self.matching.pam.len() > MOST_BYTES {
+        if patterns.bytes() + patterns.len() * self.any_pam().len() > MOST_BYTES {
             return Err("the patterns are longer than the limit of 1 GiB in all".to_owned());
         }
         let (pam_letters, letters) = (Permitted::of(Alphabet::Dna), Permitted::of(self.alphabet));
-        pam_letters.check(&self.matching.pam, || "the PAM".to_owned())?;
+        pam_letters.check(self.any_pam(), || "the PAM".to_owned())?;
 
         let (errors, is_text) = (tolerance.errors(), self.alphabet == Alphabet::Text);
         let needs_characters = is_text && (errors > 0 || (folds && patterns.len() > 1));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::parts::Reach;
 use super::plan::pattern::Folding;
-use super::plan::{LiteralPlan, SetPlan};
+use super::plan::{LiteralPlan, SetPlan, literal};
 use super::{cpu, cuda};
 
 /// Compiled patterns, for any number of texts, engines and threads.
@@ -22,6 +22,8 @@ pub struct Finder {
     pub(super) patterns: usize,
     /// The strands that are searched, the forward one first.
     pub(super) strands: &'static [i8],
+    /// What each pattern stands for, unless that is itself.
+    pub(crate) owners: Vec<u32>,
     pub(crate) reach: Reach,
     /// Whether a hit may hold a line feed.
     #[cfg_attr(not(feature = "files"), expect(dead_code))]
@@ -34,16 +36,50 @@ pub struct Finder {
 }
 
 impl Finder {
-    /// The bytes that neighbouring chunks share.
-    pub(crate) fn overlap(&self) -> usize {
-        self.reach.before + self.reach.after
+    pub(super) fn literal(plan: LiteralPlan, strands: &'static [i8]) -> Self {
+        let (reach, plan) = (plan.reach(), Arc::new(plan));
+        let cpu = plan.needles.iter().map(|needle| cpu::TwoWay::new(needle)).collect();
+        let method =
+            Method::Literal { cpu, cuda: cuda::LiteralSearch::new(Arc::clone(&plan)), plan };
+        Self::of(method, 1, strands, reach, literal::ALGORITHM.to_owned())
+    }
+
+    pub(super) fn set(plan: SetPlan, strands: &'static [i8]) -> Self {
+        let (patterns, reach) = (plan.needles.list.len() / strands.len(), plan.reach());
+        let (algorithm, cpu, plan) =
+            (plan.describe(), Box::new(cpu::Filters::new(&plan)), Arc::new(plan));
+        let method = Method::Set { cpu, cuda: cuda::SetSearch::new(Arc::clone(&plan)), plan };
+        Self::of(method, patterns, strands, reach, algorithm)
+    }
+
+    fn of(
+        method: Method,
+        patterns: usize,
+        strands: &'static [i8],
+        reach: Reach,
+        algorithm: String,
+    ) -> Self {
+        let (owners, crosses_lines, has_palindrome, case) = Default::default();
+        Self {
+            patterns,
+            strands,
+            owners,
+            reach,
+            crosses_lines,
+            has_palindrome,
+            algorithm,
+            case,
+            method,
+        }
     }
 
     /// The pattern and the strand of a [`Hit`](super::Hit)'s needle.
     #[inline(always)]
     pub(crate) fn source(&self, needle: u32) -> (usize, i8) {
         let second = self.strands.len() - 1;
-        (needle as usize >> second, self.strands[needle as usize & second])
+        let pattern = needle as usize >> second;
+        let owner = self.owners.get(pattern).map_or(pattern, |&owner| owner as usize);
+        (owner, self.strands[needle as usize & second])
     }
 }
 
@@ -72,20 +108,4 @@ impl From<Folding> for Case {
 pub(super) enum Method {
     Literal { plan: Arc<LiteralPlan>, cpu: Vec<cpu::TwoWay>, cuda: cuda::LiteralSearch },
     Set { plan: Arc<SetPlan>, cpu: Box<cpu::Filters>, cuda: cuda::SetSearch },
-}
-
-impl From<LiteralPlan> for Method {
-    fn from(plan: LiteralPlan) -> Self {
-        let plan = Arc::new(plan);
-        let cpu = plan.needles.iter().map(|needle| cpu::TwoWay::new(needle)).collect();
-        Self::Literal { cpu, cuda: cuda::LiteralSearch::new(Arc::clone(&plan)), plan }
-    }
-}
-
-impl From<SetPlan> for Method {
-    fn from(plan: SetPlan) -> Self {
-        let plan = Arc::new(plan);
-        let cpu = Box::new(cpu::Filters::new(&plan));
-        Self::Set { cpu, cuda: cuda::SetSearch::new(Arc::clone(&plan)), plan }
-    }
 }

@@ -99,7 +99,7 @@ impl Finder {
 
     pub(super) fn count_on_host(&self, engine: &Engine, text: &[u8]) -> Result<Vec<u64>> {
         let tallies =
-            engine.for_chunks(text.len(), self.overlap(), |schedule, starts, tally| {
+            engine.for_chunks(text.len(), self.reach.sum(), |schedule, starts, tally| {
                 self.tally(
                     schedule,
                     text,
@@ -137,7 +137,7 @@ impl Finder {
             chunks.push((chunk.start, before..columns.len()));
             Ok(())
         };
-        let mut threads = engine.for_chunks(whole.own.len(), self.overlap(), search)?;
+        let mut threads = engine.for_chunks(whole.own.len(), self.reach.sum(), search)?;
         let held = held.into_inner();
         if held > whole.most || threads.len() == 1 {
             return Ok((held <= whole.most).then(|| (held, threads.remove(0).1.into())));

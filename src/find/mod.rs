@@ -136,7 +136,7 @@ impl Finder {
             finder: self,
             engine,
             text,
-            parts: Some(parts.at_most(STREAM_WINDOW.max(self.overlap()))),
+            parts: Some(parts.at_most(STREAM_WINDOW.max(self.reach.sum()))),
         }
     }
 

@@ -25,6 +25,10 @@ options! {
         pub mismatches: Option<u32>,
         /// The IUPAC codes that must follow each pattern.
         pub pam: Vec<u8>,
+        /// The IUPAC codes that must precede each pattern.
+        pub pam_before: Vec<u8>,
+        /// Whether X, B, Z and J in protein patterns are codes.
+        pub degenerate: bool,
         /// The substitutions, insertions and deletions that a hit may have.
         pub max_edits: Option<u32>,
         /// Whether every end within the edits is a hit.

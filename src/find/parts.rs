@@ -18,6 +18,13 @@ pub(crate) struct Reach {
     pub(crate) after: usize,
 }
 
+impl Reach {
+    /// The bytes that neighbouring chunks share.
+    pub(crate) fn sum(self) -> usize {
+        self.before + self.after
+    }
+}
+
 /// What to search for in the text that comes with it.
 #[derive(Clone, Debug)]
 pub(super) struct Part {
@@ -58,6 +65,11 @@ impl Parts {
     /// Keeps each part to this many starts.
     pub(super) fn at_most(self, starts: usize) -> Self {
         Self { size: starts, longest: starts, ..self }
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn next_start(&self) -> usize {
+        self.starts.start
     }
 
     pub(crate) fn is_done(&self) -> bool {

@@ -68,12 +68,14 @@ fn on_one_strand(
     });
     let allowed =
         |bytes| letters(bytes, is_wide).into_iter().map(|own| matching(options, own)).collect();
-    let (pattern, pam): (Vec<_>, Vec<_>) = (allowed(pattern), allowed(&options.matching.pam));
+    let [pattern, pam, lead]: [Vec<_>; 3] =
+        [pattern, &options.matching.pam, &options.matching.pam_before].map(allowed);
 
     let (mut hits, mut first) = (Vec::new(), 0);
     for line in text.split(stops) {
         let found = match options.matching.max_edits {
-            Some(_) => with_edits(&pattern, line, most, options.matching.all_ends),
+            _ if !lead.is_empty() => with_pam_before(options, &lead, &pattern, line, most),
+            Some(_) => with_edits_and_pam(&pattern, &pam, line, most, options.matching.all_ends),
             None => with_mismatches(&pattern, &pam, line, most),
         };
         hits.extend(found.into_iter().map(|(place, errors)| {
@@ -102,6 +104,40 @@ fn with_mismatches(
     let hits =
         with_pam.map(|(start, stretch)| (start..start + stretch.len(), wrong(pattern, stretch)));
     hits.filter(|&(_, errors)| errors <= most).collect()
+}
+
+fn with_edits_and_pam(
+    pattern: &[Vec<Letter>],
+    pam: &[Vec<Letter>],
+    line: &[Letter],
+    most: usize,
+    all_ends: bool,
+) -> Vec<(Range<usize>, usize)> {
+    let is_site = |at: usize| {
+        (0..pam.len()).all(|place| line.get(at + place).is_some_and(|one| pam[place].contains(one)))
+    };
+    let hits = with_edits(pattern, line, most, all_ends || !pam.is_empty()).into_iter();
+    let hits = hits.filter(|(place, _)| is_site(place.end));
+    hits.map(|(place, cost)| (place.start..place.end + pam.len(), cost)).collect()
+}
+
+/// Read backwards, the PAM follows the pattern.
+fn with_pam_before(
+    options: &FinderBuilder,
+    pam: &[Vec<Letter>],
+    pattern: &[Vec<Letter>],
+    line: &[Letter],
+    most: usize,
+) -> Vec<(Range<usize>, usize)> {
+    let [pam, pattern] = [pam, pattern].map(|own| Vec::from_iter(own.iter().rev().cloned()));
+    let line = Vec::from_iter(line.iter().rev().copied());
+    let hits = match options.matching.max_edits {
+        Some(_) => with_edits_and_pam(&pattern, &pam, &line, most, false),
+        None => with_mismatches(&pattern, &pam, &line, most),
+    };
+    hits.into_iter()
+        .map(|(place, cost)| (line.len() - place.end..line.len() - place.start, cost))
+        .collect()
 }
 
 fn with_edits(
@@ -156,6 +192,15 @@ fn letters(bytes: &[u8], is_wide: bool) -> Vec<Letter> {
 fn matching(options: &FinderBuilder, own: Letter) -> Vec<Letter> {
     let Ok(own) = own else { return vec![own] };
     let within = match own.to_ascii_uppercase() {
+        code if options.alphabet == Alphabet::Protein && options.matching.degenerate => {
+            match code {
+                'X' => "ABCDEFGHIJKLMNOPQRSTUVWYZ",
+                'B' => "DN",
+                'Z' => "EQ",
+                'J' => "IL",
+                _ => "",
+            }
+        }
         _ if options.alphabet != Alphabet::Dna => "",
         'T' | 'U' => "TU",
         'R' => "AG",

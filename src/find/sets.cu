@@ -6,6 +6,7 @@
 
 #include "cuda/filter/automaton.cuh"
 #include "cuda/filter/hamming.cuh"
+#include "cuda/filter/kmers.cuh"
 #include "cuda/filter/myers_scan.cuh"
 #include "cuda/filter/seeds.cuh"
 #include "cuda/results.cuh"

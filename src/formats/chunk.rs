@@ -17,6 +17,10 @@ pub(crate) struct Needs {
     pub(crate) only_letters: bool,
     /// Whether the first look at it was cut short, since it is a pipe that paused.
     pub(crate) is_unseen: bool,
+    /// Whether a record's name is its whole title.
+    pub(crate) full_names: bool,
+    /// If the overlap in FASTA is to be made of other letters than gap marks, the most of those that it may hold.
+    pub(crate) most_gaps: Option<usize>,
 }
 
 /// What follows a chunk.
@@ -42,6 +46,10 @@ pub(crate) struct Chunk<'a> {
     /// The input that the chunk was made from. In SAM and BAM, its ends may be some bytes before
     /// those of the block that was read.
     pub(crate) block: &'a [u8],
+    /// Whether gap marks are no letters to the job, and whether there are any here.
+    pub(crate) skips_gaps: bool,
+    pub(crate) has_gaps: bool,
+    pub(super) full_names: bool,
     pub(super) parsed: &'a Parsed,
     /// The offset in its record of the first record's first letter here.
     pub(super) offset: u64,
@@ -50,6 +58,7 @@ pub(crate) struct Chunk<'a> {
 /// The part of a record that lies in a chunk.
 pub(crate) struct Piece<'a> {
     title: &'a [u8],
+    is_named_in_full: bool,
     /// In the chunk's letters.
     pub(crate) letters: Range<usize>,
     /// The offset of the first of those in the record.
@@ -63,7 +72,16 @@ pub(crate) struct Piece<'a> {
 
 impl<'a> Piece<'a> {
     pub(crate) fn name(&self) -> &'a [u8] {
+        if self.is_named_in_full { self.title.trim_ascii() } else { self.first_word() }
+    }
+
+    pub(crate) fn first_word(&self) -> &'a [u8] {
         name(self.title)
+    }
+
+    /// The letters of the record up to the end of this part.
+    pub(crate) fn record_len(&self) -> u64 {
+        self.offset + self.letters.len() as u64
     }
 }
 
@@ -85,6 +103,7 @@ impl<'a> Chunk<'a> {
             let end = next.map_or(self.letters.len(), |next| next.start - 1 - letters.start);
             Piece {
                 title: &titles[record.title.clone()],
+                is_named_in_full: self.full_names,
                 letters: record.start - letters.start..end,
                 offset: if index == 0 { self.offset } else { 0 },
                 source: record.header..next.map_or(self.block.len(), |next| next.header),

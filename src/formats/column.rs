@@ -7,7 +7,7 @@ use crate::io::escape::printable;
 use crate::option::ENCODING;
 
 /// Of two that fit equally well, the first is less likely to stand inside a cell.
-const DELIMITERS: [u8; 3] = *b"\t;,";
+pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
 /// No UTF-8 has this byte.
 const NO_DELIMITER: u8 = 0xff;
 
@@ -19,7 +19,7 @@ pub(crate) struct Columns<'a> {
 }
 
 /// Splits lines into cells.
-struct Splitter {
+pub(super) struct Splitter {
     reader: Box<Reader>,
     /// The lines of the row so far, and how much of them has been split.
     source: Vec<u8>,
@@ -27,11 +27,11 @@ struct Splitter {
     /// Its cells end to end, and where each ends, here and in the source.
     cells: Vec<u8>,
     ends: Vec<[usize; 2]>,
-    is_whole: bool,
+    pub(super) is_whole: bool,
 }
 
 impl Splitter {
-    fn new(delimiter: u8) -> Self {
+    pub(super) fn new(delimiter: u8) -> Self {
         let mut reader = Box::new(ReaderBuilder::new().delimiter(delimiter).build());
         // Or it would look for a byte-order mark.
         reader.read_field(b"\n", &mut [0]);
@@ -46,7 +46,7 @@ impl Splitter {
     }
 
     /// Takes a line without its end, and says whether the row is whole.
-    fn feed(&mut self, line: &[u8]) -> Result<bool, Fault> {
+    pub(super) fn feed(&mut self, line: &[u8]) -> Result<bool, Fault> {
         if self.is_whole {
             self.source.clear();
             self.cells.clear();
@@ -97,10 +97,12 @@ impl Splitter {
         &self.cells[column.checked_sub(1).map_or(0, end)..end(column)]
     }
 
+    pub(super) fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.ends.len()).map(|column| self.cell(column))
+    }
+
     fn names(&self) -> Vec<String> {
-        (0..self.ends.len())
-            .map(|column| String::from_utf8_lossy(self.cell(column)).trim().to_owned())
-            .collect()
+        self.cells().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
     }
 }
 

@@ -40,6 +40,8 @@ pub enum Format {
     Bam,
     /// Local alignments in the twelve columns of BLAST's `-outfmt 6`, with no header.
     Blast,
+    /// The letters of the products of [`Amplicons`](crate::files::Amplicons), as records.
+    Fasta,
 }
 
 names!(
@@ -55,6 +57,7 @@ names!(
     Sam = "sam",
     Bam = "bam",
     Blast = "blast",
+    Fasta = "fasta",
     Ranges = "ranges",
     Line = "line",
 );

@@ -24,6 +24,8 @@ pub(crate) struct OpenInput<'a> {
     pub(crate) parser: Option<Parser>,
     pub(crate) alphabet: Alphabet,
     pub(crate) is_empty: bool,
+    /// Whether a record is named by its whole header.
+    pub(crate) full_names: bool,
     /// The job's part of it, until it has been [`narrowed`](Self::narrowed) to that.
     pub(crate) part: Part,
     pub(crate) origin: Origin,

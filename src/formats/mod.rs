@@ -24,5 +24,7 @@ pub(crate) mod resident;
 pub(crate) mod rows;
 pub(crate) mod sam;
 pub(crate) mod seam;
+pub(crate) mod sheet;
 pub(crate) mod sniff;
+mod trim;
 pub(crate) mod unit;

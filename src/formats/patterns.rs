@@ -1,4 +1,4 @@
-//! Reads a file of patterns: a list with one on each line, or records, which name them.
+//! Reads a file of patterns: a list with one on each line, or records or a sheet, which name them.
 
 use memchr::memchr2;
 
@@ -8,6 +8,7 @@ use super::input::{OpenInput, read_header};
 use super::kind::Kind;
 use super::sam::header::BAM_MARK;
 use super::seam::{Scratch, Seam};
+use super::sheet::{self, Sheet};
 use super::sniff::content::Guess;
 use super::sniff::{self, binary};
 use crate::io::reader::Reader;
@@ -16,6 +17,8 @@ use crate::option::MEMORY;
 use crate::{Engine, Error, Result};
 
 const BLOCK_BYTES: usize = 64 << 10;
+const NO_PAIRS: &str =
+    "pairs of primers come in a CSV or TSV sheet, with a name and two primers on each row";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
@@ -33,19 +36,32 @@ enum Layout {
 pub(crate) struct Search {
     pub(crate) is_for_sequences: bool,
     pub(crate) is_raw: bool,
+    /// Whether they are pairs of primers, which only a sheet holds.
+    pub(crate) takes_pairs: bool,
 }
 
-/// Gives `take` each pattern's header, its letters and its line, and is told the memory that all the
+/// A pattern as its file has it.
+pub(crate) struct Pattern<'a> {
+    pub(crate) name: &'a [u8],
+    /// Whether the name is a header, of which the first word may be enough.
+    pub(crate) is_header: bool,
+    pub(crate) letters: &'a [u8],
+    pub(crate) line: u64,
+}
+
+/// Gives `take` each pattern, and is told the memory that all the
 /// patterns then take.
 pub(crate) fn read(
     engine: &Engine,
     OpenInput { source, mut reader, .. }: OpenInput<'_>,
-    Search { is_for_sequences, is_raw }: Search,
-    take: impl FnMut(&[u8], &[u8], u64) -> usize,
+    Search { is_for_sequences, is_raw, takes_pairs }: Search,
+    take: impl FnMut(Pattern<'_>) -> usize,
 ) -> Result<()> {
     let is_bam = reader.peek(BAM_MARK.len()) == BAM_MARK;
     let kind = if is_bam { Some(Kind::Bam) } else { sniff::by_keywords(&mut reader, || false) };
-    if is_for_sequences && let Some(parser) = kind.and_then(|kind| Parser::new(kind, false, false))
+    if is_for_sequences
+        && !takes_pairs
+        && let Some(parser) = kind.and_then(|kind| Parser::new(kind, false, false))
     {
         return read_records(engine, source, reader, parser, take);
     }
@@ -57,8 +73,9 @@ pub(crate) fn read(
         )));
     }
     let layout = Layout::of(source, &mut reader, is_for_sequences)?;
+    let (number, record, letters, sheet, bytes) = Default::default();
     let mut lines =
-        Lines { source, layout, take, number: 0, record: None, letters: Vec::new(), bytes: 0 };
+        Lines { source, layout, takes_pairs, take, number, record, letters, sheet, bytes };
 
     let (mut seam, mut scratch) = (Seam::new(source, None, Needs::default()), Scratch::default());
     let (mut line, mut is_after_return) = (Vec::new(), false);
@@ -78,7 +95,7 @@ pub(crate) fn read(
         line.extend(rest);
         check_size(engine, source, lines.bytes + lines.letters.len() + line.len())?;
         if chunk.next != Next::More {
-            return lines.add(&line).map(|()| lines.end_record());
+            return lines.add(&line).and_then(|()| lines.finish());
         }
     }
 }
@@ -89,7 +106,7 @@ fn read_records(
     source: &Source,
     mut reader: Reader,
     mut parser: Parser,
-    mut take: impl FnMut(&[u8], &[u8], u64) -> usize,
+    mut take: impl FnMut(Pattern<'_>) -> usize,
 ) -> Result<()> {
     let has_lines = reader.peek(BAM_MARK.len()) != BAM_MARK;
     read_header(engine, source, &mut reader, &mut parser)?;
@@ -105,7 +122,8 @@ fn read_records(
             letters.extend(&chunk.letters[piece.letters.clone()]);
             more_lines += count_lines(&chunk.block[piece.source.clone()]);
             if piece.is_end {
-                bytes = take(piece.name(), &letters, line);
+                bytes =
+                    take(Pattern { name: piece.name(), is_header: true, letters: &letters, line });
                 line += if has_lines { std::mem::take(&mut more_lines) } else { 1 };
                 letters.clear();
             }
@@ -167,23 +185,26 @@ fn is_comment(line: &[u8]) -> bool {
 struct Lines<'a, F> {
     source: &'a Source,
     layout: Layout,
+    takes_pairs: bool,
     take: F,
     /// That of the last line.
     number: u64,
     /// The header of the open record, its line, and its letters so far.
     record: Option<(Vec<u8>, u64)>,
     letters: Vec<u8>,
+    sheet: Option<Sheet>,
     /// What `take` last returned.
     bytes: usize,
 }
 
-impl<F: FnMut(&[u8], &[u8], u64) -> usize> Lines<'_, F> {
+impl<F: FnMut(Pattern<'_>) -> usize> Lines<'_, F> {
     fn add(&mut self, line: &[u8]) -> Result<()> {
         self.number += 1;
         match (self.layout, line) {
             _ if line.trim_ascii().is_empty() => {}
-            (Layout::Texts, _) => self.bytes = (self.take)(b"", line, self.number),
-            (Layout::Sequences, _) => self.bytes = (self.take)(b"", line.trim_ascii(), self.number),
+            (Layout::Texts, _) => self.add_unnamed(line),
+            (Layout::Sequences, _) => self.add_sequence(line)?,
+            _ if self.takes_pairs => return Err(self.damage(NO_PAIRS)),
             _ if is_comment(line) => {}
             (_, [b'>', header @ ..]) => {
                 self.end_record();
@@ -201,9 +222,55 @@ impl<F: FnMut(&[u8], &[u8], u64) -> usize> Lines<'_, F> {
         Ok(())
     }
 
+    fn add_unnamed(&mut self, letters: &[u8]) {
+        self.bytes =
+            (self.take)(Pattern { name: b"", is_header: false, letters, line: self.number });
+    }
+
+    /// The first line tells a sheet from a list.
+    fn add_sequence(&mut self, line: &[u8]) -> Result<()> {
+        let is_first = self.bytes == 0 && self.sheet.is_none();
+        if is_first {
+            self.sheet = Sheet::starting(line.trim_ascii());
+        }
+        let is_named_as_sheet = || self.source.as_path().is_some_and(sniff::is_sheet);
+        match &mut self.sheet {
+            Some(sheet) => {
+                let added = sheet.add(self.number, line);
+                self.bytes = sheet.bytes;
+                return added.map_err(|cause| self.damage(&cause));
+            }
+            None if self.takes_pairs => return Err(self.damage(NO_PAIRS)),
+            None if is_first && sheet::is_lone_title(line.trim_ascii(), is_named_as_sheet()) => {
+                self.bytes = 1
+            }
+            None => self.add_unnamed(line.trim_ascii()),
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.end_record();
+        let entries =
+            self.sheet.map(|sheet| sheet.entries(1 + usize::from(self.takes_pairs))).transpose();
+        let entries =
+            entries.map_err(|cause| Error::invalid(format!("{}: {cause}", self.source.name())))?;
+        for (line, name, sequences) in entries.into_iter().flatten() {
+            sequences.iter().for_each(|letters| {
+                _ = (self.take)(Pattern { name: &name, is_header: false, letters, line })
+            });
+        }
+        Ok(())
+    }
+
     fn end_record(&mut self) {
         if let Some((header, line)) = self.record.take() {
-            self.bytes = (self.take)(&header, &self.letters, line);
+            self.bytes = (self.take)(Pattern {
+                name: &header,
+                is_header: true,
+                letters: &self.letters,
+                line,
+            });
             self.letters.clear();
         }
     }

@@ -1,5 +1,7 @@
 //! Takes a record as it stands in an input to the format of an output, on any thread.
 
+use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use memchr::memchr;
@@ -16,6 +18,7 @@ use super::sam::record::{Form, Read, check_text};
 use super::sam::to_bam::BamEncoder;
 use super::sam::to_sam;
 use super::sam::unaligned::{self, Mate};
+use super::trim;
 use crate::io::escape::printable;
 use crate::{Error, Result};
 
@@ -34,6 +37,8 @@ pub(crate) struct RecordEncoder {
     to: Kind,
     header: Arc<Header>,
     bam: BamEncoder,
+    /// Whether digits in FASTA are letters.
+    keeps_digits: bool,
 }
 
 impl RecordEncoder {
@@ -48,7 +53,11 @@ impl RecordEncoder {
         let header = input.parser.as_ref().and_then(Parser::header).cloned().unwrap_or_default();
         let is_packed = (input.kind, to) == (Kind::Sam, Kind::Bam);
         let bam = if is_packed { BamEncoder::new(&header) } else { BamEncoder::default() };
-        Self { source: input.source.name(), from: input.kind, to, header, bam }
+        let keeps_digits = match &input.parser {
+            Some(Parser::Fasta(parser)) => parser.keeps_digits,
+            _ => true,
+        };
+        Self { source: input.source.name(), from: input.kind, to, header, bam, keeps_digits }
     }
 
     /// The form of the input, if secondary and supplementary records must be kept.
@@ -100,6 +109,56 @@ impl RecordEncoder {
         }
         room.clear();
         self.encode(record, None, room).and_then(|()| write(room))
+    }
+
+    /// Cuts the read that has been [encoded](Self::encode) from `start` on to these letters, if there are any.
+    pub(crate) fn trim(
+        &self,
+        out: &mut Vec<u8>,
+        start: usize,
+        kept: Option<Range<usize>>,
+    ) -> Result<()> {
+        thread_local!(static WHOLE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+
+        let form = Form::of(self.to);
+        if kept.is_none() && form.is_none() {
+            return Ok(());
+        }
+        WHOLE.with_borrow_mut(|whole| {
+            whole.clear();
+            whole.extend_from_slice(&out[start..]);
+            out.truncate(start);
+            match (form, kept) {
+                (Some(form), kept) => form
+                    .split(whole)
+                    .try_for_each(|one| self.trim_one(form, one, kept.as_ref(), out))?,
+                (None, Some(kept)) if self.to == Kind::Fastq => trim::fastq(whole, &kept, out),
+                (None, kept) => {
+                    trim::fasta(whole, &kept.unwrap_or_default(), self.keeps_digits, out)
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn trim_one(
+        &self,
+        form: Form,
+        record: &[u8],
+        kept: Option<&Range<usize>>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (mut line, mut cut) = (Vec::new(), Vec::new());
+        let trimmed = match form {
+            Form::Sam => trim::sam(record, kept, out).map(|()| out.push(b'\n')),
+            Form::Bam => to_sam::convert(&self.header, record, &mut line)
+                .and_then(|()| trim::sam(line.strip_suffix(b"\n").unwrap_or(&line), kept, &mut cut))
+                .and_then(|()| self.bam.convert(&cut, out)),
+        };
+        trimmed.map_err(|cause| {
+            let name = printable(form.identify(record).map_or(&[][..], |(name, _)| name));
+            self.error(&format!("the read '{name}' cannot be trimmed: {cause}"))
+        })
     }
 
     /// Appends one record of those that [`Form::split`] gives.

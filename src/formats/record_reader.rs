@@ -102,6 +102,7 @@ pub(crate) struct RecordReader<'a> {
     /// The offset of the block.
     block_start: u64,
     extra: Extra,
+    full_names: bool,
     /// With a table, its rows so far and their counts, and whether empty cells are passed over.
     pub(crate) table: Option<Table>,
     rows: u64,
@@ -133,7 +134,8 @@ impl<'a> RecordReader<'a> {
         input: OpenInput<'a>,
         Wants { shard, alphabet: given_alphabet, is_alone, extra, columns }: Wants<'_>,
     ) -> Result<Self> {
-        let OpenInput { source, mut reader, given, parser, alphabet, is_empty, .. } = input;
+        let OpenInput { source, mut reader, given, parser, alphabet, is_empty, full_names, .. } =
+            input;
         let (engine, size) = (schedule.engine(), source.size()?);
         reader.unpack_on_threads(engine);
         let part = shard.map_or(Part::WHOLE, |shard| shard.part(0, size, size.unwrap_or(0)));
@@ -179,6 +181,7 @@ impl<'a> RecordReader<'a> {
                 (Extra::Source, _) | (_, Some(Parser::Fastq(_) | Parser::Reads(_))) => extra,
                 _ => Extra::Nothing,
             },
+            full_names,
             table,
             rows: 0,
             counts: Vec::new(),
@@ -255,8 +258,10 @@ impl<'a> RecordReader<'a> {
 
     /// How many of the next records [`Self::lend`] may take. The last of a block may go on in the next.
     pub(crate) fn lendable(&self) -> usize {
-        let is_plain =
-            self.extra == Extra::Nothing && self.limit == u64::MAX && self.records.start > 0;
+        let is_plain = !self.full_names
+            && self.extra == Extra::Nothing
+            && self.limit == u64::MAX
+            && self.records.start > 0;
         let most = MOST_BORROWED.min(self.records.end / BORROWED_SHARE);
         if is_plain { most.min(self.records.len().saturating_sub(1)) } else { 0 }
     }
@@ -375,11 +380,10 @@ impl<'a> RecordReader<'a> {
             extras.bytes.extend(letters.bytes[letters.open()..].iter().chain(b"\n"));
         }
         let mut digits = itoa::Buffer::new();
-        let is_named = self.layout == Layout::Headers;
-        names.bytes.extend(if is_named {
-            name(self.scratch.parsed.title_of(record))
-        } else {
-            digits.format(number).as_bytes()
+        names.bytes.extend(match self.layout {
+            Layout::Headers if self.full_names => self.scratch.parsed.title_of(record).trim_ascii(),
+            Layout::Headers => name(self.scratch.parsed.title_of(record)),
+            _ => digits.format(number).as_bytes(),
         });
         if let (Extra::Qualities, Some(Parser::Reads(reads))) = (self.extra, &self.parser) {
             let source = extras.bytes.split_off(extras.open());

@@ -14,13 +14,14 @@ use super::fastx::Parser;
 use super::fastx::parsed::{Fault, Parsed, Record};
 use super::sam::record::Form;
 use super::sniff::binary;
+use crate::alphabet::{is_gap, last_letters};
 use crate::io::bgzf::MissingEof;
 use crate::io::block::Block;
 use crate::io::escape::printable;
 use crate::io::reader::Reader;
 use crate::io::shard::Origin;
 use crate::io::source::Source;
-use crate::option::{AS_TEXT, ENCODING};
+use crate::option::{AS_TEXT, ENCODING, MEMORY};
 use crate::{Engine, Error};
 
 pub(crate) fn not_utf8() -> String {
@@ -247,6 +248,10 @@ impl<'a> Seam<'a> {
         };
         let (parsed, source) = (&scratch.parsed, scratch.source());
         let repeated_lines = if self.needs.line_numbers { count_lines(&self.tail) } else { 0 };
+        let most_gaps =
+            self.needs.most_gaps.filter(|_| matches!(self.parser, Some(Parser::Fasta(_))));
+        let has_gaps =
+            most_gaps.is_some() && (parsed.has_gaps || self.tail.iter().any(|&one| is_gap(one)));
         let chunk = Chunk {
             letters,
             repeated,
@@ -258,6 +263,9 @@ impl<'a> Seam<'a> {
                 false => Next::More,
             },
             block: &source[..source.len() - undecided],
+            skips_gaps: most_gaps.is_some(),
+            has_gaps,
+            full_names: self.needs.full_names,
             parsed,
             offset: self.length - repeated as u64,
         };
@@ -269,13 +277,29 @@ impl<'a> Seam<'a> {
             let open = &letters[last.start - parsed.letters.start..];
             self.length =
                 open.len() as u64 + if parsed.records.len() == 1 { chunk.offset } else { 0 };
-            open[open.len().saturating_sub(self.needs.overlap)..].clone_into(&mut self.tail);
+            let Needs { overlap, .. } = self.needs;
+            let tail = if has_gaps {
+                last_letters(open, overlap)
+            } else {
+                &open[open.len().saturating_sub(overlap)..]
+            };
+            tail.clone_into(&mut self.tail);
             parsed.title().clone_into(&mut self.title);
         }
 
         let damage =
             |cause| Error::Damaged { name: self.source.name(), place: self.place(), cause };
         let error = fault.map(damage).or_else(|| Some(self.source.failure(self.place(), failure?)));
+        let has_long_gap =
+            most_gaps.is_some_and(|most| self.tail.len() > most + self.needs.overlap);
+        let long_gap = || Error::Memory {
+            reason: format!(
+                "{}: {}: so long a gap needs a larger {MEMORY}",
+                self.source.name(),
+                self.place()
+            ),
+        };
+        let error = error.or_else(|| (has_long_gap && chunk.next == Next::More).then(long_gap));
         (chunk, error)
     }
 

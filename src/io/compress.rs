@@ -1,7 +1,7 @@
 //! Compresses an output on the engine's threads, into bytes that do not depend on their number.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use liblzma::stream::{Check, MtStreamBuilder};
 use liblzma::write::XzEncoder;
@@ -43,6 +43,25 @@ pub(super) fn compressed(
         }
         Compression::Bzip2 => Box::new(bzip2::write::BzEncoder::new(target, Default::default())),
     })
+}
+
+/// A part of an archive, which others may follow. Those of BGZF lack its end-of-file block.
+pub(super) fn compress_piece(compression: Compression, content: &[u8]) -> io::Result<Vec<u8>> {
+    let mut packed = Vec::new();
+    match compression {
+        Compression::Gzip => bgzf::deflate(content, &mut packed),
+        Compression::Zstd => {
+            let mut encoder = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+            packed = encoder.include_checksum(true).and_then(|()| encoder.compress(content))?;
+        }
+        Compression::Xz => {
+            _ = liblzma::read::XzEncoder::new(content, XZ_LEVEL).read_to_end(&mut packed)?
+        }
+        Compression::Bzip2 => {
+            _ = bzip2::read::BzEncoder::new(content, Default::default()).read_to_end(&mut packed)?
+        }
+    }
+    Ok(packed)
 }
 
 #[derive(Default)]

@@ -86,7 +86,7 @@ impl<'a> Destination<'a> {
         Err(Error::invalid(format!("{name} is both an input and the output")))
     }
 
-    /// If it replaces one of these files, it will do so only with the same content.
+    /// If it replaces one of these files, it will do so only with content that starts with all of that.
     pub(crate) fn protect(&mut self, files: &[Source]) -> Result<()> {
         let earlier = self.earlier.as_ref().filter(|_| self.is_file);
         if let Some(file) = earlier.and_then(|own| files.iter().find(|file| file.reads(own))) {

@@ -9,6 +9,7 @@ pub(crate) mod block;
 mod compress;
 pub(crate) mod destination;
 pub(crate) mod escape;
+pub(crate) mod folder;
 mod gzip;
 pub(crate) mod identity;
 pub(crate) mod inflate;

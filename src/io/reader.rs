@@ -36,6 +36,8 @@ pub(crate) struct Reader {
     /// The bytes taken from the source as it is stored, shared by all the layers over it.
     taken: Arc<AtomicU64>,
     packing: Packing,
+    /// That of the source as it is stored.
+    pub(crate) compression: Option<Compression>,
     /// The bytes that have come from the supply, and the most that may.
     supplied: u64,
     limit: u64,
@@ -129,6 +131,7 @@ impl Reader {
             supply,
             taken,
             packing,
+            compression: None,
             supplied: 0,
             limit: u64::MAX,
             archive: None,
@@ -168,9 +171,11 @@ impl Reader {
     /// Unpacks all the streams of an archive, and of any archive in that. Anything else is left as
     /// it is. `checks_eof` says that BGZF must end in its end-of-file block.
     pub(crate) fn decompressed(mut self, checks_eof: bool) -> io::Result<Self> {
+        let compression = Compression::of(self.peek(Compression::MARK_BYTES));
         for _ in 0..MOST_NESTED_ARCHIVES {
             self = self.unpacked_once(checks_eof)?;
         }
+        self.compression = compression;
         if Compression::of(self.peek(Compression::MARK_BYTES)).is_some() {
             let most = MOST_NESTED_ARCHIVES;
             return Err(io::Error::other(format!("it is compressed more than {most} times over")));

@@ -37,28 +37,9 @@ pub(crate) struct Staged {
 
 impl Draft {
     pub(super) fn new(target: &Path) -> io::Result<Self> {
-        let target = std::path::absolute(target)?;
-        let earlier = match fs::metadata(&target) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            about => Some(about?),
-        };
-        // A rename asks only for the folder's permission, and root may write to anything.
-        if earlier
-            .as_ref()
-            .is_some_and(|about| about.permissions().readonly() || !is_writable(&target))
-        {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
-        }
-        // The hidden name is not made from the target's, which may be as long as a name can be.
-        let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
-        let mut names = tempfile::Builder::new();
-        let names = names.prefix(HIDDEN_PREFIX).rand_bytes(12);
-        let (file, hidden) =
-            names.make_in(folder, |path| AtomicWriteFile::open(path))?.into_parts();
-        if let Some(earlier) = earlier {
-            copy_permissions(&target, &earlier, file.as_file());
-        }
-        Ok(Self { file, staged: Staged { hidden, target }, sync: None, unsynced: 0 })
+        let (file, staged) =
+            Staged::create(target, |path| AtomicWriteFile::open(path), AtomicWriteFile::as_file)?;
+        Ok(Self { file, staged, sync: None, unsynced: 0 })
     }
 
     pub(super) fn finish(mut self) -> io::Result<Staged> {
@@ -89,6 +70,45 @@ impl Write for Draft {
 }
 
 impl Staged {
+    /// `open` makes a file that has, or will get, the hidden name.
+    fn create<F>(
+        target: &Path,
+        open: fn(&Path) -> io::Result<F>,
+        as_file: fn(&F) -> &File,
+    ) -> io::Result<(F, Self)> {
+        let target = std::path::absolute(target)?;
+        let earlier = match fs::metadata(&target) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            about => Some(about?),
+        };
+        // A rename asks only for the folder's permission, and root may write to anything.
+        if earlier
+            .as_ref()
+            .is_some_and(|about| about.permissions().readonly() || !is_writable(&target))
+        {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        // The hidden name is not made from the target's, which may be as long as a name can be.
+        let folder =
+            target.parent().filter(|_| !target.is_dir()).ok_or(io::ErrorKind::IsADirectory)?;
+        let mut names = tempfile::Builder::new();
+        let (file, hidden) =
+            names.prefix(HIDDEN_PREFIX).rand_bytes(12).make_in(folder, open)?.into_parts();
+        if let Some(earlier) = earlier {
+            copy_permissions(&target, &earlier, as_file(&file));
+        }
+        Ok((file, Self { hidden, target }))
+    }
+
+    /// One that is yet to be filled, by [reopening](Self::reopen) it.
+    pub(super) fn empty(target: &Path) -> io::Result<Self> {
+        Self::create(target, |path| File::create_new(path), |file| file).map(|(_, staged)| staged)
+    }
+
+    pub(super) fn reopen(&self) -> io::Result<File> {
+        File::options().append(true).open(&self.hidden)
+    }
+
     pub(super) fn publish(self) -> io::Result<()> {
         self.hidden.persist(self.target).map_err(|failure| failure.error)
     }

@@ -6,7 +6,6 @@
 use std::io::{self, Read, Write};
 
 use super::reader::Reader;
-use crate::option::GLOB;
 
 /// The content that the output has yet to repeat.
 pub(super) struct Unread(pub(super) Reader);
@@ -14,17 +13,22 @@ pub(super) struct Unread(pub(super) Reader);
 impl Unread {
     /// Fails unless all of it has been written again.
     pub(super) fn finish(mut self) -> io::Result<()> {
-        if self.0.read(&mut [0])? == 0 { Ok(()) } else { Err(refusal()) }
+        if matches!(self.0.read(&mut [0]), Ok(0)) { Ok(()) } else { Err(refusal()) }
     }
 }
 
-/// Writes only what the file holds too.
+/// Writes what the file holds too, and anything behind its end.
 pub(super) struct Repeating<'a>(pub(super) &'a mut Unread, pub(super) &'a mut dyn Write);
 
 impl Write for Repeating<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut earlier = Vec::new();
-        self.0.0.by_ref().take(bytes.len() as u64).read_to_end(&mut earlier)?;
+        self.0
+            .0
+            .by_ref()
+            .take(bytes.len() as u64)
+            .read_to_end(&mut earlier)
+            .map_err(|_| refusal())?;
         if !bytes.starts_with(&earlier) {
             return Err(refusal());
         }
@@ -37,8 +41,8 @@ impl Write for Repeating<'_> {
 }
 
 fn refusal() -> io::Error {
-    io::Error::other(format!(
+    io::Error::other(
         "it looks like one of the inputs in its folder, and would be replaced unread; write \
-         elsewhere, delete it, or leave it out with {GLOB}"
-    ))
+         elsewhere, or delete it first",
+    )
 }

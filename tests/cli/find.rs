@@ -174,7 +174,7 @@ fn searches_that_cannot_be_meant_are_refused() {
         ),
         ("-k 2 ab -s ''", "must be fewer"),
         ("-k 1 --mismatches 1 fish a.txt", "cannot be used with"),
-        ("--pam NGG ACGT a.fa", "--mismatches"),
+        ("--pam NGG --pam-before TTTV ACGT a.fa", "cannot be used with"),
         ("--pam NGG --mismatches 1 fish a.txt", "only DNA has a PAM"),
         ("--all-ends fish a.txt", "--max-edits"),
         ("-f - < words.txt", "standard input can be read only once"),

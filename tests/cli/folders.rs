@@ -64,6 +64,11 @@ fn an_output_does_not_replace_what_looks_like_an_input() {
         sandbox.fails(&format!("{job} d -o d/a/z.txt"), lost);
     }
     assert_eq!(sandbox.read("d/a/z.txt"), "cat\n");
+    let logs = tree().with("l/app.log", "cat").with("l/app.log.1", "cat");
+    let logs = logs.with("l/list", "l/app.log\tlive\n");
+    for output in ["l/app.log", "l/list"] {
+        logs.fails(&format!("{LINES} l -o {output}"), lost);
+    }
 
     // Earlier results are told by their content, their header, or the name that they start with.
     let twice = format!("{records} -o r/kept.fa.gz && {records} -o r/kept.fa.gz");

@@ -15,6 +15,7 @@ mod manual;
 mod output;
 mod paint;
 mod pairs;
+mod panels;
 mod program;
 mod runs;
 mod scored;

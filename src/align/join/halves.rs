@@ -12,6 +12,8 @@
 //! In a small group, hashes of the open halves pick the candidates. Unlike a look-up, this seldom misses the cache.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::groups::Groups;
 use super::letters::{hash, is_lossy};
@@ -26,6 +28,8 @@ pub(super) const ALGORITHM: &str = "groups of equal halves";
 pub(super) const SEQUENCE_BYTES: f64 = 100.0;
 /// Unequal halves may share a group.
 const SEQUENCES_A_GROUP: usize = 8;
+/// With more candidates than this for each sequence, an index does better.
+const MOST_CANDIDATES: usize = 8;
 /// The groups, or the sequences, that a thread takes at a time.
 const GROUPS_AT_ONCE: usize = 2 << 10;
 const SEQUENCES_AT_ONCE: usize = 16 << 10;
@@ -58,9 +62,11 @@ struct Grouping<'a> {
     metric: Metric,
     classes: [&'a Class; 2],
     room: &'a Room,
+    /// The candidates that may still be verified.
+    effort: &'a AtomicIsize,
 }
 
-/// The neighbours of each of the builder's targets, unless they overflow.
+/// The neighbours of each of the builder's targets, unless they overflow or the candidates are too many.
 pub(super) fn neighbours(
     builder: &Builder<'_>,
     metric: Metric,
@@ -72,11 +78,13 @@ pub(super) fn neighbours(
         numbers: numbers.to_vec(),
         codes: builder.codes(numbers, len),
     });
+    let effort = &AtomicIsize::new((MOST_CANDIDATES * count.max(GROUPS_AT_ONCE)) as isize);
     let none = Class { len: 0, numbers: Vec::new(), codes: Vec::new() };
     let pairs = builder.map(count, classes.len(), |index| {
         let own = &classes[index];
         let next = classes.get(index + 1).filter(|next| next.len == own.len + 1);
-        let grouping = Grouping { builder, metric, classes: [own, next.unwrap_or(&none)], room };
+        let grouping =
+            Grouping { builder, metric, classes: [own, next.unwrap_or(&none)], room, effort };
         let all = grouping.classes.map(|class| {
             Vec::from_iter(
                 (0..class.numbers.len() as u32).map(|place| Member { place, hashes: [0; 2] }),
@@ -90,7 +98,8 @@ pub(super) fn neighbours(
         found.pairs
     });
     let both_ways = |&[one, other]: &[u32; 2]| [(one as usize, other), (other as usize, one)];
-    (!room.has_overflowed()).then(|| Groups::new(count, pairs.iter().flatten().flat_map(both_ways)))
+    (!room.has_overflowed() && effort.load(Relaxed) >= 0)
+        .then(|| Groups::new(count, pairs.iter().flatten().flat_map(both_ways)))
 }
 
 impl Grouping<'_> {
@@ -104,7 +113,7 @@ impl Grouping<'_> {
     /// Appends the pairs of a group whose edit lies among the `open` letters of the shorter.
     fn search(&self, group: [&[Member]; 2], open: Range<usize>, found: &mut Pairs) {
         let (builder, count) = (self.builder, group[0].len() + group[1].len());
-        if group[0].is_empty() {
+        if group[0].is_empty() || self.effort.load(Relaxed) < 0 {
             return;
         }
         if count <= builder.leaf || open.len() <= 1 + usize::from(builder.has_swaps) {
@@ -162,18 +171,24 @@ impl Grouping<'_> {
     #[inline]
     fn compare(&self, [shorter, longer]: [&[Member]; 2], Pairs { pairs, furthest }: &mut Pairs) {
         let same = (1..shorter.len()).map(|at| (0, &shorter[at], &shorter[..at]));
-        same.chain(longer.iter().map(|one| (1, one, shorter))).for_each(|(class, one, others)| {
-            let agrees = |other: &Member| {
+        for (class, one, others) in same.chain(longer.iter().map(|one| (1, one, shorter))) {
+            let agrees = |other: &&Member| {
                 (one.hashes[0] == other.hashes[0]) | (one.hashes[1] == other.hashes[1])
             };
-            for other in others.iter().filter(|other| agrees(other)) {
-                if let Some(pair) = self.verified([(0, other.place), (class, one.place)], furthest)
-                    && self.room.take(1)
-                {
-                    pairs.push(pair);
-                }
+            let candidates = others.iter().filter(agrees).count();
+            if candidates == 0 {
+                continue;
             }
-        });
+            let (before, members) = (pairs.len(), others.iter().filter(agrees));
+            pairs.extend(members.filter_map(|other| {
+                self.verified([(0, other.place), (class, one.place)], furthest)
+            }));
+            if self.effort.fetch_sub(candidates as isize, Relaxed) < 0
+                || !self.room.take(pairs.len() - before)
+            {
+                return;
+            }
+        }
     }
 
     /// The numbers of two members, each given by its class and its place, if they are one edit apart.

@@ -120,7 +120,8 @@ impl<'a> Join<'a> {
             return Ok(None);
         }
         let mut prepared = Prepared::new(workers, (cost, criteria), targets, queries, is_on_gpu)?;
-        if shape == Shape::Among && top.is_none() {
+        // A small shard would find the pairs of all the others too.
+        if shape == Shape::Among && top.is_none() && 4 * queries >= targets.len() {
             prepared.neighbours = prepared.dictionary.neighbours(workers)?;
         }
         let has_repeats =

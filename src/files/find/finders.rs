@@ -2,12 +2,15 @@
 
 use std::sync::{Mutex, OnceLock};
 
+use super::matcher::Matcher;
 use super::options::{Find, Report};
 use super::patterns::Loaded;
+use crate::alphabet::is_gap;
 use crate::engine::lock::lock;
 use crate::files::content::First;
 use crate::files::inputs::Inputs;
-use crate::find::{Finder, FinderBuilder};
+use crate::find::{Finder, FinderBuilder, PatternList};
+use crate::formats::chunk::Needs;
 use crate::formats::cutter::Numbering;
 use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
@@ -25,11 +28,11 @@ pub(super) struct Finders<'a> {
     inputs: &'a Inputs,
     /// Whether a text must be UTF-8 for the patterns to be found, and else a pattern that needs it
     /// not to be.
-    pub(super) needs_utf8: bool,
+    needs_utf8: bool,
     legacy_pattern: Option<usize>,
     pub(super) numbering: Numbering,
     /// For each alphabet. One thread at a time compiles.
-    compiled: [OnceLock<Finder>; Alphabet::ALL.len()],
+    compiled: [OnceLock<Matcher>; Alphabet::ALL.len()],
     compiling: Mutex<()>,
 }
 
@@ -59,7 +62,7 @@ impl<'a> Finders<'a> {
     pub(super) fn prepare<'s>(
         &self,
         mut input: OpenInput<'s>,
-    ) -> Result<Option<(OpenInput<'s>, &Finder)>> {
+    ) -> Result<Option<(OpenInput<'s>, &Matcher)>> {
         let mut is_legacy = || binary::is_legacy_text(input.reader.peek(binary::LOOK));
         if self.needs_utf8 && is_legacy() {
             return Err(Error::invalid(format!("{}: {}", input.source.name(), not_utf8())));
@@ -70,17 +73,40 @@ impl<'a> Finders<'a> {
                 self.patterns.describe(index)
             )));
         }
-        let finder = self.of(input.alphabet, input.source)?;
-        let unit = (!finder.crosses_lines).then_some(Unit::Line);
-        Ok(input.narrowed(self.engine, unit, self.numbering)?.zip(Some(finder)))
+        let matcher = self.of(input.alphabet, input.source)?;
+        let unit = (!matcher.finder.crosses_lines).then_some(Unit::Line);
+        Ok(input.narrowed(self.engine, unit, self.numbering)?.zip(Some(matcher)))
     }
 
-    /// The letters that a chunk must repeat. Without an input, it checks what it can of the patterns.
-    pub(super) fn overlap(&self, first: Option<&First<'_>>) -> Result<usize> {
-        let describe = |index| self.patterns.describe(index);
-        match first {
-            Some(first) => Ok(self.of(first.alphabet, first.source)?.overlap()),
-            None => self.builder().check_alone(&self.patterns.letters, describe).map(|()| 0),
+    /// What the search needs of its chunks. Without an input, it checks what it can of the patterns.
+    pub(super) fn needs(&self, first: Option<&First<'_>>) -> Result<Needs> {
+        /// The share of the memory for the gap marks that the threads may each hold a few times.
+        const GAPS_SHARE: usize = 16;
+
+        let Some(first) = first else { return self.check_alone().map(|()| Needs::default()) };
+        let (job, matcher) = (self.job, self.of(first.alphabet, first.source)?);
+        let counts_all =
+            !(job.per_file || job.no_overlap || job.longest || job.needs_whole_records())
+                && job.max_count.is_none();
+        Ok(Needs {
+            overlap: matcher.reach().sum(),
+            utf8: self.needs_utf8,
+            only_letters: job.report == Report::Count
+                && counts_all
+                && matcher.is_plain()
+                && matcher.finder.owners.is_empty(),
+            most_gaps: Some(self.engine.memory() / GAPS_SHARE / self.engine.threads()),
+            ..Needs::default()
+        })
+    }
+
+    /// Records of any letters and lengths may hold k-mers.
+    fn check_alone(&self) -> Result<()> {
+        match self.job.kmers {
+            Some(_) => Ok(()),
+            None => self
+                .builder()
+                .check_alone(&self.patterns.letters, |index| self.patterns.describe(index)),
         }
     }
 
@@ -88,7 +114,7 @@ impl<'a> Finders<'a> {
         Finder::builder().matching(self.job.matching.clone())
     }
 
-    fn of(&self, alphabet: Alphabet, source: &Source) -> Result<&Finder> {
+    fn of(&self, alphabet: Alphabet, source: &Source) -> Result<&Matcher> {
         let slot = &self.compiled[alphabet as usize];
         let _turn = slot.get().is_none().then(|| lock(&self.compiling));
         match slot.get() {
@@ -98,19 +124,21 @@ impl<'a> Finders<'a> {
     }
 
     /// The finder for an alphabet that has been met.
-    pub(super) fn compiled(&self, alphabet: Alphabet) -> &Finder {
+    pub(super) fn compiled(&self, alphabet: Alphabet) -> &Matcher {
         self.compiled[alphabet as usize].get().expect("it has been met")
     }
 
-    fn compile(&self, alphabet: Alphabet, source: &Source) -> Result<Finder> {
+    fn compile(&self, alphabet: Alphabet, source: &Source) -> Result<Matcher> {
         let Find { ignore_case, no_overlap, report, max_count, .. } = self.job;
         let (options, patterns) = (self.builder(), self.patterns);
         let describe = |index| patterns.describe(index);
-        options.check_alone(&patterns.letters, describe)?;
+        self.check_alone()?;
 
         let ignore_case = *ignore_case || (alphabet.ignores_case() && !self.inputs.case_sensitive);
         let is_raw = alphabet == Alphabet::Text && self.inputs.kind == Some(Kind::Raw);
-        let options = options.alphabet(if is_raw { Alphabet::Bytes } else { alphabet });
+        let options = options
+            .alphabet(if is_raw { Alphabet::Bytes } else { alphabet })
+            .ignore_case(ignore_case);
         let (read_as, flags) = match alphabet {
             Alphabet::Dna => ("DNA", &format!("{ALPHABET_PROTEIN} or {AS_TEXT}")),
             Alphabet::Protein => ("protein", &format!("{ALPHABET_DNA} or {AS_TEXT}")),
@@ -118,8 +146,14 @@ impl<'a> Finders<'a> {
             _ => ("text", &format!("{ENCODING} or {AS_RAW}")),
         };
         let memory = (self.engine.memory() / 2).saturating_sub(patterns.bytes());
-        let compiled =
-            options.ignore_case(ignore_case).compile(patterns.letters.clone(), memory, describe);
+        let compiled = match (self.job.kmers, alphabet) {
+            (Some(len), _) => options.compile_kmers(&patterns.letters, len as usize, memory),
+            (_, Alphabet::Dna) => {
+                options.compile(with_inosine_as_n(&patterns.letters), memory, describe)
+            }
+            _ if self.job.max_length.is_some() => Err(Error::invalid("only DNA has primers")),
+            _ => options.compile(patterns.letters.clone(), memory, describe),
+        };
         let finder = compiled.map_err(|error| match error {
             Error::Invalid { reason } => Error::invalid(format!(
                 "{} is read as {read_as}: {reason} (see {flags})",
@@ -130,7 +164,8 @@ impl<'a> Finders<'a> {
 
         self.engine.monitor().algorithm(&finder.algorithm);
         if finder.has_palindrome
-            && !no_overlap
+            && !(*no_overlap || self.job.longest || self.job.best)
+            && self.job.max_length.is_none()
             && matches!(report, Report::Hits | Report::Count)
             && *max_count != Some(1)
         {
@@ -139,6 +174,23 @@ impl<'a> Finders<'a> {
                 "{which} pattern is its own reverse complement, so each site is a hit on both strands; {STRAND_FORWARD} gives it once"
             ));
         }
-        Ok(finder)
+        let holds_gap = |letters: &[u8]| {
+            self.job.kmers.is_none() && letters.iter().any(|&letter| is_gap(letter))
+        };
+        let has_gapped = alphabet.ignores_case() && patterns.letters.iter().any(holds_gap);
+        let gapped = patterns.letters.iter().take_while(|_| has_gapped).map(holds_gap).collect();
+        let Find { word: whole_words, max_length, .. } = *self.job;
+        Ok(Matcher { finder, alphabet, is_unicode: !is_raw, gapped, whole_words, max_length })
     }
+}
+
+/// Inosine pairs with any base.
+fn with_inosine_as_n(patterns: &PatternList) -> PatternList {
+    let mut patterns = patterns.clone();
+    patterns
+        .bytes_mut()
+        .iter_mut()
+        .filter(|letter| b"Ii".contains(letter))
+        .for_each(|letter| *letter += b'N' - b'I');
+    patterns
 }

@@ -1,7 +1,8 @@
 //! Gathers the adjacent records of one name in SAM or BAM, which an output must keep together.
 
-use super::open_record::OpenRecord;
-use super::select::{Selection, Span};
+use super::mark::Mark;
+use super::open_record::{Marked, OpenRecord};
+use super::select::{Marks, Selection};
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::sam::groups::Group;
 use crate::formats::sam::record::Form;
@@ -10,14 +11,22 @@ use crate::{Error, Result};
 /// Holds the records of one name until the next name comes.
 pub(super) struct Groups {
     pub(super) form: Form,
-    /// Until it is closed, it keeps the reads that have a hit.
-    pub(super) group: Group,
+    pub(super) group: Group<Mark>,
     records: Vec<u8>,
+    /// Room for a read's name and its records.
+    name: Vec<u8>,
+    own: Vec<u8>,
 }
 
 impl Groups {
     pub(super) fn new(form: Form) -> Self {
-        Self { form, group: Group::default(), records: Vec::new() }
+        Self {
+            form,
+            group: Group::default(),
+            records: Vec::new(),
+            name: Vec::new(),
+            own: Vec::new(),
+        }
     }
 
     /// Takes the next chunk, and calls `close` for each group that ends in it.
@@ -25,11 +34,11 @@ impl Groups {
         &mut self,
         open: &mut OpenRecord,
         chunk: &Chunk<'_>,
-        spans: &[Span],
+        marks: &Marks,
         selection: &mut Selection<'a, 'w>,
         mut close: impl FnMut(&mut Self, &mut Selection<'a, 'w>) -> Result<()>,
     ) -> Result<()> {
-        let mut add = |records: &[u8], has_hit, selection: &mut Selection<'a, 'w>| {
+        let mut add = |records: &[u8], mark, selection: &mut Selection<'a, 'w>| {
             for record in self.form.split(records) {
                 let (name, flags) =
                     self.form.identify(record).map_err(|cause| refusal(selection, &cause))?;
@@ -39,7 +48,7 @@ impl Groups {
                     self.records.clear();
                 }
                 if flags.is_primary() {
-                    self.group.add_primary(flags, has_hit);
+                    self.group.add_primary(flags, mark);
                 }
                 for part in [record, self.form.record_end()] {
                     selection.hold(&mut self.records, part, "read with all its records")?;
@@ -48,14 +57,38 @@ impl Groups {
             Ok(())
         };
         selection.hold(&mut open.held, chunk.preamble(), "record")?;
-        open.cut(chunk, spans, selection, |read, selection| {
-            add(read.record, read.has_hit, selection)
+        open.cut(chunk, marks, selection, |read, selection| {
+            add(read.record, read.mark, selection)
         })?;
         if chunk.next != Next::End {
             return Ok(());
         }
-        add(&open.held, false, selection)?;
+        add(&open.held, Mark::default(), selection)?;
         close(self, selection)
+    }
+
+    /// Hands `take` each read of the group, with all its records.
+    pub(super) fn reads<'a, 'w>(
+        &mut self,
+        selection: &mut Selection<'a, 'w>,
+        mut take: impl FnMut(Marked<'_>, &mut Selection<'a, 'w>) -> Result<()>,
+    ) -> Result<()> {
+        self.records()
+            .try_for_each(|record| record.map(drop))
+            .map_err(|cause| refusal(selection, &cause))?;
+        let (mut name, mut own) = (std::mem::take(&mut self.name), std::mem::take(&mut self.own));
+        for (place, &(suffix, mark)) in self.group.reads.iter().enumerate() {
+            own.clear();
+            for (_, record) in self.records().flatten().filter(|&(read, _)| read == place) {
+                own.extend_from_slice(record);
+                own.extend_from_slice(self.form.record_end());
+            }
+            name.clone_from(&self.group.name);
+            name.extend_from_slice(suffix);
+            take(Marked { name: &name, record: &own, mark }, selection)?;
+        }
+        (self.name, self.own) = (name, own);
+        Ok(())
     }
 
     /// Each record of the group, behind the place of its primary one among the group's reads.
@@ -67,6 +100,6 @@ impl Groups {
     }
 }
 
-pub(super) fn refusal(selection: &Selection<'_, '_>, cause: &str) -> Error {
+fn refusal(selection: &Selection<'_, '_>, cause: &str) -> Error {
     Error::invalid(format!("{}: {cause}", selection.source.name()))
 }

@@ -1,21 +1,24 @@
 //! Which hits of a chunk count: those that it owns, less those that overlap or pass the limit.
 //!
 //! A hit's start is its offset among all the letters of the input. It belongs to the first chunk
-//! that holds all that decides it: the finder's reach after it, or else the end of its line.
+//! that holds all that decides it: the matcher's reach after it, or else the end of its line.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use memchr::memrchr;
 
+use super::excerpt::Excerpt;
+use super::matcher::{Matcher, Text};
+use super::sites::Overlaps;
+use super::slice::Slice;
 use crate::Result;
+use crate::alphabet::last_letters;
 use crate::engine::scan::Turns;
-use crate::find::{Finder, Hit, Parts, Tally};
+use crate::find::{Hit, Reach, Tally};
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::pipeline::Step;
-
-/// The most hits of a chunk that are held at once, memory allowing.
-const MOST_HITS: usize = 2 << 20;
 
 /// What is left of a job's limit. Only a chunk that has waited for all earlier ones takes of it.
 pub(super) struct Limit(AtomicU64);
@@ -32,6 +35,16 @@ impl Limit {
         taken
     }
 
+    /// Cuts some hits to what is left, once the earlier chunks have taken theirs. Says whether they spend it.
+    pub(super) fn cut<T>(&self, step: &Step<'_>, hits: &mut Vec<T>) -> Result<bool> {
+        if hits.is_empty() {
+            return Ok(false);
+        }
+        step.wait_for_earlier()?;
+        hits.truncate(self.take(hits.len() as u64) as usize);
+        Ok(self.is_spent())
+    }
+
     pub(super) fn is_spent(&self) -> bool {
         self.0.load(Relaxed) == 0
     }
@@ -39,41 +52,47 @@ impl Limit {
 
 /// Finds the hits of one input that count.
 pub(super) struct HitSelector<'a> {
-    pub(super) finder: &'a Finder,
+    pub(super) matcher: &'a Matcher,
     /// The letters that a chunk must have after a start to own it.
     after: usize,
     /// Whether the other hits at a start can make no difference.
     pub(super) first_only: bool,
-    /// The end of the last hit that was kept, unless hits may overlap.
-    last_end: Option<Turns<u64>>,
+    /// Hits outside it may be left out.
+    pub(super) within: Option<Slice>,
+    overlaps: Overlaps,
+    /// The end of the last hit that was kept.
+    last_end: Turns<u64>,
     limit: Option<&'a Limit>,
 }
 
 impl<'a> HitSelector<'a> {
     /// Rows need `context` letters after each hit.
     pub(super) fn new(
-        finder: &'a Finder,
+        matcher: &'a Matcher,
         context: usize,
-        may_overlap: bool,
+        overlaps: Overlaps,
         limit: Option<&'a Limit>,
     ) -> Self {
-        let (after, last_end) =
-            (finder.reach.after + context, (!may_overlap).then(|| Turns::new(0)));
-        Self { finder, after, first_only: !may_overlap, last_end, limit }
+        let (after, first_only) = (matcher.reach().after + context, overlaps == Overlaps::First);
+        Self { matcher, after, first_only, within: None, overlaps, last_end: Turns::new(0), limit }
     }
 
     pub(super) fn keeps_all(&self) -> bool {
-        self.last_end.is_none() && self.limit.is_none()
+        self.overlaps == Overlaps::Kept && self.limit.is_none()
     }
 
-    /// Counts all the hits that a chunk owns.
+    /// Counts all the hits that a chunk owns, and says so, unless they must be listed for that.
     pub(super) fn tally(
         &self,
         step: &Step<'_>,
         chunk: &Chunk<'_>,
         tally: &mut Tally,
-    ) -> Result<()> {
-        self.finder.tally(step.schedule, chunk.letters, self.parts(step, chunk), tally)
+    ) -> Result<bool> {
+        if !self.keeps_all() || !self.matcher.is_plain() || chunk.has_gaps {
+            return Ok(false);
+        }
+        let parts = Matcher::parts(step, self.starts(chunk), chunk.position, chunk.letters.len());
+        self.matcher.finder.tally(step.schedule, chunk.letters, parts, tally).map(|()| true)
     }
 
     /// Hands `take` a chunk's hits in order, in one batch unless they are very many. Says whether
@@ -85,55 +104,56 @@ impl<'a> HitSelector<'a> {
         hits: &mut Vec<Hit>,
         mut take: impl FnMut(&[Hit]) -> Result<()>,
     ) -> Result<bool> {
-        let mut parts = self.parts(step, chunk);
-        loop {
-            hits.clear();
-            self.finder.list(step.schedule, chunk.letters, &mut parts, hits)?;
-            if let Some(turns) = &self.last_end {
+        let (&Chunk { letters, position: base, has_gaps, .. }, first_only) =
+            (chunk, self.first_only);
+        let excerpt = self.within.filter(|_| !has_gaps).map(|slice| self.excerpt(chunk, slice));
+        let text =
+            Text { letters, starts: self.starts(chunk), base, has_gaps, excerpt, first_only };
+        let (turns, mut is_spent) =
+            ((self.overlaps != Overlaps::Kept).then_some(&self.last_end), false);
+        self.matcher.list(step, text, hits, |hits, is_last| {
+            if let Some(turns) = turns {
                 step.ticket.during_turn(turns, |last_end| {
-                    drop_overlaps(hits, last_end);
+                    self.overlaps.drop(hits, |&hit| hit, last_end);
                     Ok(())
                 })?;
             }
-            let mut is_spent = false;
-            if let Some(limit) = self.limit.filter(|_| !hits.is_empty()) {
-                step.wait_for_earlier()?;
-                hits.truncate(limit.take(hits.len() as u64) as usize);
-                is_spent = limit.is_spent();
-            }
-            if let Some(turns) = self.last_end.as_ref().filter(|_| is_spent || parts.is_done()) {
+            is_spent = self.limit.map_or(Ok(false), |limit| limit.cut(step, hits))?;
+            if let Some(turns) = turns.filter(|_| is_spent || is_last) {
                 step.ticket.pass(turns);
             }
-            take(hits)?;
-            if is_spent || parts.is_done() {
-                return Ok(is_spent);
-            }
-        }
+            take(hits).map(|()| !is_spent)
+        })?;
+        Ok(is_spent)
     }
 
-    fn parts(&self, step: &Step<'_>, chunk: &Chunk<'_>) -> Parts {
+    fn starts(&self, chunk: &Chunk<'_>) -> Range<usize> {
         // The first start that the letters before `end` leave undecided.
         let undecided = |end: usize| {
-            let from = end.saturating_sub(self.after);
-            let feed =
-                memrchr(b'\n', &chunk.letters[from..end]).filter(|_| !self.finder.crosses_lines);
+            let from = match chunk.has_gaps {
+                true => end - last_letters(&chunk.letters[..end], self.after).len(),
+                false => end.saturating_sub(self.after),
+            };
+            let feed = memrchr(b'\n', &chunk.letters[from..end])
+                .filter(|_| !self.matcher.finder.crosses_lines);
             feed.map_or(from, |feed| from + feed + 1)
         };
         let len = chunk.letters.len();
-        let starts =
-            undecided(chunk.repeated)..if chunk.next == Next::More { undecided(len) } else { len };
-        let mut parts = Parts::new(starts, chunk.position, len, step.most_chunk.min(MOST_HITS));
-        parts.first_only = self.first_only;
-        parts
+        undecided(chunk.repeated)..if chunk.next == Next::More { undecided(len) } else { len }
     }
-}
 
-fn drop_overlaps(hits: &mut Vec<Hit>, last_end: &mut u64) {
-    hits.retain(|hit| {
-        let is_kept = hit.start >= *last_end;
-        if is_kept {
-            *last_end = hit.end();
-        }
-        is_kept
-    });
+    /// The letters that decide the hits within a slice of each record. Only edits look past a hit.
+    fn excerpt(&self, chunk: &Chunk<'_>, slice: Slice) -> Excerpt {
+        let Reach { before, after } = self.matcher.finder.reach;
+        let [before, after] = [before, if before > 0 { after } else { 0 }].map(|len| len as u64);
+        let stretches = chunk.pieces().map(|piece| {
+            let Range { start, end } = slice.at_most(piece.record_len(), piece.is_end);
+            let place = |at: u64| {
+                piece.letters.start
+                    + at.saturating_sub(piece.offset).min(piece.letters.len() as u64) as usize
+            };
+            place(start.saturating_sub(before))..place(end.saturating_add(after))
+        });
+        Excerpt::of(chunk.letters, stretches)
+    }
 }

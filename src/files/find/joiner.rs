@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::sync::mpsc::IntoIter;
 
 use super::open_record::Marked;
+use super::routing::{Fate, Router};
 use crate::formats::pipeline::RowWriter;
 use crate::formats::record_encoder::RecordEncoder;
 use crate::formats::rows::Rows;
@@ -55,6 +56,7 @@ pub(super) struct PairWriter<'a> {
     pub(super) outputs: Vec<(&'a mut dyn RowWriter, bool)>,
     /// Whether the sources are SAM or BAM, whose flags say which mate is the first.
     pub(super) are_flagged: bool,
+    pub(super) router: Router<'a>,
     pub(super) invert: bool,
     pub(super) limit: Option<u64>,
     /// The pairs that it has seen and those that it has written, and the text for each output.
@@ -142,7 +144,8 @@ impl PairWriter<'_> {
         if is_swapped && self.are_flagged && std::ptr::eq(self.sources[0], self.sources[1]) {
             mates.reverse();
         }
-        if (mates[0].has_hit || mates[1].has_hit) == self.invert {
+        let shared = mates[0].mark.with_mate(mates[1].mark);
+        if self.router.selects(shared) == self.invert {
             return Ok(());
         }
         self.written += 1;
@@ -150,7 +153,12 @@ impl PairWriter<'_> {
             let encoder = self.encoders[side].get().expect("an input that gives reads is open");
             let mate = Mate { name, is_first: (side == 0) != is_swapped };
             let out = &mut self.texts[side.min(self.outputs.len() - 1)].text;
-            encoder.encode(read.record, Some(mate), out)?;
+            self.router.append(
+                encoder,
+                read.record,
+                Fate { own: read.mark, shared, mate: Some((side, mate)) },
+                out,
+            )?;
         }
         let is_full = self.texts[0].text.len() + self.texts[1].text.len() >= BATCH_BYTES;
         if is_full { self.write_texts() } else { Ok(()) }

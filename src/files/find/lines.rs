@@ -2,9 +2,10 @@
 
 use memchr::{memchr, memrchr};
 
-use super::select::{Selection, Span, Units};
+use super::context::{Context, SEPARATOR, last_lines};
+use super::matcher::Matcher;
+use super::select::{Marks, Selection, Span, Units};
 use crate::Result;
-use crate::find::Finder;
 use crate::formats::chunk::{Chunk, Next, count_lines};
 
 /// Numbers the lines of a text's spans. Any thread can, which spares [`Lines`] from looking at the
@@ -30,6 +31,8 @@ pub(super) struct Lines<'a> {
     held: Vec<u8>,
     /// The end of the last hit. The unsettled lines that start before it have a hit.
     hits_end: u64,
+    context: Option<Context>,
+    is_inverted: bool,
 }
 
 /// Text from the offset `from` on.
@@ -50,9 +53,25 @@ impl<'a> Stretch<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(finder: &Finder, path: Option<&'a [u8]>, line: u64) -> Self {
-        let undecided = if finder.crosses_lines { finder.reach.after as u64 } else { 0 };
-        Self { path, undecided, line, start: 0, scanned: 0, held: Vec::new(), hits_end: 0 }
+    pub(super) fn new(
+        matcher: &Matcher,
+        path: Option<&'a [u8]>,
+        line: u64,
+        context: Option<Context>,
+        is_inverted: bool,
+    ) -> Self {
+        let undecided = if matcher.finder.crosses_lines { matcher.reach().after as u64 } else { 0 };
+        Self {
+            path,
+            undecided,
+            line,
+            start: 0,
+            scanned: 0,
+            held: Vec::new(),
+            hits_end: 0,
+            context,
+            is_inverted,
+        }
     }
 
     /// Settles the lines whose line feed lies before `limit`, whose own line may be known.
@@ -65,33 +84,73 @@ impl<'a> Lines<'a> {
         while self.scanned < limit {
             let (from, unscanned) = (self.scanned, stretch.between(self.scanned, limit));
             self.scanned = limit;
-            if !self.has_open_hit() && !selection.invert {
+            if !self.has_open_hit() && !self.is_inverted && !self.reads_on() {
                 // None of these is wanted, so only their number matters.
                 self.line = line.unwrap_or_else(|| self.line + count_lines(unscanned));
                 self.start =
                     memrchr(b'\n', unscanned).map_or(self.start, |feed| from + feed as u64 + 1);
             } else if let Some(feed) = memchr(b'\n', unscanned) {
-                self.end_line(stretch.between(self.start, from + feed as u64 + 1), selection)?;
+                self.end_line(stretch, from + feed as u64 + 1, selection)?;
             }
         }
         Ok(())
     }
 
-    fn end_line(&mut self, line: &[u8], selection: &mut Selection<'_, '_>) -> Result<()> {
+    /// Settles the first unsettled line, which ends at `end`.
+    fn end_line(
+        &mut self,
+        stretch: Stretch<'_>,
+        end: u64,
+        selection: &mut Selection<'_, '_>,
+    ) -> Result<()> {
+        let line = stretch.between(self.start, end);
         if selection.chooses(self.has_open_hit()) {
-            if let Some(path) = self.path {
-                selection.write(path)?;
-                selection.write(b":")?;
+            let selected = self.context.as_mut().map(|context| context.select(self.line));
+            if let Some((context, (count, starts_group))) = self.context.as_ref().zip(selected) {
+                selection.write(if starts_group { SEPARATOR } else { &[] })?;
+                let lines = context.lines(stretch.between(stretch.from, self.start), count);
+                for (number, line) in (self.line - count as u64..).zip(lines) {
+                    self.write(number, b"-", line, selection)?;
+                }
             }
-            let line = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line);
-            for part in [itoa::Buffer::new().format(self.line).as_bytes(), b":", line, b"\n"] {
-                selection.write(part)?;
-            }
+            self.write(self.line, b":", line, selection)?;
+        } else if self.reads_on() {
+            self.write(self.line, b"-", line, selection)?;
         }
-        self.line += 1;
-        self.start += line.len() as u64;
-        self.scanned = self.start;
+        (self.line, self.start, self.scanned) = (self.line + 1, end, end);
         Ok(())
+    }
+
+    fn write(
+        &self,
+        number: u64,
+        mark: &[u8],
+        line: &[u8],
+        selection: &mut Selection<'_, '_>,
+    ) -> Result<()> {
+        if let Some(path) = self.path {
+            selection.write(path)?;
+            selection.write(mark)?;
+        }
+        let line = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line);
+        [itoa::Buffer::new().format(number).as_bytes(), mark, line, b"\n"]
+            .into_iter()
+            .try_for_each(|part| selection.write(part))
+    }
+
+    /// The context once these lines have ended before the line `next`, if they show it.
+    fn context_after(
+        &self,
+        context: &Context,
+        ended: &[u8],
+        next: u64,
+        spans: &[Span],
+    ) -> Option<Context> {
+        let earlier = Some(last_lines(ended, context.before))
+            .filter(|own| own.len() < ended.len() && !self.is_inverted)?;
+        let last = spans.iter().map(|span| span.line).rfind(|&line| line < next);
+        let last = last.or(self.has_open_hit().then_some(self.line)).or(context.last);
+        Some(Context { last, earlier: earlier.to_vec(), ..*context })
     }
 }
 
@@ -99,7 +158,7 @@ impl Units for Lines<'_> {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        spans: &[Span],
+        marks: &Marks,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
         // Only what completes the held lines is copied to them. The rest is settled where it lies.
@@ -112,29 +171,44 @@ impl Units for Lines<'_> {
         let rest = Stretch { text: rest, from: front.end() };
 
         let undecided = if chunk.next == Next::End { 0 } else { self.undecided };
-        let mut spans = spans.iter().peekable();
-        for (stretch, last_line) in [(front, None), (rest, Some(chunk.lines.end))] {
+        let mut spans = marks.spans.iter().peekable();
+        // An input's last line has no number yet, and needs one only as context.
+        let last_line =
+            (chunk.next != Next::End || self.context.is_none()).then_some(chunk.lines.end);
+        for (stretch, last_line) in [(front, None), (rest, last_line)] {
             while let Some(span) = spans.next_if(|span| span.start < stretch.end()) {
                 self.settle(stretch, (span.start, Some(span.line)), selection)?;
                 self.hits_end = self.hits_end.max(span.end);
             }
             self.settle(stretch, (stretch.end().saturating_sub(undecided), last_line), selection)?;
+            if let Some(context) = self.context.as_mut().filter(|_| self.start > stretch.from) {
+                context.pass(stretch.between(stretch.from, self.start.min(stretch.end())));
+                selection.hold(&mut context.earlier, &[], "stretch of context")?;
+            }
         }
 
         held.drain(..(self.start.min(rest.from) - front.from) as usize);
         selection.hold(&mut held, rest.between(self.start.max(rest.from), rest.end()), "line")?;
         if chunk.next == Next::End && !held.is_empty() {
-            self.end_line(&held, selection)?;
+            let last = Stretch { text: &held, from: self.start };
+            self.end_line(last, last.end(), selection)?;
         }
         self.held = held;
         Ok(())
     }
 
-    fn after(&self, chunk: &Chunk<'_>, spans: &[Span]) -> Option<Self> {
+    fn after(&self, chunk: &Chunk<'_>, Marks { spans, .. }: &Marks) -> Option<Self> {
         let is_plain = self.undecided == 0 && self.held.len() <= chunk.block.len();
         let open = memrchr(b'\n', chunk.block).filter(|_| is_plain)? + 1;
         let from = self.start + self.held.len() as u64;
+        let context = match &self.context {
+            Some(context) => {
+                Some(self.context_after(context, &chunk.block[..open], chunk.lines.end, spans)?)
+            }
+            None => None,
+        };
         Some(Self {
+            context,
             line: chunk.lines.end,
             start: from + open as u64,
             scanned: from + chunk.block.len() as u64,
@@ -146,5 +220,9 @@ impl Units for Lines<'_> {
 
     fn has_open_hit(&self) -> bool {
         self.start < self.hits_end
+    }
+
+    fn reads_on(&self) -> bool {
+        self.context.as_ref().is_some_and(|context| context.trails(self.line))
     }
 }

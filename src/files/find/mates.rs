@@ -1,28 +1,31 @@
-//! Every read of one input of pairs, marked by whether it has a hit, on its way to its mate.
+//! Every read of one input of pairs, marked by its hits, on its way to its mate.
 
-use super::groups::{Groups, refusal};
+use super::groups::Groups;
+use super::mark::Mark;
 use super::open_record::{Marked, OpenRecord};
-use super::select::{Selection, Span, Units};
+use super::select::{Marks, Selection, Units};
 use crate::Result;
 use crate::formats::chunk::Chunk;
 use crate::formats::sam::record::Form;
 
-/// The lengths of the name and the record, and whether it has a hit. They follow it.
-type Header = [usize; 3];
+/// The lengths of the name and the record, which follow it and the mark.
+type Header = [usize; 2];
 
 impl<'a> Marked<'a> {
     /// The first of some that have been written, and the rest, unless it is not whole yet.
     pub(super) fn split_off(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (header, rest) = bytes.split_at_checked(size_of::<Header>())?;
-        let [name, record, has_hit]: Header = bytemuck::pod_read_unaligned(header);
+        let [name, record]: Header = bytemuck::pod_read_unaligned(header);
+        let (mark, rest) = rest.split_at_checked(size_of::<Mark>())?;
         let (name, rest) = rest.split_at_checked(name)?;
         let (record, rest) = rest.split_at_checked(record)?;
-        Some((Self { name, record, has_hit: has_hit != 0 }, rest))
+        Some((Self { name, record, mark: bytemuck::pod_read_unaligned(mark) }, rest))
     }
 
     fn write(self, selection: &mut Selection<'_, '_>) -> Result<()> {
-        let header: Header = [self.name.len(), self.record.len(), self.has_hit.into()];
-        let parts = [bytemuck::bytes_of(&header), self.name, self.record];
+        let header: Header = [self.name.len(), self.record.len()];
+        let parts =
+            [bytemuck::bytes_of(&header), bytemuck::bytes_of(&self.mark), self.name, self.record];
         parts.into_iter().try_for_each(|part| selection.write(part))
     }
 
@@ -55,32 +58,19 @@ impl Units for Mates {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        spans: &[Span],
+        marks: &Marks,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
         let Some(groups) = &mut self.groups else {
-            return self.open.cut(chunk, spans, selection, |read, selection| read.write(selection));
+            return self.open.cut(chunk, marks, selection, |read, selection| read.write(selection));
         };
-        // Each mate may have its records here, and so may a read that is no mate.
-        let (mut name, mut records) = (Vec::new(), <[Vec<u8>; 3]>::default());
-        groups.cut(&mut self.open, chunk, spans, selection, |groups, selection| {
-            for record in groups.records() {
-                let (read, record) = record.map_err(|cause| refusal(selection, &cause))?;
-                records[read].extend_from_slice(record);
-                records[read].extend_from_slice(groups.form.record_end());
-            }
-            for (&(suffix, has_hit), record) in groups.group.reads.iter().zip(&mut records) {
-                name.clone_from(&groups.group.name);
-                name.extend_from_slice(suffix);
-                Marked { name: &name, record, has_hit }.write(selection)?;
-                record.clear();
-            }
-            Ok(())
+        groups.cut(&mut self.open, chunk, marks, selection, |groups, selection| {
+            groups.reads(selection, |read, selection| read.write(selection))
         })
     }
 
-    fn after(&self, chunk: &Chunk<'_>, spans: &[Span]) -> Option<Self> {
-        let open = self.groups.is_none().then(|| self.open.after(chunk, spans))??;
+    fn after(&self, chunk: &Chunk<'_>, marks: &Marks) -> Option<Self> {
+        let open = self.groups.is_none().then(|| self.open.after(chunk, &marks.spans))??;
         Some(Self { groups: None, open })
     }
 

@@ -1,6 +1,7 @@
 //! Joins the pieces into which chunks have cut a record.
 
-use super::select::{Selection, Span};
+use super::mark::Mark;
+use super::select::{Marks, Selection, Span};
 use crate::Result;
 use crate::formats::chunk::Chunk;
 
@@ -10,7 +11,7 @@ pub(super) struct Marked<'a> {
     pub(super) name: &'a [u8],
     /// As it stands in the input.
     pub(super) record: &'a [u8],
-    pub(super) has_hit: bool,
+    pub(super) mark: Mark,
 }
 
 /// The record in which the last chunk ended, and whether it has a hit so far.
@@ -25,22 +26,25 @@ impl OpenRecord {
     pub(super) fn cut<'a, 'w>(
         &mut self,
         chunk: &Chunk<'_>,
-        mut spans: &[Span],
+        marks: &Marks,
         selection: &mut Selection<'a, 'w>,
         mut take: impl FnMut(Marked<'_>, &mut Selection<'a, 'w>) -> Result<()>,
     ) -> Result<()> {
-        for piece in chunk.pieces() {
+        let (mut spans, mut records) = (&marks.spans[..], marks.records.iter().peekable());
+        for (index, piece) in chunk.pieces().enumerate() {
             let end = chunk.position + piece.letters.end as u64;
             let own = spans.iter().take_while(|span| span.start < end).count();
             (spans, self.has_hit) = (&spans[own..], self.has_hit || own > 0);
-            let (name, mut record) = (piece.name(), &chunk.block[piece.source]);
+            let (name, mut record) = (piece.first_word(), &chunk.block[piece.source]);
             if !piece.is_end || !self.held.is_empty() {
                 selection.hold(&mut self.held, record, "record")?;
                 record = &self.held;
             }
             if piece.is_end {
-                let has_hit = std::mem::take(&mut self.has_hit);
-                take(Marked { name, record, has_hit }, selection)?;
+                let plain = Mark::plain(std::mem::take(&mut self.has_hit));
+                let mark =
+                    records.next_if(|(own, _)| *own == index).map_or(plain, |&(_, mark)| mark);
+                take(Marked { name, record, mark }, selection)?;
                 self.held.clear();
             }
         }

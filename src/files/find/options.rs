@@ -1,10 +1,14 @@
 //! What a search over files is asked for.
 
-use super::patterns::Patterns;
+use std::path::PathBuf;
+
+use super::patterns::{Patterns, Purpose};
+use super::slice::Slice;
 use crate::Strands;
 #[cfg(doc)]
 use crate::find::FinderBuilder;
 use crate::find::MatchOptions;
+use crate::names::names;
 use crate::option::options;
 
 /// What a [`Find`] writes.
@@ -33,7 +37,34 @@ pub enum Report {
     /// Each record with a hit, in the format that a file's name asks for, or else as it stands. BAM
     /// then becomes SAM.
     Records,
+    /// The path of each input that has a hit, with no header in TSV or a table. Each is read only up to its first.
+    Files,
 }
+
+/// The side of its best hit that is cut off a record, with the hit. On the reverse strand, the sides swap.
+///
+/// It parses from and prints as `before` or `after`.
+///
+/// ```
+/// use lanework::files::{Find, Inputs, Output, Report, Source, Trim};
+///
+/// let (reads, mut kept) = (Inputs::new([Source::bytes("@a\nTGGATCCAC\n+\n123456789\n")]), Vec::new());
+/// let mut job = Find::new("GGATCC").report(Report::Records);
+/// job.trim = Some(Trim::Before);
+/// job.run(&lanework::Engine::auto(), &reads, Output::writer(&mut kept))?;
+/// assert_eq!(kept, b"@a\nAC\n+\n89\n");
+/// # Ok::<(), lanework::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Trim {
+    /// The hit and all before it, as for a barcode or a primer.
+    Before,
+    /// The hit and all after it, as for an adapter.
+    After,
+}
+
+names!(Trim, "side", Before = "before", After = "after");
 
 options! {
     /// The job that searches files for patterns, by the rules of [`find`](crate::find).
@@ -65,16 +96,76 @@ options! {
         pub invert: bool,
         /// Whether the records are read pairs, which are kept or dropped whole.
         pub paired: bool,
+        /// Whether to keep only disjoint hits: the leftmost first, and of those the longest.
+        pub longest: bool,
+        /// Whether a hit in text counts only if no word character touches it.
+        pub word: bool,
+        /// Whether rows end in `matched`: the hit's letters, reverse-complemented on the reverse strand.
+        pub show: bool,
+        /// Whether a hit may cross a record's origin. Its end then lies past the record's length.
+        pub circular: bool,
+        /// The part of each record in which a hit must lie.
+        pub within: Option<Slice>,
+        /// Whether to keep one hit in each record: the first of those with the fewest errors.
+        pub best: bool,
+        /// With this length, the patterns are the different k-mers of those that are given. Each is named by
+        /// the first that has it, and counts for that.
+        pub kmers: Option<u32>,
+        /// At how many positions a record or a pair must have hits, to be reported.
+        pub min_hits: Option<u64>,
+        /// What to cut off each record that is written. Only the forward strand is then searched by default.
+        pub trim: Option<Trim>,
+        /// A folder in which each record goes to a file named for its best hit, or to `ambiguous` or
+        /// `unmatched`. The output gets `file count`, and only the forward strand is searched by default.
+        pub split: Option<PathBuf>,
+        /// The lines to write on either side of those that are reported, which makes the report one of lines.
+        pub context: Option<u64>,
+        /// The same before them alone.
+        pub before_context: Option<u64>,
+        /// The same after them alone.
+        pub after_context: Option<u64>,
+        /// Whether counts are `file pattern count`, for each input.
+        pub per_file: bool,
     }
     others {
         /// What to search for.
         pub patterns: Patterns,
         /// What to write.
         pub report: Report,
+        /// With this, the patterns are pairs of primers, and a hit is a product of at most so many letters.
+        pub(crate) max_length: Option<u64>,
     }
 }
 
 impl Find {
+    /// The lines before and after each that is reported, if it has any context.
+    pub(super) fn context_lines(&self) -> Option<[u64; 2]> {
+        let sides = [self.before_context, self.after_context].map(|side| side.or(self.context));
+        sides[0].or(sides[1]).map(|_| sides.map(|side| side.unwrap_or(0)))
+    }
+
+    /// Whether a record's best hit decides what becomes of it.
+    pub(super) fn goes_by_best_hit(&self) -> bool {
+        self.trim.is_some() || self.split.is_some()
+    }
+
+    pub(super) fn purpose(&self, is_for_sequences: bool) -> Purpose {
+        Purpose {
+            is_for_sequences,
+            takes_pairs: self.max_length.is_some(),
+            goes_by_names: self.goes_by_best_hit(),
+        }
+    }
+
+    /// Whether a record must have ended before any of its hits is known to count.
+    pub(super) fn needs_whole_records(&self) -> bool {
+        self.circular
+            || self.within.is_some()
+            || self.best
+            || self.min_hits.is_some()
+            || self.goes_by_best_hit()
+    }
+
     /// Reports every hit of one pattern or many.
     pub fn new(patterns: impl Into<Patterns>) -> Self {
         Self { patterns: patterns.into(), ..Self::default() }

@@ -5,18 +5,18 @@ use std::sync::OnceLock;
 use super::finders::Finders;
 use super::joiner::{Joiner, PairWriter};
 use super::mates::Mates;
-use super::options::{Find, Report};
-use super::records::RecordFormat;
+use super::options::Find;
 use super::relay::{BATCHES_AHEAD, Sender, side_by_side};
+use super::routing::Router;
 use super::search::Search;
+use super::split::Split;
 use crate::engine::map::produced;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
-use crate::files::survey::{Reading, Survey};
-use crate::formats::chunk::Needs;
+use crate::files::survey::{Reading, Survey, SurveyOptions};
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::{Pipeline, RowWriter};
-use crate::option::{AS_FASTA, PAIRED, RECORDS};
+use crate::option::{AS_FASTA, SPLIT};
 use crate::{Engine, Error, Result};
 
 impl Find {
@@ -43,7 +43,13 @@ impl Find {
         mut outputs: [Output<'_>; 2],
     ) -> Result<u64> {
         outputs[0].to.check_distinct(&outputs[1].to, "outputs of the pairs")?;
-        let written = self.write_pairs(engine, inputs, &mut outputs)?;
+        if self.split.is_some() {
+            return Err(Error::invalid(format!(
+                "{SPLIT} names the files of both mates, and has one output"
+            )));
+        }
+        let job = Self { paired: true, ..self.clone() }.settled(inputs)?;
+        let written = job.write_pairs(engine, inputs, &mut outputs)?;
         let [first, second] = outputs;
         first.finish_with(Ok(()), second).map(|()| written)
     }
@@ -55,10 +61,6 @@ impl Find {
         inputs: &Inputs,
         outputs: &mut [Output<'_>],
     ) -> Result<u64> {
-        if self.report != Report::Records {
-            return Err(Error::invalid(format!("{PAIRED} needs {RECORDS}")));
-        }
-        inputs.refuse_shard(true, "a search of pairs")?;
         let pattern_files = self.patterns.files();
         let inputs = &outputs.iter().fold(inputs.clone(), Inputs::without).listed(engine)?;
         inputs.check_stdin(&pattern_files.sources)?;
@@ -74,27 +76,30 @@ impl Find {
 
         let sides = Vec::from_iter(inputs.sources.iter().map(|source| inputs.only(source)));
         let scanner = &engine.shared_by(sides.len());
-        let surveys = surveys(scanner, &sides)?;
-        let patterns = &self.patterns.load(engine, inputs, true)?;
+        let surveys = surveys(scanner, &sides, self.survey_options())?;
+        self.check_kind(&surveys[0])?;
+        let patterns = &self.patterns.load(engine, inputs, self.purpose(true))?;
         let finders = &Finders::new(self, patterns, engine, inputs, true);
         let [first, second] = [0, sides.len() - 1];
-        let mut formats = Vec::new();
-        for (output, side) in outputs.iter_mut().zip([first, second]) {
-            formats.push(RecordFormat::begin(
-                output,
-                surveys[side].kind(),
-                surveys[side].first.as_ref(),
-            )?);
-        }
+        let format = self.format(&outputs[0])?;
+        surveys.iter().try_for_each(|survey| finders.needs(survey.first.as_ref()).map(drop))?;
+        let split =
+            Split::new(engine, self, patterns, &surveys, [inputs, &pattern_files], &outputs[0])?;
+        let (files, splitter) = split.map(|split| (split.files, split.splitter)).unzip();
+        let begin =
+            |(output, side): (&mut Output<'_>, usize)| self.record_format(output, &surveys[side]);
+        let formats = match &splitter {
+            Some(splitter) => splitter.formats.clone(),
+            None => outputs.iter_mut().zip([first, second]).map(begin).collect::<Result<_>>()?,
+        };
 
         // The limit and the choice are the pairs', so each read is only marked.
         let job = &Self { invert: false, max_count: None, ..self.clone() };
         let encoders = &[OnceLock::new(), OnceLock::new()];
         let scan = |side: usize, writer: &mut dyn RowWriter| {
             let survey = &surveys[side];
-            let needs =
-                Needs { overlap: finders.overlap(survey.first.as_ref())?, ..Needs::default() };
-            let pipeline = Pipeline::new(scanner, survey.size, needs)?;
+            let pipeline =
+                Pipeline::new(scanner, survey.size, finders.needs(survey.first.as_ref())?)?;
             let (limit, errors) = (None, Vec::new());
             let mut search =
                 Search { job, patterns, finders, survey, pipeline, limit, several: false, errors };
@@ -107,13 +112,19 @@ impl Find {
                 Ok(Mates::new(keeps_all))
             })
         };
-        let terminals = Vec::from_iter(outputs.iter().map(|output| output.to.is_terminal));
-        side_by_side(outputs, |writers| {
+        let terminals =
+            Vec::from_iter(outputs.iter().map(|output| output.to.is_terminal && files.is_none()));
+        let write = |writers: Vec<&mut dyn RowWriter>| {
             let writer = PairWriter {
                 sources: [first, second].map(|side| &inputs.sources[side]),
                 encoders,
-                outputs: writers.into_iter().map(|one| one as _).zip(terminals).collect(),
+                outputs: writers
+                    .into_iter()
+                    .map(|one| one as _)
+                    .zip(terminals.iter().copied())
+                    .collect(),
                 are_flagged: matches!(surveys[first].kind(), Some(Kind::Sam | Kind::Bam)),
+                router: Router::new(self, files.as_ref()),
                 invert: self.invert,
                 limit: self.max_count,
                 seen: 0,
@@ -133,14 +144,24 @@ impl Find {
                 |send| scan(second, &mut Sender(send)).map(drop),
                 |all| join(Some(all)),
             )
-        })
+        };
+        match splitter {
+            Some(mut splitter) => {
+                write(vec![&mut splitter]).and_then(|_| splitter.finish(&mut outputs[0], format))
+            }
+            None => side_by_side(outputs, write),
+        }
     }
 }
 
 /// Both are opened at once, since one program may be writing them as two pipes.
-fn surveys<'a>(engine: &'a Engine, sides: &'a [Inputs]) -> Result<Vec<Survey<'a>>> {
+fn surveys<'a>(
+    engine: &'a Engine,
+    sides: &'a [Inputs],
+    options: SurveyOptions,
+) -> Result<Vec<Survey<'a>>> {
     let survey = |inputs: &'a Inputs| {
-        let survey = inputs.survey(engine, Reading::Content)?;
+        let survey = inputs.survey_with(engine, Reading::Content, options)?;
         survey
             .require_records(true, &format!("pairs are of reads (see {AS_FASTA})"))
             .map(|()| survey)

@@ -7,7 +7,8 @@ use crate::files::survey::Reading;
 use crate::find::PatternList;
 use crate::formats::fastx::parsed::is_space;
 use crate::formats::kind::Kind;
-use crate::formats::patterns::{self, Search};
+use crate::formats::patterns::{self, Pattern, Search};
+use crate::formats::sheet;
 use crate::io::escape::printable;
 use crate::io::source::Source;
 use crate::option::ENCODING;
@@ -59,7 +60,8 @@ impl Patterns {
     }
 
     /// Adds the records of a FASTA file under their names, or else each line that is not blank.
-    /// Where records share a name, their whole headers name them.
+    /// Where records share a name, their whole headers name them. For a search in sequences, it may also be
+    /// a CSV or TSV sheet of names and sequences.
     ///
     /// The file is read when the job runs. It may be compressed, and is UTF-8 unless it has a
     /// byte-order mark. For a search in sequences, white space around a line is dropped. In text it
@@ -80,20 +82,40 @@ impl Patterns {
         &self,
         engine: &Engine,
         inputs: &Inputs,
-        is_for_sequences: bool,
+        Purpose { is_for_sequences, takes_pairs, goes_by_names }: Purpose,
     ) -> Result<Loaded<'_>> {
         let mut loaded = Loaded::default();
+        let mut add = |name: &[u8], letters: &[u8], origin| {
+            match is_for_sequences && !letters.iter().all(u8::is_ascii_alphabetic) {
+                true if name.is_empty() && !takes_pairs => {
+                    loaded.push(letters, &sheet::sequence(letters), origin)
+                }
+                true => loaded.push(name, &sheet::sequence(letters), origin),
+                false => loaded.push(name, letters, origin),
+            }
+            loaded.bytes()
+        };
         for entry in &self.0 {
             match entry {
-                Entry::Given { name, letters } => loaded.push(name, letters, (None, 0)),
+                Entry::Given { name, letters } => _ = add(name, letters, Origin::default()),
                 Entry::File(source) => {
-                    let take = |header: &[u8], letters: &[u8], line| {
-                        loaded.push(header, letters, (Some(source), line));
-                        loaded.bytes()
+                    let take = |Pattern { name, is_header, letters, line }: Pattern<'_>| {
+                        add(
+                            name,
+                            letters,
+                            Origin {
+                                file: Some(source),
+                                line,
+                                is_header: is_header && !inputs.full_name,
+                            },
+                        )
                     };
                     let file = Inputs::new([source.clone()]).eof_check(!inputs.no_eof_check);
-                    let search =
-                        Search { is_for_sequences, is_raw: inputs.kind == Some(Kind::Raw) };
+                    let search = Search {
+                        is_for_sequences,
+                        is_raw: inputs.kind == Some(Kind::Raw),
+                        takes_pairs,
+                    };
                     let read = || match file.survey(engine, Reading::Text)?.into_inputs().next() {
                         Some(input) => patterns::read(engine, input?, search, take),
                         None => Ok(()),
@@ -113,7 +135,7 @@ impl Patterns {
             )));
         }
         let is_padded = |&index: &usize| {
-            loaded.origins[index].0.is_some()
+            loaded.origins[index].file.is_some()
                 && loaded.letters.get(index).trim_ascii() != loaded.letters.get(index)
         };
         if let Some(index) = (0..loaded.len()).find(is_padded) {
@@ -125,9 +147,19 @@ impl Patterns {
             ([Entry::File(source)], 0) => {
                 Err(Error::invalid(format!("{} holds no pattern", source.name())))
             }
-            _ => Ok(loaded.with_short_names().without_duplicates()),
+            _ if takes_pairs => Ok(loaded.with_names_of_pairs()),
+            _ => Ok(loaded.with_short_names().without_duplicates().with_namesakes(goes_by_names)),
         }
     }
+}
+
+/// What a job needs its patterns for.
+pub(super) struct Purpose {
+    pub(super) is_for_sequences: bool,
+    /// Whether they are pairs of primers.
+    pub(super) takes_pairs: bool,
+    /// Whether it must know which of them share a name.
+    pub(super) goes_by_names: bool,
 }
 
 macro_rules! one_pattern {
@@ -142,13 +174,21 @@ macro_rules! one_pattern {
 one_pattern!(&str, String, &[u8], Vec<u8>);
 
 /// The file that a pattern came from, if any, and its line there.
-type Origin<'a> = (Option<&'a Source>, u64);
+#[derive(Clone, Copy, Default)]
+struct Origin<'a> {
+    file: Option<&'a Source>,
+    line: u64,
+    /// Whether the first word of its name may do.
+    is_header: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Loaded<'a> {
     pub(super) letters: PatternList,
     names: PatternList,
     origins: Vec<Origin<'a>>,
+    /// For each pattern the first that has its name, if the job goes by names.
+    pub(super) namesakes: Vec<u32>,
 }
 
 impl<'a> Loaded<'a> {
@@ -179,11 +219,11 @@ impl<'a> Loaded<'a> {
         let shown = printable(&name[..name.len().min(MOST_SHOWN)]);
         let more = if name.len() > MOST_SHOWN { "..." } else { "" };
         match self.origins[index] {
-            (Some(source), line) => {
+            Origin { file: Some(source), line, .. } => {
                 format!("the pattern '{shown}{more}' on line {line} of {}", source.name())
             }
-            (None, _) if self.len() == 1 => "the pattern".to_owned(),
-            (None, _) => format!("the pattern '{shown}{more}'"),
+            _ if self.len() == 1 => "the pattern".to_owned(),
+            _ => format!("the pattern '{shown}{more}'"),
         }
     }
 
@@ -199,7 +239,7 @@ impl<'a> Loaded<'a> {
 
     /// The first pattern from a file that was saved in another encoding than UTF-8.
     pub(super) fn first_legacy(&self) -> Option<usize> {
-        self.not_utf8().find(|&index| self.origins[index].0.is_some())
+        self.not_utf8().find(|&index| self.origins[index].file.is_some())
     }
 
     /// Whether some pattern has a character that other encodings than UTF-8 write differently.
@@ -209,9 +249,10 @@ impl<'a> Loaded<'a> {
 
     /// Cuts each header to its first word, unless that would give different patterns one name.
     fn with_short_names(mut self) -> Self {
-        let first_word = |index: usize| match (self.names.get(index), self.origins[index].0) {
-            (header, Some(_)) => header.split(|&byte| is_space(byte)).next().unwrap_or_default(),
-            (name, None) => name,
+        let first_word = |index: usize| match (self.names.get(index), self.origins[index].is_header)
+        {
+            (header, true) => header.split(|&byte| is_space(byte)).next().unwrap_or_default(),
+            (name, false) => name,
         };
         if (0..self.len()).all(|index| first_word(index) == self.names.get(index)) {
             return self;
@@ -232,6 +273,22 @@ impl<'a> Loaded<'a> {
             });
         }
         self.names = names;
+        self
+    }
+
+    /// Calls each pair of primers that has no name by its letters.
+    fn with_names_of_pairs(mut self) -> Self {
+        let name = |index: usize| match self.names.get(index) {
+            [] => [self.letters.get(index & !1), b"/", self.letters.get(index | 1)].concat(),
+            name => name.to_vec(),
+        };
+        self.names = (0..self.len()).map(name).collect();
+        self
+    }
+
+    fn with_namesakes(mut self, are_needed: bool) -> Self {
+        let firsts = first_alike(if are_needed { self.len() } else { 0 }, |index| self.name(index));
+        self.namesakes = firsts.into_iter().map(|first| first as u32).collect();
         self
     }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::groups::Groups;
 use super::open_record::OpenRecord;
-use super::select::{Selection, Span, Units};
+use super::routing::Router;
+use super::select::{Marks, Selection, Units};
 use crate::files::content::First;
 use crate::files::output::Output;
 use crate::formats::chunk::Chunk;
@@ -19,10 +20,13 @@ use crate::io::escape::escape_controls;
 use crate::{Error, Result};
 
 /// How one output takes the records of all the inputs.
+#[derive(Clone)]
 pub(in crate::files) struct RecordFormat {
     written: Kind,
     /// That of the first input and its name, if the output starts with it.
     header: Option<(Arc<Header>, String)>,
+    /// What a file starts with.
+    pub(super) start: Vec<u8>,
 }
 
 impl RecordFormat {
@@ -31,6 +35,16 @@ impl RecordFormat {
         output: &mut Output<'_>,
         kind: Option<Kind>,
         first: Option<&First<'_>>,
+    ) -> Result<Self> {
+        Self::begin_with(output, kind, first, false)
+    }
+
+    /// Likewise for records that may be trimmed.
+    pub(super) fn begin_with(
+        output: &mut Output<'_>,
+        kind: Option<Kind>,
+        first: Option<&First<'_>>,
+        trims: bool,
     ) -> Result<Self> {
         let from = kind.unwrap_or(Kind::Fastq);
         let is_named = |&to: &Kind| output.promises(to) && RecordEncoder::converts(from, to);
@@ -47,25 +61,41 @@ impl RecordFormat {
             Kind::Sam if is_sam_chosen => {}
             _ => output.check_name(written).and_then(|()| output.check_plain(written))?,
         }
-        let Some(form) = Form::of(written) else { return Ok(Self { written, header: None }) };
+        let format = Self::new(written, first, trims)?;
+        if Form::of(written).is_some() {
+            let mut shown = Vec::new();
+            if output.to.is_terminal {
+                escape_controls(&mut shown, &format.start);
+            }
+            output.begin_blocks(
+                Format::Sam,
+                if output.to.is_terminal { &shown } else { &format.start },
+            )?;
+        }
+        Ok(format)
+    }
 
-        let header = first.and_then(|first| {
+    pub(super) fn new(written: Kind, first: Option<&First<'_>>, trims: bool) -> Result<Self> {
+        let header = first.filter(|_| Form::of(written).is_some()).and_then(|first| {
             Some((Arc::clone(first.parser.as_ref()?.header()?), first.source.name()))
         });
         let (own, name) = header
             .clone()
-            .unwrap_or_else(|| (Arc::new(Header::from_sam(UNSORTED)), output.to.name.clone()));
-        let mut bytes = own.encode(form).map_err(|cause| {
-            Error::invalid(format!(
-                "{name}: {} cannot hold its header: {cause}",
+            .unwrap_or_else(|| (Arc::new(Header::from_sam(UNSORTED)), "the output".to_owned()));
+        if trims && (own.has_references() || matches!(written, Kind::Genbank | Kind::Embl)) {
+            return Err(Error::invalid(format!(
+                "trimming would leave the alignments or features in {} wrong; write the sequences alone, as .fq or .fa",
                 written.in_words()
-            ))
-        })?;
-        if output.to.is_terminal {
-            let text = std::mem::take(&mut bytes);
-            escape_controls(&mut bytes, &text);
+            )));
         }
-        output.begin_blocks(Format::Sam, &bytes).map(|_| Self { written, header })
+        let start =
+            Form::of(written).map_or(Ok(Vec::new()), |form| own.encode(form)).map_err(|cause| {
+                Error::invalid(format!(
+                    "{name}: {} cannot hold its header: {cause}",
+                    written.in_words()
+                ))
+            })?;
+        Ok(Self { written, header, start })
     }
 
     /// Takes the records of one input to the output's format, if its header suits the output.
@@ -83,17 +113,29 @@ impl RecordFormat {
     }
 
     /// Starts on the records of one input. Any thread may, for the inputs in any order.
-    pub(super) fn records(&self, input: &OpenInput<'_>) -> Result<Records> {
+    pub(super) fn records<'a>(
+        &self,
+        input: &OpenInput<'_>,
+        router: Router<'a>,
+    ) -> Result<Records<'a>> {
         let encoder = Arc::new(self.encoder(input)?);
         let groups = encoder.keeps_all().map(Groups::new);
         let is_grouped = self.header.as_ref().is_some_and(|(own, _)| own.is_grouped_by_name());
         let reads_all = groups.is_some() && !is_grouped;
-        Ok(Records { encoder, groups, reads_all, open: OpenRecord::default(), room: Vec::new() })
+        Ok(Records {
+            encoder,
+            router,
+            groups,
+            reads_all,
+            open: OpenRecord::default(),
+            room: Vec::new(),
+        })
     }
 }
 
-pub(super) struct Records {
+pub(super) struct Records<'a> {
     encoder: Arc<RecordEncoder>,
+    router: Router<'a>,
     /// From SAM or BAM to either.
     groups: Option<Groups>,
     /// Whether to read on past a limit, since a chosen read may have another record anywhere.
@@ -102,29 +144,40 @@ pub(super) struct Records {
     room: Vec<u8>,
 }
 
-impl Units for Records {
+impl Units for Records<'_> {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        spans: &[Span],
+        marks: &Marks,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()> {
-        let Self { encoder, groups, open, room, .. } = self;
+        let Self { encoder, router, groups, open, room, .. } = self;
         let Some(groups) = groups else {
-            return open.cut(chunk, spans, selection, |read, selection| {
-                if !selection.chooses(read.has_hit) {
+            return open.cut(chunk, marks, selection, |read, selection| {
+                if !selection.chooses(router.selects(read.mark)) {
                     return Ok(());
                 }
-                encoder.write(read.record, room, &mut |part| selection.write(part))
+                router
+                    .write(encoder, read.record, read.mark, room, &mut |part| selection.write(part))
             });
         };
-        groups.cut(open, chunk, spans, selection, |groups, selection| {
-            for (_, is_kept) in &mut groups.group.reads {
-                *is_kept = selection.chooses(*is_kept);
+        groups.cut(open, chunk, marks, selection, |groups, selection| {
+            if !router.is_plain() {
+                return groups.reads(selection, |read, selection| {
+                    match selection.chooses(router.selects(read.mark)) {
+                        true => router.write(encoder, read.record, read.mark, room, &mut |part| {
+                            selection.write(part)
+                        }),
+                        false => Ok(()),
+                    }
+                });
             }
+            let kept = Vec::from_iter(
+                groups.group.reads.iter().map(|&(_, mark)| selection.chooses(router.selects(mark))),
+            );
             for record in groups.records() {
                 let (read, record) = record.map_err(|cause| encoder.error(&cause))?;
-                if groups.group.reads[read].1 {
+                if kept[read] {
                     room.clear();
                     encoder.encode_one(groups.form, record, room)?;
                     selection.write(room)?;
@@ -134,17 +187,18 @@ impl Units for Records {
         })
     }
 
-    fn after(&self, chunk: &Chunk<'_>, spans: &[Span]) -> Option<Self> {
-        let open = self.groups.is_none().then(|| self.open.after(chunk, spans))??;
+    fn after(&self, chunk: &Chunk<'_>, marks: &Marks) -> Option<Self> {
+        let open = self.groups.is_none().then(|| self.open.after(chunk, &marks.spans))??;
         let (encoder, room) = (Arc::clone(&self.encoder), Vec::new());
-        Some(Self { encoder, groups: None, reads_all: false, open, room })
+        Some(Self { encoder, router: self.router, groups: None, reads_all: false, open, room })
     }
 
     fn has_open_hit(&self) -> bool {
-        self.open.has_hit || self.groups.as_ref().is_some_and(|groups| groups.group.keeps_any())
+        let reads = self.groups.iter().flat_map(|groups| &groups.group.reads);
+        self.open.has_hit || reads.into_iter().any(|(_, mark)| mark.positions > 0)
     }
 
-    fn reads_all(&self) -> bool {
+    fn reads_on(&self) -> bool {
         self.reads_all
     }
 }

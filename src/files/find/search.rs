@@ -1,36 +1,110 @@
-//! A search under way: takes the chunks of the inputs to the rows, counts, lines or records.
+//! A search under way: takes the chunks of the inputs to the rows, lines or records.
 
 use std::collections::HashMap;
 
+use super::by_record::{RecordSelector, SiteBuffers};
+use super::context::{Context, Groups};
 use super::finders::Finders;
 use super::hits::{HitSelector, Limit};
 use super::lines::{Lines, number_lines};
+use super::mark::Mark;
+use super::matcher::Matcher;
 use super::options::Find;
 use super::patterns::Loaded;
 use super::records::RecordFormat;
-use super::rows;
-use super::select::{self, Selection, Span, Units};
-use crate::count::add;
+use super::routing::Router;
+use super::rows::{InputRows, RowLayout};
+use super::select::{self, Marks, Selection, Units};
+use super::sites::{Choice, Overlaps};
 use crate::engine::scan::Turns;
 use crate::files::output::Output;
 use crate::files::survey::Survey;
-use crate::find::{Finder, Hit, Tally};
+use crate::find::{Hit, Tally};
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::input::OpenInput;
 use crate::formats::pipeline::{Pipeline, ResidentWork, RowWriter, Step};
-use crate::formats::rows::encoder::Encoder;
 use crate::{Alphabet, Error, Result};
 
 /// A thread's buffers, and what it has counted.
 #[derive(Default)]
 pub(super) struct Buffers {
-    hits: Vec<Hit>,
-    spans: Vec<Span>,
+    pub(super) found: FoundHits,
+    marks: Marks,
     /// The rows, lines or records.
-    written: u64,
+    pub(super) written: u64,
     /// For each alphabet's finder, where every hit counts. Else the counts for the patterns.
-    tallies: HashMap<Alphabet, Tally>,
-    counts: Vec<u64>,
+    pub(super) tallies: HashMap<Alphabet, Tally>,
+    pub(super) counts: Vec<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct FoundHits {
+    hits: Vec<Hit>,
+    sites: SiteBuffers,
+}
+
+/// Finds the hits of one input that count: as they come, or once their record has ended.
+pub(super) enum Selector<'a> {
+    Hits(HitSelector<'a>),
+    Records(RecordSelector<'a>),
+}
+
+impl Selector<'_> {
+    /// Lets it leave out all but one of the hits at a start.
+    pub(super) fn for_any_hit(mut self) -> Self {
+        if let Self::Hits(selector) = &mut self {
+            selector.first_only |= selector.keeps_all() && !selector.matcher.finder.crosses_lines;
+        }
+        self
+    }
+
+    /// Hands `take` the needle of each hit. Says whether the limit has been reached.
+    pub(super) fn needles(
+        &self,
+        step: &Step<'_>,
+        chunk: &Chunk<'_>,
+        own: &mut FoundHits,
+        mut take: impl FnMut(u32),
+    ) -> Result<bool> {
+        match self {
+            Self::Hits(selector) => selector.hits(step, chunk, &mut own.hits, |hits| {
+                hits.iter().for_each(|hit| take(hit.needle));
+                Ok(())
+            }),
+            Self::Records(selector) => {
+                selector.records(step, chunk, &mut own.sites, |_, _, sites| {
+                    sites.list.iter().for_each(|site| take(site.hit.needle));
+                    Ok(())
+                })
+            }
+        }
+    }
+}
+
+/// What the selectors of a job's inputs have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Selectors<'a> {
+    job: &'a Find,
+    most_held: usize,
+    limit: Option<&'a Limit>,
+}
+
+impl<'a> Selectors<'a> {
+    /// `context` is the letters that rows need on either side of a hit, if they need its own.
+    pub(super) fn of(self, matcher: &'a Matcher, context: Option<usize>) -> Selector<'a> {
+        let (Self { job, most_held, limit }, overlaps) = (self, Overlaps::of(self.job));
+        if !job.needs_whole_records() {
+            return Selector::Hits(HitSelector::new(
+                matcher,
+                context.unwrap_or(0),
+                overlaps,
+                limit,
+            ));
+        }
+        let within = job.within.unwrap_or_default();
+        let choice = Choice { within, overlaps, is_circular: job.circular, is_best: job.best };
+        Selector::Records(RecordSelector::new(matcher, choice, context, most_held, limit))
+    }
 }
 
 pub(super) struct Search<'a, 's> {
@@ -47,81 +121,64 @@ pub(super) struct Search<'a, 's> {
 }
 
 impl<'a, 's> Search<'a, 's> {
-    /// Each pattern's number of hits.
-    pub(super) fn count(&mut self) -> Result<Vec<u64>> {
-        let Self { job, patterns, finders, limit, .. } = *self;
-        let begin = |finder, input: &OpenInput<'_>| {
-            Ok((HitSelector::new(finder, 0, !job.no_overlap, limit), input.alphabet))
-        };
-        let resident: ResidentWork<'_, (HitSelector<'_>, Alphabet), Buffers> =
-            &|(selector, _), queue, letters| {
-                let counts = selector.finder.count_on_gpu(queue, letters)?;
-                let counts = queue.download(counts.span())?;
-                Ok(Box::new(move |own| {
-                    own.counts.resize(counts.len(), 0);
-                    add(&mut own.counts, &counts);
-                }))
-            };
-        self.scan(None, Some(resident), begin, |step, (selector, alphabet), chunk, own| {
-            if selector.keeps_all() {
-                return selector.tally(step, chunk, own.tallies.entry(*alphabet).or_default());
-            }
-            own.counts.resize(patterns.len(), 0);
-            let is_spent = selector.hits(step, chunk, &mut own.hits, |hits| {
-                hits.iter().for_each(|hit| own.counts[selector.finder.source(hit.needle).0] += 1);
-                Ok(())
-            })?;
-            end_if(step, is_spent)
-        })?;
-
-        let mut counts = vec![0; patterns.len()];
-        for own in self.pipeline.states() {
-            add(&mut counts, &own.counts);
-            for (alphabet, tally) in &own.tallies {
-                finders.compiled(*alphabet).add_counts(tally, &mut counts);
-            }
-        }
-        Ok(counts)
+    pub(super) fn selectors(&self) -> Selectors<'a> {
+        Selectors { job: self.job, most_held: self.pipeline.spare_memory / 4, limit: self.limit }
     }
 
     /// Writes a row for each hit, and gives their number.
-    pub(super) fn rows(&mut self, output: &mut Output<'_>, encoder: &Encoder) -> Result<u64> {
-        let Self { job, patterns, several, limit, .. } = *self;
-        let begin = |finder, input: &OpenInput<'s>| {
-            let selector =
-                HitSelector::new(finder, rows::context_of(encoder), !job.no_overlap, limit);
-            Ok((selector, input.source.label(), input.parser.is_some()))
+    pub(super) fn rows(&mut self, output: &mut Output<'_>, layout: &RowLayout) -> Result<u64> {
+        let (patterns, selectors, encoder) =
+            (self.patterns, self.selectors(), &layout.begin(output)?);
+        let begin = |matcher: &'a Matcher, input: &OpenInput<'s>| {
+            let (finder, label) = (&matcher.finder, input.source.label());
+            let rows = InputRows { layout, encoder, finder, patterns, label };
+            Ok((selectors.of(matcher, layout.context()), rows))
         };
-        self.scan(
-            Some(output),
-            None,
-            begin,
-            |step, &(ref selector, label, has_records), chunk, own| {
-                let finder = selector.finder;
-                let input =
-                    rows::InputRows { encoder, finder, patterns, label, has_records, several };
-                let mut writer = input.writer(chunk);
-                let is_spent = selector.hits(step, chunk, &mut own.hits, |hits| {
-                    own.written += hits.len() as u64;
-                    step.write_rows(hits, |out, &hit| writer.row(out, hit))
-                })?;
-                end_if(step, is_spent)
-            },
-        )
-    }
-
-    pub(super) fn lines(&mut self, output: &mut Output<'_>) -> Result<u64> {
-        let several = self.several;
-        let is_terminal = output.to.is_terminal;
-        self.select(output, is_terminal, |finder, input| {
-            Ok(Lines::new(finder, several.then(|| input.source.label()), input.origin.lines + 1))
+        self.scan(Some(output), None, begin, |step, (selector, input), chunk, own| {
+            let is_spent = match selector {
+                Selector::Hits(selector) => {
+                    let mut writer = input.writer(chunk);
+                    selector.hits(step, chunk, &mut own.found.hits, |hits| {
+                        own.written += hits.len() as u64;
+                        step.write_rows(hits, |out, &hit| writer.row(out, hit))
+                    })
+                }
+                Selector::Records(selector) => {
+                    selector.records(step, chunk, &mut own.found.sites, |_, piece, sites| {
+                        own.written += sites.list.len() as u64;
+                        step.write_rows(&sites.list, |out, site| {
+                            input.site(out, piece, sites, site)
+                        })
+                    })
+                }
+            };
+            end_if(step, is_spent?)
         })
     }
 
-    pub(super) fn records(&mut self, output: &mut Output<'_>) -> Result<u64> {
-        let format = RecordFormat::begin(output, self.survey.kind(), self.survey.first.as_ref())?;
-        let is_terminal = output.to.is_terminal;
-        self.select(output, is_terminal, |_, input| format.records(input))
+    pub(super) fn lines(&mut self, output: &mut Output<'_>) -> Result<u64> {
+        let (several, is_terminal) = (self.several, output.to.is_terminal);
+        let context = self.job.context_lines().map(|[before, after]| Context {
+            before: usize::try_from(before).unwrap_or(usize::MAX),
+            after,
+            ..Context::default()
+        });
+        let (mut groups, invert) =
+            (Groups { output, has_begun: context.is_none() }, self.job.invert);
+        self.select(&mut groups, is_terminal, |matcher, input| {
+            let path = several.then(|| input.source.label());
+            Ok(Lines::new(matcher, path, input.origin.lines + 1, context.clone(), invert))
+        })
+    }
+
+    pub(super) fn records(
+        &mut self,
+        output: &mut dyn RowWriter,
+        is_terminal: bool,
+        format: &RecordFormat,
+        router: Router<'a>,
+    ) -> Result<u64> {
+        self.select(output, is_terminal, |_, input| format.records(input, router))
     }
 
     /// Writes the chosen lines or records, and gives their number.
@@ -129,37 +186,49 @@ impl<'a, 's> Search<'a, 's> {
         &mut self,
         output: &mut dyn RowWriter,
         is_terminal: bool,
-        units: impl Fn(&Finder, &OpenInput<'s>) -> Result<U> + Sync,
+        units: impl Fn(&Matcher, &OpenInput<'s>) -> Result<U> + Sync,
     ) -> Result<u64> {
-        let (Find { invert, no_overlap, .. }, limit) = (self.job, self.limit);
-        // The limit counts hits, or when inverted what is written.
-        let (hits_limit, units_limit) = if *invert { (None, limit) } else { (limit, None) };
-        let most_held = self.pipeline.spare_memory;
-        let begin = |finder: &'a Finder, input: &OpenInput<'s>| {
-            let units = Turns::new(units(finder, input)?);
-            let mut selector = HitSelector::new(finder, 0, !no_overlap, hits_limit);
-            selector.first_only |= selector.keeps_all() && !selector.finder.crosses_lines;
-            Ok((selector, units, input.source, input.parser.is_some()))
+        let (invert, names, limit) = (self.job.invert, &self.patterns.namesakes, self.limit);
+        let counts_units = invert || self.job.needs_whole_records();
+        let (hits_limit, units_limit) = if counts_units { (None, limit) } else { (limit, None) };
+        let (most_held, selectors) =
+            (self.pipeline.spare_memory, Selectors { limit: hits_limit, ..self.selectors() });
+        let begin = |matcher: &'a Matcher, input: &OpenInput<'s>| {
+            let (units, selector) =
+                (Turns::new(units(matcher, input)?), selectors.of(matcher, None).for_any_hit());
+            Ok((matcher, selector, units, input.source, input.parser.is_some()))
         };
         self.scan(
             Some(output),
             None,
             begin,
-            |step, (selector, units, source, has_records), chunk, own| {
-                let Buffers { hits, spans, written, .. } = own;
-                spans.clear();
-                selector.hits(step, chunk, hits, |hits| {
-                    select::cover(spans, hits);
-                    Ok(())
-                })?;
+            |step, (matcher, selector, units, source, has_records), chunk, own| {
+                let Buffers { found, marks, written, .. } = own;
+                marks.clear();
+                match selector {
+                    Selector::Hits(selector) => {
+                        selector.hits(step, chunk, &mut found.hits, |hits| {
+                            select::cover(&mut marks.spans, hits);
+                            Ok(())
+                        })
+                    }
+                    Selector::Records(selector) => {
+                        selector.records(step, chunk, &mut found.sites, |piece, _, sites| {
+                            marks
+                                .records
+                                .push((piece, Mark::of(&sites.list, &matcher.finder, names)));
+                            Ok(())
+                        })
+                    }
+                }?;
                 if !has_records {
-                    number_lines(chunk, spans);
+                    number_lines(chunk, &mut marks.spans);
                 }
                 if units_limit.is_some() {
                     step.wait_for_earlier()?;
                 }
                 let mut take = |units: &mut U| {
-                    let (writer, invert, limit) = (step.writer(), *invert, units_limit);
+                    let (writer, limit) = (step.writer(), units_limit);
                     let mut selection = Selection {
                         source,
                         writer,
@@ -169,13 +238,13 @@ impl<'a, 's> Search<'a, 's> {
                         limit,
                         written,
                     };
-                    units.take(chunk, spans, &mut selection)?;
+                    units.take(chunk, marks, &mut selection)?;
                     let is_open = chunk.next == Next::More
-                        && (units.reads_all() || !invert && units.has_open_hit());
+                        && (units.reads_on() || !counts_units && units.has_open_hit());
                     end_if(step, hits_limit.or(limit).is_some_and(Limit::is_spent) && !is_open)
                 };
                 let own = step.ticket.in_turn(units, |units| {
-                    match (chunk.next == Next::More).then(|| units.after(chunk, spans)).flatten() {
+                    match (chunk.next == Next::More).then(|| units.after(chunk, marks)).flatten() {
                         Some(next) => Ok(Some(std::mem::replace(units, next))),
                         None => take(units).map(|()| None),
                     }
@@ -186,16 +255,16 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     /// Gives the number of rows, lines or records written.
-    fn scan<I: Send + Sync>(
+    pub(super) fn scan<I: Send + Sync>(
         &mut self,
         output: Option<&mut dyn RowWriter>,
         resident: Option<ResidentWork<'_, I, Buffers>>,
-        begin: impl Fn(&'a Finder, &OpenInput<'s>) -> Result<I> + Sync,
+        begin: impl Fn(&'a Matcher, &OpenInput<'s>) -> Result<I> + Sync,
         work: impl Fn(&Step<'_>, &I, &Chunk<'_>, &mut Buffers) -> Result<()> + Sync,
     ) -> Result<u64> {
         let begin = |input| {
-            let Some((input, finder)) = self.finders.prepare(input)? else { return Ok(None) };
-            begin(finder, &input).map(|state| Some((input, state)))
+            let Some((input, matcher)) = self.finders.prepare(input)? else { return Ok(None) };
+            begin(matcher, &input).map(|state| Some((input, state)))
         };
         if !self.limit.is_some_and(Limit::is_spent) {
             self.errors = self.survey.scan(&mut self.pipeline, output, begin, work, resident)?;
@@ -204,7 +273,7 @@ impl<'a, 's> Search<'a, 's> {
     }
 }
 
-fn end_if(step: &Step<'_>, is_done: bool) -> Result<()> {
+pub(super) fn end_if(step: &Step<'_>, is_done: bool) -> Result<()> {
     if is_done {
         step.ticket.end_job(Ok(()));
     }

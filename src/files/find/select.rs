@@ -4,6 +4,7 @@
 //! its lines in the input, a line feed ends them in the output.
 
 use super::hits::Limit;
+use super::mark::Mark;
 use crate::find::Hit;
 use crate::formats::chunk::Chunk;
 use crate::formats::pipeline::TextWriter;
@@ -21,20 +22,20 @@ pub(super) trait Units: Send + Sized {
     fn take(
         &mut self,
         chunk: &Chunk<'_>,
-        spans: &[Span],
+        marks: &Marks,
         selection: &mut Selection<'_, '_>,
     ) -> Result<()>;
 
     /// What they will be once they have taken a chunk that more follow, if its end alone shows that.
     /// The next chunk then need not wait for this one. They decline while they hold more than a
     /// chunk, so that only one long unit is ever in memory.
-    fn after(&self, chunk: &Chunk<'_>, spans: &[Span]) -> Option<Self>;
+    fn after(&self, chunk: &Chunk<'_>, marks: &Marks) -> Option<Self>;
 
     /// Whether a unit with a hit has yet to end.
     fn has_open_hit(&self) -> bool;
 
-    /// Whether what has been written holds only if the rest of the input is sound too.
-    fn reads_all(&self) -> bool {
+    /// Whether they need more of the input, though a limit has been reached.
+    fn reads_on(&self) -> bool {
         false
     }
 }
@@ -78,6 +79,21 @@ impl Selection<'_, '_> {
         }
         held.extend_from_slice(more);
         Ok(())
+    }
+}
+
+/// What a chunk's hits come to. One of the two is empty.
+#[derive(Default)]
+pub(super) struct Marks {
+    pub(super) spans: Vec<Span>,
+    /// For each record that has ended with hits, by the number of its piece.
+    pub(super) records: Vec<(usize, Mark)>,
+}
+
+impl Marks {
+    pub(super) fn clear(&mut self) {
+        self.spans.clear();
+        self.records.clear();
     }
 }
 

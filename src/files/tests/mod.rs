@@ -8,7 +8,9 @@ mod many;
 mod numbers;
 mod pairs;
 mod reads;
+mod records;
 mod shards;
+mod text;
 
 use std::fmt::Write as _;
 use std::io::Write;
@@ -137,7 +139,7 @@ impl Flags {
     /// Each hit and its record, before the limit.
     fn hits(
         &self,
-        alphabet: Alphabet,
+        (alphabet, kind): (Alphabet, Kind),
         patterns: &[String],
         records: &[&[u8]],
     ) -> Vec<(usize, Row)> {
@@ -147,7 +149,7 @@ impl Flags {
             (allow(Finder::builder().alphabet(alphabet), self.most_errors(patterns)), Vec::new());
         for (record, letters) in records.iter().enumerate() {
             let mut end = 0;
-            for row in find_reference(&options, patterns, letters) {
+            for row in records::hits_in(&options, patterns, letters, kind == Kind::Fasta) {
                 if self.overlap || row.start >= end {
                     end = row.end;
                     hits.push((record, row));
@@ -257,7 +259,7 @@ proptest! {
         let (file, sources) = sequence_file(kind, seed);
         let records = parse(kind, &file).unwrap();
         let (names, letters): (Vec<&[u8]>, Vec<&[u8]>) = records.iter().map(|r| (&*r.name, &*r.letters)).unzip();
-        let hits = flags.hits(Alphabet::Dna, &patterns, &letters);
+        let hits = flags.hits((Alphabet::Dna, kind), &patterns, &letters);
         let inputs = Inputs::new([Source::bytes(file)]).kind(kind).alphabet(Alphabet::Dna);
         flags.check_rows(&inputs, &patterns, &names, &hits, chunk_size);
 
@@ -273,7 +275,7 @@ proptest! {
         flags in Flags::any(),
         chunk_size in chunk_sizes(),
     ) {
-        let hits = flags.hits(Alphabet::Text, &patterns, &[text.as_bytes()]);
+        let hits = flags.hits((Alphabet::Text, Kind::Text), &patterns, &[text.as_bytes()]);
         let inputs = Inputs::new([Source::bytes(&*text)]);
         flags.check_rows(&inputs, &patterns, &[b"-"], &hits, chunk_size);
 

@@ -21,6 +21,11 @@ pub(super) struct Uploads<'a> {
 }
 
 impl Uploads<'_> {
+    /// Null for no values.
+    pub(super) fn address_if_any<T: Pod>(&mut self, values: &[T]) -> Result<u64> {
+        if values.is_empty() { Ok(0) } else { self.address(values) }
+    }
+
     pub(super) fn address<T: Pod>(&mut self, values: &[T]) -> Result<u64> {
         self.buffers.push(self.queue.upload(bytemuck::cast_slice(values))?);
         Ok(self.buffers[self.buffers.len() - 1].address())

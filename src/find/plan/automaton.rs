@@ -16,7 +16,7 @@ use crate::find::letters::char_starts;
 /// The most memory for rows. A hundred thousand words fit.
 const ROW_BYTES: usize = 64 << 20;
 /// The memory that building takes for each key, and for each state.
-const KEY_BYTES: usize = 40;
+const KEY_BYTES: usize = 56;
 const STATE_BYTES: usize = 16;
 
 pub(in crate::find) struct Automaton {
@@ -30,7 +30,10 @@ pub(in crate::find) struct Automaton {
     /// For each state: the class that leads to it, and its longest key.
     pub(in crate::find) labels: Vec<u8>,
     pub(in crate::find) keys: Vec<u32>,
-    /// For each key, numbered `needle * pieces + piece`: the next longest that starts where it does.
+    /// For each key: its needle, and its first letter there. It is empty if the keys are the needles, and
+    /// need no verifier.
+    pub(in crate::find) origins: Vec<[u32; 2]>,
+    /// For each key: the next longest that starts where it does.
     pub(in crate::find) shorter: Vec<u32>,
     /// Likewise the shortest, which may be itself.
     pub(in crate::find) shortest: Vec<u32>,
@@ -38,47 +41,70 @@ pub(in crate::find) struct Automaton {
     pub(in crate::find) depth: usize,
 }
 
-/// A key's place among the needles' bytes.
 #[derive(Clone, Copy)]
-pub(in crate::find) struct Key {
-    pub(in crate::find) at: u32,
-    pub(in crate::find) len: u32,
+pub(in crate::find) struct Key<'a> {
+    pub(in crate::find) bytes: &'a [u8],
     number: u32,
     label: u8,
 }
 
-/// Cuts each needle into one piece more than it may have errors.
-pub(in crate::find) fn keys(needles: &Needles, ids: &[u32]) -> Vec<Key> {
+/// Cuts each needle into one piece more than it may have errors, and gives the [origins](Automaton::origins)
+/// too. A piece with codes has its longest plain stretch for a key, or else each letter that its first allows.
+pub(in crate::find) fn keys<'a>(
+    needles: &'a Needles,
+    ids: &[u32],
+) -> (Vec<Key<'a>>, Vec<[u32; 2]>) {
+    const LETTERS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
     let pieces = needles.tolerance.errors() + 1;
-    let (mut keys, mut places) = (Vec::with_capacity(ids.len() * pieces), Vec::new());
+    if pieces == 1 && needles.bytes_of(ids).all(|letter| needles.is_plain(letter)) {
+        let whole = |&number: &u32| Key { bytes: needles.bytes(number), number, label: 0 };
+        return (ids.iter().map(whole).collect(), Vec::new());
+    }
+    let (mut keys, mut origins, mut places) = (Vec::new(), Vec::new(), Vec::new());
     for &id in ids {
+        let own = needles.bytes(id);
         if needles.is_wide() {
             places.clear();
-            places.extend(char_starts(needles.bytes(id)).chain([needles.bytes(id).len()]));
+            places.extend(char_starts(own).chain([own.len()]));
         }
-        keys.extend((0..pieces).map(|piece| {
-            let letters = needles.piece(id, piece, pieces);
-            let [start, end] = [letters.start, letters.end]
-                .map(|letter| *places.get(letter).unwrap_or(&letter) as u32);
-            let number = id * pieces as u32 + piece as u32;
-            Key { at: needles.get(id).at + start, len: end - start, number, label: 0 }
-        }));
+        let mut add = |bytes, offset: usize| {
+            keys.push(Key { bytes, number: origins.len() as u32, label: 0 });
+            origins.push([id, offset as u32]);
+        };
+        for letters in (0..pieces).map(|piece| needles.piece(id, piece, pieces)) {
+            let place = |letter: usize| *places.get(letter).unwrap_or(&letter);
+            let piece = &own[place(letters.start)..place(letters.end)];
+            let plain = piece.split(|&letter| !needles.is_plain(letter));
+            match plain.max_by_key(|stretch| stretch.len()).filter(|stretch| !stretch.is_empty()) {
+                Some(key) => {
+                    add(key, letters.start + (key.as_ptr().addr() - piece.as_ptr().addr()))
+                }
+                None => {
+                    let mut allowed = Vec::from_iter(LETTERS.chunks(1));
+                    allowed.retain(|letter| needles.matches(letter[0], piece[0]));
+                    allowed.sort_by_key(|letter| needles.code(letter[0]));
+                    allowed.dedup_by_key(|letter| needles.code(letter[0]));
+                    allowed.into_iter().for_each(|letter| add(letter, letters.start));
+                }
+            }
+        }
     }
-    keys
+    (keys, origins)
 }
 
 impl Automaton {
-    /// The needles must have only plain letters.
     pub(super) fn new(needles: &Needles, ids: &[u32], budget: &mut MemoryBudget) -> Result<Self> {
-        // The commonest classes are neighbours, so that a walk touches few of a row's cache lines.
-        let (classes, width) = needles.classes(&needles.codes_of(needles.bytes_of(ids)));
-        let numbers = needles.list.len() * (needles.tolerance.errors() + 1);
+        let (mut keys, origins) = keys(needles, ids);
+        let numbers = origins.len().max(needles.list.len());
         budget.spend(numbers * KEY_BYTES)?;
+        // The commonest classes are neighbours, so that a walk touches few of a row's cache lines.
+        let letters = keys.iter().flat_map(|key| key.bytes).copied();
+        let (classes, width) = needles.classes(&needles.codes_of(letters));
         let row_bytes = width * size_of::<u32>();
         let most_rows = (ROW_BYTES.min(budget.0 / 4) / row_bytes).max(1);
         budget.spend(most_rows * row_bytes)?;
 
-        let mut keys = keys(needles, ids);
         let mut automaton = Self {
             classes,
             width,
@@ -86,9 +112,10 @@ impl Automaton {
             links: vec![[0; 2]],
             labels: vec![0],
             keys: vec![NO_KEY],
+            origins,
             shorter: vec![NO_KEY; numbers],
             shortest: vec![NO_KEY; numbers],
-            depth: keys.iter().map(|key| key.len as usize).max().unwrap_or(0),
+            depth: keys.iter().map(|key| key.bytes.len()).max().unwrap_or(0),
         };
 
         // Each state has the keys that go on past it, as a stretch of `keys`.
@@ -99,13 +126,12 @@ impl Automaton {
             automaton.open(state, state < most_rows);
             let own = &mut keys[stretch.start as usize..stretch.end as usize];
             for key in own.iter_mut() {
-                key.label =
-                    classes[usize::from(needles.bytes[(key.at + key.len - depth) as usize])];
+                key.label = classes[usize::from(key.bytes[key.bytes.len() - depth])];
             }
-            own.sort_unstable_by_key(|key| (key.label, key.len > depth, key.number));
+            own.sort_unstable_by_key(|key| (key.label, key.bytes.len() > depth, key.number));
             let mut first = stretch.start;
             for group in own.chunk_by(|a, b| a.label == b.label) {
-                let ending = group.partition_point(|key| key.len == depth);
+                let ending = group.partition_point(|key| key.bytes.len() == depth);
                 automaton.add_child(state, group[0].label, &group[..ending]);
                 states.push_back((first + ending as u32..first + group.len() as u32, depth + 1));
                 first += group.len() as u32;
@@ -127,7 +153,7 @@ impl Automaton {
         }
     }
 
-    fn add_child(&mut self, parent: usize, label: u8, ending: &[Key]) {
+    fn add_child(&mut self, parent: usize, label: u8, ending: &[Key<'_>]) {
         let failure =
             if parent == 0 { 0 } else { self.step(self.links[parent][1], label) & !ACCEPTS };
         let mut longest = self.keys[failure as usize];

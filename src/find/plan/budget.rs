@@ -7,7 +7,7 @@ use crate::{Error, Result};
 pub(in crate::find) struct MemoryBudget(pub(in crate::find) usize);
 
 impl MemoryBudget {
-    pub(super) fn check(&self, bytes: usize) -> Result<()> {
+    pub(in crate::find) fn check(&self, bytes: usize) -> Result<()> {
         let reason = || format!("the tables of these patterns need more than half of {MEMORY}");
         if bytes <= self.0 { Ok(()) } else { Err(Error::Memory { reason: reason() }) }
     }

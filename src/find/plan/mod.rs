@@ -8,29 +8,35 @@
 //! | filter | finds | for |
 //! |---|---|---|
 //! | [`Automaton`] | all of `k + 1` pieces | text, protein, and DNA that has no seeds |
-//! | [`Seeds`] | 8 to 31 letters of each of `k + 1` pieces | many DNA needles |
+//! | [`Seeds`] | 8 to 31 letters of each piece, perhaps with an error | many DNA needles |
+//! | [`Kmers`] | whole k-mers | all those of some records |
 //! | a scan, which each device does in its own way | needle after needle | other DNA |
 
 pub(super) mod automaton;
 mod budget;
 pub(super) mod flanks;
 pub(super) mod groups;
+pub(super) mod kmers;
 pub(super) mod literal;
 pub(super) mod needles;
 pub(super) mod pattern;
 mod peq;
+mod seeding;
 pub(super) mod seeds;
+mod windows;
 
 pub(super) use automaton::Automaton;
 pub(super) use budget::MemoryBudget;
 pub(super) use groups::PatternGroup;
+pub(super) use kmers::Kmers;
 pub(super) use literal::LiteralPlan;
-pub(super) use needles::{Needle, Needles, Tolerance};
+pub(super) use needles::{Needle, Needles, Rules, Tolerance};
 pub(super) use peq::Peq;
 pub(super) use seeds::Seeds;
 
 use super::Reach;
 use crate::{Alphabet, Result};
+use seeding::SeedsBuilder;
 
 /// Up to this many pieces of DNA, a scan for each needle is faster than a pass for seeds.
 const MOST_SCANNED_PIECES: [usize; 2] = [8, 32];
@@ -54,6 +60,7 @@ pub(super) struct SetPlan {
     /// A search for the anchor of their [`Flanks`](flanks::Flanks), which all their hits hold.
     pub(super) anchor: Option<Box<Self>>,
     pub(super) seeds: Vec<Seeds>,
+    pub(super) kmers: Option<Kmers>,
     pub(super) scanned: Vec<u32>,
     /// The scanned needles again, unless there may be edits.
     pub(super) groups: Vec<PatternGroup>,
@@ -62,9 +69,9 @@ pub(super) struct SetPlan {
 }
 
 impl SetPlan {
-    pub(super) fn new(needles: Needles, budget: &mut MemoryBudget) -> Result<Self> {
+    pub(super) fn new(mut needles: Needles, budget: &mut MemoryBudget) -> Result<Self> {
         let (in_automaton, seeds, scanned) = match needles.alphabet {
-            Alphabet::Dna => plan_dna(&needles, budget)?,
+            Alphabet::Dna => plan_dna(&mut needles, budget)?,
             _ => (needles.ids().collect(), Vec::new(), Vec::new()),
         };
         let has_edits = matches!(needles.tolerance, Tolerance::Edits { .. });
@@ -74,10 +81,39 @@ impl SetPlan {
         let automaton = (!in_automaton.is_empty())
             .then(|| Automaton::new(&needles, &in_automaton, budget))
             .transpose()?;
-        let anchor = needles.anchor();
+        // A repeat such as poly-T has a site at each of its letters, which seeds avoid.
+        let has_seeds = in_automaton.is_empty() && scanned.is_empty();
+        let anchor =
+            needles.anchor().filter(|anchor| !(has_seeds && seeds::has_repeat(anchor.bytes(0))));
         budget.spend(anchor.as_ref().map_or(0, |_| needles.list.len() * TRIE_BYTES))?;
         let anchor = anchor.map(|needles| Self::new(needles, budget).map(Box::new)).transpose()?;
-        Ok(Self { needles, in_automaton, automaton, anchor, seeds, scanned, groups, peq })
+        Ok(Self {
+            needles,
+            in_automaton,
+            automaton,
+            anchor,
+            seeds,
+            kmers: None,
+            scanned,
+            groups,
+            peq,
+        })
+    }
+
+    /// The needles only stand for the records of the k-mers.
+    pub(super) fn of_kmers(needles: Needles, kmers: Kmers) -> Self {
+        let (in_automaton, automaton, anchor, seeds, scanned, groups, peq) = Default::default();
+        Self {
+            needles,
+            in_automaton,
+            automaton,
+            anchor,
+            seeds,
+            kmers: Some(kmers),
+            scanned,
+            groups,
+            peq,
+        }
     }
 
     pub(super) fn reach(&self) -> Reach {
@@ -90,7 +126,8 @@ impl SetPlan {
             }
             // A valley depends on the costs a length before it, and those on the text before them.
             Tolerance::Edits { most, .. } => {
-                let bytes = (2 * (longest + *most as usize) + 2) * most_bytes;
+                let bytes =
+                    (2 * (longest + *most as usize) + 2) * most_bytes + self.needles.site_len();
                 Reach { before: bytes, after: bytes }
             }
         }
@@ -98,11 +135,14 @@ impl SetPlan {
 
     /// The automaton, if a tally has only the longest of its needles at each start.
     pub(super) fn nesting(&self) -> Option<&Automaton> {
-        self.automaton.as_ref().filter(|_| self.needles.tolerance == Tolerance::EXACT)
+        self.automaton.as_ref().filter(|automaton| automaton.origins.is_empty())
     }
 
     /// The plan, in words.
     pub(super) fn describe(&self) -> String {
+        if self.kmers.is_some() {
+            return "a hash table of k-mers".to_owned();
+        }
         let Needles { list, tolerance, .. } = &self.needles;
         let lengths: Vec<String> = self.seeds.iter().map(|seeds| seeds.len.to_string()).collect();
         let filters = [
@@ -135,7 +175,7 @@ impl SetPlan {
 
 /// The needles for the automaton, the seeds, and the needles to scan for.
 fn plan_dna(
-    needles: &Needles,
+    needles: &mut Needles,
     budget: &mut MemoryBudget,
 ) -> Result<(Vec<u32>, Vec<Seeds>, Vec<u32>)> {
     let (is_exact, pieces) =
@@ -149,7 +189,7 @@ fn plan_dna(
         needles.pam == 0 && (0..pieces).map(chance).sum::<f64>() <= MOST_PIECE_CHANCE
     };
 
-    let mut builder = (!are_few).then(|| seeds::SeedsBuilder::new(needles));
+    let mut builder = (!are_few).then(|| SeedsBuilder::new(needles, budget.0));
     let (mut in_automaton, mut scanned) = (Vec::new(), Vec::new());
     for id in needles.ids() {
         let letters = &needles.bytes(id)[needles.piece(id, 0, 1)];
@@ -169,6 +209,8 @@ fn plan_dna(
             scanned.push(id);
         }
     }
-    budget.spend(builder.as_ref().map_or(0, seeds::SeedsBuilder::bytes))?;
-    Ok((in_automaton, builder.map_or_else(Vec::new, seeds::SeedsBuilder::finish), scanned))
+    budget.spend(builder.as_ref().map_or(0, SeedsBuilder::bytes))?;
+    let seeds;
+    (seeds, needles.cuts) = builder.map(SeedsBuilder::finish).unwrap_or_default();
+    Ok((in_automaton, seeds, scanned))
 }

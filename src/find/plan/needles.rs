@@ -4,8 +4,8 @@
 //! are searched. With both, pattern `p` has the needles `2p` and `2p + 1`.
 //!
 //! Every byte has a code, a set of bits, and a text byte matches a needle's when its set lies
-//! within the other. In DNA the bits are the bases that a letter may stand for. Elsewhere they are
-//! the byte and its inverse, so that only equal codes match.
+//! within the other. In DNA the bits are the bases that a letter may stand for, and protein may have
+//! such codes too. Elsewhere they are the byte and its inverse, so that only equal codes match.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -65,25 +65,46 @@ pub(in crate::find) struct Needles {
     pub(in crate::find) tolerance: Tolerance,
     /// The letters of the PAM, which ends a forward needle and starts a reverse one.
     pub(in crate::find) pam: usize,
+    /// With edits, the PAM is no part of a needle. This is how it reads from a forward needle's end, and
+    /// then backwards from a reverse one's start.
+    pub(in crate::find) site: Vec<u8>,
     pub(in crate::find) flanks: Flanks,
+    /// Where each of the k + 1 pieces of each needle starts, if any needle has pieces of its own. One that
+    /// is followed by an empty piece may have a mismatch.
+    pub(in crate::find) cuts: Vec<u32>,
+    /// Whether a letter of a needle may stand for several.
+    pub(super) has_codes: bool,
+}
+
+/// What counts as a hit.
+#[derive(Clone, Copy)]
+pub(in crate::find) struct Rules<'a> {
+    pub(in crate::find) alphabet: Alphabet,
+    pub(in crate::find) ignore_case: bool,
+    pub(in crate::find) has_codes: bool,
+    pub(in crate::find) strands: &'static [i8],
+    pub(in crate::find) tolerance: Tolerance,
+    pub(in crate::find) pam: &'a [u8],
 }
 
 impl Needles {
-    pub(in crate::find) fn new(
-        patterns: &PatternList,
-        (alphabet, ignore_case): (Alphabet, bool),
-        strands: &'static [i8],
-        (tolerance, pam): (Tolerance, &[u8]),
-    ) -> Self {
+    pub(in crate::find) fn new(patterns: &PatternList, rules: Rules<'_>) -> Self {
+        let Rules { alphabet, has_codes, strands, tolerance, pam, .. } = rules;
+        let (pam, site) =
+            pam.split_at(if let Tolerance::Edits { .. } = tolerance { 0 } else { pam.len() });
+        let opposite = site.iter().map(|&letter| COMPLEMENTS[usize::from(letter)]);
         let mut needles = Self {
             list: Vec::with_capacity(patterns.len() * strands.len()),
             bytes: Vec::with_capacity(patterns.bytes() * strands.len()),
-            codes: std::array::from_fn(|byte| code(byte as u8, alphabet, ignore_case)),
+            codes: std::array::from_fn(|byte| code(byte as u8, rules)),
             strands,
             alphabet,
             tolerance,
             pam: if tolerance == Tolerance::EXACT { 0 } else { pam.len() },
+            site: site.iter().copied().chain(opposite).collect(),
             flanks: Flanks::default(),
+            cuts: Vec::new(),
+            has_codes,
         };
         needles.flanks = Flanks::of(patterns, tolerance.errors(), needles.is_wide());
         for pattern in patterns.iter() {
@@ -101,8 +122,8 @@ impl Needles {
             Tolerance::Edits { most, .. } => Tolerance::Edits { most, all_ends: true },
             mismatches => mismatches,
         };
-        let (list, bytes, flanks) = Default::default();
-        let mut needles = Self { list, bytes, tolerance, pam: 0, flanks, ..*self };
+        let (list, bytes, site, flanks, cuts) = Default::default();
+        let mut needles = Self { list, bytes, tolerance, pam: 0, site, flanks, cuts, ..*self };
         self.strands.iter().for_each(|&strand| needles.push(anchor, b"", strand));
         needles.list.iter_mut().for_each(|needle| needle.stops = 0);
         Some(needles)
@@ -184,17 +205,28 @@ impl Needles {
 
     /// Whether only its equals match a letter.
     pub(in crate::find) fn is_plain(&self, letter: u8) -> bool {
-        self.alphabet != Alphabet::Dna || (self.code(letter) & BASES).count_ones() <= 1
+        match self.alphabet {
+            Alphabet::Dna => (self.code(letter) & BASES).count_ones() <= 1,
+            _ => !(self.has_codes && b"XBZJ".contains(&letter.to_ascii_uppercase())),
+        }
     }
 
     /// Whether some pattern reads the same on both strands, so that each of its sites is two hits.
     pub(in crate::find) fn has_palindrome(&self) -> bool {
         let codes = |id| self.bytes(id).iter().map(|&letter| self.code(letter));
-        self.strands.len() == 2 && self.ids().step_by(2).any(|id| codes(id).eq(codes(id + 1)))
+        self.strands.len() == 2
+            && self.site.is_empty()
+            && self.ids().step_by(2).any(|id| codes(id).eq(codes(id + 1)))
     }
 
-    /// The letters of a piece, counted from the needle's start. The pieces of its core differ in
-    /// length by one at most.
+    /// The letters that the PAM of a hit with edits has.
+    #[inline(always)]
+    pub(in crate::find) fn site_len(&self) -> usize {
+        self.site.len() / 2
+    }
+
+    /// The letters of a piece, counted from the needle's start. Without cuts of its own, the pieces of its
+    /// core differ in length by one at most.
     #[inline(always)]
     pub(in crate::find) fn piece(&self, id: u32, piece: usize, pieces: usize) -> Range<usize> {
         let (is_reverse, letters, flanks) =
@@ -204,6 +236,9 @@ impl Needles {
         let boundary = |piece: usize| match piece {
             0 => 0,
             _ if piece == pieces => letters,
+            _ if !self.cuts.is_empty() && pieces == self.tolerance.errors() + 1 => {
+                self.cuts[id as usize * pieces + piece] as usize
+            }
             _ => flanks[usize::from(is_reverse)] + piece * size + piece.min(longer),
         };
         let lead = if is_reverse { self.pam } else { 0 };
@@ -235,7 +270,10 @@ impl Needles {
     }
 }
 
-fn code(byte: u8, alphabet: Alphabet, ignore_case: bool) -> u16 {
+fn code(byte: u8, Rules { alphabet, ignore_case, has_codes, .. }: Rules<'_>) -> u16 {
+    if alphabet == Alphabet::Protein && has_codes {
+        return protein_code(byte, ignore_case);
+    }
     if alphabet != Alphabet::Dna {
         let byte = if ignore_case { byte.to_ascii_lowercase() } else { byte };
         return u16::from_le_bytes([byte, !byte]);
@@ -247,4 +285,23 @@ fn code(byte: u8, alphabet: Alphabet, ignore_case: bool) -> u16 {
         (_, bases) if ignore_case || byte == b'?' => bases.into(),
         (_, bases) => u16::from(bases) | 0x100 << u8::from(byte.is_ascii_lowercase()),
     }
+}
+
+/// Six bits are the residues that B, Z and J stand for, and each other letter has three of the next six.
+/// Two more are for case. What is no letter has the highest bit but one, with its byte and the inverse of that.
+fn protein_code(byte: u8, ignore_case: bool) -> u16 {
+    let place = |among: &[u8]| among.iter().position(|&own| own == byte.to_ascii_uppercase());
+    let residues = match (place(b"DNEQIL"), place(b"BZJ"), place(b"ACFGHKMOPRSTUVWY")) {
+        _ if !byte.is_ascii() => return 0xc000,
+        _ if !byte.is_ascii_alphabetic() => {
+            return 0x4000 | u16::from(!byte & 0x7f) << 7 | u16::from(byte);
+        }
+        (Some(residue), ..) => 1 << residue,
+        (_, Some(code), _) => 3 << (2 * code),
+        (.., Some(other)) => {
+            (0..64).filter(|bits: &u16| bits.count_ones() == 3).nth(other).unwrap_or(0) << 6
+        }
+        _ => 0xfff,
+    };
+    0x8000 | residues | if ignore_case { 0 } else { 0x1000 << u8::from(byte.is_ascii_lowercase()) }
 }

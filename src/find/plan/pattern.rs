@@ -28,6 +28,11 @@ impl PatternList {
         self.ends.len()
     }
 
+    #[cfg(feature = "files")]
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+
     /// The bytes of all of them.
     pub(crate) fn bytes(&self) -> usize {
         self.bytes.len()
@@ -40,6 +45,14 @@ impl PatternList {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.len()).map(|index| self.get(index))
+    }
+}
+
+impl<P: AsRef<[u8]>> FromIterator<P> for PatternList {
+    fn from_iter<I: IntoIterator<Item = P>>(patterns: I) -> Self {
+        let mut list = Self::default();
+        patterns.into_iter().for_each(|pattern| list.push(pattern.as_ref()));
+        list
     }
 }
 

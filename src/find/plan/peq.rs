@@ -9,10 +9,10 @@
 use std::collections::BTreeSet;
 
 use super::{MemoryBudget, Needles};
+use crate::Result;
 use crate::find::letters::Letters;
-use crate::{Alphabet, Result};
 
-/// Up to this many symbols are one digit. DNA has fewer.
+/// Up to this many symbols are one digit.
 const MOST_RADIX: usize = 40;
 
 pub(in crate::find) struct Peq {
@@ -31,17 +31,17 @@ pub(in crate::find) struct Peq {
 
 impl Peq {
     pub(super) fn new(needles: &Needles, budget: &mut MemoryBudget) -> Result<Self> {
-        let is_dna = needles.alphabet == Alphabet::Dna;
         let letters = |id| Letters::new(needles.bytes(id), needles.is_wide());
         let all = || needles.ids().flat_map(|id| letters(id).all());
         let wide: BTreeSet<u32> = all().filter(|&letter| letter > 0xff).collect();
-        // Any letter of DNA may match an IUPAC code. Elsewhere only the needles' own letters match.
-        let (classes, first_wide) = needles.classes(&match is_dna {
+        // Any letter may match a code. Elsewhere only the needles' own letters match.
+        let (classes, first_wide) = needles.classes(&match needles.has_codes {
             true => needles.codes_of(0..=255),
             false => needles.codes_of(all().filter_map(|letter| letter.try_into().ok())),
         });
         let (digits, width) = match first_wide + wide.len() {
-            symbols @ ..=MOST_RADIX => (1, symbols),
+            // A code matches a set of symbols, which their digits cannot describe.
+            symbols if symbols <= MOST_RADIX || needles.has_codes => (1, symbols),
             symbols => {
                 let digits = (symbols - 1).ilog(16) as usize + 1;
                 (digits, 16 * digits)

@@ -37,21 +37,24 @@ fn check(
     shift: usize,
 ) -> Vec<Row> {
     let expected = reference::find(options, patterns, text);
-    let mut counts = vec![0; patterns.len()];
+    check_finder(&options.build(patterns).unwrap(), &expected, text, shift);
+    expected
+}
+
+fn check_finder(finder: &Finder, expected: &[Row], text: &[u8], shift: usize) {
+    let mut counts = vec![0; finder.patterns];
     expected.iter().for_each(|row| counts[row.pattern as usize] += 1);
-    let finder = options.build(patterns).unwrap();
     everywhere(text, shift, |engine, input, how| {
         let how = &format!("{how}, {finder:?}");
-        assert_same(&rows(&finder.find(engine, input).unwrap()), &expected, how);
+        assert_same(&rows(&finder.find(engine, input).unwrap()), expected, how);
         assert_eq!(finder.count(engine, input).unwrap().to_host().unwrap(), counts, "{how}");
         // Too small where hits or candidates are dense, so that parts fail and shrink.
         let most = expected.len() * 2 / 3 + 3 * text.len();
         let parts = Parts::new(0..text.len(), 0, text.len(), most).at_most(text.len() * 3 / 4 + 1);
         let stream = HitStream { parts: Some(parts), ..finder.stream(engine, input) };
         let streamed: Vec<_> = stream.flat_map(|hits| rows(&hits.unwrap())).collect();
-        assert_same(&streamed, &expected, &format!("{how}, streamed"));
+        assert_same(&streamed, expected, &format!("{how}, streamed"));
     });
-    expected
 }
 
 fn dna() -> FinderBuilder {

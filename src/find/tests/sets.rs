@@ -101,10 +101,11 @@ proptest! {
         strands in prop::sample::select(&[Strands::Both, Strands::Both, Strands::Forward, Strands::Reverse]),
         ignore_case in prop::bool::weighted(0.8),
         pam in prop::sample::select(&[("", ""), ("", ""), ("NGG", "TGG"), ("A", "A")]),
+        is_pam_before: bool,
         shift in 0..130usize,
     ) {
         let letters: Vec<&str> = BASES.repeat(6).into_iter().chain(codes.split_inclusive(|_| true)).collect();
-        let (pam, tail) = if matches!(case.errors, Errors::Edits(..)) { ("", "") } else { pam };
+        let (pam, tail) = if matches!(case.errors, Errors::Edits(_, true)) { ("", "") } else { pam };
         let (patterns, mut text) = case.make(&letters, &[b"N", b"u", b"\n", b"E", b"\0", b"x", b"?"], tail);
         // Most codes in the text become a base that they allow.
         for (index, letter) in text.iter_mut().enumerate().filter(|(index, _)| index % 7 > 0) {
@@ -114,8 +115,85 @@ proptest! {
         }
         let half = text.split_off(text.len() / 2);
         text.extend(reverse_complement(&half));
-        let options = case.errors.apply(dna().strands(strands).ignore_case(ignore_case).pam(pam));
-        check(&options, &patterns, &text, shift);
+        let options = case.errors.apply(dna().strands(strands).ignore_case(ignore_case));
+        check(&if is_pam_before { options.pam_before(pam) } else { options.pam(pam) }, &patterns, &text, shift);
+    }
+
+    #[test]
+    fn panels_match_the_reference(
+        errors in prop_oneof![(0..4u32).prop_map(Errors::Mismatches), (1..4u32, any::<bool>()).prop_map(|(most, all)| Errors::Edits(most, all))],
+        longest in prop::sample::select(&[8, 11, 18, 21]),
+        flanks in prop::sample::select(&[["", ""], ["", ""], ["", "TTTTTTTTTTTTTT"], ["NNNN", "NNNNNNN"], ["AGATCGGAAGAGCA", "RTCTCG"]]),
+        pam in prop::sample::select(&["", "", "N"]),
+        seed: u64,
+    ) {
+        let cores = (0..20).map(|index| jumble(&BASES, longest - index % 2, seed ^ index as u64));
+        let mut patterns = Vec::from_iter(cores.map(|core| [flanks[0].as_bytes(), &core, flanks[1].as_bytes()].concat()));
+        patterns.push(jumble(&BASES, 30, !seed));
+        // Each copy is a line, so that no letter beside it can complete a seed.
+        let (mut random, mut text) = (fastrand::Rng::with_seed(seed), Vec::new());
+        for _ in 0..30 {
+            let mut copy = random.choice(&patterns).unwrap().clone();
+            copy.iter_mut().filter(|letter| b"NR".contains(letter)).for_each(|letter| *letter = b"AG"[random.usize(..2)]);
+            for _ in 0..errors.most() {
+                let (at, letter) = (random.usize(..copy.len()), b"ACGTN"[random.usize(..5)]);
+                match (errors, random.usize(..3)) {
+                    (Errors::Edits(..), 0) => copy.insert(at, letter),
+                    (Errors::Edits(..), 1) => _ = copy.remove(at),
+                    _ => copy[at] = letter,
+                }
+            }
+            copy.extend(pam.bytes());
+            text.push(if random.bool() { reverse_complement(&copy) } else { copy });
+        }
+        let options = errors.apply(dna()).pam(if matches!(errors, Errors::Edits(_, true)) { "" } else { pam });
+        prop_assert!(check(&options, &patterns, &text.join(&b'\n'), seed as usize % 130).len() >= 30);
+    }
+
+    #[test]
+    fn protein_codes_match_the_reference(
+        case in Case::any(),
+        letters in prop::sample::select(&["XBZJ", "ACDEILNQSTX", "ACDEFGHIKLMNPQRSTVWYXXBZJ*-dnxb"]),
+        ignore_case in prop::bool::weighted(0.8),
+        shift in 0..130usize,
+    ) {
+        let letters: Vec<&str> = letters.split_inclusive(|_| true).collect();
+        let (patterns, mut text) = case.make(&letters, &[b"\n", b"U", b"x", b"\xe9"], "");
+        for (index, letter) in text.iter_mut().enumerate().filter(|(index, _)| index % 3 > 0) {
+            let code = b"XBZJ".iter().position(|code| code == letter);
+            *letter = code.map_or(*letter, |code| b"WBDNEQIL"[2 * code + index % 2]);
+        }
+        let options = Finder::builder().alphabet(Alphabet::Protein).degenerate(true).ignore_case(ignore_case);
+        check(&case.errors.apply(options), &patterns, &text, shift);
+    }
+
+    #[test]
+    fn kmers_match_the_reference(
+        len in prop_oneof![1..=32usize, 2..7usize],
+        strands in prop::sample::select(&[Strands::Both, Strands::Both, Strands::Forward, Strands::Reverse]),
+        ignore_case in prop::bool::weighted(0.8),
+        seed: u64,
+    ) {
+        let letters = [BASES.repeat(20), vec!["N", "a", "U", "ACGTACGTACGTACGT"]].concat();
+        let mut records = Vec::from_iter((0..3).map(|index| jumble(&letters, 120, seed ^ index)));
+        records.extend([reverse_complement(&records[0]), b"AC".to_vec(), b"G".repeat(32)]);
+        let (mut known, mut kmers, mut owners) = (std::collections::HashSet::new(), Vec::new(), Vec::new());
+        for (owner, record) in (0..).zip(&records) {
+            let record = if ignore_case { record.to_ascii_uppercase() } else { record.clone() };
+            let record = Vec::from_iter(record.iter().map(|&letter| if letter == b'U' { b'T' } else { letter }));
+            for kmer in record.windows(len).filter(|kmer| kmer.iter().all(|letter| b"ACGT".contains(letter))) {
+                let other = if strands == Strands::Both { reverse_complement(kmer) } else { kmer.to_vec() };
+                if known.insert(other.min(kmer.to_vec())) {
+                    kmers.push(kmer.to_vec());
+                    owners.push(owner);
+                }
+            }
+        }
+        let text = [&records[1][7..], &reverse_complement(&records[2]), &jumble(&letters, 200, !seed), b"\n", &records[0]].concat();
+        let options = dna().strands(strands).ignore_case(ignore_case);
+        let mut expected = reference::find(&options, &kmers, &text);
+        expected.iter_mut().for_each(|row| row.pattern = owners[row.pattern as usize]);
+        check_finder(&options.compile_kmers(&records.iter().collect(), len, usize::MAX).unwrap(), &expected, &text, seed as usize % 130);
     }
 
     #[test]
@@ -181,7 +259,13 @@ fn the_planner_picks_by_the_patterns() {
         ),
         (dna().max_edits(1), random(100, 25), "seeds of 12 letters, then Myers's algorithm"),
         (dna().max_mismatches(4), random(100, 20), "bit-parallel scan, then a count of mismatches"),
-        (dna().max_mismatches(2), random(100, 20), "Aho-Corasick, then a count of mismatches"),
+        (
+            dna().max_mismatches(2),
+            random(100, 20),
+            "seeds of 12, 8 letters, then a count of mismatches",
+        ),
+        (dna().max_edits(3), random(100, 20), "seeds of 10 letters, then Myers's algorithm"),
+        (dna().max_edits(1), random(100, 14), "seeds of 12 letters"),
         (dna(), vec![b"AC".repeat(20), b"A".repeat(30)], "Aho-Corasick"),
         (Finder::builder(), random(2, 20), "Aho-Corasick"),
     ];
@@ -412,7 +496,7 @@ fn bad_searches_are_refused() {
         (text().max_edits(1), &[b"ab\xff"], "is not valid UTF-8"),
         (text().ignore_case(true), &[b"a", b"\xff"], "index 1 is not valid UTF-8"),
         (dna().max_edits(1).max_mismatches(1), &[b"AC"], "not both"),
-        (dna().max_edits(1).pam("NGG"), &[b"AC"], "a PAM goes with mismatches"),
+        (dna().max_edits(1).all_ends(true).pam("NGG"), &[b"AC"], "only one end"),
     ];
     for (options, patterns, message) in cases {
         let error = options.build(patterns).unwrap_err().to_string();

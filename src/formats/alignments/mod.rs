@@ -171,6 +171,7 @@ fn check_for_maf(side: &str, record: Record<'_>, letters: &[u8]) -> Result<()> {
     let cause = match letters.iter().find(is_odd) {
         _ if record.letters.is_empty() => "it is empty".to_owned(),
         _ if record.name.is_empty() => "it has no name".to_owned(),
+        _ if record.name.contains(&b' ') => "its name holds a space".to_owned(),
         Some(letter) => format!("'{}' is no letter there", letter.escape_ascii()),
         None => return Ok(()),
     };

@@ -18,7 +18,9 @@ pub(crate) struct Fasta {
     /// `None` from the first header on.
     preamble: Option<Preamble>,
     /// Whether digits are letters, and not the numbers of the lines.
-    keeps_digits: bool,
+    pub(in crate::formats) keeps_digits: bool,
+    /// Whether the description is part of the name.
+    pub(crate) has_full_names: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +46,12 @@ const COMMENT_MARKS: [u8; 3] = *b";#!";
 impl Fasta {
     pub(super) fn new(skip_preamble: bool, keeps_digits: bool) -> Self {
         let preamble = if skip_preamble { Preamble::Allowed } else { Preamble::Forbidden };
-        Self { phase: Phase::LineStart, preamble: Some(preamble), keeps_digits }
+        Self {
+            phase: Phase::LineStart,
+            preamble: Some(preamble),
+            keeps_digits,
+            has_full_names: false,
+        }
     }
 
     pub(super) fn skips_preamble(self) -> bool {
@@ -81,7 +88,11 @@ impl Fasta {
                 Phase::LineStart | Phase::Letters => at = self.letters(simd, block, at, parsed)?,
                 Phase::Name if matches!(byte, b' ' | b'\t') && parsed.title().is_empty() => at += 1,
                 Phase::Name => {
-                    let end = name_end(simd, block, at);
+                    let end = if self.has_full_names {
+                        line_end(simd, block, at)
+                    } else {
+                        name_end(simd, block, at)
+                    };
                     parsed.extend_title(&block[at..end])?;
                     at = end;
                     if end < block.len() {
@@ -152,6 +163,7 @@ impl Fasta {
                     as usize;
                 let numbers = if self.keeps_digits { 0 } else { within(bytes, b'0', b'9') };
                 keep = printable & !numbers & low_bits(taken);
+                parsed.has_gaps |= within(bytes, b'-', b'.') & keep != 0;
             }
             if compresses(simd.level()) || keep.count_zeros() > MOST_GAPS {
                 compress(simd, bytes, keep).store_slice(&mut room[end..end + LANES]);

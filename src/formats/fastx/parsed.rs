@@ -24,7 +24,7 @@ pub(crate) fn is_space(byte: u8) -> bool {
 pub(crate) struct Record {
     /// Where its letters start in the buffer.
     pub(crate) start: usize,
-    /// Its whole title for FASTQ, and else its name, in `titles`.
+    /// Its name, or for FASTQ and full names its whole title, in `titles`.
     pub(crate) title: Range<usize>,
     /// Where its header starts in the block.
     pub(crate) header: usize,
@@ -39,6 +39,8 @@ pub(crate) struct Parsed {
     pub(crate) titles: Vec<u8>,
     /// The line feeds that have been parsed.
     pub(crate) lines: u64,
+    /// Whether FASTA has had a gap mark.
+    pub(crate) has_gaps: bool,
 }
 
 impl Parsed {
@@ -53,7 +55,7 @@ impl Parsed {
         self.letters = gap..gap;
         self.records.clear();
         self.titles.clear();
-        self.lines = 0;
+        (self.lines, self.has_gaps) = (0, false);
     }
 
     /// Starts anew inside the last record, with room for the letters of `len` bytes of input.
@@ -174,6 +176,7 @@ impl Parsed {
         self.records.splice(0..0, moved);
         self.titles.extend_from_slice(&front.titles);
         self.lines += front.lines;
+        self.has_gaps |= front.has_gaps;
     }
 }
 

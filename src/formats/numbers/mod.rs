@@ -23,8 +23,15 @@ use series::{Series, Signs, Slots};
 use text::{Ahead, Text};
 
 /// A chunk may start with all but one byte of an array's value.
-pub(crate) const NEEDS: Needs =
-    Needs { overlap: 7, line_numbers: false, utf8: false, only_letters: false, is_unseen: false };
+pub(crate) const NEEDS: Needs = Needs {
+    overlap: 7,
+    line_numbers: false,
+    utf8: false,
+    only_letters: false,
+    is_unseen: false,
+    full_names: false,
+    most_gaps: None,
+};
 
 /// The values of a chunk.
 pub(crate) struct Numbers<'a> {

@@ -67,11 +67,20 @@ pub(super) struct Shared<'s, I> {
     /// `None` after damage.
     pub(super) seam: Turns<Option<Seam<'s>>>,
     pub(super) is_damaged: AtomicBool,
+    /// Whether the job has all that it wants of it.
+    pub(super) is_done: AtomicBool,
     /// Whether its records can be parsed and used on a GPU, as far as is known.
     pub(super) may_stay: AtomicBool,
     pub(super) parser: Option<Parser>,
     pub(super) origin: Origin,
     pub(super) state: I,
+}
+
+impl<I> Shared<'_, I> {
+    /// Whether no more of its blocks are to be claimed.
+    pub(super) fn has_ended(&self) -> bool {
+        self.is_damaged.load(Relaxed) || self.is_done.load(Relaxed)
+    }
 }
 
 /// An input that has blocks left to claim.
@@ -86,12 +95,19 @@ pub(super) struct Cursor<'s, I> {
 impl<'s, I> Cursor<'s, I> {
     pub(super) fn new(input: OpenInput<'s>, state: I, needs: Needs) -> Self {
         assert!(input.part.is_whole(), "the input has yet to be narrowed to its shard");
-        let OpenInput { source, reader, parser, origin, kind, .. } = input;
+        let OpenInput { source, reader, parser, origin, kind, full_names, .. } = input;
         let may_stay = (needs.only_letters && matches!(kind, Kind::Fastq | Kind::Bam)).into();
-        let needs = Needs { is_unseen: reader.has_paused(), ..needs };
+        let needs = Needs { is_unseen: reader.has_paused(), full_names, ..needs };
         let seam = Turns::new(Some(Seam::new(source, parser.clone(), needs).starting_at(origin)));
-        let shared =
-            Arc::new(Shared { seam, is_damaged: false.into(), may_stay, parser, origin, state });
+        let shared = Arc::new(Shared {
+            seam,
+            is_damaged: false.into(),
+            is_done: false.into(),
+            may_stay,
+            parser,
+            origin,
+            state,
+        });
         Self { reader, shared, blocks: 0, taken: 0 }
     }
 
@@ -220,7 +236,7 @@ impl<'a, 's, I> Claims<'a, 's, I> {
     pub(super) fn next(&mut self, block: &mut Block) -> Option<Claimed<'s, I>> {
         loop {
             match self.large.take() {
-                Some(Ok(mut cursor)) if !cursor.shared.is_damaged.load(Relaxed) => {
+                Some(Ok(mut cursor)) if !cursor.shared.has_ended() => {
                     let claim = cursor.claim(self.stages, block, false);
                     let shared = Arc::clone(&cursor.shared);
                     self.large = (!block.is_last).then_some(Ok(cursor));

@@ -2,6 +2,8 @@
 
 use std::cell::{RefCell, RefMut};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::engine::lock::lock;
 use crate::engine::scan::{ReorderBuffer, Ticket};
@@ -92,9 +94,15 @@ pub(crate) struct Step<'a> {
     /// The most bytes that a chunk may have, which is also the most hits that a thread may hold.
     pub(crate) most_chunk: usize,
     pub(super) task: &'a Task<'a>,
+    pub(super) is_input_done: &'a AtomicBool,
 }
 
 impl Step<'_> {
+    /// Reads no more of this input, and ignores damage from here on. Call it in a turn that every chunk takes.
+    pub(crate) fn end_input(&self) {
+        self.is_input_done.store(true, Relaxed);
+    }
+
     pub(crate) fn compute<K: Kernel>(
         &self,
         kernel: &K,

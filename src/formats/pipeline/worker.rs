@@ -70,8 +70,8 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
         loop {
             let claim = cursor.claim(self.stages, &mut self.scratch.block, true);
             self.block(&cursor.shared, claim, true)?;
-            let is_damaged = cursor.shared.is_damaged.load(Relaxed);
-            if self.scratch.block.is_last || is_damaged || self.task.ticket.is_last() {
+            if self.scratch.block.is_last || cursor.shared.has_ended() || self.task.ticket.is_last()
+            {
                 return Ok(());
             }
         }
@@ -81,7 +81,8 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
         let Stages { ref schedule, ref inflation, needs, most_chunk, .. } = *self.stages;
         let (monitor, level) = (schedule.engine().monitor(), schedule.engine().level());
         let ticket = self.task.ticket.within(claim.number, is_alone);
-        let step = Step { ticket, schedule, most_chunk, task: self.task };
+        let step =
+            Step { ticket, schedule, most_chunk, task: self.task, is_input_done: &input.is_done };
         monitor.check()?;
         let middle = if claim.is_for_gpu { self.inflate_on_gpu(input)? } else { None };
 
@@ -132,7 +133,7 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
                 .map_err(|error| input.origin.locate(error))?;
         }
         // A job that has all that it wants, or has found earlier damage, has ended by now.
-        match damage.filter(|_| !step.ticket.is_last()) {
+        match damage.filter(|_| !step.ticket.is_last() && !input.is_done.load(Relaxed)) {
             Some(damage) => self.pass_over(input.origin.locate(damage)),
             None => Ok(()),
         }

@@ -19,13 +19,13 @@ pub(crate) const LOOK: u64 = 4 << 20;
 /// Adjacent records of one name, in which each mate has at most one primary record. The others
 /// are kept or dropped with it, whether they come before it or after.
 #[derive(Default)]
-pub(crate) struct Group {
+pub(crate) struct Group<T> {
     pub(crate) name: Vec<u8>,
-    /// The suffix of each read that has its primary record here, and whether that is kept.
-    pub(crate) reads: Vec<(&'static [u8], bool)>,
+    /// The suffix of each read that has its primary record here, and what a job knows of it.
+    pub(crate) reads: Vec<(&'static [u8], T)>,
 }
 
-impl Group {
+impl<T> Group<T> {
     /// Whether a record belongs to it.
     pub(crate) fn takes(&self, name: &[u8], flags: Flags) -> bool {
         self.name == name && !(flags.is_primary() && self.place(flags).is_some())
@@ -36,12 +36,8 @@ impl Group {
         self.reads.clear();
     }
 
-    pub(crate) fn add_primary(&mut self, flags: Flags, is_kept: bool) {
-        self.reads.push((flags.suffix(), is_kept));
-    }
-
-    pub(crate) fn keeps_any(&self) -> bool {
-        self.reads.iter().any(|&(_, is_kept)| is_kept)
+    pub(crate) fn add_primary(&mut self, flags: Flags, known: T) {
+        self.reads.push((flags.suffix(), known));
     }
 
     /// The place among its reads of the one that a record belongs to.

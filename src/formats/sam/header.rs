@@ -102,6 +102,10 @@ impl Header {
     }
 
     /// Whether it says that the records are in the order of their positions.
+    pub(crate) fn has_references(&self) -> bool {
+        !self.references.is_empty()
+    }
+
     pub(crate) fn is_sorted_by_coordinate(&self) -> bool {
         self.has(b"SO:", b"coordinate")
     }

@@ -35,7 +35,16 @@ pub(crate) fn alphabet(reader: &mut Reader, parser: &Parser, level: Level) -> Al
     alphabet_of(&sample)
 }
 
-/// Likewise for an input that holds nothing but sequences.
+/// The mean letters of its first records.
+pub(crate) fn mean_length(reader: &mut Reader, parser: &Parser, level: Level) -> f64 {
+    let (start, mut parsed) = (reader.peek(LOOKS[1]), Parsed::default());
+    parsed.clear(0, start.len());
+    // Damage is reported when the job reaches it.
+    _ = parser.clone().feed(level, start, 0, &mut parsed);
+    (parsed.letters.len() as f64 / parsed.records.len().max(1) as f64 - 1.0).max(0.0)
+}
+
+/// The alphabet of an input that holds nothing but sequences.
 pub(crate) fn alphabet_of_lines(reader: &mut Reader) -> Alphabet {
     alphabet_of(reader.peek(LOOKS[0]))
 }

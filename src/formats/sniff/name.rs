@@ -20,6 +20,10 @@ pub(crate) fn borrows_sam_header(path: &Path) -> bool {
     extension(path).is_some_and(|extension| ["dict", "interval_list"].contains(&&*extension))
 }
 
+pub(crate) fn is_sheet(path: &Path) -> bool {
+    extension(path).is_some_and(|extension| ["csv", "tsv"].contains(&&*extension))
+}
+
 /// Whether its name is that of a text whose lines often start with `>` or `@`.
 pub(crate) fn is_prose(path: &Path) -> bool {
     const PROSE: &[&str] =

@@ -96,9 +96,9 @@ pub(super) fn accept(
     verifier: &mut Verifier<'_, '_>,
 ) {
     let (needles, longest) = (&verifier.plan.needles, automaton.keys[(state & !ACCEPTS) as usize]);
-    match (needles.tolerance.errors() + 1, &mut verifier.sink) {
-        (1, Sink::Count(tally)) => tally.add_one(longest),
-        (1, Sink::List(hits)) => {
+    match (automaton.origins.is_empty(), &mut verifier.sink) {
+        (true, Sink::Count(tally)) => tally.add_one(longest),
+        (true, Sink::List(hits)) => {
             let before = hits.len();
             let first = if verifier.part.first_only {
                 automaton.shortest[longest as usize]
@@ -113,11 +113,12 @@ pub(super) fn accept(
                 hits[before..].reverse();
             }
         }
-        (pieces, _) => {
-            for key in automaton.nested(longest) {
-                let (needle, piece) = (key / pieces as u32, key % pieces as u32);
-                let offset = needles.piece(needle, piece as usize, pieces).start;
-                verifier.verify(Candidate { needle, offset, at: start, pieces });
+        (false, _) => {
+            let pieces = needles.tolerance.errors() + 1;
+            for [needle, offset] in
+                automaton.nested(longest).map(|key| automaton.origins[key as usize])
+            {
+                verifier.verify(Candidate { needle, offset: offset as usize, at: start, pieces });
             }
         }
     }

@@ -4,6 +4,7 @@
 mod automaton;
 mod codes;
 mod hamming;
+mod kmers;
 mod seeds;
 mod shift_and;
 mod teddy;
@@ -14,7 +15,7 @@ use fearless_simd::Level;
 use super::verify::Verifier;
 use crate::find::hits::Sink;
 use crate::find::parts::Part;
-use crate::find::plan::{SetPlan, Tolerance};
+use crate::find::plan::SetPlan;
 use codes::Codes;
 use shift_and::ShiftAnd;
 use teddy::Teddy;
@@ -62,7 +63,7 @@ impl Filters {
         match self {
             Self::Pieces { teddy, scan } => {
                 if let Some(automaton) = &plan.automaton {
-                    let is_exact = plan.needles.tolerance == Tolerance::EXACT;
+                    let is_exact = automaton.origins.is_empty();
                     let mut starts =
                         if is_exact { verifier.part.own.clone() } else { 0..text.len() };
                     if let Some(teddy) = teddy {
@@ -73,6 +74,9 @@ impl Filters {
                 }
                 if !plan.seeds.is_empty() {
                     seeds::search(level, &plan.seeds, &mut verifier);
+                }
+                if let Some(table) = &plan.kmers {
+                    kmers::search(table, &mut verifier);
                 }
                 match scan {
                     Some(Scan::ShiftAnd(scan)) => scan.search(level, &mut verifier),

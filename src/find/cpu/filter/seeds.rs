@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch};
 use crate::engine::simd::{fetch, low_bits, prefetch, set_bits};
 use crate::find::cpu::verify::{Candidate, Verifier};
 use crate::find::plan::Seeds;
-use crate::find::plan::seeds::{Fingerprint, WHOLE, bucket, slot};
+use crate::find::plan::seeds::{Fingerprint, WHOLE, bucket, four_letters, slot};
 
 /// The starts of a block: a word of bits for each bit of a word.
 const BLOCK: usize = 4096;
@@ -42,13 +42,10 @@ pub(super) fn search(level: Level, groups: &[Seeds], verifier: &mut Verifier<'_,
 #[inline(always)]
 fn pack(text: &[u8], packed: &mut [u8; PACKED]) {
     (0..BLOCK).step_by(64).for_each(|at| prefetch(text, at));
-    let four = |letters| {
-        ((u32::from_le_bytes(letters) >> 1 & 0x0303_0303).wrapping_mul(0x0104_1040) >> 24) as u8
-    };
     let (words, tail) = text.as_chunks();
-    packed.iter_mut().zip(words).for_each(|(packed, &word)| *packed = four(word));
+    packed.iter_mut().zip(words).for_each(|(packed, &word)| *packed = four_letters(word));
     if let Some(last) = packed.get_mut(words.len()) {
-        *last = four(std::array::from_fn(|index| tail.get(index).copied().unwrap_or(0)));
+        *last = four_letters(std::array::from_fn(|index| tail.get(index).copied().unwrap_or(0)));
     }
 }
 

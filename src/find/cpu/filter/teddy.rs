@@ -27,13 +27,12 @@ pub(in crate::find) struct Teddy([[[u8; 16]; 2]; PREFIX_BYTES]);
 impl Teddy {
     pub(super) fn new(plan: &SetPlan) -> Option<Self> {
         let needles = &plan.needles;
-        let count = plan.in_automaton.len() * (needles.tolerance.errors() + 1);
-        if !(1..=MOST_KEYS).contains(&count) {
+        let count = plan.in_automaton.len().max(plan.automaton.as_ref()?.origins.len());
+        if count > MOST_KEYS {
             return None;
         }
-        let keys = automaton::keys(needles, &plan.in_automaton).into_iter();
-        let mut keys: Vec<&[u8]> =
-            keys.map(|key| &needles.bytes[key.at as usize..][..key.len as usize]).collect();
+        let (keys, _) = automaton::keys(needles, &plan.in_automaton);
+        let mut keys = Vec::from_iter(keys.iter().map(|key| key.bytes));
         // Keys that are alike let the least else through their bucket.
         keys.sort_unstable_by_key(|key| (key.len().min(PREFIX_BYTES), *key));
         let mut tables = [[[0; 16]; 2]; PREFIX_BYTES];

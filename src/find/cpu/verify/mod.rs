@@ -130,9 +130,11 @@ impl<'a, 's> Verifier<'a, 's> {
         let lead = needles.piece(id, 0, 1).start;
         compare(lead, 0)?;
         let mut errors = 0;
-        for piece in (0..pieces).map(|piece| needles.piece(id, piece, pieces)) {
+        let mut all = (0..pieces).map(|piece| needles.piece(id, piece, pieces)).peekable();
+        while let Some(piece) = all.next() {
             let wrong = compare(piece.len(), most - errors)?;
-            let is_good = wrong * pieces <= most;
+            let may_be_wrong = all.next_if(Range::is_empty).is_some();
+            let is_good = wrong * pieces <= most || may_be_wrong && wrong == 1;
             if piece.start <= offset && is_good != (offset < piece.end) {
                 return None;
             }
@@ -154,7 +156,9 @@ impl<'a, 's> Verifier<'a, 's> {
             },
         );
         let ([latest, earliest], [first, last]) = (starts, ends);
-        if latest < self.part.own.start || earliest >= self.part.own.end {
+        if latest < self.part.own.start
+            || earliest >= self.part.own.end + self.plan.needles.site_len()
+        {
             return;
         }
         // A longer needle has rarer candidates, and a dearer check.

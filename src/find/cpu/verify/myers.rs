@@ -20,7 +20,7 @@
 use std::ops::Range;
 
 use crate::find::letters::Letters;
-use crate::find::plan::{Needle, Peq, SetPlan};
+use crate::find::plan::{Needle, Needles, Peq, SetPlan};
 
 /// The vertical differences of 64 rows of a column.
 #[derive(Clone, Copy)]
@@ -93,6 +93,7 @@ impl Column {
 }
 
 pub(super) struct Myers<'a> {
+    needles: &'a Needles,
     peq: &'a Peq,
     text: Letters<'a>,
     needle: Needle,
@@ -104,9 +105,10 @@ pub(super) struct Myers<'a> {
 
 impl<'a> Myers<'a> {
     #[inline(always)]
-    pub(super) fn new(plan: &SetPlan, peq: &'a Peq, id: u32, text: Letters<'a>) -> Self {
+    pub(super) fn new(plan: &'a SetPlan, peq: &'a Peq, id: u32, text: Letters<'a>) -> Self {
         let needle = plan.needles.get(id);
         Self {
+            needles: &plan.needles,
             peq,
             text,
             needle,
@@ -163,10 +165,14 @@ impl<'a> Myers<'a> {
                 None => column = Column::new(len, 0),
             }
             let is_valley = cost == 0 || (column.cost > cost && flat_for >= len);
-            if cost <= most && (all_ends || is_valley) && wanted.contains(&here) {
+            if cost <= most
+                && (all_ends || is_valley)
+                && wanted.contains(&here)
+                && let Some(edge) = self.past_site(here)
+            {
                 let other = self.other_end(here, cost);
                 if ends.contains(&here.max(other)) {
-                    report(here.min(other)..here.max(other), cost);
+                    report(edge.min(other)..edge.max(other), cost);
                 }
             }
             flat_for = match column.cost.cmp(&cost) {
@@ -178,6 +184,18 @@ impl<'a> Myers<'a> {
                 break;
             }
         }
+    }
+
+    /// The place behind the PAM, if the text has that from `at` on. Without a PAM, that is `at`.
+    fn past_site(&self, mut at: usize) -> Option<usize> {
+        let (needles, len) = (self.needles, self.needles.site_len());
+        let mut site = needles.site[usize::from(self.backwards) * len..][..len].iter();
+        let is_next = |&own: &u8| {
+            self.text
+                .read(&mut at, self.backwards)
+                .is_some_and(|letter| needles.is_same(letter, own.into()))
+        };
+        site.all(is_next).then_some(at)
     }
 
     /// The place furthest back from `at` from which the text costs `cost`.

@@ -11,6 +11,8 @@ struct AutomatonTable {
     const uint2* links;
     const u8* labels;
     const u32* keys;
+    // Null if the keys are the needles.
+    const uint2* origins;
     const u32* shorter;
     // Null unless only the first hit at each start is wanted.
     const u32* shortest;
@@ -63,12 +65,11 @@ __device__ __noinline__ void accept_keys(const AutomatonArgs& args, i64 start, u
     const u32 pieces = verifier.needles.errors + 1;
     if (args.automaton.shortest) key = args.automaton.shortest[key];
     for (; key != NO_KEY && start >= verifier.text.begin; key = args.automaton.shorter[key]) {
-        if (pieces == 1) {
+        if (!args.automaton.origins) {
             verifier.report(key, start, start + verifier.needles.list[key].bytes, 0);
         } else {
-            const u32 id = key / pieces, letters = verifier.needles.list[id].letters;
-            const u32 offset = verifier.needles.boundary(id, letters, key % pieces, pieces);
-            verify(verifier, {id, offset, start, pieces});
+            const uint2 origin = args.automaton.origins[key];
+            verify(verifier, {origin.x, origin.y, start, pieces});
         }
     }
 }

@@ -9,7 +9,7 @@ use super::verify::Verifier;
 use crate::Result;
 use crate::engine::cuda::{Grid, Queue};
 use crate::find::layout::*;
-use crate::find::plan::{Automaton, PatternGroup, Seeds, SetPlan, groups};
+use crate::find::plan::{Automaton, Kmers, PatternGroup, Seeds, SetPlan, groups};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -19,6 +19,7 @@ pub(super) struct AutomatonTable {
     links: u64,
     labels: u64,
     keys: u64,
+    origins: u64,
     pub(super) shorter: u64,
     shortest: u64,
     depth: u64,
@@ -35,6 +36,7 @@ impl AutomatonTable {
             links: up.address(&automaton.links)?,
             labels: up.address(&automaton.labels)?,
             keys: up.address(&automaton.keys)?,
+            origins: up.address_if_any(&automaton.origins)?,
             shorter: up.address(&automaton.shorter)?,
             shortest: up.address(&automaton.shortest)?,
             depth: automaton.depth.next_multiple_of(16) as u64,
@@ -85,6 +87,40 @@ struct SeedArgs {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
+struct KmerTable {
+    filter: u64,
+    slots: u64,
+    slot_count: u32,
+    filter_shift: u32,
+    len: u32,
+    gram: u32,
+    mask: u32,
+    has_both_strands: u32,
+}
+
+impl KmerTable {
+    fn new(up: &mut Uploads<'_>, kmers: &Kmers) -> Result<Self> {
+        Ok(Self {
+            filter: up.address(&kmers.filter)?,
+            slots: up.address(&kmers.slots)?,
+            slot_count: kmers.slots.len() as u32,
+            filter_shift: 32 - kmers.filter.len().ilog2(),
+            len: kmers.spelling.len as u32,
+            gram: kmers.gram as u32,
+            mask: kmers.spelling.mask.into(),
+            has_both_strands: kmers.has_both_strands.into(),
+        })
+    }
+}
+
+#[repr(C)]
+struct KmerArgs {
+    verifier: Verifier,
+    table: KmerTable,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
 struct GroupTable {
     needles: u64,
     forbidden: u64,
@@ -123,6 +159,7 @@ struct MyersScanArgs {
 pub(super) struct Filters {
     pub(super) automaton: Option<AutomatonTable>,
     seeds: Vec<SeedTable>,
+    kmers: Option<KmerTable>,
     groups: Vec<GroupTable>,
     /// With edits, the address and the number of the needles to scan for.
     scanned: Option<(u64, usize)>,
@@ -130,10 +167,11 @@ pub(super) struct Filters {
 
 impl Filters {
     pub(super) fn new(up: &mut Uploads<'_>, plan: &SetPlan) -> Result<Self> {
-        let SetPlan { automaton, seeds, groups, scanned, peq, .. } = plan;
+        let SetPlan { automaton, seeds, kmers, groups, scanned, peq, .. } = plan;
         Ok(Self {
             automaton: automaton.as_ref().map(|own| AutomatonTable::new(up, own)).transpose()?,
             seeds: seeds.iter().map(|own| SeedTable::new(up, own)).collect::<Result<_>>()?,
+            kmers: kmers.as_ref().map(|own| KmerTable::new(up, own)).transpose()?,
             groups: groups.iter().map(|own| GroupTable::new(up, own)).collect::<Result<_>>()?,
             scanned: peq.as_ref().map(|_| Ok((up.address(scanned)?, scanned.len()))).transpose()?,
         })
@@ -157,9 +195,9 @@ impl Filters {
             let segment =
                 end.div_ceil(multiprocessors * 2048).clamp(64, 1 << 16).max(table.depth as usize);
             let segment = segment.next_multiple_of(32);
-            let shortest = if first_only && is_exact { table.shortest } else { 0 };
+            let shortest = if first_only && table.origins == 0 { table.shortest } else { 0 };
             let automaton = AutomatonTable { shortest, segment: segment as u64, ..table };
-            let only_counts = verifier.tallies != 0 && is_exact;
+            let only_counts = verifier.tallies != 0 && table.origins == 0;
             let kernel = if only_counts { c"count_keys" } else { c"find_keys" };
             let grid = Grid::new(end.div_ceil(segment * WALK_THREADS as usize), WALK_THREADS);
             // SAFETY: by the caller's promise. `count_keys` runs only where there are tallies.
@@ -173,6 +211,13 @@ impl Filters {
             let grid = Grid { blocks: grid.blocks.min(60 * multiprocessors), ..grid };
             // SAFETY: by the caller's promise.
             unsafe { queue.launch(&SETS_MODULE, kernel, grid, &SeedArgs { verifier, table }) }?;
+        }
+        if let Some(table) = self.kmers {
+            let grid = thread_for(end.div_ceil((table.len - table.gram + 1) as usize));
+            // SAFETY: by the caller's promise. The table has a free slot, at which each look-up ends.
+            unsafe {
+                queue.launch(&SETS_MODULE, c"find_kmers", grid, &KmerArgs { verifier, table })
+            }?;
         }
         for &group in &self.groups {
             let (grid, args) =

@@ -17,6 +17,26 @@ struct alignas(16) Seed {
     u32 offset;
 };
 
+// The letters that two bits stand for, in a byte each.
+constexpr u32 BASES_BY_VALUE = 'A' | 'C' << 8 | 'T' << 16 | 'G' << 24;
+
+// Its high bits are the best.
+DEVICE u32 hash_of(u64 letters) {
+    return (u32(letters) ^ u32(letters >> 32) * BIT_HASH) * SLOT_HASH;
+}
+
+// A gram's word of a filter, and its `Fingerprint` of plan/seeds.rs.
+struct Fingerprint {
+    const u32 word;
+    const u32 print;
+
+    DEVICE Fingerprint(const u32* filter, u32 shift, u32 gram)
+        : word(__ldg(filter + (gram * SLOT_HASH >> shift))), print((gram ^ gram >> 15) * BIT_HASH) {}
+
+    DEVICE u32 row(u32 shift) const { return __funnelshift_r(word, word, print >> shift); }
+    DEVICE bool is_present() const { return row(27) & row(22) & row(17) & row(12) & 1; }
+};
+
 struct SeedTable {
     const u32* filter;
     const u32* buckets;
@@ -26,18 +46,14 @@ struct SeedTable {
     u32 filter_shift;
     u32 bucket_shift;
 
-    // As `Fingerprint::starts`: a bit for each of the starts before a gram that may be a seed's.
+    // A bit for each of the starts before a gram that may be a seed's.
     DEVICE u32 starts(u32 gram) const {
-        const u32 word = __ldg(filter + (gram * SLOT_HASH >> filter_shift));
-        const u32 print = (gram ^ gram >> 15) * BIT_HASH;
-        auto row = [&](u32 shift) { return __funnelshift_r(word, word, print >> shift); };
-        const bool is_present = row(27) & row(22) & row(17) & row(12) & 1;
-        return is_present ? row(7) & row(2) & ((1 << stride) - 1) : 0;
+        const Fingerprint print(filter, filter_shift, gram);
+        return print.is_present() ? print.row(7) & print.row(2) & ((1 << stride) - 1) : 0;
     }
 
     DEVICE const u32* bucket(u64 letters) const {
-        return buckets +
-               ((u32(letters) ^ u32(letters >> 32) * BIT_HASH) * SLOT_HASH >> bucket_shift);
+        return buckets + (hash_of(letters) >> bucket_shift);
     }
 };
 
@@ -58,8 +74,7 @@ DEVICE u32 two_bits(u32 word) { return word >> 1 & 0x03030303; }
 // 1 in each byte that is not A, C, G or T in either case.
 DEVICE u32 odd_letters(u32 word) {
     const u32 bits = two_bits(word), selector = __byte_perm(bits | bits >> 4, 0, 0x4420);
-    const u32 change =
-        __byte_perm('A' | 'C' << 8 | 'T' << 16 | 'G' << 24, 0, selector) ^ (word & 0xdfdfdfdf);
+    const u32 change = __byte_perm(BASES_BY_VALUE, 0, selector) ^ (word & 0xdfdfdfdf);
     return (((change & 0x7f7f7f7f) + 0x7f7f7f7f) | change) >> 7 & 0x01010101;
 }
 

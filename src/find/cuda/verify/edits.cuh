@@ -23,6 +23,16 @@ struct Myers {
     // Room for the long columns of the first pass, and then of the second.
     Block<u64>* const columns;
 
+    // Moves past any PAM, and says whether the text has that from `at` on.
+    DEVICE bool pass_site(i64& at) const {
+        const NeedleTable& needles = verifier.needles;
+        for (i64 place = 0; place < needles.site_len; place++) {
+            const u32 own = needles.site[backwards * needles.site_len + place];
+            if (!needles.matches(verifier.letters().read(at, backwards), own)) return false;
+        }
+        return true;
+    }
+
     // The place furthest back from `at` from which the text costs `cost`.
     DEVICE i64 other_end(i64 at, u32 cost) const {
         const u32 len = needle.letters, last = (len - 1) / 64;
@@ -60,9 +70,13 @@ struct Myers {
                 verifier.advance(column, first_word, letter);
             }
             const bool is_valley = cost == 0 || (column.cost > cost && flat_for >= len);
-            if (cost <= most && (all_ends || is_valley) && from <= here && here < to) {
+            i64 edge = here;
+            if (cost <= most && (all_ends || is_valley) && from <= here && here < to &&
+                pass_site(edge)) {
                 const i64 other = other_end(here, cost), end = max(here, other);
-                if (bin <= end && end < bin_end) verifier.report(id, min(here, other), end, cost);
+                if (bin <= end && end < bin_end) {
+                    verifier.report(id, min(edge, other), max(edge, other), cost);
+                }
             }
             flat_for = column.cost > cost   ? 0
                        : column.cost < cost ? len

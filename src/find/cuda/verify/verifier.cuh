@@ -26,6 +26,10 @@ struct NeedleTable {
     const Needle* list;
     const u8* bytes;
     const u16* codes;
+    // Either may be null.
+    const u32* cuts;
+    const u8* site;
+    i64 site_len;
     u32 errors;
     u32 pam;
     // Bit 0 says whether even needles are on the reverse strand, and bit 1 whether odd ones are.
@@ -39,6 +43,7 @@ struct NeedleTable {
     // The first letter of a piece, as in `Needles::piece`.
     DEVICE u32 boundary(u32 id, u32 letters, u32 piece, u32 pieces) const {
         if (piece == 0 || piece == pieces) return lead(id) + (piece == 0 ? 0 : letters);
+        if (cuts && pieces == errors + 1) return lead(id) + cuts[u64(id) * pieces + piece];
         const u32 core = letters - flanks[0] - flanks[1],
                   flank = is_reverse(id) ? flanks[1] : flanks[0];
         return lead(id) + flank + piece * (core / pieces) + min(piece, core % pieces);
@@ -120,8 +125,12 @@ struct Verifier {
                 wrong += !needles.matches(letter, own.read(own_at, false));
                 if (wrong > allowed) return;
             }
-            const bool is_good = u64(wrong) * candidate.pieces <= most;
-            if (!is_pam && first <= candidate.offset && is_good != (candidate.offset < end)) return;
+            if (is_pam || first == end) continue;
+            const bool is_good =
+                u64(wrong) * candidate.pieces <= most ||
+                (wrong == 1 && needles.cuts && piece < candidate.pieces &&
+                 needles.boundary(id, needle.letters, piece + 1, candidate.pieces) == end);
+            if (first <= candidate.offset && is_good != (candidate.offset < end)) return;
             errors += wrong;
         }
         report(id, start, at, errors);
@@ -137,7 +146,7 @@ struct Verifier {
         };
         const i64 latest = nearest(candidate.offset, true);
         const i64 from = letters().toward(latest, 2ull * most, true);
-        if (latest < own_begin || from >= own_end) return;
+        if (latest < own_begin || from >= own_end + needles.site_len) return;
         const i64 first = nearest(needle.letters - candidate.offset, false);
         const i64 last = letters().toward(first, 2ull * most, false);
         if (needle.letters <= 64) {
