@@ -215,8 +215,7 @@ def timed(command: str) -> tuple[float, bytes]:
     """The median of three to eleven runs, or one if that is slow, and what they print."""
     seconds: list[float] = []
     while len(seconds) < (11 if sum(seconds) < 1 else 3) and min(seconds, default=0) < 3:
-        for earlier in Path().glob("out.*"):
-            earlier.unlink()
+        run("rm -rf out.*")
         began = time.perf_counter()
         ran = subprocess.run(command, shell=True, stdout=subprocess.PIPE, check=False)
         seconds.append(time.perf_counter() - began)
@@ -226,11 +225,11 @@ def timed(command: str) -> tuple[float, bytes]:
     return statistics.median(seconds), ran.stdout
 
 
-def main() -> None:
+def main(all_races: Iterator[tuple[str, Callable[[], Race]]]) -> None:
     print(f"{'':28}{'seconds':>8}{'GB/s':>8}{'peer':>8}{'ratio':>8}")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name, make in races():
+        for name, make in all_races:
             if not name.startswith(tuple(sys.argv[1:] or [""])):
                 continue
             race = make()
@@ -246,4 +245,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(races())

@@ -1,7 +1,7 @@
 //! Files of patterns, and all that is compiled from them.
 #![no_main]
 
-use lanework::files::{Find, Inputs, Patterns, Source};
+use lanework::files::{Amplicons, Find, Inputs, Patterns, Source};
 use lanework_fuzz::Case;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -12,7 +12,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         1 => exact.max_mismatches(1),
         _ => exact.max_edits(2),
     };
-    for text in [bytes, b">dna\nGATTACANNACGTTGCAggatcc\n"] {
+    let dna = b">dna\nGATTACANNACGTTGCAggatcc\n";
+    case.same_in_any_blocks(&Inputs::new([Source::bytes(dna)]), &|engine, inputs, output| {
+        Amplicons::new().sheet(case.source()).run(engine, inputs, output).map(drop)
+    });
+    for text in [bytes, dna] {
         case.same_in_any_blocks(&Inputs::new([Source::bytes(text)]), &|engine, inputs, output| {
             job.run(engine, inputs, output).map(drop)
         });

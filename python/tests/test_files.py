@@ -51,6 +51,54 @@ def test_patterns_in_each_form():
     )
 
 
+def test_options_for_each_record():
+    Path("r.fq").write_text("@a x\nACGTTTGG\n+\n01234567\n@b y\nCCCCACGA\n+\n01234567\n")
+    best = files.find("ACGT", "r.fq", mismatches=1, best=True, show=True, full_name=True)
+    assert [(row.name, row.errors, row.matched) for row in best] == [
+        ("a x", 0, "ACGT"),
+        ("b y", 1, "ACGA"),
+    ]
+    assert files.find("GGAC", "r.fq", circular=True).end.tolist() == [10]
+    assert files.count_hits({"ref": "GTTTGGA"}, "r.fq", kmers=5) == {"ref": 2}
+    assert files.count_hits("GG", "r.fq", pam_before="TT") == {"GG": 1}
+    counts = files.find({"one": "ACGT"}, "r.fq", within=":4", trim="before", split=Path("out"))
+    assert list(counts) == [
+        ("out/one.fastq", 1),
+        ("out/ambiguous.fastq", 0),
+        ("out/unmatched.fastq", 1),
+    ]
+    assert Path("out/one.fastq").read_text() == "@a x\nTTGG\n+\n4567\n"
+    with pytest.raises(ValueError, match="is no slice"):
+        files.find("ACGT", "r.fq", within="4")
+    with pytest.raises(ValueError, match="trim= needs records=True"):
+        files.find("ACGT", "r.fq", trim="after")
+
+
+def test_words_and_their_context():
+    Path("one").write_text("a cat\ncats\nend\n")
+    Path("two").write_text("scatter\n")
+    both = ["one", "two"]
+    assert list(files.find("cat", both, word=True, files_with_matches=True)) == [("one",)]
+    assert list(files.count_hits_per_file("cat", both)) == [("one", "cat", 2), ("two", "cat", 1)]
+    assert files.find(["cat", "cats"], "one", longest=True).end.tolist() == [5, 10]
+    files.find("cat", "one", word=True, after_context=1, output="lines")
+    assert Path("lines").read_text() == "1:a cat\n2-cats\n"
+    with pytest.raises(ValueError, match="need an output"):
+        files.find("cat", "one", context=1)
+
+
+def test_primers_in_each_form():
+    Path("s.csv").write_text("name,forward,reverse\nmine,GAT,TGT\n")
+    for primers, name in [
+        (("GAT", "TGT"), "GAT/TGT"),
+        ({"x": ("GAT", "TGT")}, "x"),
+        (Path("s.csv"), "mine"),
+    ]:
+        assert list(files.amplicons(primers, "a.fa.gz")) == [("one", 0, 7, name, 0, "+", 7)]
+    with pytest.raises(TypeError, match="in pairs"):
+        files.amplicons("s.csv", "a.fa.gz")
+
+
 def test_case_may_be_said_either_way():
     assert len(files.find("ONE", "a.fa.gz", kind="text", case_sensitive=False)) == 1
     assert len(files.find("TTAC", "a.fa.gz", ignore_case=False)) == 0

@@ -195,15 +195,18 @@ impl FinderBuilder {
         let case = folds.then(|| Folding::of(&mut patterns)).flatten().map(Case::from);
         let (mut budget, own_bytes) = (MemoryBudget(memory), pam.len() + size_of::<Needle>());
         budget.spend((patterns.bytes() + patterns.len() * own_bytes) * (1 + strands.len()))?;
-        let needles = match self.matching.pam_before.is_empty() {
-            true => Needles::new(&patterns, rules),
+        let (opposites, opposite_pam);
+        let sought = match self.matching.pam_before.is_empty() {
+            true => (&patterns, rules),
             // On the other strand, the PAM follows the pattern.
             false => {
                 let strands: &[i8] = if strands[0] < 0 { &[1] } else { &[-1, 1][..strands.len()] };
-                let opposites = patterns.iter().map(reverse_complement).collect();
-                Needles::new(&opposites, Rules { strands, pam: &reverse_complement(pam), ..rules })
+                opposites = patterns.iter().map(reverse_complement).collect();
+                opposite_pam = reverse_complement(pam);
+                (&opposites, Rules { strands, pam: &opposite_pam, ..rules })
             }
         };
+        let needles = Needles::new(sought.0, sought.1);
         let has_palindrome = needles.has_palindrome();
         let crosses_lines = needles.bytes.contains(&b'\n');
         let is_literal = patterns.len() == 1
@@ -214,7 +217,7 @@ impl FinderBuilder {
             let whole = [&self.matching.pam_before, patterns.get(0), &self.matching.pam].concat();
             Finder::literal(LiteralPlan::new(&whole, (alphabet, ignore_case), strands), strands)
         } else {
-            Finder::set(SetPlan::new(needles, &mut budget)?, strands)
+            Finder::set(SetPlan::with_families(needles, sought, &mut budget)?, strands)
         };
         Ok(Finder { crosses_lines, has_palindrome, case, ..finder })
     }

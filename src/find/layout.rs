@@ -5,7 +5,7 @@ pub(super) const WINDOW: u32 = 8;
 
 /// The positions that a warp takes at once, 16 for each lane.
 pub(super) const STEP_SLOTS: u32 = 512;
-/// The steps of a warp's tile: at most 32, as each has a bit in a word.
+/// The steps of a warp's tile.
 pub(super) const TILE_STEPS: u32 = 16;
 pub(super) const TILE_SLOTS: u32 = TILE_STEPS * STEP_SLOTS;
 /// The tiles of a group. A gibibyte then has about as many groups as a group has tiles.
@@ -20,7 +20,7 @@ pub(super) const WALK_THREADS: u32 = 512;
 pub(super) const FOLD_BYTES: u32 = 4;
 /// The bytes of a long candidate that a warp checks in one round.
 pub(super) const ROUND_BYTES: u32 = 512;
-/// The tiles whose hits a warp lists.
+/// The tiles whose hits a warp lists: a power of two below 32.
 pub(super) const LISTED_TILES: u32 = 8;
 
 /// Set on a state of the automaton that names a key.

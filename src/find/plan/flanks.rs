@@ -9,11 +9,16 @@ use super::pattern::PatternList;
 use crate::find::letters::char_starts;
 
 /// With fewer patterns, verifying them all at each site costs less than another search.
-const LEAST_PATTERNS: usize = 32;
+pub(super) const LEAST_PATTERNS: usize = 32;
 /// The letters past the anchor that the CPU tells needles apart by, and the most errors with
 /// which the text beside a site then fits a word.
 pub(in crate::find) const DEPTH: usize = 16;
 pub(in crate::find) const MOST_ERRORS: usize = 8;
+
+/// The letters of a flank that is rare with so many errors, if a search with them has anchors.
+pub(super) fn least_anchor(errors: usize) -> Option<usize> {
+    (1..=MOST_ERRORS).contains(&errors).then_some(8 + 3 * errors)
+}
 
 #[derive(Default)]
 pub(in crate::find) struct Flanks {
@@ -35,9 +40,9 @@ impl Flanks {
 
     /// None unless one is long enough to be rare with so many errors.
     pub(super) fn of(patterns: &PatternList, errors: usize, is_wide: bool) -> Self {
-        if !(1..=MOST_ERRORS).contains(&errors) || patterns.len() < LEAST_PATTERNS {
+        let Some(least) = least_anchor(errors).filter(|_| patterns.len() >= LEAST_PATTERNS) else {
             return Self::default();
-        }
+        };
         let first = patterns.get(0);
         let (mut front, mut back, mut shortest) = (first.len(), first.len(), usize::MAX);
         for pattern in patterns.iter() {
@@ -62,7 +67,6 @@ impl Flanks {
         let after =
             (last - places.partition_point(|&at| at < first.len() - back)).min(room - before);
 
-        let least = 8 + 3 * errors;
         let anchor = match before.max(after).min(2 * least) {
             len if len < least => return Self::default(),
             len if before >= after => &first[places[before - len]..places[before]],

@@ -14,6 +14,7 @@
 
 pub(super) mod automaton;
 mod budget;
+mod families;
 pub(super) mod flanks;
 pub(super) mod groups;
 pub(super) mod kmers;
@@ -36,6 +37,8 @@ pub(super) use seeds::Seeds;
 
 use super::Reach;
 use crate::{Alphabet, Result};
+use families::Family;
+use pattern::PatternList;
 use seeding::SeedsBuilder;
 
 /// Up to this many pieces of DNA, a scan for each needle is faster than a pass for seeds.
@@ -59,6 +62,8 @@ pub(super) struct SetPlan {
     pub(super) automaton: Option<Automaton>,
     /// A search for the anchor of their [`Flanks`](flanks::Flanks), which all their hits hold.
     pub(super) anchor: Option<Box<Self>>,
+    /// All the needles again, if only some share an anchor.
+    pub(super) families: Vec<Family>,
     pub(super) seeds: Vec<Seeds>,
     pub(super) kmers: Option<Kmers>,
     pub(super) scanned: Vec<u32>,
@@ -69,7 +74,20 @@ pub(super) struct SetPlan {
 }
 
 impl SetPlan {
-    pub(super) fn new(mut needles: Needles, budget: &mut MemoryBudget) -> Result<Self> {
+    /// For the needles of these patterns.
+    pub(super) fn with_families(
+        needles: Needles,
+        (patterns, rules): (&PatternList, Rules<'_>),
+        budget: &mut MemoryBudget,
+    ) -> Result<Self> {
+        let mut plan = Self::new(needles, budget)?;
+        if plan.anchor.is_none() {
+            plan.families = Family::all(patterns, rules, budget)?;
+        }
+        Ok(plan)
+    }
+
+    fn new(mut needles: Needles, budget: &mut MemoryBudget) -> Result<Self> {
         let (in_automaton, seeds, scanned) = match needles.alphabet {
             Alphabet::Dna => plan_dna(&mut needles, budget)?,
             _ => (needles.ids().collect(), Vec::new(), Vec::new()),
@@ -82,7 +100,7 @@ impl SetPlan {
             .then(|| Automaton::new(&needles, &in_automaton, budget))
             .transpose()?;
         // A repeat such as poly-T has a site at each of its letters, which seeds avoid.
-        let has_seeds = in_automaton.is_empty() && scanned.is_empty();
+        let has_seeds = 2 * (in_automaton.len() + scanned.len()) < needles.list.len();
         let anchor =
             needles.anchor().filter(|anchor| !(has_seeds && seeds::has_repeat(anchor.bytes(0))));
         budget.spend(anchor.as_ref().map_or(0, |_| needles.list.len() * TRIE_BYTES))?;
@@ -92,6 +110,7 @@ impl SetPlan {
             in_automaton,
             automaton,
             anchor,
+            families: Vec::new(),
             seeds,
             kmers: None,
             scanned,
@@ -108,6 +127,7 @@ impl SetPlan {
             in_automaton,
             automaton,
             anchor,
+            families: Vec::new(),
             seeds,
             kmers: Some(kmers),
             scanned,
@@ -165,10 +185,10 @@ impl SetPlan {
             Tolerance::Mismatches(_) => ", then a count of mismatches",
             Tolerance::Edits { .. } => ", then Myers's algorithm",
         };
-        let anchor = self
-            .anchor
-            .as_ref()
-            .map_or("", |_| "; on the CPU, a trie at each site of what the patterns share");
+        let anchor = match self.anchor.is_some() || !self.families.is_empty() {
+            true => "; on the CPU, a trie at each site of what patterns share",
+            false => "",
+        };
         filters.join("; ") + verification + anchor
     }
 }

@@ -313,12 +313,18 @@ fn patterns_that_share_flanks() {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut word =
             |len| (0..len).map(|_| *random.choice(&letters).unwrap()).collect::<String>();
-        for (before, core, after, most) in
-            [(29, 6, 0, 1), (2, 5, 40, 2), (20, 9, 20, 3), (30, 1, 0, 2)]
-        {
-            let flanks = [word(before), word(after)];
-            let patterns: Vec<String> =
-                (0..40).map(|index| flanks.join(&word(core + index % 3))).collect();
+        for (before, core, after, most, families, strangers) in [
+            (29, 6, 0, 1, 1, 0),
+            (2, 5, 40, 2, 1, 0),
+            (20, 9, 20, 3, 1, 0),
+            (30, 1, 0, 2, 1, 0),
+            (20, 8, 9, 2, 1, 1),
+            (0, 6, 18, 1, 2, 3),
+        ] {
+            let flanks = Vec::from_iter((0..families).map(|_| [word(before), word(after)]));
+            let mut patterns = Vec::from_iter((0..strangers).map(|_| word(25)));
+            let member = |index: usize| flanks[index % families].join(&word(core + index % 3));
+            patterns.extend((0..40 * families).map(member));
             let mut text = String::new();
             for (index, pattern) in patterns.iter().enumerate() {
                 // A letter is replaced, left out or doubled, at each place in turn.

@@ -29,6 +29,8 @@ pub(in crate::find) enum Filters {
     },
     /// The anchor's filters, and a trie for each strand.
     Anchored(Box<Self>, Vec<Trie>),
+    /// Those of each family of patterns.
+    Families(Vec<Self>),
 }
 
 /// The two ways to scan DNA.
@@ -42,6 +44,9 @@ impl Filters {
         if let Some(anchor) = &plan.anchor {
             let tries = (0..plan.needles.strands.len()).map(|strand| Trie::new(plan, strand));
             return Self::Anchored(Box::new(Self::new(anchor)), tries.collect());
+        }
+        if !plan.families.is_empty() {
+            return Self::Families(plan.families.iter().map(|own| Self::new(&own.plan)).collect());
         }
         let scan = (!plan.scanned.is_empty()).then(|| {
             let shift_and = ShiftAnd::new(plan);
@@ -105,6 +110,17 @@ impl Filters {
                         anchor.needles.longest(),
                         &mut verifier,
                     );
+                }
+            }
+            Self::Families(all) => {
+                let (part, mut hits) = (Part { base: 0, ..verifier.part.clone() }, Vec::new());
+                for (filters, family) in all.iter().zip(&plan.families) {
+                    let mut sink = Sink::List(&mut hits);
+                    filters.search(level, Verifier::new(&family.plan, text, &part, &mut sink))?;
+                    for hit in hits.drain(..) {
+                        let place = hit.start as usize..hit.end() as usize;
+                        verifier.report(family.needle(hit.needle), place, hit.errors as usize);
+                    }
                 }
             }
         }

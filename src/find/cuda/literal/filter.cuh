@@ -142,29 +142,40 @@ DEVICE u32 window_matches(const Window window, const Stretch& stretch) {
     return matches;
 }
 
-// Marks the hits of a needle of one word in the next steps, and adds them to the lane's `count`.
-// Returns a bit for each step that has some.
-DEVICE u32 mark_words(const FilterArgs& args, i64 slot, u32& count) {
+// What a warp has found in its tile.
+struct Found {
+    i64 tile_slot;
+    // The lane's hits, and the warp's marks.
+    u32 count = 0, written = 0;
+
+    // Takes the lane's marks in a step, the second needle's in the upper half.
+    DEVICE void add(const TiledSearch& search, u32 step, u32 marks) {
+        const u32 lanes = warp_ballot(marks != 0);
+        if (search.marks && marks != 0) {
+            const u32 index = written + __popc(lanes << (31 - lane()) << 1);
+            search.marks_of(0, tile_slot)[index] = marks;
+            if (search.needles == 2) search.marks_of(1, tile_slot)[index] = marks >> 16;
+            search.places_of(tile_slot)[index] = step * WARP + lane();
+        }
+        count += __popc(marks);
+        written += __popc(lanes);
+    }
+};
+
+// Finds the hits of a needle of one word in the next steps.
+DEVICE void find_words(const FilterArgs& args, u32 first_step, Found& found) {
     const TiledSearch& search = args.search;
     Stretch stretches[STEPS_AHEAD];
-    load_steps(search.text, slot, stretches);
+    load_steps(search.text, found.tile_slot + first_step * STEP_SLOTS, stretches);
     auto matches = [&](u32 needle, u32 step) {
         const Window& window = args.windows[needle];
         return window_matches({{window.values[0], 0}, {window.masks[0], 0}}, stretches[step]);
     };
-    u32 steps = 0;
 #pragma unroll
     for (u32 i = 0; i < STEPS_AHEAD; i++) {
-        const u32 first = matches(0, i), second = search.needles == 2 ? matches(1, i) : 0;
-        if (!warp_any((first | second) != 0)) continue;
-        steps |= 1 << i;
-        count += __popc(first | second << 16);
-        if (!search.marks) continue;
-        const i64 own = slot + lane() * 16 + i * STEP_SLOTS;
-        *search.marks_of(0, own) = first;
-        if (search.needles == 2) *search.marks_of(1, own) = second;
+        const u32 second = search.needles == 2 ? matches(1, i) : 0;
+        found.add(search, first_step + i, matches(0, i) | second << 16);
     }
-    return steps;
 }
 
 DEVICE bool borrow(const FilterArgs& args, int& credit) {
@@ -224,7 +235,7 @@ DEVICE u32 check(const FilterArgs& args, u32 needle, i64 slot, u32 candidates, i
     return hits;
 }
 
-// Marks the hits of a step that has passed the prefilter, and returns how many this lane has.
+// The lane's marks in a step that has passed the prefilter, as `Found` takes them.
 DEVICE u32 verify_step(const FilterArgs& args, i64 slot, bool at_edge, int& credit) {
     const TiledSearch& search = args.search;
     const Text& text = search.text;
@@ -233,16 +244,15 @@ DEVICE u32 verify_step(const FilterArgs& args, i64 slot, bool at_edge, int& cred
     const Stretch stretch =
         at_edge ? Stretch::of(text.vector(own), {text.word(own + 16), text.word(own + 20)})
                 : Stretch::of(text.load<uint4>(own), text.load<uint2>(own + 16));
-    u32 count = 0;
+    u32 marks = 0;
 #pragma unroll 1
     for (u32 needle = 0; needle < search.needles; needle++) {
         u32 hits = window_matches(args.windows[needle], stretch);
         if (at_edge) hits &= search.real_slots(own);
         if (search.length > WINDOW) hits = check(args, needle, slot, hits, credit);
-        if (search.marks) *search.marks_of(needle, own) = hits;
-        count += __popc(hits);
+        marks |= hits << 16 * needle;
     }
-    return count;
+    return marks;
 }
 
 template <class Prefilter> DEVICE void filter(const FilterArgs& args) {
@@ -257,7 +267,7 @@ template <class Prefilter> DEVICE void filter(const FilterArgs& args) {
         tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
     const Prefilter prefilter(args);
     int credit = FIRST_CREDIT;
-    u32 marked_steps = 0, count = 0;
+    Found found{tile_slot};
 
 #pragma unroll 1
     for (u32 first = 0; first < TILE_STEPS; first += STEPS_AHEAD) {
@@ -266,26 +276,27 @@ template <class Prefilter> DEVICE void filter(const FilterArgs& args) {
         if constexpr (Prefilter::EXISTS) {
             if (!at_edge) steps = prefilter_steps(args, prefilter, slot);
         } else if (!at_edge) {
-            marked_steps |= mark_words(args, slot, count) << first;
+            find_words(args, first, found);
             continue;
         }
-        marked_steps |= steps << first;
         for (; steps != 0; steps &= steps - 1) {
-            count += verify_step(args, slot + (__ffs(steps) - 1) * STEP_SLOTS, at_edge, credit);
+            const u32 step = first + __ffs(steps) - 1;
+            const u32 marks = verify_step(args, tile_slot + step * STEP_SLOTS, at_edge, credit);
             if (credit < 0) {
                 if (lane() != 0) return;
-                search.steps[tile] = GIVEN_UP;
+                search.written[tile] = GIVEN_UP;
                 atomicAdd(args.given_up + tile / GROUP_TILES, 1ull);
                 return;
             }
+            found.add(search, step, marks);
         }
         credit += STEPS_AHEAD * CREDIT_PER_STEP;
     }
 
-    if (marked_steps == 0) return;
-    count = warp_sum(count);
+    if (found.written == 0) return;
+    const u32 count = warp_sum(found.count);
     if (lane() == 0) {
-        search.steps[tile] = marked_steps;
+        search.written[tile] = found.written;
         search.hits.add(tile, count);
     }
 }

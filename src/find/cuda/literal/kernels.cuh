@@ -40,75 +40,49 @@ KERNEL(WALK_THREADS, 2) kmp_long_links(const __grid_constant__ KmpArgs args) {
     kmp(args, Links<u64>{static_cast<const u64*>(args.table)});
 }
 
-// The most hits of a tile that a warp lines up in shared memory: one in eight slots.
-constexpr u32 STAGED_HITS = TILE_SLOTS / 8;
-
 struct ListHitsArgs {
     TiledSearch search;
     u64 base;
     Rows rows;
 
-    // `entry` is twice a hit's slot in the tile, plus its needle.
-    DEVICE void write(u64 row, u64 tile, u32 entry) const {
-        const u64 start = base + tile * TILE_SLOTS + entry / 2 - search.first_slot;
-        rows.write(row, {start, u32(search.length), entry % 2, 0});
-    }
-
-    // Lists a tile's hits from `row` on. Each lane takes an equal share of its slots, and unless
-    // the hits are too many they meet in shared memory, so that neighbours write neighbouring rows.
-    DEVICE void list_tile(u64 tile, u32 steps, u32 hits, u64 row) const {
-        constexpr u32 SHARE = TILE_SLOTS / WARP, WORDS = SHARE / 64;
-        __shared__ u16 of_warps[TILE_THREADS / WARP][STAGED_HITS];
-        u16* staged = of_warps[threadIdx.x / WARP];
-        const i64 slot = tile * TILE_SLOTS + lane() * SHARE;
-        const bool marked = steps >> (lane() * SHARE / STEP_SLOTS) & 1;
-        auto marks_of = [&](u32 needle, u32 word) {
-            const u64* words = reinterpret_cast<const u64*>(search.marks_of(needle, slot));
-            return marked && needle < search.needles ? words[word] : 0;
-        };
-        u64 marks[WORDS][2];
-        u32 count = 0;
-#pragma unroll
-        for (u32 word = 0; word < WORDS; word++) {
-            marks[word][0] = marks_of(0, word), marks[word][1] = marks_of(1, word);
-            count += __popcll(marks[word][0]) + __popcll(marks[word][1]);
+    // Writes the hits of the needles' marks for the slots from `slot` on, from `row` on.
+    DEVICE void write(u64 row, i64 slot, u32 first, u32 second) const {
+        for (; first | second; row++) {
+            const u32 bit = __ffs(first | second) - 1, is_first = first >> bit & 1;
+            first ^= is_first << bit;
+            second ^= !is_first << bit;
+            rows.write(row, {base + slot + bit - search.first_slot, u32(search.length), !is_first, 0});
         }
-        u32 place = warp_scan(count) - count;
-
-#pragma unroll
-        for (u32 word = 0; word < WORDS; word++) {
-            for (u64 first = marks[word][0], second = marks[word][1]; first | second; place++) {
-                const u32 bit = __ffsll(first | second) - 1;
-                const bool is_first = first >> bit & 1;
-                first ^= u64(is_first) << bit;
-                second ^= u64(!is_first) << bit;
-                const u32 entry = 2 * (lane() * SHARE + word * 64 + bit) + !is_first;
-                if (hits > STAGED_HITS) {
-                    write(row + place, tile, entry);
-                } else {
-                    staged[place] = entry;
-                }
-            }
-        }
-        if (hits > STAGED_HITS) return;
-        __syncwarp();
-        for (u32 i = lane(); i < hits; i += WARP) write(row + i, tile, staged[i]);
-        __syncwarp();
     }
 };
 
-// A warp lists a few tiles, most of which usually have no hit.
-KERNEL(TILE_THREADS, 8) list_hits(const __grid_constant__ ListHitsArgs args) {
+// A warp lists a few tiles, most of which usually have no hit. It takes their marks as one
+// sequence, a mark in each lane, so that neighbours write neighbouring rows.
+KERNEL(TILE_THREADS, 12) list_hits(const __grid_constant__ ListHitsArgs args) {
     const TiledSearch& search = args.search;
-    const u64 first = thread_index() / WARP * LISTED_TILES, own = first + lane();
-    const u32 count = lane() < LISTED_TILES && own < search.tiles ? search.hits.tiles[own] : 0;
-    u32 tiles = warp_ballot(count != 0);
-    if (tiles == 0) return;
-    const u32 steps = count != 0 ? search.steps[own] : 0;
-    const u64 row = search.hits.before(first) + warp_scan(count) - count;
-    for (; tiles != 0; tiles &= tiles - 1) {
-        const u32 index = __ffs(tiles) - 1;
-        args.list_tile(first + index, from_lane(index, steps), from_lane(index, count),
-                      from_lane(index, row));
+    const u64 first_tile = thread_index() / WARP * LISTED_TILES, own = first_tile + lane();
+    const u32 written = lane() < LISTED_TILES && own < search.tiles ? search.written[own] : 0;
+    if (!warp_any(written != 0)) return;
+    const u32 given_up = warp_ballot(written == GIVEN_UP), length = min(written, TILE_MARKS);
+    const u32 before = warp_scan(length) - length, total = from_lane(LISTED_TILES, before);
+    u64 row = search.hits.before(first_tile);
+
+    for (u32 next = lane(); next - lane() < total; next += WARP) {
+        u32 tile = 0;
+#pragma unroll
+        for (u32 half = LISTED_TILES / 2; half != 0; half /= 2) {
+            if (from_lane(tile + half, before) <= next) tile += half;
+        }
+        const u32 index = next - from_lane(tile, before);
+        const i64 slot = (first_tile + tile) * TILE_SLOTS;
+        u32 first = 0, second = 0, place = index;
+        if (next < total) {
+            first = search.marks_of(0, slot)[index];
+            if (search.needles == 2) second = search.marks_of(1, slot)[index];
+            if (!(given_up >> tile & 1)) place = search.places_of(slot)[index];
+        }
+        const u32 count = __popc(first | second << 16), so_far = warp_scan(count);
+        args.write(row + so_far - count, slot + place * 16, first, second);
+        row += from_lane(WARP - 1, so_far);
     }
 }

@@ -83,7 +83,7 @@ DEVICE Group load_group(const Text& text, i64 at) {
 
 template <class Machine> DEVICE void kmp(const KmpArgs& args, Machine machine) {
     const TiledSearch& search = args.search;
-    auto given_up = [&](i64 slot) { return search.steps[slot / TILE_SLOTS] == GIVEN_UP; };
+    auto given_up = [&](i64 slot) { return search.written[slot / TILE_SLOTS] == GIVEN_UP; };
 
     // The segment, less the tiles at either end that the filter has finished.
     i64 from = thread_index() * args.segment_slots;

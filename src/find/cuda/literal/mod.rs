@@ -26,7 +26,7 @@ struct TiledSearch {
     end_slot: i64,
     tiles: u64,
     hits: TileCounts,
-    steps: u64,
+    written: u64,
     marks: u64,
 }
 
@@ -124,12 +124,12 @@ impl LiteralSearch {
         let groups = tiles.div_ceil(GROUP_TILES as usize);
 
         // One allocation, so that one call clears it and one reads its front:
-        // credit borrowed; each group's tiles given up, then hits; each tile's hits, then steps,
+        // credit borrowed; each group's tiles given up, then hits; each tile's hits, then marks,
         // which are `u32`.
         let front = 1 + 2 * groups;
         let counters = queue.zeroed::<u64>(front + tiles)?;
         let counter = |index: usize| counters.span().slice(index..index).address();
-        let mark_bytes = plan.needles.len() * tiles * TILE_SLOTS as usize / 8;
+        let mark_bytes = (plan.needles.len() + 1) * tiles * TILE_SLOTS as usize / 8;
         let marks = mark.then(|| queue.alloc(mark_bytes)).transpose()?;
         let search = TiledSearch {
             text,
@@ -140,7 +140,7 @@ impl LiteralSearch {
             end_slot,
             tiles: tiles as u64,
             hits: TileCounts { tiles: counter(front), groups: counter(1 + groups) },
-            steps: counter(front) + (tiles * size_of::<u32>()) as u64,
+            written: counter(front) + (tiles * size_of::<u32>()) as u64,
             marks: marks.as_ref().map_or(0, Buffer::address),
         };
         let args = FilterArgs {

@@ -7,15 +7,18 @@
 //
 // A warp owns a tile of slots and takes it in steps. A hit belongs to the tile of its slot,
 // wherever its other bytes lie, so none is found twice.
+//
+// A mark has a bit for each of 16 slots: whether it is a hit. A tile has room for all its marks,
+// but the filter writes only those that have a hit, one behind the other, and notes their places.
 #pragma once
 
 #include "compact.cuh"
 #include "layout.cuh"
 #include "text.cuh"
 
-// Set in a tile's entry of `steps`: the filter gave the tile up, and kmp.cuh has marked it all.
+constexpr u32 TILE_MARKS = TILE_SLOTS / 16;
+// A tile's entry of `written` if the filter gave it up. kmp.cuh then writes every mark in its place.
 constexpr u32 GIVEN_UP = 0xffffffff;
-static_assert(TILE_STEPS < 32, "a tile with hits in every step must not look given up");
 
 struct TiledSearch {
     Text text;
@@ -26,14 +29,16 @@ struct TiledSearch {
     i64 end_slot;
     u64 tiles;
     TileCounts<GROUP_TILES> hits;
-    // For each tile, a bit for each step whose marks were written.
-    u32* steps;
-    // For each needle in turn, a bit for each slot: whether it is a hit. Null when only counting.
+    // For each tile, the number of its marks.
+    u32* written;
+    // The marks of each needle in turn, and then their places in their tiles. Null when only counting.
     u16* marks;
 
     DEVICE u16* marks_of(u32 needle, i64 slot) const {
         return marks + (needle * tiles * TILE_SLOTS + slot) / 16;
     }
+
+    DEVICE u16* places_of(i64 slot) const { return marks_of(needles, slot); }
 
     // A bit for each of the 64 slots from `slot` on that stands for a start.
     DEVICE u64 real_slots(i64 slot) const {
