@@ -175,7 +175,9 @@ fn find(options: &Options<'_>, has_output: bool) -> Result<Run> {
     options.put("case_sensitive", ignores_case == Some(false))?;
     let job = Find::new(file.into_iter().fold(patterns, Patterns::file));
     let job = job.report(report).ignore_case(ignores_case == Some(true)).filled(options)?;
-    if matches!(report, Report::Lines | Report::Records) && job.split.is_none() && !has_output {
+    let has_context = job.context.or(job.before_context).or(job.after_context).is_some();
+    let is_text = has_context || matches!(report, Report::Lines | Report::Records);
+    if is_text && job.split.is_none() && !has_output {
         return Err(invalid("lines and records need an output"));
     }
     let second = options.take::<PathBuf>("output2")?;

@@ -70,7 +70,7 @@ def test_options_for_each_record():
     assert Path("out/one.fastq").read_text() == "@a x\nTTGG\n+\n4567\n"
     with pytest.raises(ValueError, match="is no slice"):
         files.find("ACGT", "r.fq", within="4")
-    with pytest.raises(ValueError, match="trim= needs records=True"):
+    with pytest.raises(ValueError, match="needs records=True"):
         files.find("ACGT", "r.fq", trim="after")
 
 

@@ -59,6 +59,8 @@ pub(crate) fn read(
 ) -> Result<()> {
     let is_bam = reader.peek(BAM_MARK.len()) == BAM_MARK;
     let kind = if is_bam { Some(Kind::Bam) } else { sniff::by_keywords(&mut reader, || false) };
+    let kind =
+        kind.or_else(|| (sniff::by_content(&mut reader) == Guess::Fastq).then_some(Kind::Fastq));
     if is_for_sequences
         && !takes_pairs
         && let Some(parser) = kind.and_then(|kind| Parser::new(kind, false, false))
@@ -100,7 +102,7 @@ pub(crate) fn read(
     }
 }
 
-/// Takes the sequences of SAM, BAM or a flat file. BAM has no lines, so its reads are counted instead.
+/// Takes the sequences of FASTQ, SAM, BAM or a flat file. BAM has no lines, so its reads are counted instead.
 fn read_records(
     engine: &Engine,
     source: &Source,
@@ -235,6 +237,7 @@ impl<F: FnMut(Pattern<'_>) -> usize> Lines<'_, F> {
         }
         let is_named_as_sheet = || self.source.as_path().is_some_and(sniff::is_sheet);
         match &mut self.sheet {
+            None if is_first && line.starts_with(b"# ") => {}
             Some(sheet) => {
                 let added = sheet.add(self.number, line);
                 self.bytes = sheet.bytes;

@@ -1,10 +1,10 @@
-//! Sequences as labs keep them: in a CSV or TSV sheet beside their names, and written as `5'-GTG YCA-3'`.
+//! Finds the names and the sequences in a CSV or TSV sheet, by the titles of its columns and by its cells.
 
 use super::column::{DELIMITERS, Splitter};
 use super::fastx::parsed::Fault;
-use crate::alphabet::bases;
+use super::oligo::{self, is_dna};
 
-/// The usual titles of columns, in lower case and without spaces or marks. The earlier are the surer.
+/// The usual titles of a column of names, without spaces. The earlier are the surer.
 const NAME_TITLES: [&str; 12] = [
     "name",
     "samplename",
@@ -19,58 +19,73 @@ const NAME_TITLES: [&str; 12] = [
     "gene",
     "target",
 ];
-const SURE_TITLES: [&str; 5] = ["seq", "forward", "fwd", "reverse", "rev"];
-const SEQUENCE_TITLES: [&str; 15] = [
+/// The words in the title of a column of sequences.
+const SURE_WORDS: [&str; 2] = ["sequence", "seq"];
+const FORWARD_WORDS: [&str; 6] = ["forward", "fwd", "fw", "left", "sense", "f"];
+const REVERSE_WORDS: [&str; 6] = ["reverse", "rev", "rv", "right", "antisense", "r"];
+const OTHER_WORDS: [&str; 13] = [
     "barcode", "tag", "index", "primer", "oligo", "guide", "spacer", "adapter", "probe", "pattern",
-    "motif", "peptide", "dna", "left", "right",
+    "motif", "peptide", "dna",
 ];
+const WORDS: [&[&str]; 4] = [&SURE_WORDS, &FORWARD_WORDS, &REVERSE_WORDS, &OTHER_WORDS];
 /// Shorter cells, such as A to H, are rather names.
 const LEAST_LETTERS: usize = 4;
 
-/// Its letters, without the marks of its ends and the spaces between its groups.
-pub(crate) fn sequence(written: &[u8]) -> Vec<u8> {
-    let Ok(text) = str::from_utf8(written.trim_ascii()) else { return written.to_vec() };
-    let is_prime =
-        |char| matches!(char, '\'' | '`' | '\u{b4}' | '\u{2018}' | '\u{2019}' | '\u{2032}');
-    let is_joint = |char: char| {
-        char.is_whitespace() || matches!(char, '-' | '\u{2010}'..='\u{2015}' | '\u{2212}')
-    };
-    let after_mark = text.strip_prefix('5').and_then(|rest| rest.strip_prefix(is_prime));
-    let rest = after_mark.map_or(text, |rest| rest.trim_start_matches(is_joint));
-    let before_mark = rest.strip_suffix(is_prime).and_then(|rest| rest.strip_suffix('3'));
-    let letters = before_mark.map_or(rest, |rest| rest.trim_end_matches(is_joint));
-    // In `tag ACGT`, the first word is rather a name.
-    let has_both_cases =
-        letters.contains(char::is_lowercase) && letters.contains(char::is_uppercase);
-    if has_both_cases && letters.len() == text.len() {
-        return text.into();
+/// The words of a cell in lower case, as a title.
+#[derive(Default)]
+struct Title(Vec<String>);
+
+impl Title {
+    fn of(cell: &[u8]) -> Self {
+        let chars = Vec::from_iter(String::from_utf8_lossy(cell).chars());
+        let is_in_word = |a: &char, b: &char| {
+            a.is_alphabetic() && (b.is_lowercase() || a.is_uppercase() && b.is_uppercase())
+        };
+        let words = chars.chunk_by(is_in_word).filter(|word| word[0].is_alphabetic());
+        Self(words.map(|word| String::from_iter(word).to_lowercase()).collect())
     }
-    letters.split_whitespace().collect::<String>().into()
+
+    fn has(&self, words: &[&str]) -> bool {
+        self.0.iter().any(|own| is_among(own, words))
+    }
+
+    fn is_of_names(&self) -> bool {
+        NAME_TITLES.contains(&&*self.0.concat())
+            || self.0.last().is_some_and(|last| last == "name" || last == "id")
+    }
+
+    fn is_of_sequences(&self) -> bool {
+        self.has(&WORDS.concat()) && !self.is_of_names()
+    }
 }
 
-fn title(cell: &[u8]) -> String {
-    String::from_utf8_lossy(cell).to_lowercase().replace(|char: char| !char.is_alphabetic(), "")
-}
-
-fn is_sure_title(title: &str) -> bool {
-    let is_name = title.ends_with("name") || title.ends_with("id");
-    !is_name && SURE_TITLES.iter().any(|word| title.starts_with(word) || title.contains("sequence"))
-}
-
+/// Whether a cell is a usual title. Those such as `primer1`, `27F` and `my tag` rather name rows.
 fn is_title(cell: &[u8]) -> bool {
-    // `primer1` and `seq_2` name rows.
-    let has_number = cell.last().is_some_and(u8::is_ascii_digit);
-    let title = title(cell);
-    let is_usual = [&NAME_TITLES[..], &SEQUENCE_TITLES, &SURE_TITLES]
-        .iter()
-        .any(|usual| usual.contains(&&*title));
-    !has_number && (is_usual || title.contains("sequence") || title.ends_with("primer"))
+    let (title, words) = (Title::of(cell), WORDS.concat());
+    let is_usual = NAME_TITLES.contains(&&*title.0.concat())
+        || title.has(&["sequence"])
+        || title.0.concat().len() > 2 && title.0.iter().all(|word| is_among(word, &words));
+    is_usual && !cell.last().is_some_and(u8::is_ascii_digit)
 }
 
-fn is_dna(cell: &[u8]) -> bool {
-    let letters = sequence(cell);
-    !letters.is_empty()
-        && letters.iter().all(|&letter| bases(letter) != 0 || b"Ii".contains(&letter))
+/// Also in the plural.
+fn is_among(word: &str, words: &[&str]) -> bool {
+    words.contains(&word.strip_suffix('s').unwrap_or(word))
+}
+
+fn is_long(cell: &[u8]) -> bool {
+    oligo::letters(cell, true).len() >= LEAST_LETTERS
+}
+
+/// Words such as `strand` and `batch` are IUPAC too, but have few plain bases.
+fn is_surely_dna(cell: &[u8]) -> bool {
+    let letters = oligo::letters(cell, true).to_ascii_uppercase();
+    let plain = letters.iter().filter(|letter| b"ACGTUN".contains(letter)).count();
+    is_dna(cell) && is_long(cell) && 4 * plain > 3 * letters.len()
+}
+
+fn is_in_capitals(cell: &[u8]) -> bool {
+    is_long(cell) && oligo::letters(cell, true).iter().all(u8::is_ascii_uppercase)
 }
 
 /// Whether the first line of a list is the title of its one column. In a plain list, `TAG` is a codon.
@@ -101,8 +116,13 @@ impl Sheet {
             let cells =
                 Vec::from_iter(self.splitter.cells().map(|cell| cell.trim_ascii().to_vec()));
             self.bytes += line.len() + size_of::<[Vec<u8>; 2]>() * cells.len();
-            let is_comment = line.starts_with(b"#") && !self.rows.is_empty();
-            if !is_comment && cells.iter().any(|cell| !cell.is_empty()) {
+            let filled = Vec::from_iter(cells.iter().filter(|cell| !cell.is_empty()));
+            // A header may start with `#` too, and `#1` is a name.
+            let is_comment = matches!(line, [b'#', next, ..] if !next.is_ascii_digit())
+                && !(self.rows.is_empty() && filled.iter().any(|cell| is_title(cell)));
+            let is_caption = self.rows.is_empty()
+                && matches!(filled[..], [only] if !is_dna(only) && !is_in_capitals(only));
+            if !is_comment && !is_caption && !filled.is_empty() {
                 self.rows.push((number, cells));
             }
         }
@@ -114,26 +134,35 @@ impl Sheet {
         if !self.splitter.is_whole {
             return Err("a quote is never closed".to_owned());
         }
-        let titles = Vec::from_iter(self.header()?.iter().map(|cell| title(cell)));
+        let mut titles = Vec::from_iter(self.header()?.iter().map(|cell| Title::of(cell)));
         if self.rows.is_empty() {
             return Ok(Vec::new());
         }
-        let mut columns = self.sequence_columns(&titles, wanted)?;
-        if titles.get(columns[0]).is_some_and(|first| first.starts_with("rev") || first == "right")
-        {
-            columns.reverse();
-        }
-        let cell =
-            |cells: &[Vec<u8>], column: usize| cells.get(column).cloned().unwrap_or_default();
+        titles.resize_with(self.width(), Title::default);
+        let mut columns = self.sequence_columns(&titles, wanted).ok_or_else(|| {
+            let (what, header) = match wanted {
+                1 => ("column holds the sequences", "name,sequence"),
+                _ => ("two columns hold the primers", "name,forward,reverse"),
+            };
+            format!("it is not clear which {what}; give the sheet a first row such as {header}")
+        })?;
+        columns.sort_by_key(|&column| {
+            (titles[column].has(&REVERSE_WORDS), !titles[column].has(&FORWARD_WORDS))
+        });
+
         let is_free =
             |column: &usize| !columns.contains(column) && self.cells(*column).next().is_some();
         let titled = NAME_TITLES
             .iter()
-            .find_map(|name| titles.iter().position(|own| own == name).filter(is_free));
+            .find_map(|name| titles.iter().position(|own| own.0.concat() == *name).filter(is_free));
         let names = titled.or_else(|| (0..self.width()).find(is_free));
         let entry = |(line, cells): &(u64, Vec<Vec<u8>>)| {
-            let name = names.map(|column| cell(cells, column)).unwrap_or_default();
-            (*line, name, columns.iter().map(|&column| cell(cells, column)).collect())
+            let cell = |column: usize| cells.get(column).cloned().unwrap_or_default();
+            (
+                *line,
+                names.map(cell).unwrap_or_default(),
+                columns.iter().copied().map(cell).collect(),
+            )
         };
         Ok(self.rows.iter().map(entry).collect())
     }
@@ -141,25 +170,25 @@ impl Sheet {
     /// Takes the first row off, if that is one.
     fn header(&mut self) -> Result<Vec<Vec<u8>>, Fault> {
         let Some((_, first)) = self.rows.first() else { return Ok(Vec::new()) };
-        let is_sequence = |cell: &Vec<u8>| {
-            is_dna(cell) && !is_title(cell) && sequence(cell).len() > LEAST_LETTERS
-        };
-        let titles = Vec::from_iter(first.iter().filter(|cell| is_title(cell)));
-        match titles[..] {
-            // As in `adapter,AGATCGGAAGAGC`.
-            _ if titles.is_empty() || first.iter().any(is_sequence) => Ok(Vec::new()),
-            [only]
-                if is_dna(only)
-                    && !only.iter().any(u8::is_ascii_lowercase)
-                    && first.iter().flatten().any(u8::is_ascii_lowercase) =>
-            {
-                Err(format!(
+        let (titles, others): (Vec<_>, Vec<_>) = first.iter().partition(|cell| is_title(cell));
+        let has_lower_case = |cell: &&Vec<u8>| cell.iter().any(u8::is_ascii_lowercase);
+        let is_data = match titles[..] {
+            [] => true,
+            // As in `adapter,AGATCGGAAGAGC` and `target,MQIFVK`.
+            _ if others.iter().any(|cell| is_surely_dna(cell)) => true,
+            [only] if has_lower_case(&only) => {
+                !Title::of(only).is_of_sequences() && others.iter().any(|cell| is_in_capitals(cell))
+                    || others.iter().any(|cell| is_in_capitals(cell) && is_dna(cell))
+            }
+            [only] if is_dna(only) && others.iter().any(has_lower_case) => {
+                return Err(format!(
                     "'{}' may be a sequence or the title of a column; start the sheet with a row such as name,sequence",
                     only.escape_ascii()
-                ))
+                ));
             }
-            _ => Ok(self.rows.remove(0).1),
-        }
+            _ => false,
+        };
+        Ok(if is_data { Vec::new() } else { self.rows.remove(0).1 })
     }
 
     fn width(&self) -> usize {
@@ -173,33 +202,39 @@ impl Sheet {
             .filter_map(move |(_, cells)| cells.get(column).filter(|cell| !cell.is_empty()))
     }
 
-    /// By the first rule that leaves no doubt. Most cells decide, so that a slip in one gets its own error.
-    fn sequence_columns(&self, titles: &[String], wanted: usize) -> Result<Vec<usize>, Fault> {
+    /// By the first rule that enough columns meet. Among too many, only the surest titles decide.
+    fn sequence_columns(&self, titles: &[Title], wanted: usize) -> Option<Vec<usize>> {
+        // Most cells decide, so that a slip in one gets its own error.
         let mostly = |column: usize, test: &dyn Fn(&[u8]) -> bool| {
             let cells = self.cells(column);
-            2 * cells.clone().filter(|cell| test(cell)).count() >= cells.count().max(1)
+            !titles[column].is_of_names()
+                && 2 * cells.clone().filter(|cell| test(cell)).count() >= cells.count().max(1)
         };
-        let is_long = |cell: &[u8]| sequence(cell).len() >= LEAST_LETTERS;
-        let is_peptide =
-            |cell: &[u8]| is_long(cell) && sequence(cell).iter().all(u8::is_ascii_uppercase);
-        let title = |column: usize| titles.get(column).map_or("", String::as_str);
-        let is_free = |column: usize| !NAME_TITLES.contains(&title(column));
-        let rules: [&dyn Fn(usize) -> bool; 5] = [
-            &|column| is_sure_title(title(column)),
-            &|column| is_free(column) && mostly(column, &is_dna),
-            &|column| is_free(column) && mostly(column, &|cell| is_dna(cell) && is_long(cell)),
-            &|column| SEQUENCE_TITLES.contains(&title(column)),
-            &|column| is_free(column) && mostly(column, &is_peptide),
+        let is_titled = |column: usize| titles[column].is_of_sequences();
+        let is_long_dna = |cell: &[u8]| is_dna(cell) && is_long(cell);
+        let rules: [&dyn Fn(usize) -> bool; 7] = [
+            &|column| is_titled(column) && mostly(column, &is_long_dna),
+            &|column| SURE_WORDS.contains(&&*titles[column].0.concat()),
+            &|column| mostly(column, &is_surely_dna),
+            &|column| mostly(column, &is_long_dna),
+            &|column| {
+                is_titled(column)
+                    && mostly(column, &|cell| cell.iter().all(u8::is_ascii_alphabetic))
+            },
+            &|column| mostly(column, &is_in_capitals),
+            &|column| mostly(column, &is_dna),
         ];
-        let columns = rules
-            .into_iter()
-            .map(|rule| Vec::from_iter((0..self.width()).filter(|&column| rule(column))));
-        columns.into_iter().find(|columns| columns.len() == wanted).ok_or_else(|| {
-            let (what, header) = match wanted {
-                1 => ("column holds the sequences", "name,sequence"),
-                _ => ("two columns hold the primers", "name,forward,reverse"),
+        let meeting =
+            rules.map(|rule| Vec::from_iter((0..titles.len()).filter(|&column| rule(column))));
+        let mut columns = meeting.into_iter().find(|columns| columns.len() >= wanted)?;
+        if columns.len() > wanted {
+            let words = if wanted == 1 {
+                SURE_WORDS.to_vec()
+            } else {
+                [FORWARD_WORDS, REVERSE_WORDS].concat()
             };
-            format!("it is not clear which {what}; give the sheet a first row such as {header}")
-        })
+            columns.retain(|&column| titles[column].has(&words));
+        }
+        (columns.len() == wanted).then_some(columns)
     }
 }

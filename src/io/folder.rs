@@ -36,12 +36,12 @@ struct Piece {
     packed: Option<io::Result<Vec<u8>>>,
 }
 
-/// A folder that has been made for the files, and is removed again if it stays empty.
-struct Made(PathBuf);
+/// The folders that have been made for the files, the innermost first. They are removed again if they stay empty.
+struct Made(Vec<PathBuf>);
 
 impl Drop for Made {
     fn drop(&mut self) {
-        _ = fs::remove_dir(&self.0);
+        _ = self.0.iter().try_for_each(fs::remove_dir);
     }
 }
 
@@ -54,7 +54,7 @@ pub(crate) struct OutputFolder {
     open: Vec<Vec<u8>>,
     pieces: Prefetch<Piece>,
     /// Dropped after the drafts.
-    _made: Option<Made>,
+    _made: Made,
 }
 
 fn failure(path: &Path) -> impl FnOnce(io::Error) -> Error {
@@ -102,7 +102,8 @@ impl OutputFolder {
             let reason = format!("{} files need a {MEMORY} of at least {least}M", paths.len());
             return Err(Error::Memory { reason });
         }
-        let made = (!folder.is_dir()).then(|| Made(folder.to_owned()));
+        let made =
+            Made(folder.ancestors().take_while(|own| !own.exists()).map(Path::to_owned).collect());
         fs::create_dir_all(folder).map_err(failure(folder))?;
         let drafts = paths.iter().map(|path| Staged::empty(path).map_err(failure(path)));
         let pack = move |piece: &mut Piece| {

@@ -17,6 +17,9 @@ fn a_sheet_is_read_however_a_lab_keeps_it() {
         "\u{feff}sep=;\nWell;Tag;Name\nA1;ACGTAC;one\n;;\nB1;GGATCC;two\n",
         "#name,Sequence (5'-3'),note\n\"one\",5'-ACG TAC-3',\"a, b\"\ntwo,5′ GGI TCC 3′,\n",
         "id,tag\none,acgtac\n# spare\ntwo,GGATCC\n",
+        "sample,barcode,seq_run,reviewed\none,ACGTAC,A,Y\ntwo,GGATCC,C,N\n",
+        "sample,tag,batch,strand\none,ACGTAC,1,+\ntwo,GGATCC,2,-\n",
+        "# Exported today\nMy order,,\nName,reverse_complement,OligoSequence\none,GTACGT,5'-A*C*G-TAC-3'\ntwo,GGATCC,GGATCC\n",
     ] {
         lab()
             .with("s", sheet)
@@ -28,7 +31,10 @@ fn a_sheet_is_read_however_a_lab_keeps_it() {
     lab()
         .with("s", "adapter,ACGTAC\nmy tag,TT\n")
         .prints(&format!("{count} s"), "adapter→1\nmy tag→3\n");
+    lab().with("s", "adapter,GATC\n#2,CCGG\n").prints(&format!("{count} s"), "adapter→1\n#2→0\n");
+    lab().prints(&format!("{count} reads.fq"), "a→1\nb→1\nc→1\n");
     for (sheet, message) in [
+        ("name,index,index2\none,ACGTAC,GGATCC\n", "it is not clear which column"),
         ("one,ACGTAC,GGATCC\n", "it is not clear which column holds the sequences"),
         ("stop,TAG\nstart,ATG\n", "'TAG' may be a sequence or the title of a column"),
         (
@@ -172,6 +178,13 @@ fn amplicons_come_as_rows_or_records() {
         "lanework amplicons -f s.tsv g.fa -o p.fa && cat p.fa",
         ">g:1-18(-) my pair errors=0\nAACCTTGGGGTGTAATC\n",
     );
+    for titles in ["assay,primer_rev,primer_fwd", "name,R,F", "id,Primer Reverse,other"] {
+        let job = format!(
+            "(echo {titles}; yes p,AAC-CTT,GATTACA | head -n 2) | lanework amplicons g.fa -f -"
+        );
+        sandbox.prints(&format!("{job} --format bed"), "g→1→18→p→0→+\n");
+    }
+    sandbox.fails("lanework amplicons ACGT g.fa < /dev/null", "is not an IUPAC code");
     assert_eq!(sandbox.run("lanework amplicons -f s.tsv g.fa --max-length 16").code, Some(1));
     sandbox.fails("lanework amplicons -f g.fa g.fa", "pairs of primers come in a CSV or TSV sheet");
     sandbox.fails("lanework amplicons ACGT ACGT s.tsv", "primers are sought in sequences");

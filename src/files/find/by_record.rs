@@ -1,7 +1,7 @@
 //! Gathers the hits of whole records, for the options that need all of a record before they can decide.
 //!
 //! A thread finds its chunk's hits beside the others. In turn, it only takes what the chunks before have left
-//! of its first record, and leaves what it has of its last. Each record is then settled by the chunk
+//! of its first record, and leaves what it has of its last. Each record is then finished by the chunk
 //! in which it ends.
 
 use super::circle::{Junction, extend_head};
@@ -45,8 +45,7 @@ impl<'a> RecordSelector<'a> {
         most_held: usize,
         limit: Option<&'a Limit>,
     ) -> Self {
-        let mut selector = HitSelector::new(matcher, context.unwrap_or(0), Overlaps::Kept, None);
-        selector.within = Some(choice.within).filter(|&slice| slice != Default::default());
+        let selector = HitSelector::new(matcher, context.unwrap_or(0), Overlaps::Kept, None);
         Self { selector, choice, context, open: Turns::new(Sites::default()), most_held, limit }
     }
 
@@ -156,13 +155,15 @@ impl<'a> RecordSelector<'a> {
             while let Some((piece, sites)) = ended.next_if(|_| letters.len() < JUNCTION_BYTES) {
                 let (own, reach) = (&chunk.letters[piece.letters.clone()], matcher.reach());
                 extend_head(&mut sites.head, &piece, own, reach);
-                junctions
-                    .push((Junction::append(&mut letters, &sites.head, &piece, own, reach), sites));
+                junctions.push((
+                    Junction::append(&mut letters, &sites.head, &piece, own, matcher),
+                    sites,
+                ));
             }
             let (letters, starts) = (&letters[..], 0..letters.len());
             let has_gaps = chunk.skips_gaps && letters.iter().any(|&letter| is_gap(letter));
-            let text =
-                Text { letters, starts, base: 0, has_gaps, excerpt: None, first_only: false };
+            let stretches = Vec::from_iter(Some(starts.clone()));
+            let text = Text { letters, starts, base: 0, has_gaps, stretches, first_only: false };
             matcher.list(step, text, batch, |batch, _| {
                 hits.append(batch);
                 Sites::check(size_of_val(&hits[..]), self.most_held / step.schedule.threads())

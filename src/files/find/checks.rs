@@ -14,7 +14,7 @@ const MOST_LENGTH: u64 = 1 << 30;
 
 impl Find {
     /// The same job with the defaults that its options imply, unless those contradict each other.
-    pub(super) fn settled(&self, inputs: &Inputs) -> Result<Self> {
+    pub(super) fn with_defaults(&self, inputs: &Inputs) -> Result<Self> {
         let mut job = self.clone();
         let has_context = self.context_lines().is_some();
         if job.report == Report::Hits && (has_context || self.split.is_some()) {

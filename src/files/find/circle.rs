@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::matcher::Matcher;
 use super::sites::Sites;
 use crate::alphabet::{first_letters, is_gap, last_letters};
 use crate::find::{Hit, Reach};
@@ -36,11 +37,13 @@ impl Junction {
         head: &[u8],
         piece: &Piece<'_>,
         letters: &[u8],
-        reach: Reach,
+        matcher: &Matcher,
     ) -> Self {
-        let (first, record_len) = (text.len(), piece.record_len());
+        let (first, record_len, reach) = (text.len(), piece.record_len(), matcher.reach());
         let tail = last_letters(letters, reach.sum());
-        let laps = reach.sum().div_ceil(tail.iter().filter(|&&one| !is_gap(one)).count().max(1));
+        // No product is longer than one lap, but a pattern's hit may depend on more.
+        let lap = tail.iter().filter(|&&one| !is_gap(one)).count().max(1);
+        let laps = matcher.finder.reach.sum().div_ceil(lap).max(1);
         (0..laps).for_each(|_| text.extend(tail));
         let origin = text.len();
         (0..laps).for_each(|_| text.extend(head));

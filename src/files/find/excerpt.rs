@@ -1,5 +1,5 @@
 //! Some of a text's letters, which are searched in its place: those that are no gap marks, or those
-//! near a slice of each record.
+//! in a slice of each record.
 
 use std::ops::Range;
 
@@ -14,34 +14,40 @@ pub(super) struct Excerpt {
 }
 
 impl Excerpt {
-    pub(super) fn without_gaps(text: &[u8]) -> Self {
-        let (mut excerpt, mut start) = (Self::default(), 0);
-        for run in text.split(|&letter| is_gap(letter)) {
-            if !run.is_empty() {
-                excerpt.add(run, start);
-            }
-            start += run.len() + 1;
-        }
-        excerpt
-    }
-
-    /// No hit crosses from one of these stretches, which lie in different records, to the next.
-    pub(super) fn of(text: &[u8], stretches: impl Iterator<Item = Range<usize>>) -> Self {
+    /// No hit crosses from one of these stretches to the next.
+    pub(super) fn of(text: &[u8], stretches: &[Range<usize>], skips_gaps: bool) -> Self {
         let mut excerpt = Self::default();
-        for stretch in stretches.filter(|stretch| !stretch.is_empty()) {
-            excerpt.add(&text[stretch.clone()], stretch.start);
-            excerpt.letters.push(b'\n');
+        for stretch in stretches {
+            let (own, mut start, before) =
+                (&text[stretch.clone()], stretch.start, excerpt.runs.len());
+            match skips_gaps {
+                true => own.split(|&letter| is_gap(letter)).for_each(|run| {
+                    excerpt.add(run, start);
+                    start += run.len() + 1;
+                }),
+                false => excerpt.add(own, start),
+            }
+            if excerpt.runs.len() > before && stretch.end < text.len() {
+                excerpt.letters.push(b'\n');
+            }
         }
         excerpt
     }
 
     fn add(&mut self, run: &[u8], start: usize) {
-        self.runs.push([self.letters.len(), start]);
-        self.letters.extend_from_slice(run);
+        if !run.is_empty() {
+            self.runs.push([self.letters.len(), start]);
+            self.letters.extend_from_slice(run);
+        }
+    }
+
+    /// Those of its letters that lie in a stretch of the text.
+    pub(super) fn places_of(&self, stretch: Range<usize>) -> Range<usize> {
+        self.place_of(stretch.start)..self.place_of(stretch.end)
     }
 
     /// Its first letter from a place of the text on.
-    pub(super) fn place_of(&self, in_text: usize) -> usize {
+    fn place_of(&self, in_text: usize) -> usize {
         let next = self.runs.partition_point(|run| run[1] <= in_text);
         let end = self.runs.get(next).map_or(self.letters.len(), |run| run[0]);
         self.runs[..next].last().map_or(0, |[own, start]| end.min(own + in_text - start))

@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use super::matcher::Matcher;
 use super::options::{Find, Report};
 use super::patterns::Loaded;
+use super::slice::Slice;
 use crate::alphabet::is_gap;
 use crate::engine::lock::lock;
 use crate::files::content::First;
@@ -83,13 +84,21 @@ impl<'a> Finders<'a> {
         /// The share of the memory for the gap marks that the threads may each hold a few times.
         const GAPS_SHARE: usize = 16;
 
-        let Some(first) = first else { return self.check_alone().map(|()| Needs::default()) };
+        let Some(first) = first else {
+            if self.job.max_length.is_some() {
+                let (primers, memory) =
+                    (with_inosine_as_n(&self.patterns.letters), self.engine.memory() / 2);
+                let options = self.builder().alphabet(Alphabet::Dna);
+                options.compile(primers, memory, |index| self.patterns.describe(index))?;
+            }
+            return self.check_alone().map(|()| Needs::default());
+        };
         let (job, matcher) = (self.job, self.of(first.alphabet, first.source)?);
         let counts_all =
             !(job.per_file || job.no_overlap || job.longest || job.needs_whole_records())
                 && job.max_count.is_none();
         Ok(Needs {
-            overlap: matcher.reach().sum(),
+            overlap: matcher.reach().sum() + matcher.undecided,
             utf8: self.needs_utf8,
             only_letters: job.report == Report::Count
                 && counts_all
@@ -142,6 +151,7 @@ impl<'a> Finders<'a> {
         let (read_as, flags) = match alphabet {
             Alphabet::Dna => ("DNA", &format!("{ALPHABET_PROTEIN} or {AS_TEXT}")),
             Alphabet::Protein => ("protein", &format!("{ALPHABET_DNA} or {AS_TEXT}")),
+            _ if self.job.matching.degenerate => ("text", &format!("{ALPHABET_PROTEIN}")),
             _ if options.needs_dna() => ("text", &format!("{ALPHABET_DNA}")),
             _ => ("text", &format!("{ENCODING} or {AS_RAW}")),
         };
@@ -180,7 +190,20 @@ impl<'a> Finders<'a> {
         let has_gapped = alphabet.ignores_case() && patterns.letters.iter().any(holds_gap);
         let gapped = patterns.letters.iter().take_while(|_| has_gapped).map(holds_gap).collect();
         let Find { word: whole_words, max_length, .. } = *self.job;
-        Ok(Matcher { finder, alphabet, is_unicode: !is_raw, gapped, whole_words, max_length })
+        let slice =
+            self.job.within.filter(|&slice| !self.job.circular && slice != Slice::default());
+        let undecided =
+            slice.filter(|_| self.job.matching.max_edits.is_some()).map_or(0, Slice::depth);
+        Ok(Matcher {
+            finder,
+            alphabet,
+            is_unicode: !is_raw,
+            gapped,
+            whole_words,
+            max_length,
+            slice,
+            undecided,
+        })
     }
 }
 

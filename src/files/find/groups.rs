@@ -1,8 +1,8 @@
 //! Gathers the adjacent records of one name in SAM or BAM, which an output must keep together.
 
-use super::mark::Mark;
 use super::open_record::{Marked, OpenRecord};
 use super::select::{Marks, Selection};
+use super::summary::Summary;
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::sam::groups::Group;
 use crate::formats::sam::record::Form;
@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// Holds the records of one name until the next name comes.
 pub(super) struct Groups {
     pub(super) form: Form,
-    pub(super) group: Group<Mark>,
+    pub(super) group: Group<Summary>,
     records: Vec<u8>,
     /// Room for a read's name and its records.
     name: Vec<u8>,
@@ -38,7 +38,7 @@ impl Groups {
         selection: &mut Selection<'a, 'w>,
         mut close: impl FnMut(&mut Self, &mut Selection<'a, 'w>) -> Result<()>,
     ) -> Result<()> {
-        let mut add = |records: &[u8], mark, selection: &mut Selection<'a, 'w>| {
+        let mut add = |records: &[u8], summary, selection: &mut Selection<'a, 'w>| {
             for record in self.form.split(records) {
                 let (name, flags) =
                     self.form.identify(record).map_err(|cause| refusal(selection, &cause))?;
@@ -48,7 +48,7 @@ impl Groups {
                     self.records.clear();
                 }
                 if flags.is_primary() {
-                    self.group.add_primary(flags, mark);
+                    self.group.add_primary(flags, summary);
                 }
                 for part in [record, self.form.record_end()] {
                     selection.hold(&mut self.records, part, "read with all its records")?;
@@ -58,12 +58,12 @@ impl Groups {
         };
         selection.hold(&mut open.held, chunk.preamble(), "record")?;
         open.cut(chunk, marks, selection, |read, selection| {
-            add(read.record, read.mark, selection)
+            add(read.record, read.summary, selection)
         })?;
         if chunk.next != Next::End {
             return Ok(());
         }
-        add(&open.held, Mark::default(), selection)?;
+        add(&open.held, Summary::default(), selection)?;
         close(self, selection)
     }
 
@@ -77,7 +77,7 @@ impl Groups {
             .try_for_each(|record| record.map(drop))
             .map_err(|cause| refusal(selection, &cause))?;
         let (mut name, mut own) = (std::mem::take(&mut self.name), std::mem::take(&mut self.own));
-        for (place, &(suffix, mark)) in self.group.reads.iter().enumerate() {
+        for (place, &(suffix, summary)) in self.group.reads.iter().enumerate() {
             own.clear();
             for (_, record) in self.records().flatten().filter(|&(read, _)| read == place) {
                 own.extend_from_slice(record);
@@ -85,7 +85,7 @@ impl Groups {
             }
             name.clone_from(&self.group.name);
             name.extend_from_slice(suffix);
-            take(Marked { name: &name, record: &own, mark }, selection)?;
+            take(Marked { name: &name, record: &own, summary }, selection)?;
         }
         (self.name, self.own) = (name, own);
         Ok(())

@@ -9,14 +9,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use memchr::memrchr;
 
-use super::excerpt::Excerpt;
 use super::matcher::{Matcher, Text};
 use super::sites::Overlaps;
-use super::slice::Slice;
 use crate::Result;
 use crate::alphabet::last_letters;
 use crate::engine::scan::Turns;
-use crate::find::{Hit, Reach, Tally};
+use crate::find::{Hit, Tally};
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::pipeline::Step;
 
@@ -57,8 +55,6 @@ pub(super) struct HitSelector<'a> {
     after: usize,
     /// Whether the other hits at a start can make no difference.
     pub(super) first_only: bool,
-    /// Hits outside it may be left out.
-    pub(super) within: Option<Slice>,
     overlaps: Overlaps,
     /// The end of the last hit that was kept.
     last_end: Turns<u64>,
@@ -73,8 +69,9 @@ impl<'a> HitSelector<'a> {
         overlaps: Overlaps,
         limit: Option<&'a Limit>,
     ) -> Self {
-        let (after, first_only) = (matcher.reach().after + context, overlaps == Overlaps::First);
-        Self { matcher, after, first_only, within: None, overlaps, last_end: Turns::new(0), limit }
+        let (after, first_only) =
+            (matcher.reach().after + matcher.undecided + context, overlaps == Overlaps::First);
+        Self { matcher, after, first_only, overlaps, last_end: Turns::new(0), limit }
     }
 
     pub(super) fn keeps_all(&self) -> bool {
@@ -106,9 +103,14 @@ impl<'a> HitSelector<'a> {
     ) -> Result<bool> {
         let (&Chunk { letters, position: base, has_gaps, .. }, first_only) =
             (chunk, self.first_only);
-        let excerpt = self.within.filter(|_| !has_gaps).map(|slice| self.excerpt(chunk, slice));
-        let text =
-            Text { letters, starts: self.starts(chunk), base, has_gaps, excerpt, first_only };
+        let text = Text {
+            letters,
+            starts: self.starts(chunk),
+            base,
+            has_gaps,
+            stretches: self.stretches(chunk),
+            first_only,
+        };
         let (turns, mut is_spent) =
             ((self.overlaps != Overlaps::Kept).then_some(&self.last_end), false);
         self.matcher.list(step, text, hits, |hits, is_last| {
@@ -142,18 +144,19 @@ impl<'a> HitSelector<'a> {
         undecided(chunk.repeated)..if chunk.next == Next::More { undecided(len) } else { len }
     }
 
-    /// The letters that decide the hits within a slice of each record. Only edits look past a hit.
-    fn excerpt(&self, chunk: &Chunk<'_>, slice: Slice) -> Excerpt {
-        let Reach { before, after } = self.matcher.finder.reach;
-        let [before, after] = [before, if before > 0 { after } else { 0 }].map(|len| len as u64);
+    /// The letters of a chunk to search.
+    fn stretches(&self, chunk: &Chunk<'_>) -> Vec<Range<usize>> {
+        let Some(slice) = self.matcher.slice else {
+            return Vec::from_iter(Some(0..chunk.letters.len()));
+        };
         let stretches = chunk.pieces().map(|piece| {
             let Range { start, end } = slice.at_most(piece.record_len(), piece.is_end);
             let place = |at: u64| {
                 piece.letters.start
                     + at.saturating_sub(piece.offset).min(piece.letters.len() as u64) as usize
             };
-            place(start.saturating_sub(before))..place(end.saturating_add(after))
+            place(start)..place(end)
         });
-        Excerpt::of(chunk.letters, stretches)
+        stretches.filter(|stretch| !stretch.is_empty()).collect()
     }
 }

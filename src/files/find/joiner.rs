@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::mpsc::IntoIter;
 
 use super::open_record::Marked;
-use super::routing::{Fate, Router};
+use super::routing::{Router, Summaries};
 use crate::formats::pipeline::RowWriter;
 use crate::formats::record_encoder::RecordEncoder;
 use crate::formats::rows::Rows;
@@ -144,7 +144,7 @@ impl PairWriter<'_> {
         if is_swapped && self.are_flagged && std::ptr::eq(self.sources[0], self.sources[1]) {
             mates.reverse();
         }
-        let shared = mates[0].mark.with_mate(mates[1].mark);
+        let shared = mates[0].summary.with_mate(mates[1].summary);
         if self.router.selects(shared) == self.invert {
             return Ok(());
         }
@@ -156,7 +156,7 @@ impl PairWriter<'_> {
             self.router.append(
                 encoder,
                 read.record,
-                Fate { own: read.mark, shared, mate: Some((side, mate)) },
+                Summaries { own: read.summary, shared, mate: Some((side, mate)) },
                 out,
             )?;
         }

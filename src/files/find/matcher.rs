@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::excerpt::Excerpt;
 use super::products::Products;
+use super::slice::Slice;
 use super::words;
 use crate::find::{Finder, Hit, Parts, Reach};
 use crate::formats::pipeline::Step;
@@ -24,6 +25,10 @@ pub(super) struct Matcher {
     pub(super) is_unicode: bool,
     /// With this, the patterns are pairs of primers, and a hit is a product of at most so many letters.
     pub(super) max_length: Option<u64>,
+    /// The part of each record that is searched, as if it were all of it.
+    pub(super) slice: Option<Slice>,
+    /// The last letters of an open record, where its slice may yet start or end, if that would change hits.
+    pub(super) undecided: usize,
 }
 
 /// What to search.
@@ -34,8 +39,8 @@ pub(super) struct Text<'a> {
     /// The offset of the first letter, from which hits count.
     pub(super) base: u64,
     pub(super) has_gaps: bool,
-    /// If it has no gaps, the letters that hold all the hits which can count.
-    pub(super) excerpt: Option<Excerpt>,
+    /// The stretches to search, which lie in different records.
+    pub(super) stretches: Vec<Range<usize>>,
     /// Whether all but the first hit at each start may be left out.
     pub(super) first_only: bool,
 }
@@ -69,12 +74,14 @@ impl Matcher {
         hits: &mut Vec<Hit>,
         mut take: impl FnMut(&mut Vec<Hit>, bool) -> Result<bool>,
     ) -> Result<()> {
-        let Text { letters: all, mut starts, base, has_gaps, excerpt, first_only } = text;
-        let excerpt = if has_gaps { Some(Excerpt::without_gaps(all)) } else { excerpt };
+        let Text { letters: all, mut starts, base, has_gaps, stretches, first_only } = text;
+        let excerpt =
+            (has_gaps || self.slice.is_some()).then(|| Excerpt::of(all, &stretches, has_gaps));
         let letters = excerpt.as_ref().map_or(all, |excerpt| &excerpt.letters);
-        let [first, end] = [starts.start, starts.end]
-            .map(|at| excerpt.as_ref().map_or(at, |own| own.place_of(at)));
+        let Range { start: first, end } =
+            excerpt.as_ref().map_or(starts.clone(), |own| own.places_of(starts.clone()));
         let is_mixed = has_gaps && !self.gapped.is_empty() && self.max_length.is_none();
+        let with_gaps = is_mixed.then(|| Excerpt::of(all, &stretches, false));
         let mut products = self
             .max_length
             .map(|most| self.products(step, letters, first..end, most))
@@ -92,12 +99,12 @@ impl Matcher {
             let is_last = products.as_ref().map_or(parts.is_done(), Products::is_done);
             if let Some(excerpt) = &excerpt {
                 excerpt.restore(hits);
-                if is_mixed {
+                if let Some(with_gaps) = &with_gaps {
                     let end =
                         if is_last { starts.end } else { excerpt.in_text(parts.next_start()) };
                     self.add_gapped(
                         step,
-                        all,
+                        with_gaps,
                         std::mem::replace(&mut starts.start, end)..end,
                         hits,
                     )?;
@@ -147,13 +154,16 @@ impl Matcher {
     fn add_gapped(
         &self,
         step: &Step<'_>,
-        letters: &[u8],
+        excerpt: &Excerpt,
         starts: Range<usize>,
         hits: &mut Vec<Hit>,
     ) -> Result<()> {
         let is_gapped = |hit: &Hit| self.gapped[self.finder.source(hit.needle).0];
         hits.retain(|hit| !is_gapped(hit));
-        hits.extend(self.all(step, letters, starts)?.into_iter().filter(is_gapped));
+        let mut gapped = self.all(step, &excerpt.letters, excerpt.places_of(starts))?;
+        gapped.retain(is_gapped);
+        excerpt.restore(&mut gapped);
+        hits.append(&mut gapped);
         hits.sort_unstable();
         Ok(())
     }

@@ -1,14 +1,14 @@
 //! Every read of one input of pairs, marked by its hits, on its way to its mate.
 
 use super::groups::Groups;
-use super::mark::Mark;
 use super::open_record::{Marked, OpenRecord};
 use super::select::{Marks, Selection, Units};
+use super::summary::Summary;
 use crate::Result;
 use crate::formats::chunk::Chunk;
 use crate::formats::sam::record::Form;
 
-/// The lengths of the name and the record, which follow it and the mark.
+/// The lengths of the name and the record, which follow it and the summary.
 type Header = [usize; 2];
 
 impl<'a> Marked<'a> {
@@ -16,25 +16,29 @@ impl<'a> Marked<'a> {
     pub(super) fn split_off(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (header, rest) = bytes.split_at_checked(size_of::<Header>())?;
         let [name, record]: Header = bytemuck::pod_read_unaligned(header);
-        let (mark, rest) = rest.split_at_checked(size_of::<Mark>())?;
+        let (summary, rest) = rest.split_at_checked(size_of::<Summary>())?;
         let (name, rest) = rest.split_at_checked(name)?;
         let (record, rest) = rest.split_at_checked(record)?;
-        Some((Self { name, record, mark: bytemuck::pod_read_unaligned(mark) }, rest))
+        Some((Self { name, record, summary: bytemuck::pod_read_unaligned(summary) }, rest))
     }
 
     fn write(self, selection: &mut Selection<'_, '_>) -> Result<()> {
         let header: Header = [self.name.len(), self.record.len()];
-        let parts =
-            [bytemuck::bytes_of(&header), bytemuck::bytes_of(&self.mark), self.name, self.record];
+        let parts = [
+            bytemuck::bytes_of(&header),
+            bytemuck::bytes_of(&self.summary),
+            self.name,
+            self.record,
+        ];
         parts.into_iter().try_for_each(|part| selection.write(part))
     }
 
     /// The name of the pair, if theirs are equal but for a last `/1` and `/2` or `.1` and `.2`.
     pub(super) fn shared_name(self, other: Self) -> Option<&'a [u8]> {
         match (self.name, other.name) {
-            ([own @ .., mark @ (b'/' | b'.'), b'1'], [others @ .., last, b'2'])
-            | ([own @ .., mark @ (b'/' | b'.'), b'2'], [others @ .., last, b'1']) => {
-                ((own, mark) == (others, last)).then_some(own)
+            ([own @ .., joint @ (b'/' | b'.'), b'1'], [others @ .., last, b'2'])
+            | ([own @ .., joint @ (b'/' | b'.'), b'2'], [others @ .., last, b'1']) => {
+                ((own, joint) == (others, last)).then_some(own)
             }
             (own, others) => (own == others).then_some(own),
         }

@@ -13,7 +13,6 @@ mod groups;
 mod hits;
 mod joiner;
 mod lines;
-mod mark;
 mod matcher;
 mod mates;
 mod open_record;
@@ -30,6 +29,7 @@ mod select;
 mod sites;
 mod slice;
 mod split;
+mod summary;
 mod words;
 
 pub use amplicons::Amplicons;
@@ -63,7 +63,7 @@ impl Find {
     /// cancelled. Of several inputs, one that cannot be read does not end the search: the others are
     /// searched, and then it fails with that error, or with [`Error::Several`].
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<u64> {
-        let job = self.settled(inputs)?;
+        let job = self.with_defaults(inputs)?;
         let reported = match job.paired {
             true => job.write_pairs(engine, inputs, std::slice::from_mut(&mut output))?,
             false => job.write(engine, inputs, &mut output)?,

@@ -1,7 +1,7 @@
 //! Joins the pieces into which chunks have cut a record.
 
-use super::mark::Mark;
 use super::select::{Marks, Selection, Span};
+use super::summary::Summary;
 use crate::Result;
 use crate::formats::chunk::Chunk;
 
@@ -11,7 +11,7 @@ pub(super) struct Marked<'a> {
     pub(super) name: &'a [u8],
     /// As it stands in the input.
     pub(super) record: &'a [u8],
-    pub(super) mark: Mark,
+    pub(super) summary: Summary,
 }
 
 /// The record in which the last chunk ended, and whether it has a hit so far.
@@ -41,10 +41,11 @@ impl OpenRecord {
                 record = &self.held;
             }
             if piece.is_end {
-                let plain = Mark::plain(std::mem::take(&mut self.has_hit));
-                let mark =
-                    records.next_if(|(own, _)| *own == index).map_or(plain, |&(_, mark)| mark);
-                take(Marked { name, record, mark }, selection)?;
+                let plain = Summary::plain(std::mem::take(&mut self.has_hit));
+                let summary = records
+                    .next_if(|(own, _)| *own == index)
+                    .map_or(plain, |&(_, summary)| summary);
+                take(Marked { name, record, summary }, selection)?;
                 self.held.clear();
             }
         }

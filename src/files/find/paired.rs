@@ -48,7 +48,7 @@ impl Find {
                 "{SPLIT} names the files of both mates, and has one output"
             )));
         }
-        let job = Self { paired: true, ..self.clone() }.settled(inputs)?;
+        let job = Self { paired: true, ..self.clone() }.with_defaults(inputs)?;
         let written = job.write_pairs(engine, inputs, &mut outputs)?;
         let [first, second] = outputs;
         first.finish_with(Ok(()), second).map(|()| written)

@@ -7,8 +7,8 @@ use crate::files::survey::Reading;
 use crate::find::PatternList;
 use crate::formats::fastx::parsed::is_space;
 use crate::formats::kind::Kind;
+use crate::formats::oligo;
 use crate::formats::patterns::{self, Pattern, Search};
-use crate::formats::sheet;
 use crate::io::escape::printable;
 use crate::io::source::Source;
 use crate::option::ENCODING;
@@ -88,9 +88,9 @@ impl Patterns {
         let mut add = |name: &[u8], letters: &[u8], origin| {
             match is_for_sequences && !letters.iter().all(u8::is_ascii_alphabetic) {
                 true if name.is_empty() && !takes_pairs => {
-                    loaded.push(letters, &sheet::sequence(letters), origin)
+                    loaded.push(letters, &oligo::letters(letters, false), origin)
                 }
-                true => loaded.push(name, &sheet::sequence(letters), origin),
+                true => loaded.push(name, &oligo::letters(letters, takes_pairs), origin),
                 false => loaded.push(name, letters, origin),
             }
             loaded.bytes()
@@ -147,8 +147,8 @@ impl Patterns {
             ([Entry::File(source)], 0) => {
                 Err(Error::invalid(format!("{} holds no pattern", source.name())))
             }
-            _ if takes_pairs => Ok(loaded.with_names_of_pairs()),
-            _ => Ok(loaded.with_short_names().without_duplicates().with_namesakes(goes_by_names)),
+            _ if takes_pairs => Ok(loaded.with_names_of_pairs().without_duplicates(2)),
+            _ => Ok(loaded.with_short_names().without_duplicates(1).with_namesakes(goes_by_names)),
         }
     }
 }
@@ -292,9 +292,14 @@ impl<'a> Loaded<'a> {
         self
     }
 
-    fn without_duplicates(self) -> Self {
-        let firsts = first_alike(self.len(), |index| (self.name(index), self.letters.get(index)));
-        let originals = || (0..self.len()).filter(|&index| firsts[index] == index);
+    /// They come one by one, or in pairs.
+    fn without_duplicates(self, each: usize) -> Self {
+        let key = |entry: usize| {
+            let (first, last) = (entry * each, entry * each + each - 1);
+            (self.name(first), self.letters.get(first), (each > 1).then(|| self.letters.get(last)))
+        };
+        let firsts = first_alike(self.len() / each, key);
+        let originals = || (0..self.len()).filter(|&index| firsts[index / each] == index / each);
         if originals().count() == self.len() {
             return self;
         }

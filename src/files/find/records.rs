@@ -17,6 +17,7 @@ use crate::formats::record_encoder::RecordEncoder;
 use crate::formats::sam::header::{Header, UNSORTED};
 use crate::formats::sam::record::Form;
 use crate::io::escape::escape_controls;
+use crate::option::RECORDS;
 use crate::{Error, Result};
 
 /// How one output takes the records of all the inputs.
@@ -84,7 +85,7 @@ impl RecordFormat {
             .unwrap_or_else(|| (Arc::new(Header::from_sam(UNSORTED)), "the output".to_owned()));
         if trims && (own.has_references() || matches!(written, Kind::Genbank | Kind::Embl)) {
             return Err(Error::invalid(format!(
-                "trimming would leave the alignments or features in {} wrong; write the sequences alone, as .fq or .fa",
+                "trimming would leave the alignments or features in {} wrong; trim the sequences alone, which {RECORDS} writes for a name such as .fq or .fa",
                 written.in_words()
             )));
         }
@@ -154,26 +155,33 @@ impl Units for Records<'_> {
         let Self { encoder, router, groups, open, room, .. } = self;
         let Some(groups) = groups else {
             return open.cut(chunk, marks, selection, |read, selection| {
-                if !selection.chooses(router.selects(read.mark)) {
+                if !selection.chooses(router.selects(read.summary)) {
                     return Ok(());
                 }
-                router
-                    .write(encoder, read.record, read.mark, room, &mut |part| selection.write(part))
+                router.write(encoder, read.record, read.summary, room, &mut |part| {
+                    selection.write(part)
+                })
             });
         };
         groups.cut(open, chunk, marks, selection, |groups, selection| {
             if !router.is_plain() {
                 return groups.reads(selection, |read, selection| {
-                    match selection.chooses(router.selects(read.mark)) {
-                        true => router.write(encoder, read.record, read.mark, room, &mut |part| {
-                            selection.write(part)
-                        }),
+                    match selection.chooses(router.selects(read.summary)) {
+                        true => {
+                            router.write(encoder, read.record, read.summary, room, &mut |part| {
+                                selection.write(part)
+                            })
+                        }
                         false => Ok(()),
                     }
                 });
             }
             let kept = Vec::from_iter(
-                groups.group.reads.iter().map(|&(_, mark)| selection.chooses(router.selects(mark))),
+                groups
+                    .group
+                    .reads
+                    .iter()
+                    .map(|&(_, summary)| selection.chooses(router.selects(summary))),
             );
             for record in groups.records() {
                 let (read, record) = record.map_err(|cause| encoder.error(&cause))?;
@@ -195,7 +203,7 @@ impl Units for Records<'_> {
 
     fn has_open_hit(&self) -> bool {
         let reads = self.groups.iter().flat_map(|groups| &groups.group.reads);
-        self.open.has_hit || reads.into_iter().any(|(_, mark)| mark.positions > 0)
+        self.open.has_hit || reads.into_iter().any(|(_, summary)| summary.positions > 0)
     }
 
     fn reads_on(&self) -> bool {

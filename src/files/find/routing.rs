@@ -1,8 +1,8 @@
-//! What becomes of a record under its mark: whether it is written, how it is trimmed, and to which file it goes.
+//! What becomes of a record, given the summary of its hits: whether it is written, how it is trimmed, and to which file it goes.
 
-use super::mark::Mark;
 use super::options::{Find, Trim};
 use super::split::{SplitFiles, frame};
+use super::summary::Summary;
 use crate::Result;
 use crate::formats::record_encoder::{RecordEncoder, Write};
 use crate::formats::sam::unaligned::Mate;
@@ -16,17 +16,17 @@ pub(super) struct Router<'a> {
 
 /// A read, and the pair that it is of.
 #[derive(Clone, Copy)]
-pub(super) struct Fate<'a> {
-    pub(super) own: Mark,
+pub(super) struct Summaries<'a> {
+    pub(super) own: Summary,
     /// That of the pair, or again its own.
-    pub(super) shared: Mark,
+    pub(super) shared: Summary,
     /// Its input, 0 or 1, and what it is in its pair.
     pub(super) mate: Option<(usize, Mate<'a>)>,
 }
 
-impl Fate<'_> {
-    pub(super) fn alone(mark: Mark) -> Self {
-        Self { own: mark, shared: mark, mate: None }
+impl Summaries<'_> {
+    pub(super) fn alone(summary: Summary) -> Self {
+        Self { own: summary, shared: summary, mate: None }
     }
 }
 
@@ -35,13 +35,13 @@ impl<'a> Router<'a> {
         Self { least_positions: job.min_hits.unwrap_or(1), trim: job.trim, files }
     }
 
-    fn has_hits(self, mark: Mark) -> bool {
-        mark.positions >= self.least_positions
+    fn has_hits(self, summary: Summary) -> bool {
+        summary.positions >= self.least_positions
     }
 
     /// Whether it is written, unless the search is inverted.
-    pub(super) fn selects(self, mark: Mark) -> bool {
-        self.has_hits(mark) || self.files.is_some()
+    pub(super) fn selects(self, summary: Summary) -> bool {
+        self.has_hits(summary) || self.files.is_some()
     }
 
     /// Whether records are written as they are, to one output.
@@ -54,7 +54,7 @@ impl<'a> Router<'a> {
         self,
         encoder: &RecordEncoder,
         record: &[u8],
-        Fate { own, shared, mate }: Fate<'_>,
+        Summaries { own, shared, mate }: Summaries<'_>,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let is_cut = own.positions > 0
@@ -72,7 +72,7 @@ impl<'a> Router<'a> {
         };
         let Some(files) = self.files else { return encode(out) };
         let file = files.file_of(
-            Some(shared).filter(|&mark| self.has_hits(mark)),
+            Some(shared).filter(|&summary| self.has_hits(summary)),
             mate.map_or(0, |(side, _)| side),
         );
         frame(out, file, encode)
@@ -83,7 +83,7 @@ impl<'a> Router<'a> {
         self,
         encoder: &RecordEncoder,
         record: &[u8],
-        mark: Mark,
+        summary: Summary,
         room: &mut Vec<u8>,
         write: Write<'_>,
     ) -> Result<()> {
@@ -91,6 +91,6 @@ impl<'a> Router<'a> {
             return encoder.write(record, room, write);
         }
         room.clear();
-        self.append(encoder, record, Fate::alone(mark), room).and_then(|()| write(room))
+        self.append(encoder, record, Summaries::alone(summary), room).and_then(|()| write(room))
     }
 }

@@ -7,7 +7,6 @@ use super::context::{Context, Groups};
 use super::finders::Finders;
 use super::hits::{HitSelector, Limit};
 use super::lines::{Lines, number_lines};
-use super::mark::Mark;
 use super::matcher::Matcher;
 use super::options::Find;
 use super::patterns::Loaded;
@@ -16,6 +15,7 @@ use super::routing::Router;
 use super::rows::{InputRows, RowLayout};
 use super::select::{self, Marks, Selection, Units};
 use super::sites::{Choice, Overlaps};
+use super::summary::Summary;
 use crate::engine::scan::Turns;
 use crate::files::output::Output;
 use crate::files::survey::Survey;
@@ -216,7 +216,7 @@ impl<'a, 's> Search<'a, 's> {
                         selector.records(step, chunk, &mut found.sites, |piece, _, sites| {
                             marks
                                 .records
-                                .push((piece, Mark::of(&sites.list, &matcher.finder, names)));
+                                .push((piece, Summary::of(&sites.list, &matcher.finder, names)));
                             Ok(())
                         })
                     }

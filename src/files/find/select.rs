@@ -4,7 +4,7 @@
 //! its lines in the input, a line feed ends them in the output.
 
 use super::hits::Limit;
-use super::mark::Mark;
+use super::summary::Summary;
 use crate::find::Hit;
 use crate::formats::chunk::Chunk;
 use crate::formats::pipeline::TextWriter;
@@ -87,7 +87,7 @@ impl Selection<'_, '_> {
 pub(super) struct Marks {
     pub(super) spans: Vec<Span>,
     /// For each record that has ended with hits, by the number of its piece.
-    pub(super) records: Vec<(usize, Mark)>,
+    pub(super) records: Vec<(usize, Summary)>,
 }
 
 impl Marks {

@@ -133,9 +133,8 @@ impl Choice {
     /// Whether a hit is sure to lose against the last of these.
     #[inline]
     pub(super) fn is_beaten(self, hit: Hit, sites: &[Site]) -> bool {
-        let is_from_end =
-            [self.within.start, self.within.end].iter().flatten().any(|&bound| bound < 0);
-        let is_final = !is_from_end && !self.is_circular && self.overlaps == Overlaps::Kept;
+        let is_final =
+            self.within.depth() == 0 && !self.is_circular && self.overlaps == Overlaps::Kept;
         self.is_best && is_final && sites.last().is_some_and(|last| last.hit.errors <= hit.errors)
     }
 
@@ -143,6 +142,13 @@ impl Choice {
     pub(super) fn apply(self, sites: &mut Vec<Site>, piece: &Piece<'_>) {
         sites.retain(|site| self.allows(site.hit, piece));
         self.overlaps.drop(sites, |site| site.hit, &mut 0);
+        if self.overlaps != Overlaps::Kept
+            && let [first, .., last] = &sites[..]
+            && last.hit.end() > piece.record_len() + first.hit.start
+        {
+            // Past the origin of a circle, it meets the first.
+            sites.pop();
+        }
         if self.is_best
             && let Some(best) = sites.iter().min_by_key(|site| site.hit.errors).cloned()
         {

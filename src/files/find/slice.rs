@@ -32,9 +32,19 @@ impl Slice {
         self.start.map_or(0, place)..self.end.map_or(u64::MAX, place)
     }
 
+    /// How far a bound lies before a record's end, at most.
+    pub(super) fn depth(self) -> usize {
+        let least = self.start.into_iter().chain(self.end).fold(0, i64::min);
+        least.unsigned_abs().min(1 << 48) as usize
+    }
+
     /// The letters that it may have in a record of this length or, unless that has ended, a greater one.
     pub(super) fn at_most(self, len: u64, has_ended: bool) -> Range<u64> {
-        Self { end: self.end.filter(|&end| has_ended || end >= 0), ..self }.of(len)
+        let end = match has_ended {
+            true => self.end.map(|end| end.min(len as i64)),
+            false => self.end.filter(|&end| end >= 0),
+        };
+        Self { end, ..self }.of(len)
     }
 
     /// Whether it holds no letter of any record.

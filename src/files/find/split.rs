@@ -5,10 +5,10 @@
 use std::collections::HashMap;
 
 use super::chance;
-use super::mark::Mark;
 use super::options::Find;
 use super::patterns::Loaded;
 use super::records::RecordFormat;
+use super::summary::Summary;
 use crate::files::content::First;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
@@ -89,12 +89,12 @@ impl SplitFiles {
         Ok(Self { places, names, mates: 1 + usize::from(is_paired) })
     }
 
-    /// For a read with this mark, if it has hits enough.
-    pub(super) fn file_of(&self, mark: Option<Mark>, mate: usize) -> usize {
-        let place = match mark {
+    /// For a read with this summary, if it has hits enough.
+    pub(super) fn file_of(&self, summary: Option<Summary>, mate: usize) -> usize {
+        let place = match summary {
             None => self.names.len() - 1,
-            Some(mark) if mark.is_ambiguous() => self.names.len() - 2,
-            Some(mark) => self.places[mark.name as usize],
+            Some(summary) if summary.is_ambiguous() => self.names.len() - 2,
+            Some(summary) => self.places[summary.name as usize],
         };
         place * self.mates + mate
     }

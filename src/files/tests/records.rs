@@ -128,13 +128,17 @@ impl Case {
         let options = Finder::builder().alphabet(Alphabet::Dna).matching(job.matching.clone());
         let find =
             |letters: &[u8]| hits_in(&options, &self.patterns, letters, self.kind == Kind::Fasta);
-        let mut rows = if job.circular { around(letters, find) } else { find(letters) };
-        let (Slice { start, end }, place) =
-            (job.within.unwrap_or_default(), |at: i64| if at < 0 { len + at } else { at });
-        rows.retain(|row| {
-            start.is_none_or(|at| place(at) <= row.start as i64)
-                && end.is_none_or(|at| row.end as i64 <= place(at))
-        });
+        let Slice { start, end } = job.within.unwrap_or_default();
+        let place = |at: i64| (if at < 0 { len + at } else { at }).clamp(0, len) as u64;
+        let (start, end) = (start.map_or(0, place), end.map(place));
+        let mut rows = if job.circular {
+            around(letters, find)
+        } else {
+            let slice = letters.get(start as usize..end.unwrap_or(len as u64) as usize);
+            let rows = find(slice.unwrap_or_default()).into_iter();
+            rows.map(|row| Row { start: start + row.start, end: start + row.end, ..row }).collect()
+        };
+        rows.retain(|row| start <= row.start && end.is_none_or(|end| row.end <= end));
         if job.longest {
             rows.sort_by_key(|row| (row.start, std::cmp::Reverse(row.end)));
         }
@@ -144,6 +148,10 @@ impl Case {
             last_end = if is_kept { row.end } else { last_end };
             is_kept
         });
+        if job.longest || job.no_overlap {
+            let lap = rows.first().map_or(0, |first| first.start + len as u64);
+            rows.retain(|row| row.end <= lap);
+        }
         if job.best {
             rows.iter().min_by_key(|row| row.errors).copied().into_iter().collect()
         } else {
@@ -152,7 +160,7 @@ impl Case {
     }
 
     /// The file of a read or a pair, and each of its reads as it is written.
-    fn fate(&self, number: usize, mates: &[&[u8]]) -> (&str, Vec<String>) {
+    fn written(&self, number: usize, mates: &[&[u8]]) -> (&str, Vec<String>) {
         let hits = Vec::from_iter(mates.iter().map(|read| self.hits(read)));
         let best_names = |hits: &[Row]| {
             let least = hits.iter().map(|row| row.errors).min();
@@ -221,8 +229,8 @@ proptest! {
         (case.job.min_hits, case.job.paired) = (random.bool().then(|| random.u64(1..4)), paired);
         case.job.within.get_or_insert_default();
         let mates = |number: usize| Vec::from_iter(sides.iter().map(|side| &side[number][..]));
-        let fates = Vec::from_iter((0..sides[0].len()).map(|number| case.fate(number, &mates(number))));
-        let kept = Vec::from_iter(fates.iter().filter(|(file, _)| *file != "unmatched").map(|(_, reads)| reads.concat()));
+        let all = Vec::from_iter((0..sides[0].len()).map(|number| case.written(number, &mates(number))));
+        let kept = Vec::from_iter(all.iter().filter(|(file, _)| *file != "unmatched").map(|(_, reads)| reads.concat()));
         let (inputs, job) = (dna(kind, sides.iter().map(|side| file(kind, side))), case.job.clone().report(Report::Records));
         let expected = (kept.concat(), Ok(kept.len() as u64));
         prop_assert_eq!(outcome(chunk_size, |engine, output| job.run(engine, &inputs, output)), expected);
@@ -234,7 +242,7 @@ proptest! {
         for name in case.names.iter().map(String::as_str).chain(["ambiguous", "unmatched"]) {
             for (side, suffix) in if paired { &["_R1", "_R2"][..] } else { &[""] }.iter().enumerate() {
                 let path = folder.path().join(format!("{name}{suffix}.{kind}"));
-                let own = Vec::from_iter(fates.iter().filter(|(file, _)| *file == name).map(|(_, reads)| &*reads[side]));
+                let own = Vec::from_iter(all.iter().filter(|(file, _)| *file == name).map(|(_, reads)| &*reads[side]));
                 prop_assert_eq!(std::fs::read_to_string(&path).unwrap(), own.concat());
                 let row = format!("{}\t{}\n", path.display(), own.len());
                 prop_assert!(listed.contains(&row));

@@ -8,7 +8,12 @@ pub(in crate::find) struct MemoryBudget(pub(in crate::find) usize);
 
 impl MemoryBudget {
     pub(in crate::find) fn check(&self, bytes: usize) -> Result<()> {
-        let reason = || format!("the tables of these patterns need more than half of {MEMORY}");
+        let reason = || {
+            let missing = (bytes - self.0).div_ceil(1 << 19);
+            format!(
+                "the tables of these patterns need more than half of {MEMORY}; raise it by {missing}M or more"
+            )
+        };
         if bytes <= self.0 { Ok(()) } else { Err(Error::Memory { reason: reason() }) }
     }
 

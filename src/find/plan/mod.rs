@@ -121,15 +121,17 @@ impl SetPlan {
 
     /// The needles only stand for the records of the k-mers.
     pub(super) fn of_kmers(needles: Needles, kmers: Kmers) -> Self {
-        let (in_automaton, automaton, anchor, seeds, scanned, groups, peq) = Default::default();
+        let (in_automaton, automaton, anchor, families, seeds, scanned, groups, peq) =
+            Default::default();
+        let kmers = Some(kmers);
         Self {
             needles,
             in_automaton,
             automaton,
             anchor,
-            families: Vec::new(),
+            families,
             seeds,
-            kmers: Some(kmers),
+            kmers,
             scanned,
             groups,
             peq,

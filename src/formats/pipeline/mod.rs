@@ -66,7 +66,11 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         let affordable = memory / 2 / WORST_EXPANSION / least_chunk;
         if affordable == 0 {
             let least = (2 * WORST_EXPANSION * least_chunk).div_ceil(1 << 20);
-            let job = if least_chunk > LEAST_CHUNK { "so long a pattern" } else { "this job" };
+            let job = if least_chunk > LEAST_CHUNK {
+                "so long a pattern, product or slice"
+            } else {
+                "this job"
+            };
             return Err(Error::Memory {
                 reason: format!("{job} needs a {MEMORY} of at least {least}M"),
             });

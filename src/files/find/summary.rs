@@ -1,4 +1,4 @@
-//! What the hits of a record say of its fate.
+//! All that is kept of a record's hits, to select, trim and split it by.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::find::Finder;
 /// Without the options that ask for more, only `positions` is set, to 0 or 1.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Mark {
+pub(super) struct Summary {
     /// The different starts of its hits.
     pub(super) positions: u64,
     /// Of the best hit: its letters, its errors, and the first pattern of its name.
@@ -23,7 +23,7 @@ pub(super) struct Mark {
     is_tied: u32,
 }
 
-impl Mark {
+impl Summary {
     pub(super) fn plain(has_hit: bool) -> Self {
         Self { positions: has_hit.into(), ..Self::default() }
     }
@@ -48,7 +48,7 @@ impl Mark {
 
     /// That of a pair, apart from where its best hit lies.
     pub(super) fn with_mate(self, mate: Self) -> Self {
-        let rank = |mark: &Self| (mark.positions == 0, mark.errors);
+        let rank = |summary: &Self| (summary.positions == 0, summary.errors);
         let best = if rank(&mate) < rank(&self) { mate } else { self };
         let is_tied = rank(&mate) == rank(&self) && (mate.name != self.name || mate.is_ambiguous());
         Self {
