@@ -2,12 +2,16 @@
 
 /// The bytes of a pattern that the filter compares at every position.
 pub(super) const WINDOW: u32 = 8;
+/// Up to so many letters, comparing them all keeps up with the memory, and needs no prefilter.
+pub(super) const SHORT_NEEDLE: u32 = 5;
 
 /// The positions that a warp takes at once, 16 for each lane.
 pub(super) const STEP_SLOTS: u32 = 512;
 /// The steps of a warp's tile.
 pub(super) const TILE_STEPS: u32 = 16;
 pub(super) const TILE_SLOTS: u32 = TILE_STEPS * STEP_SLOTS;
+/// The tiles whose marks are stored together.
+pub(super) const INTERLEAVED_TILES: u32 = 32;
 /// The tiles of a group. A gibibyte then has about as many groups as a group has tiles.
 pub(super) const GROUP_TILES: u32 = 512;
 

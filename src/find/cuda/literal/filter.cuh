@@ -9,7 +9,7 @@
 // Those checks are paid from a credit that grows with each step. A tile that runs out of it is
 // given up to kmp.cuh, so the filter's work is linear too.
 //
-// A needle of up to four letters starts at the second stage, which costs it no more than the first.
+// A needle of up to five letters starts at the second stage, which costs it no more than the first.
 #pragma once
 
 #include "tiles.cuh"
@@ -57,7 +57,7 @@ struct Stretch {
     }
 };
 
-// The prefilter for short needles: the hash of the window at every slot, against each needle's.
+// The prefilter for needles of medium length: the hash of the window at every slot, against each needle's.
 template <u32 NEEDLES> struct EverySlot {
     static constexpr bool EXISTS = true;
     u32 hashes[NEEDLES];
@@ -142,9 +142,28 @@ DEVICE u32 window_matches(const Window window, const Stretch& stretch) {
     return matches;
 }
 
+// The same for a short needle, with four slots in the bytes of each word.
+DEVICE u32 short_matches(const Window& window, const Stretch& stretch) {
+    u32 halves[2] = {0, 0};
+#pragma unroll
+    for (u32 word = 0; word < 4; word++) {
+        u32 differences = 0;
+#pragma unroll
+        for (u32 i = 0; i < SHORT_NEEDLE; i++) {
+            auto four_times = [&](u32 letters) { return __byte_perm(letters, 0, 0x1111 * (i % 4)); };
+            differences |= (word_at(stretch.words, 4 * word + i) ^ four_times(window.values[i / 4])) &
+                           four_times(window.masks[i / 4]);
+        }
+        // Each byte is `differences == 0 ? 128 : 0`, and a dot product with powers of two packs those.
+        const u32 equal = ~(((differences & 0x7f7f7f7f) + 0x7f7f7f7f) | differences) & 0x80808080;
+        halves[word / 2] = __dp4a(equal, 0x08040201u << word % 2 * 4, halves[word / 2]);
+    }
+    return (halves[0] + halves[1] * 256) / 128;
+}
+
 // What a warp has found in its tile.
 struct Found {
-    i64 tile_slot;
+    u64 tile;
     // The lane's hits, and the warp's marks.
     u32 count = 0, written = 0;
 
@@ -153,28 +172,25 @@ struct Found {
         const u32 lanes = warp_ballot(marks != 0);
         if (search.marks && marks != 0) {
             const u32 index = written + __popc(lanes << (31 - lane()) << 1);
-            search.marks_of(0, tile_slot)[index] = marks;
-            if (search.needles == 2) search.marks_of(1, tile_slot)[index] = marks >> 16;
-            search.places_of(tile_slot)[index] = step * WARP + lane();
+            *search.mark(0, tile, index) = marks;
+            if (search.needles == 2) *search.mark(1, tile, index) = marks >> 16;
+            *search.mark(search.needles, tile, index) = step * WARP + lane();
         }
         count += __popc(marks);
         written += __popc(lanes);
     }
 };
 
-// Finds the hits of a needle of one word in the next steps.
-DEVICE void find_words(const FilterArgs& args, u32 first_step, Found& found) {
+// Finds the hits of a short needle in the next steps.
+DEVICE void find_short(const FilterArgs& args, u32 first_step, Found& found) {
     const TiledSearch& search = args.search;
     Stretch stretches[STEPS_AHEAD];
-    load_steps(search.text, found.tile_slot + first_step * STEP_SLOTS, stretches);
-    auto matches = [&](u32 needle, u32 step) {
-        const Window& window = args.windows[needle];
-        return window_matches({{window.values[0], 0}, {window.masks[0], 0}}, stretches[step]);
-    };
+    load_steps(search.text, found.tile * TILE_SLOTS + first_step * STEP_SLOTS, stretches);
 #pragma unroll
     for (u32 i = 0; i < STEPS_AHEAD; i++) {
-        const u32 second = search.needles == 2 ? matches(1, i) : 0;
-        found.add(search, first_step + i, matches(0, i) | second << 16);
+        const u32 second = search.needles == 2 ? short_matches(args.windows[1], stretches[i]) : 0;
+        const u32 first = short_matches(args.windows[0], stretches[i]);
+        found.add(search, first_step + i, first | second << 16);
     }
 }
 
@@ -267,7 +283,7 @@ template <class Prefilter> DEVICE void filter(const FilterArgs& args) {
         tile_slot < search.first_slot || tile_slot + TILE_SLOTS + WINDOW > search.end_slot;
     const Prefilter prefilter(args);
     int credit = FIRST_CREDIT;
-    Found found{tile_slot};
+    Found found{tile};
 
 #pragma unroll 1
     for (u32 first = 0; first < TILE_STEPS; first += STEPS_AHEAD) {
@@ -276,7 +292,7 @@ template <class Prefilter> DEVICE void filter(const FilterArgs& args) {
         if constexpr (Prefilter::EXISTS) {
             if (!at_edge) steps = prefilter_steps(args, prefilter, slot);
         } else if (!at_edge) {
-            find_words(args, first, found);
+            find_short(args, first, found);
             continue;
         }
         for (; steps != 0; steps &= steps - 1) {

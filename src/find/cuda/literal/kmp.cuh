@@ -121,7 +121,10 @@ template <class Machine> DEVICE void kmp(const KmpArgs& args, Machine machine) {
         if (!wanted) continue;
         const bool at_edge = slot < search.first_slot || slot + 64 > search.end_slot;
         if (at_edge) hits &= search.real_slots(slot);
-        if (search.marks) *reinterpret_cast<u64*>(search.marks_of(args.needle, slot)) = hits;
+        if (search.marks) {
+            u16* four = search.mark(args.needle, u64(slot) / TILE_SLOTS, u64(slot) % TILE_SLOTS / 16);
+            *reinterpret_cast<u64*>(four) = hits;
+        }
         count += __popcll(hits);
         if ((slot + 64) % TILE_SLOTS == 0 || slot + 64 == to) {
             search.hits.add(slot / TILE_SLOTS, count);

@@ -129,7 +129,10 @@ impl LiteralSearch {
         let front = 1 + 2 * groups;
         let counters = queue.zeroed::<u64>(front + tiles)?;
         let counter = |index: usize| counters.span().slice(index..index).address();
-        let mark_bytes = (plan.needles.len() + 1) * tiles * TILE_SLOTS as usize / 8;
+        let mark_bytes = (plan.needles.len() + 1)
+            * tiles.next_multiple_of(INTERLEAVED_TILES as usize)
+            * TILE_SLOTS as usize
+            / 8;
         let marks = mark.then(|| queue.alloc(mark_bytes)).transpose()?;
         let search = TiledSearch {
             text,

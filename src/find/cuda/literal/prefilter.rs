@@ -4,7 +4,7 @@
 
 use std::ffi::CStr;
 
-use crate::find::layout::WINDOW;
+use crate::find::layout::{SHORT_NEEDLE, WINDOW};
 use crate::find::plan::pattern::Letter;
 
 /// The letters before the window that the prefilter of aligned words needs.
@@ -80,10 +80,10 @@ impl Prefilter {
         let first = [(0x9e37_79b1_u32, 4_usize), (0x85eb_ca77, 8), (0xc2b2_ae3d, 12)]
             .map(|(odd, end)| odd.unbounded_shl(8 * end.saturating_sub(width) as u32));
         let (kernel, multipliers, hashes) = if lead == 0 {
-            let kernel = match (len, needles.len()) {
-                (..=4, _) => c"filter_word",
-                (_, 1) => c"filter_short",
-                _ => c"filter_short_pair",
+            let kernel = match needles.len() {
+                _ if len <= SHORT_NEEDLE as usize => c"filter_short",
+                1 => c"filter_medium",
+                _ => c"filter_medium_pair",
             };
             (kernel, first, hashes(first).collect())
         } else {

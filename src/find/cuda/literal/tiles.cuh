@@ -10,6 +10,7 @@
 //
 // A mark has a bit for each of 16 slots: whether it is a hit. A tile has room for all its marks,
 // but the filter writes only those that have a hit, one behind the other, and notes their places.
+// Scattered writes would cost as much as all the marks, so neighbouring tiles take turns, a run each.
 #pragma once
 
 #include "compact.cuh"
@@ -17,6 +18,8 @@
 #include "text.cuh"
 
 constexpr u32 TILE_MARKS = TILE_SLOTS / 16;
+// They fill a sector of the cache.
+constexpr u32 RUN_MARKS = 16;
 // A tile's entry of `written` if the filter gave it up. kmp.cuh then writes every mark in its place.
 constexpr u32 GIVEN_UP = 0xffffffff;
 
@@ -31,14 +34,15 @@ struct TiledSearch {
     TileCounts<GROUP_TILES> hits;
     // For each tile, the number of its marks.
     u32* written;
-    // The marks of each needle in turn, and then their places in their tiles. Null when only counting.
+    // Null when only counting.
     u16* marks;
 
-    DEVICE u16* marks_of(u32 needle, i64 slot) const {
-        return marks + (needle * tiles * TILE_SLOTS + slot) / 16;
+    // A tile's mark for a needle. Under the number after the last needle's, its place instead.
+    DEVICE u16* mark(u32 needle, u64 tile, u32 index) const {
+        const u32 run = index / RUN_MARKS * INTERLEAVED_TILES + tile % INTERLEAVED_TILES;
+        const u64 array = tile / INTERLEAVED_TILES * (needles + 1) + needle;
+        return marks + array * INTERLEAVED_TILES * TILE_MARKS + (run * RUN_MARKS + index % RUN_MARKS);
     }
-
-    DEVICE u16* places_of(i64 slot) const { return marks_of(needles, slot); }
 
     // A bit for each of the 64 slots from `slot` on that stands for a start.
     DEVICE u64 real_slots(i64 slot) const {
