@@ -111,23 +111,27 @@ impl RecordEncoder {
         self.encode(record, None, room).and_then(|()| write(room))
     }
 
-    /// Cuts the read that has been [encoded](Self::encode) from `start` on to these letters, if there are any.
-    pub(crate) fn trim(
+    /// As [`Self::encode`], with only the `kept` letters. Without those it stays whole, if it could have been cut.
+    pub(crate) fn encode_trimmed(
         &self,
-        out: &mut Vec<u8>,
-        start: usize,
+        record: &[u8],
+        mate: Option<Mate<'_>>,
         kept: Option<Range<usize>>,
+        out: &mut Vec<u8>,
     ) -> Result<()> {
         thread_local!(static WHOLE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
 
-        let form = Form::of(self.to);
-        if kept.is_none() && form.is_none() {
-            return Ok(());
+        let (form, is_fastq) = (Form::of(self.to), [self.from, self.to] == [Kind::Fastq; 2]);
+        match &kept {
+            None if form.is_none() => return self.encode(record, mate, out),
+            Some(kept) if is_fastq && trim::plain_fastq(record, kept, out).is_some() => {
+                return Ok(());
+            }
+            _ => {}
         }
         WHOLE.with_borrow_mut(|whole| {
             whole.clear();
-            whole.extend_from_slice(&out[start..]);
-            out.truncate(start);
+            self.encode(record, mate, whole)?;
             match (form, kept) {
                 (Some(form), kept) => form
                     .split(whole)

@@ -34,6 +34,34 @@ pub(super) fn fasta(record: &[u8], kept: &Range<usize>, keeps_digits: bool, out:
     part(&letters, kept).chunks(width.max(1)).for_each(|line| out.extend(line.iter().chain(b"\n")));
 }
 
+/// Appends a record as it stands in the input, if that is four lines with nothing to clean.
+pub(super) fn plain_fastq(record: &[u8], kept: &Range<usize>, out: &mut Vec<u8>) -> Option<()> {
+    let line_end = |from: usize| {
+        let end = from + memchr::memchr2(b'\n', b'\r', &record[from..])?;
+        (record[end] == b'\n').then_some(end + 1)
+    };
+    let first = line_end(0)?;
+    let separator = line_end(first)?;
+    let (last, len) = (line_end(separator)?, separator - first - 1);
+    let is_whole =
+        record[separator] == b'+' && record.len() == last + len + 1 && record[last + len] == b'\n';
+    let [letters, qualities] = is_whole.then(|| [first, last].map(|at| &record[at..at + len]))?;
+    (!has_space(letters) && !has_space(qualities)).then(|| {
+        let (title, between) = (&record[..first], &record[separator - 1..last]);
+        for own in [title, part(letters, kept), between, part(qualities, kept), b"\n"] {
+            out.extend_from_slice(own);
+        }
+    })
+}
+
+fn has_space(line: &[u8]) -> bool {
+    let any = |bytes: &[u8]| bytes.iter().fold(false, |any, &byte| any | is_space(byte));
+    match line.last_chunk::<16>() {
+        Some(last) => line.as_chunks::<16>().0.iter().any(|chunk| any(chunk)) || any(last),
+        None => any(line),
+    }
+}
+
 /// It then has four lines, even if it was wrapped.
 pub(super) fn fastq(record: &[u8], kept: &Range<usize>, out: &mut Vec<u8>) {
     let mut lines = lines(record);
@@ -49,7 +77,7 @@ pub(super) fn fastq(record: &[u8], kept: &Range<usize>, out: &mut Vec<u8>) {
                 separator = Some(line);
                 break;
             }
-            match line.iter().fold(false, |any, &byte| any | is_space(byte)) {
+            match has_space(line) {
                 true => out.extend(line.iter().filter(|&&byte| !is_space(byte))),
                 false => out.extend_from_slice(line),
             }

@@ -152,7 +152,7 @@ impl OutputFolder {
             && let Some(Piece { file, content, packed }) = self.pieces.pop()
         {
             let append = |packed: Option<Vec<u8>>| {
-                self.drafts[file].reopen()?.write_all(packed.as_ref().unwrap_or(&content))
+                self.drafts[file].append(packed.as_ref().unwrap_or(&content))
             };
             packed.transpose().and_then(append).map_err(failure(&self.paths[file]))?;
             room = content;

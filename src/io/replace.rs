@@ -105,6 +105,23 @@ impl Staged {
         Self::create(target, |path| File::create_new(path), |file| file).map(|(_, staged)| staged)
     }
 
+    /// Starts to write the bytes to the disk too, so that little is left for the end.
+    pub(super) fn append(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut file = self.reopen()?;
+        file.write_all(bytes)?;
+        #[cfg(target_os = "linux")]
+        // SAFETY: the descriptor is open. This is a hint, and the sync at the end reports any failure.
+        unsafe {
+            libc::sync_file_range(
+                std::os::fd::AsRawFd::as_raw_fd(&file),
+                0,
+                0,
+                libc::SYNC_FILE_RANGE_WRITE,
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn reopen(&self) -> io::Result<File> {
         File::options().append(true).open(&self.hidden)
     }

@@ -62,13 +62,9 @@ impl<'a> Router<'a> {
             && !shared.is_ambiguous()
             && !own.is_ambiguous();
         let kept = self.trim.filter(|_| is_cut).map(|trim| own.beside_best(trim == Trim::Before));
-        let encode = |out: &mut Vec<u8>| {
-            let start = out.len();
-            encoder.encode(record, mate.map(|(_, mate)| mate), out)?;
-            match (self.trim, kept) {
-                (None, _) => Ok(()),
-                (Some(_), kept) => encoder.trim(out, start, kept),
-            }
+        let encode = |out: &mut Vec<u8>| match self.trim {
+            None => encoder.encode(record, mate.map(|(_, mate)| mate), out),
+            Some(_) => encoder.encode_trimmed(record, mate.map(|(_, mate)| mate), kept, out),
         };
         let Some(files) = self.files else { return encode(out) };
         let file = files.file_of(
