@@ -64,6 +64,12 @@ fn stale() -> Result<Vec<(PathBuf, String)>> {
                 let path = PathBuf::from(format!("ptx/{}{suffix}{number}.ptx", name.display()));
                 let target = format!("--gpu-architecture=compute_{capability}");
                 let ptx = nvrtc.compile(&checked, &[&options[..], &[target]].concat())?;
+                // NVRTC takes an intrinsic that it lacks for a function, which only the driver would refuse.
+                ensure!(
+                    !ptx.contains(".extern .func"),
+                    "{} calls an undefined function",
+                    path.display()
+                );
                 if fs::read_to_string(&path).ok().as_ref() != Some(&ptx) {
                     stale.push((path, ptx));
                 }

@@ -156,7 +156,7 @@ DEVICE u32 short_matches(const Window& window, const Stretch& stretch) {
         }
         // Each byte is `differences == 0 ? 128 : 0`, and a dot product with powers of two packs those.
         const u32 equal = ~(((differences & 0x7f7f7f7f) + 0x7f7f7f7f) | differences) & 0x80808080;
-        halves[word / 2] = __dp4a(equal, 0x08040201u << word % 2 * 4, halves[word / 2]);
+        asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(halves[word / 2]) : "r"(equal), "r"(0x08040201u << word % 2 * 4));
     }
     return (halves[0] + halves[1] * 256) / 128;
 }
