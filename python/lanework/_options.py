@@ -122,6 +122,10 @@ class ScanFiles(Read, Write):
     pass
 
 
+class CompositionFiles(ScanFiles, total=False):
+    window: int | None
+
+
 class FindFiles(Read, Write, Search, total=False):
     lines: bool
     records: bool
@@ -156,6 +160,8 @@ class RunsFiles(Read, Write, Integers, total=False):
     gaps: bool
     of: str | None
     min_length: int
+    sort: bool
+    temp_dir: StrPath | None
 
 
 class PairFiles(Read, Write, total=False):

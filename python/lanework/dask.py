@@ -27,10 +27,10 @@ from lanework._count import select
 from lanework._options import (
     AlignFiles,
     CompareFiles,
+    CompositionFiles,
     CountFiles,
     FindFiles,
     RunsFiles,
-    ScanFiles,
     ScoreFiles,
     StrPath,
 )
@@ -73,7 +73,11 @@ def count_hits(
 
 
 def composition(
-    paths: Paths, *, shards: int | None = None, device: str = "auto", **options: Unpack[ScanFiles]
+    paths: Paths,
+    *,
+    shards: int | None = None,
+    device: str = "auto",
+    **options: Unpack[CompositionFiles],
 ) -> dd.DataFrame:
     """The rows of `files.composition`, yet to be computed."""
     job = _job(files.composition, (), paths, device, options)

@@ -17,6 +17,7 @@ from lanework._options import (
     AmpliconFiles,
     ClusterFiles,
     CompareFiles,
+    CompositionFiles,
     CountFiles,
     FindFiles,
     PaintFiles,
@@ -46,6 +47,7 @@ __all__ = [
     "score",
     "solve_sudoku",
     "spectrum",
+    "summary",
 ]
 
 Paths = StrPath | Iterable[StrPath]
@@ -71,14 +73,30 @@ def count(paths: Paths, *, device: str = "auto", **options: Any) -> dict[Any, in
 
 
 @overload
-def composition(paths: Paths, *, device: str = "auto", **options: Unpack[ScanFiles]) -> Table: ...
+def composition(
+    paths: Paths, *, device: str = "auto", **options: Unpack[CompositionFiles]
+) -> Table: ...
 @overload
 def composition(
-    paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[ScanFiles]
+    paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[CompositionFiles]
 ) -> None: ...
 def composition(paths: Paths, *, device: str = "auto", **options: Any) -> Table | None:
-    """`name length A C G T N other gc` for each record: the command's `count --per-record`."""
+    """`name length A C G T N other gc` for each record: the command's `count --per-record`.
+
+    With `window`, there is a row for each window, with `start end` in place of `length`.
+    """
     return _run("composition", paths, device, options)
+
+
+@overload
+def summary(paths: Paths, *, device: str = "auto", **options: Unpack[ScanFiles]) -> Table: ...
+@overload
+def summary(
+    paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[ScanFiles]
+) -> None: ...
+def summary(paths: Paths, *, device: str = "auto", **options: Any) -> Table | None:
+    """`file records letters min mean max n50 gc` for each file, and `q20 q30` for reads."""
+    return _run("summary", paths, device, options)
 
 
 @overload
@@ -346,6 +364,7 @@ def batches(
         score,
         solve_sudoku,
         spectrum,
+        summary,
     ]
     if job not in give_rows:
         raise TypeError("batches takes a function of lanework.files that gives rows")

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use lanework::Engine;
 use lanework::files::{
     self, Amplicons, Batch, BatchColumn, Cluster, Compare, Count, Find, Inputs, Output, Paint,
-    Pairing, Patterns, Report, Runs, Source, Sudoku, Symbol, Values,
+    Pairing, Patterns, Report, Runs, Source, Sudoku, Symbol, Values, Windows,
 };
 use lanework::sudoku::Solver;
 use pyo3::IntoPyObjectExt;
@@ -36,7 +36,11 @@ pub(crate) fn write_rows(name: &str, paths: Vec<PathBuf>, options: Options<'_>) 
             let job = Count::new().filled(&options)?;
             Box::new(move |engine, inputs, output| job.spectrum(engine, inputs)?.write(output))
         }
-        "composition" => Box::new(files::composition),
+        "composition" => match options.take("window")?.map(Windows::new) {
+            Some(job) => Box::new(move |engine, inputs, output| job.run(engine, inputs, output)),
+            None => Box::new(files::composition),
+        },
+        "summary" => Box::new(files::summary),
         "find" => find(&options, path.is_some())?,
         "amplicons" => {
             let pairs: Vec<[Vec<u8>; 3]> = options.take("pairs")?.unwrap_or_default();

@@ -35,6 +35,18 @@ def test_counts():
     ]
 
 
+def test_windows_summaries_and_sorted_runs():
+    windows = files.composition("a.fa.gz", window=5)
+    assert [(row.start, row.end, row.gc) for row in windows] == [
+        (0, 5, 0.2),
+        (5, 7, 0.5),
+        (0, 4, None),
+    ]
+    assert list(files.summary("a.fa.gz")) == [("a.fa.gz", 2, 11, 4, 5.5, 7, 7, 0.2857)]
+    Path("ids").write_text("7\n2\n1\n2\n")
+    assert list(files.runs("ids", sort=True)) == [(0, 1, 1, 2, 2), (2, 2, 7, 7, 1)]
+
+
 def test_patterns_in_each_form():
     Path("p.fa").write_text(">probe\nTTAC\n")
     for patterns, name in [

@@ -7,7 +7,11 @@ use clap::{Args, value_parser};
 
 use super::common::{Common, Integers, one_of};
 use super::watch::watched;
-use crate::files::{self, By, Count, Inputs, Output};
+use crate::files::{self, By, Count, Inputs, Output, Windows};
+
+/// The flags that only a count of symbols takes.
+const OF_SYMBOLS: [&str; 7] =
+    ["top", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"];
 
 #[derive(Args)]
 pub(super) struct CountArguments {
@@ -32,8 +36,16 @@ pub(super) struct CountArguments {
     spectrum: bool,
 
     /// Give each record's length, base composition and GC content
-    #[arg(long, conflicts_with_all = ["top", "plot", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"])]
+    #[arg(long, conflicts_with_all = OF_SYMBOLS)]
     per_record: bool,
+
+    /// With --per-record, give those of each window of N letters instead
+    #[arg(long, value_name = "N", requires = "per_record")]
+    window: Option<u64>,
+
+    /// Give each file's records, letters, lengths, N50, GC content and qualities
+    #[arg(long, conflicts_with_all = OF_SYMBOLS, conflicts_with_all = ["per_record", "plot"])]
+    summary: bool,
 
     /// Keep only the N most frequent symbols
     #[arg(long, value_name = "N")]
@@ -43,7 +55,7 @@ pub(super) struct CountArguments {
     #[arg(long, value_name = "N")]
     min_count: Option<u64>,
 
-    /// Also draw the counts or the spectrum as a chart
+    /// Also draw the counts, the spectrum or the GC of the windows as a chart
     #[arg(long, value_name = "FILE.svg")]
     pub(super) plot: Option<PathBuf>,
 
@@ -59,23 +71,36 @@ pub(super) struct CountArguments {
 }
 
 pub(super) fn run(arguments: &CountArguments) -> Result<()> {
-    let CountArguments { files, by, per_record, plot, integers, common, .. } = arguments;
-    ensure!(!per_record || by.is_none_or(|by| by == By::Base), "--per-record counts by base");
+    let CountArguments { files, by, per_record, window, summary, plot, integers, common, .. } =
+        arguments;
+    let is_by_base = by.is_none_or(|by| by == By::Base);
+    ensure!(!(*per_record || *summary) || is_by_base, "--per-record and --summary count by base");
+    ensure!(
+        !per_record || plot.is_none() || window.is_some(),
+        "--plot with --per-record needs --window"
+    );
     let is_svg = |path: &PathBuf| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
     };
     ensure!(plot.as_ref().is_none_or(is_svg), "the file for --plot must end in .svg");
     ensure!(plot.is_none() || plot.as_ref() != common.output_file(), "--plot and -o name one file");
     let (inputs, output) = (integers.apply(common.inputs(files)?), common.output()?);
+    let plot = plot.as_ref().map(Output::file).transpose()?;
+    if *summary {
+        return watched(common, false, |engine| files::summary(engine, &inputs, output));
+    }
     if *per_record {
-        return watched(common, true, |engine| files::composition(engine, &inputs, output));
+        return watched(common, true, |engine| match (window.map(Windows::new), plot) {
+            (Some(job), Some(plot)) => job.run_and_plot(engine, &inputs, output, plot),
+            (Some(job), None) => job.run(engine, &inputs, output),
+            (None, _) => files::composition(engine, &inputs, output),
+        });
     }
 
     let CountArguments { kmers, forward_only, min_count, top, .. } = *arguments;
     let (min_count, temp_dir) = (min_count.unwrap_or(0), arguments.temp_dir.clone());
     let job = Count { by: *by, kmers, forward_only, min_count, top, temp_dir };
     job.check(&inputs, &output)?;
-    let plot = plot.as_ref().map(Output::file).transpose()?;
     let inputs = plot.iter().fold(inputs.without(&output), Inputs::without);
     if arguments.spectrum {
         let spectrum = watched(common, false, |engine| job.spectrum(engine, &inputs))?;

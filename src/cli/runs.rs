@@ -33,6 +33,14 @@ pub(super) struct RunsArguments {
     #[arg(long, value_name = "N", default_value = "1")]
     min_length: u64,
 
+    /// Sort the integers and drop their repeats first
+    #[arg(long)]
+    sort: bool,
+
+    /// Where sorted values go when --memory is full [default: $TMPDIR, or /tmp]
+    #[arg(long, value_name = "DIR", requires = "sort")]
+    temp_dir: Option<PathBuf>,
+
     #[command(flatten)]
     integers: Integers,
 
@@ -59,9 +67,17 @@ fn letter(text: &str) -> Result<u8> {
 }
 
 pub(super) fn run(arguments: &RunsArguments) -> Result<()> {
-    let RunsArguments { ref files, step, gaps, of, min_length, ref integers, ref common } =
-        *arguments;
-    let job = Runs { step: step.map(Steps::within), gaps, of, min_length };
+    let RunsArguments {
+        ref files, step, gaps, of, min_length, sort, ref integers, ref common, ..
+    } = *arguments;
+    let job = Runs {
+        step: step.map(Steps::within),
+        gaps,
+        of,
+        min_length,
+        sort,
+        temp_dir: arguments.temp_dir.clone(),
+    };
     let (inputs, output) = (integers.apply(common.inputs(files)?), common.output()?);
     watched(common, true, |engine| job.run(engine, &inputs, output))
 }

@@ -40,7 +40,7 @@ pub use crate::io::shard::Shard;
 pub use crate::io::source::Source;
 pub use align::{Compare, Pairing};
 pub use cluster::Cluster;
-pub use count::{By, Count, Counts, Spectrum, Symbol, composition};
+pub use count::{By, Count, Counts, Spectrum, Symbol, Windows, composition, summary};
 pub use find::{Amplicons, Find, Patterns, Report, Slice, Trim};
 pub use inputs::Inputs;
 pub use output::Output;

@@ -1,4 +1,4 @@
-//! Charts in SVG: horizontal bars, and points on logarithmic axes.
+//! Charts in SVG: horizontal bars, points on logarithmic axes, and a share along a sequence.
 
 use std::fmt::Write;
 
@@ -96,6 +96,61 @@ pub(crate) fn log_chart(title: &str, names: [&str; 2], points: &[(u64, u64)]) ->
             r#"<circle cx="{across:.1}" cy="{up:.1}" r="2.5" fill="{COLOUR}"><title>{x}: {y}</title></circle>"#
         );
     }
+    svg + "</g>\n</svg>\n"
+}
+
+/// The start of a named stretch.
+pub(crate) struct Tick {
+    pub(crate) at: u64,
+    pub(crate) label: String,
+}
+
+/// A line through shares from 0 to 1, at places up to `len`. It breaks where one is missing.
+pub(crate) fn line_chart(
+    title: &str,
+    len: u64,
+    ticks: &[Tick],
+    points: &[Option<(f64, f64)>],
+) -> String {
+    let [width, height] = AXES;
+    let mut svg = begin(title, LEAST_MARGIN, TITLE_HEIGHT + height as usize + 3 * ROW_HEIGHT);
+    let across = |at: f64| width * at / len.max(1) as f64;
+    _ = writeln!(
+        svg,
+        r#"<g transform="translate({LEAST_MARGIN} {})">"#,
+        TITLE_HEIGHT as f64 + height + 8.0
+    );
+    for quarter in 0..=4 {
+        let (x, y, at) =
+            (width * quarter as f64 / 4.0, -height * quarter as f64 / 4.0, len * quarter / 4);
+        _ = writeln!(
+            svg,
+            r##"<path d="M0 {y}h{width}" stroke="#ddd"/><text x="-8" y="{}" text-anchor="end">{}%</text><text x="{x}" y="20" text-anchor="middle">{at}</text>"##,
+            y + 4.0,
+            25 * quarter
+        );
+    }
+    for (tick, end) in ticks.iter().zip(ticks.iter().skip(1).map(|next| next.at).chain([len])) {
+        let (x, room) =
+            (across(tick.at as f64), across((end - tick.at) as f64) as usize / LETTER_WIDTH);
+        let label = xml(&String::from_iter(tick.label.chars().take(room)));
+        _ = writeln!(
+            svg,
+            r##"<path d="M{x:.1} 0v-{height}" stroke="#ddd"/><text x="{x:.1}" y="44">{label}</text>"##
+        );
+    }
+    svg += r#"<path d=""#;
+    for stretch in points.split(Option::is_none) {
+        for (index, (at, share)) in stretch.iter().flatten().enumerate() {
+            // A step of no length shows a point that stands alone.
+            let (command, step) = if index == 0 { ('M', "h0") } else { ('L', "") };
+            _ = write!(svg, "{command}{:.1} {:.1}{step}", across(*at), -height * share);
+        }
+    }
+    _ = writeln!(
+        svg,
+        r#"" fill="none" stroke="{COLOUR}" stroke-width="1.5" stroke-linecap="round"/>"#
+    );
     svg + "</g>\n</svg>\n"
 }
 

@@ -104,6 +104,11 @@ impl Source {
         }
     }
 
+    /// Tells it from the others of its job, which may have the same path.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     /// Its name in results.
     pub(crate) fn label(&self) -> &[u8] {
         self.as_path().map_or(b"-", |path| path.as_os_str().as_encoded_bytes())

@@ -108,6 +108,7 @@ mentions! {
     RECORDS: records = "true",
     SCORING_BLASTN: scoring = "blastn",
     SHOW: show = "true",
+    SORT: sort = "true",
     SPLIT: split,
     STRAND_BOTH: strand = "both",
     STRAND_FORWARD: strand = "+",
@@ -115,6 +116,7 @@ mentions! {
     TOP: top,
     TOP_ONE: top = "1",
     TRIM: trim,
+    WINDOW: window,
     WITHIN: within,
     WORD: word = "true",
 }

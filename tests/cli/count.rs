@@ -59,7 +59,7 @@ fn flags_that_do_not_fit_are_refused() {
         "inline text is text; bases are counted in FASTA",
     );
     sandbox.fails("lanework count -s ACGT --per-record", "bases are counted in FASTA");
-    sandbox.fails("lanework count -s a --per-record --by byte", "--per-record counts by base");
+    sandbox.fails("lanework count -s a --per-record --by byte", "count by base");
     sandbox.fails("lanework count -s a --format bed", "only as table, tsv, csv or jsonl");
     sandbox.fails("lanework count -s a --plot chart.png", "must end in .svg");
 }
@@ -115,4 +115,34 @@ fn kmers_from_a_pipe_spill_and_give_the_same_rows() {
         "TMPDIR=missing lanework count genome.fa --kmers 21 --memory 8M",
         "a temporary file in missing",
     );
+}
+
+#[test]
+fn a_summary_has_a_row_for_each_file_of_any_kind() {
+    let sandbox = Sandbox::new()
+        .with("p.fa", ">p\nMKLVEEF\n")
+        .with("empty.fq", "")
+        .with("new.fq", "@a\nGCAT\n+\n#5>I\n@b\nGG\n+\nII\n")
+        .with("old.fq", "@a\nGCAT\n+\nBT]h\n@b\nGG\n+\nhh\n");
+    let reads = "→2→6→2→3.0000→4→4→0.6667→0.8333→0.5000\n";
+    sandbox.prints("lanework find N --records new.fq -o new.bam", "");
+    let ran =
+        sandbox.run("lanework count --summary --no-header p.fa empty.fq new.fq new.bam old.fq");
+    let others = "p.fa→1→7→7→7.0000→7→7→→→\nempty.fq→0→0→0→→0→0→→→\n";
+    assert_eq!(ran.out, format!("{others}new.fq{reads}new.bam{reads}old.fq{reads}"));
+    assert_eq!(ran.err, "lanework: note: the qualities of old.fq are read as Phred+64\n");
+    sandbox.fails("lanework count --summary -s words", "is text");
+}
+
+#[test]
+fn windows_are_drawn_in_a_bounded_number_of_points() {
+    let genome = format!(">a<b\n{}{}{}\n", "GC".repeat(2000), "N".repeat(1000), "AT".repeat(2500));
+    let sandbox = Sandbox::new().with("g.fa", genome);
+    sandbox.prints("lanework count --per-record --window 2 g.fa --plot gc.svg | wc -l", "5001\n");
+    let svg = sandbox.read("gc.svg");
+    for part in ["GC in windows of 16 letters", ">a&lt;b<", "M0.5 -360.0h0L", " -0.0h0L"] {
+        assert!(svg.contains(part), "{part} is not in {svg}");
+    }
+    sandbox.fails("lanework count --per-record --window 0 g.fa", "--window must be at least 1");
+    sandbox.fails("lanework count --per-record g.fa --plot gc.svg", "needs --window");
 }

@@ -1,21 +1,25 @@
-//! Counts over files: of symbols in all, and of bases in each record.
+//! Counts over files: of symbols in all, of bases in each record, and of the records in each file.
 
 pub(crate) mod composition;
 mod counter;
 mod counts;
 mod options;
+mod qualities;
 mod spectrum;
 mod spill;
+mod summary;
 #[cfg(test)]
 mod tests;
+mod track;
 mod wide;
 
 use std::cmp::Reverse;
 
-pub use composition::composition;
+pub use composition::{Windows, composition};
 pub use counts::{Counts, Symbol};
 pub use options::{By, Count};
 pub use spectrum::Spectrum;
+pub use summary::summary;
 
 use super::inputs::Inputs;
 use super::output::Output;

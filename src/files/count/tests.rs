@@ -4,9 +4,10 @@ use proptest::prelude::*;
 
 use super::counter::{Collector, Counter, Means};
 use super::*;
+use crate::Alphabet;
 use crate::count::reference;
 use crate::files::Source;
-use crate::files::tests::{chunk_sizes, kinds, outcome, parse, sequence_file};
+use crate::files::tests::{chunk_sizes, escaped, kinds, outcome, parse, sequence_file};
 use crate::testing::{config, engines};
 
 fn check<T: Ord + Clone + std::fmt::Display>(
@@ -37,8 +38,53 @@ fn check<T: Ord + Clone + std::fmt::Display>(
     assert_eq!(held, streamed);
 }
 
+fn fraction(part: usize, whole: usize) -> String {
+    if whole == 0 { String::new() } else { format!("{:.4}", part as f64 / whole as f64) }
+}
+
+fn gc(letters: &[u8]) -> String {
+    let among = |bases: &[u8]| {
+        letters.iter().filter(|own| bases.contains(&own.to_ascii_uppercase())).count()
+    };
+    fraction(among(b"GC"), among(b"ACGTU"))
+}
+
 proptest! {
     #![proptest_config(config())]
+
+    #[test]
+    fn windows_match_the_reference(kind in kinds(), seed: u64, len in prop_oneof![1..8usize, 60..70usize], chunk_size in chunk_sizes()) {
+        let (file, _) = sequence_file(kind, seed);
+        let mut expected = String::new();
+        for record in parse(kind, &file).unwrap() {
+            for (start, window) in (0..).step_by(len).zip(record.letters.chunks(len)) {
+                let counts = reference::composition(window).map(|count| count.to_string()).join("\t");
+                expected += &format!("{}\t{start}\t{}\t{counts}\t{}\n", escaped(&record.name), start + window.len(), gc(window));
+            }
+        }
+        let inputs = Inputs::new([Source::bytes(file)]).kind(kind).alphabet(Alphabet::Dna);
+        let found = outcome(chunk_size, |engine, output| Windows::new(len as u64).run(engine, &inputs, output).map(|()| 0));
+        prop_assert_eq!(found, (expected, Ok(0)));
+    }
+
+    #[test]
+    fn summaries_match_the_reference(kind in kinds(), seeds: [u64; 2], chunk_size in chunk_sizes()) {
+        let files = seeds.map(|seed| sequence_file(kind, seed));
+        prop_assume!(files.iter().all(|(_, sources)| !sources.is_empty()));
+        let row = |(file, sources): &(Vec<u8>, Vec<String>)| {
+            let sequences = Vec::from_iter(parse(kind, file).unwrap().into_iter().map(|record| record.letters));
+            let (lengths, all) = (sequences.iter().map(Vec::len), sequences.concat());
+            let has_half = |&len: &usize| 2 * lengths.clone().filter(|&own| own >= len).sum::<usize>() >= all.len();
+            let [min, max, n50] = [lengths.clone().min(), lengths.clone().max(), lengths.clone().filter(has_half).max()].map(Option::unwrap);
+            let qualities = sources.iter().zip(lengths).flat_map(|(source, len)| source.bytes().rev().filter(|&byte| byte != b'\n').take(len));
+            let reaching = |least: u8| format!("\t{}", fraction(qualities.clone().filter(|&own| own >= b'!' + least).count(), all.len()));
+            let more = if kind == Kind::Fastq { reaching(20) + &reaching(30) } else { String::new() };
+            format!("-\t{}\t{}\t{min}\t{}\t{max}\t{n50}\t{}{more}\n", sources.len(), all.len(), fraction(all.len(), sources.len()), gc(&all))
+        };
+        let inputs = Inputs::new(files.iter().map(|(file, _)| Source::bytes(file.clone()))).kind(kind).alphabet(Alphabet::Dna);
+        let found = outcome(chunk_size, |engine, output| summary(engine, &inputs, output).map(|()| 0));
+        prop_assert_eq!(found, (files.iter().map(row).collect(), Ok(0)));
+    }
 
     #[test]
     fn kmers_match_the_reference(

@@ -70,6 +70,23 @@ impl Meaning {
 }
 
 impl Count {
+    /// Hands `take` the different integers of the inputs in ascending order, some at a time.
+    pub(in crate::files) fn each_integer(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        mut take: impl FnMut(&[i128]) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.with_keys(engine, inputs, |mut keys| {
+            let is_signed = matches!(keys.meaning, Meaning::Integer { is_signed: true });
+            let widen = |counted: &Counted, values: &mut Vec<i128>| {
+                values.clear();
+                values.extend(counted.keys.iter().map(|key| value(key ^ SIGN, is_signed)));
+            };
+            keys.read(widen, |_, values| take(values)).map(drop)
+        })
+    }
+
     /// Reads the inputs, and hands `finish` their counts.
     pub(super) fn with_keys<T>(
         &self,
@@ -154,7 +171,7 @@ fn add_integers(
     pipeline: &mut Pipeline<'_, (Vec<u64>, Collector)>,
     counter: &Counter<'_>,
 ) -> Result<Meaning> {
-    survey.require_records(false, "integers are counted in lists, tables and arrays")?;
+    survey.require_records(false, "integers are read from lists, tables and arrays")?;
     let mut series = Series::default();
     for input in survey.into_inputs() {
         let Some(input) = inputs.numbers(engine, input?)? else { continue };

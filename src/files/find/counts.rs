@@ -15,14 +15,8 @@ use crate::formats::format::Format;
 use crate::formats::input::OpenInput;
 use crate::formats::pipeline::ResidentWork;
 use crate::formats::rows::{Cell, Encoder, Field, Rows};
-use crate::io::source::Source;
 
 const ROWS_AT_ONCE: usize = 4096;
-
-/// Tells a source from the others of its job, which may have the same path.
-fn identity(source: &Source) -> usize {
-    std::ptr::from_ref(source).addr()
-}
 
 impl<'a, 's> Search<'a, 's> {
     /// Writes each pattern's number of hits, and gives their sum.
@@ -86,7 +80,7 @@ impl<'a, 's> Search<'a, 's> {
                     *sums.entry(pattern).or_default() += std::mem::take(&mut own.counts[pattern]);
                 }
                 if chunk.next == Next::End {
-                    lock(&finished).insert(identity(source), std::mem::take(sums));
+                    lock(&finished).insert(source.address(), std::mem::take(sums));
                 }
                 Ok(())
             })
@@ -97,12 +91,12 @@ impl<'a, 's> Search<'a, 's> {
             self.survey
                 .empty_sources()
                 .into_iter()
-                .map(|source| (identity(source), HashMap::new())),
+                .map(|source| (source.address(), HashMap::new())),
         );
         let fields = vec![Field::text("file"), Field::text("pattern"), Field::number("count")];
         let (encoder, mut total) = (output.begin(format, fields)?, 0);
         for source in self.survey.sources() {
-            if let Some(sums) = finished.get(&identity(source)) {
+            if let Some(sums) = finished.get(&source.address()) {
                 let counts = Vec::from_iter(
                     (0..patterns).map(|pattern| sums.get(&pattern).copied().unwrap_or(0)),
                 );

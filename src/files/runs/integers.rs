@@ -26,6 +26,14 @@ const RUN_FIELDS: &[Field] = &[
 const GAP_FIELDS: &[Field] =
     &[Field::new("first_missing", Type::Value), Field::new("last_missing", Type::Value)];
 
+pub(super) fn format(output: &Output<'_>) -> Result<Format> {
+    output.chosen_format(&[Format::ROWS, &[Format::Ranges]].concat())
+}
+
+pub(super) fn fields(job: &Runs) -> Vec<Field> {
+    if job.gaps { GAP_FIELDS } else { RUN_FIELDS }.to_vec()
+}
+
 pub(super) fn write(
     job: &Runs,
     engine: &Engine,
@@ -33,7 +41,7 @@ pub(super) fn write(
     survey: Survey<'_>,
     output: &mut Output<'_>,
 ) -> Result<()> {
-    let format = output.chosen_format(&[Format::ROWS, &[Format::Ranges]].concat())?;
+    let format = format(output)?;
     let mut pipeline = Pipeline::<(_, Vec<u64>)>::new(engine, survey.size, NEEDS)?;
     let input = survey
         .into_inputs()
@@ -41,8 +49,7 @@ pub(super) fn write(
         .map(|input| inputs.numbers(engine, input?))
         .transpose()?
         .flatten();
-    let fields = if job.gaps { GAP_FIELDS } else { RUN_FIELDS };
-    let encoder = &output.begin(format, fields.to_vec())?;
+    let encoder = &output.begin(format, fields(job))?;
     let Some(input) = input else { return Ok(()) };
 
     let (steps, least) = match job.gaps {
@@ -76,22 +83,39 @@ pub(super) fn write(
         step.write_rows(runs, move |out, [start, end]| {
             let last = value_at(end - 1);
             if job.gaps {
-                let missing = [last + 1, value_at(end) - 1];
-                if missing[1] - last >= job.min_length.into() {
-                    row(encoder, out, missing, missing);
-                }
+                gap_row(encoder, out, [last, value_at(end)], job.min_length);
             } else if end - start >= least || start == 0 || Some(end) == last_end {
                 let first =
                     if start == open_start { value(open_word, is_signed) } else { value_at(start) };
-                row(
-                    encoder,
-                    out,
-                    [first, last],
-                    [start.into(), (end - 1).into(), first, last, (end - start).into()],
-                );
+                run_row(encoder, out, [start, end], [first, last]);
             }
         })
     })
+}
+
+/// For the values from the index `start` up to `end`.
+#[inline(always)]
+pub(super) fn run_row(
+    encoder: &Encoder,
+    out: &mut Rows,
+    [start, end]: [u64; 2],
+    [first, last]: [i128; 2],
+) {
+    row(
+        encoder,
+        out,
+        [first, last],
+        [start.into(), (end - 1).into(), first, last, (end - start).into()],
+    );
+}
+
+/// For what lies between two values, if that is enough.
+#[inline(always)]
+pub(super) fn gap_row(encoder: &Encoder, out: &mut Rows, [before, after]: [i128; 2], least: u64) {
+    let missing = [before + 1, after - 1];
+    if missing[1] - before >= least.into() {
+        row(encoder, out, missing, missing);
+    }
 }
 
 #[inline(always)]

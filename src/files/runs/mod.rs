@@ -3,6 +3,7 @@
 mod integers;
 mod letters;
 mod options;
+mod sorted;
 mod stretch;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ pub use options::Runs;
 use super::inputs::Inputs;
 use super::output::Output;
 use crate::formats::kind::Kind;
-use crate::option::{AS_TEXT, OF, OF_N};
+use crate::option::{AS_TEXT, OF, OF_N, SORT};
 use crate::runs::{ALGORITHM, Steps};
 use crate::{Engine, Error, Result};
 
@@ -38,6 +39,15 @@ impl Runs {
             return Err(Error::invalid("gaps lie between consecutive values, and take no step"));
         }
         inputs.refuse_shard(self.gaps, "a search for gaps")?;
+        if self.sort {
+            inputs.refuse_shard(true, "a job that sorts")?;
+            if self.of.is_some() {
+                return Err(Error::invalid(format!(
+                    "{OF} is for letters, and {SORT} for integers"
+                )));
+            }
+            return sorted::write(self, engine, inputs, &mut output).and_then(|()| output.finish());
+        }
         let survey = inputs.survey(engine, inputs.reading_numbers())?;
         let engine = &engine.within(MOST_MEMORY);
         let needs_integers =

@@ -1,6 +1,7 @@
 //! What a search for runs is asked for.
 
 use std::ops::RangeBounds;
+use std::path::PathBuf;
 
 use crate::option::options;
 use crate::runs::Steps;
@@ -36,6 +37,10 @@ options! {
         pub of: Option<u8>,
         /// Shorter runs or gaps are left out.
         pub min_length: u64,
+        /// Whether to sort the integers and drop their repeats first. Indices then count what is left.
+        pub sort: bool,
+        /// Where sorted values go that do not fit the memory.
+        pub temp_dir: Option<PathBuf>,
     }
 }
 

@@ -65,6 +65,19 @@ proptest! {
     }
 
     #[test]
+    fn sorting_first_gives_the_rows_of_the_different_values(
+        mut values in walks(&[1, 1, 1, 0, -1, -9, 2, 13]),
+        (gaps, least) in (any::<bool>(), 0..4u64),
+        chunk_size in chunk_sizes(),
+    ) {
+        let job = Runs::new().gaps(gaps).min_length(least);
+        let found = rows(&Runs { sort: true, ..job.clone() }, &lines(&values), chunk_size);
+        values.sort_unstable();
+        values.dedup();
+        assert_eq!(found, rows(&job, &lines(&values), 400));
+    }
+
+    #[test]
     fn gaps_match_the_reference(mut values in walks(&[1, 1, 1, 0, 2, 5]), fall in 1..600usize, least in 0..3u64, chunk_size in chunk_sizes()) {
         let gaps = reference::gaps(&values[..fall.min(values.len())]).unwrap().into_iter();
         let gaps = gaps.filter(|gap| gap.end - gap.start >= least.into());
@@ -72,7 +85,7 @@ proptest! {
         let mut result = Ok(0);
         if let Some([before, value]) = values.get_mut(fall - 1..=fall) {
             *value = *before - 1;
-            result = Err(format!("inline text: line {}: {value} is less than {before} before it; sort the values to find their gaps", fall + 1));
+            result = Err(format!("inline text: line {}: {value} is less than {before} before it; sort the values with --sort to find their gaps", fall + 1));
         }
         assert_eq!(rows(&Runs::new().gaps(true).min_length(least), &lines(&values), chunk_size), (expected, result));
     }

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::formats::fastx::parsed::Fault;
+use crate::option::SORT;
 
 /// The number that a word stands for.
 pub(crate) fn value(word: u64, is_signed: bool) -> i128 {
@@ -51,7 +52,7 @@ impl Series {
         };
         if let Some(last) = self.last.filter(|&last| self.must_ascend && value < last) {
             return Err(format!(
-                "{value} is less than {last} before it; sort the values to find their gaps"
+                "{value} is less than {last} before it; sort the values with {SORT} to find their gaps"
             ));
         }
         *self = Self { signs, last: Some(value), len: self.len + 1, ..*self };
