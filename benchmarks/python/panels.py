@@ -111,7 +111,9 @@ def stretches(count: int, ending: bytes) -> str:
 
 def probes(device: str) -> Race:
     job = f"lanework find -c -k 2 -f {stretches(10_000, b'')} {plain('fasta', 1)} --device"
-    return Race(f"{job} {device} 2> /dev/null", f"{job} cuda 2> /dev/null", None, len(corpus("fasta")))
+    return Race(
+        f"{job} {device} 2> /dev/null", f"{job} cuda 2> /dev/null", None, len(corpus("fasta"))
+    )
 
 
 def guides() -> Race:
