@@ -29,6 +29,7 @@ mod select;
 mod sites;
 mod slice;
 mod split;
+mod split_files;
 mod summary;
 mod words;
 

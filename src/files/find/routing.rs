@@ -1,7 +1,7 @@
 //! What becomes of a record, given the summary of its hits: whether it is written, how it is trimmed, and to which file it goes.
 
 use super::options::{Find, Trim};
-use super::split::{SplitFiles, frame};
+use super::split_files::{SplitFiles, frame};
 use super::summary::Summary;
 use crate::Result;
 use crate::formats::record_encoder::{RecordEncoder, Write};

@@ -1,4 +1,4 @@
-//! Splits a set in which many patterns share a flank, but not all.
+//! Finds the patterns of a set that share a flank, where not all of them do.
 //!
 //! One adapter of another kit would leave a whole panel without its [anchor](super::flanks). So the CPU
 //! searches for each *family* that has one by itself, and then for the patterns that are left.
@@ -7,61 +7,17 @@ use std::collections::HashMap;
 
 use super::flanks::{LEAST_PATTERNS, least_anchor};
 use super::pattern::PatternList;
-use super::{MemoryBudget, Needles, Rules, SetPlan};
-use crate::Result;
 
 /// More patterns are not planned twice.
 const MOST_PATTERNS: usize = 1 << 16;
 /// Each family costs a pass over the text.
-const MOST_FAMILIES: usize = 4;
+pub(super) const MOST_FAMILIES: usize = 4;
 
-/// Some patterns of a set, with a plan of their own.
-pub(in crate::find) struct Family {
-    patterns: Vec<u32>,
-    pub(in crate::find) plan: SetPlan,
-}
-
-impl Family {
-    /// All the patterns in families, unless no split gives an anchor.
-    pub(super) fn all(
-        patterns: &PatternList,
-        rules: Rules<'_>,
-        budget: &mut MemoryBudget,
-    ) -> Result<Vec<Self>> {
-        let (least, mut families) = (least_anchor(rules.tolerance.errors()), Vec::new());
-        let Some(least) = least.filter(|_| patterns.len() <= MOST_PATTERNS) else {
-            return Ok(families);
-        };
-        let mut family = |own: Vec<u32>| {
-            let list = own.iter().map(|&index| patterns.get(index as usize)).collect();
-            SetPlan::new(Needles::new(&list, rules), budget)
-                .map(|plan| Self { patterns: own, plan })
-        };
-        let mut rest = Vec::from_iter(0..patterns.len() as u32);
-        while families.len() < MOST_FAMILIES {
-            let largest = sharing_most(patterns, &rest, least);
-            if largest.len() < LEAST_PATTERNS.max(rest.len() / 4) || largest.len() == patterns.len()
-            {
-                break;
-            }
-            let next = family(largest)?;
-            if next.plan.anchor.is_none() {
-                break;
-            }
-            rest.retain(|index| next.patterns.binary_search(index).is_err());
-            families.push(next);
-        }
-        if !families.is_empty() && !rest.is_empty() {
-            families.push(family(rest)?);
-        }
-        Ok(families)
-    }
-
-    /// The number that one of its needles has in the whole set.
-    pub(in crate::find) fn needle(&self, own: u32) -> u32 {
-        let strands = self.plan.needles.strands.len() as u32;
-        self.patterns[(own / strands) as usize] * strands + own % strands
-    }
+/// The largest family among the `rest` of the patterns, if it is worth a pass and is not all of them.
+pub(super) fn largest(patterns: &PatternList, rest: &[u32], errors: usize) -> Option<Vec<u32>> {
+    let least = least_anchor(errors).filter(|_| patterns.len() <= MOST_PATTERNS)?;
+    let sizes = LEAST_PATTERNS.max(rest.len() / 4)..patterns.len();
+    Some(sharing_most(patterns, rest, least)).filter(|family| sizes.contains(&family.len()))
 }
 
 /// The most of some patterns that start with the same so many bytes, or end with them.

@@ -37,7 +37,6 @@ pub(super) use seeds::Seeds;
 
 use super::Reach;
 use crate::{Alphabet, Result};
-use families::Family;
 use pattern::PatternList;
 use seeding::SeedsBuilder;
 
@@ -73,6 +72,20 @@ pub(super) struct SetPlan {
     pub(super) peq: Option<Peq>,
 }
 
+/// Some patterns of a set, with a plan of their own.
+pub(super) struct Family {
+    patterns: Vec<u32>,
+    pub(super) plan: SetPlan,
+}
+
+impl Family {
+    /// The number that one of its needles has in the whole set.
+    pub(super) fn needle(&self, own: u32) -> u32 {
+        let strands = self.plan.needles.strands.len() as u32;
+        self.patterns[(own / strands) as usize] * strands + own % strands
+    }
+}
+
 impl SetPlan {
     /// For the needles of these patterns.
     pub(super) fn with_families(
@@ -81,8 +94,22 @@ impl SetPlan {
         budget: &mut MemoryBudget,
     ) -> Result<Self> {
         let mut plan = Self::new(needles, budget)?;
-        if plan.anchor.is_none() {
-            plan.families = Family::all(patterns, rules, budget)?;
+        let mut family = |own: Vec<u32>| {
+            let list = own.iter().map(|&index| patterns.get(index as usize)).collect();
+            Self::new(Needles::new(&list, rules), budget).map(|plan| Family { patterns: own, plan })
+        };
+        let mut rest = Vec::from_iter(0..patterns.len() as u32);
+        while plan.anchor.is_none()
+            && plan.families.len() < families::MOST_FAMILIES
+            && let Some(largest) = families::largest(patterns, &rest, rules.tolerance.errors())
+            && let next = family(largest)?
+            && next.plan.anchor.is_some()
+        {
+            rest.retain(|index| next.patterns.binary_search(index).is_err());
+            plan.families.push(next);
+        }
+        if !plan.families.is_empty() && !rest.is_empty() {
+            plan.families.push(family(rest)?);
         }
         Ok(plan)
     }
