@@ -5,29 +5,34 @@ use super::fastx::parsed::Fault;
 use super::oligo::{self, is_dna};
 
 /// The usual titles of a column of names, without spaces. The earlier are the surer.
-const NAME_TITLES: [&str; 12] = [
+const NAME_TITLES: [&str; 15] = [
     "name",
     "samplename",
     "sampleid",
     "sample",
     "primername",
     "oligoname",
+    "sequencename",
+    "alias",
     "pair",
     "id",
     "barcodeid",
     "label",
     "gene",
     "target",
+    "antigen",
 ];
 /// The words in the title of a column of sequences.
 const SURE_WORDS: [&str; 2] = ["sequence", "seq"];
 const FORWARD_WORDS: [&str; 6] = ["forward", "fwd", "fw", "left", "sense", "f"];
 const REVERSE_WORDS: [&str; 6] = ["reverse", "rev", "rv", "right", "antisense", "r"];
-const OTHER_WORDS: [&str; 13] = [
+const OTHER_WORDS: [&str; 14] = [
     "barcode", "tag", "index", "primer", "oligo", "guide", "spacer", "adapter", "probe", "pattern",
-    "motif", "peptide", "dna",
+    "motif", "peptide", "epitope", "dna",
 ];
 const WORDS: [&[&str]; 4] = [&SURE_WORDS, &FORWARD_WORDS, &REVERSE_WORDS, &OTHER_WORDS];
+/// They are IUPAC, but stand for a sequence that is missing.
+const PLACEHOLDERS: [&[u8]; 2] = [b"NA", b"TBD"];
 /// Shorter cells, such as A to H, are rather names.
 const LEAST_LETTERS: usize = 4;
 
@@ -77,11 +82,19 @@ fn is_long(cell: &[u8]) -> bool {
     oligo::letters(cell, true).len() >= LEAST_LETTERS
 }
 
-/// Words such as `strand` and `batch` are IUPAC too, but have few plain bases.
+/// Words such as `strand` and `actin` are IUPAC too, but are short, in lower case, and not all plain bases.
 fn is_surely_dna(cell: &[u8]) -> bool {
-    let letters = oligo::letters(cell, true).to_ascii_uppercase();
-    let plain = letters.iter().filter(|letter| b"ACGTUN".contains(letter)).count();
-    is_dna(cell) && is_long(cell) && 4 * plain > 3 * letters.len()
+    const LONGEST_WORD: usize = 9;
+
+    let letters = oligo::letters(cell, true);
+    let among = |bases: &[u8]| {
+        letters.iter().filter(|own| bases.contains(&own.to_ascii_uppercase())).count()
+    };
+    let is_plain = match letters.len() > LONGEST_WORD || is_in_capitals(cell) {
+        true => 4 * among(b"ACGTUN") > 3 * letters.len(),
+        false => among(b"ACGTU") == letters.len(),
+    };
+    is_dna(cell) && is_long(cell) && is_plain
 }
 
 fn is_in_capitals(cell: &[u8]) -> bool {
@@ -99,16 +112,24 @@ pub(super) struct Sheet {
     splitter: Splitter,
     rows: Vec<(u64, Vec<Vec<u8>>)>,
     pub(super) bytes: usize,
+    /// Whether they are in a section of an Illumina sample sheet that lists no samples.
+    skips_rows: bool,
 }
 
 /// A row's line, its name, and its sequences.
 pub(super) type Entry = (u64, Vec<u8>, Vec<Vec<u8>>);
 
 impl Sheet {
-    /// If its first line has several cells, or only names the delimiter, as Excel may.
+    /// If its first line has several cells, or only names the delimiter, as Excel may, or a section.
     pub(super) fn starting(line: &[u8]) -> Option<Self> {
-        let delimiter = DELIMITERS.into_iter().find(|delimiter| line.contains(delimiter))?;
-        Some(Self { splitter: Splitter::new(delimiter), rows: Vec::new(), bytes: 0 })
+        let delimiter = DELIMITERS.into_iter().find(|delimiter| line.contains(delimiter));
+        let delimiter = delimiter.or(line.starts_with(b"[").then_some(b','))?;
+        Some(Self {
+            splitter: Splitter::new(delimiter),
+            rows: Vec::new(),
+            bytes: 0,
+            skips_rows: false,
+        })
     }
 
     pub(super) fn add(&mut self, number: u64, line: &[u8]) -> Result<(), Fault> {
@@ -117,12 +138,17 @@ impl Sheet {
                 Vec::from_iter(self.splitter.cells().map(|cell| cell.trim_ascii().to_vec()));
             self.bytes += line.len() + size_of::<[Vec<u8>; 2]>() * cells.len();
             let filled = Vec::from_iter(cells.iter().filter(|cell| !cell.is_empty()));
+            if let [only] = filled[..]
+                && let [b'[', section @ .., b']'] = &only[..]
+            {
+                self.skips_rows = !(section.ends_with(b"Data") && self.rows.is_empty());
+            }
             // A header may start with `#` too, and `#1` is a name.
             let is_comment = matches!(line, [b'#', next, ..] if !next.is_ascii_digit())
                 && !(self.rows.is_empty() && filled.iter().any(|cell| is_title(cell)));
             let is_caption = self.rows.is_empty()
                 && matches!(filled[..], [only] if !is_dna(only) && !is_in_capitals(only));
-            if !is_comment && !is_caption && !filled.is_empty() {
+            if !self.skips_rows && !is_comment && !is_caption && !filled.is_empty() {
                 self.rows.push((number, cells));
             }
         }
@@ -139,13 +165,20 @@ impl Sheet {
             return Ok(Vec::new());
         }
         titles.resize_with(self.width(), Title::default);
-        let mut columns = self.sequence_columns(&titles, wanted).ok_or_else(|| {
-            let (what, header) = match wanted {
-                1 => ("column holds the sequences", "name,sequence"),
-                _ => ("two columns hold the primers", "name,forward,reverse"),
+        let mut columns = self.sequence_columns(&titles, wanted);
+        if columns.len() != wanted {
+            let (what, remedy) = match wanted {
+                1 => ("column holds the sequences", "title that one 'sequence'"),
+                _ => ("two columns hold the primers", "title those 'forward' and 'reverse'"),
             };
-            format!("it is not clear which {what}; give the sheet a first row such as {header}")
-        })?;
+            let numbers = Vec::from_iter(columns.iter().map(|column| (column + 1).to_string()));
+            let among = if columns.is_empty() {
+                String::new()
+            } else {
+                format!(", of {}", numbers.join(" and "))
+            };
+            return Err(format!("it is not clear which {what}{among}; {remedy} in the first row"));
+        }
         columns.sort_by_key(|&column| {
             (titles[column].has(&REVERSE_WORDS), !titles[column].has(&FORWARD_WORDS))
         });
@@ -155,13 +188,22 @@ impl Sheet {
         let titled = NAME_TITLES
             .iter()
             .find_map(|name| titles.iter().position(|own| own.0.concat() == *name).filter(is_free));
-        let names = titled.or_else(|| (0..self.width()).find(is_free));
+        // A plate or a run may be the same for all.
+        let tells_apart = |&column: &usize| {
+            titles[column].is_of_names()
+                && self.cells(column).zip(self.cells(column).skip(1)).any(|(one, next)| one != next)
+        };
+        let free = (0..self.width()).filter(is_free);
+        let names =
+            titled.or_else(|| free.clone().find(tells_apart)).or_else(|| free.clone().next());
+        let or_empty =
+            |cell: Vec<u8>| if PLACEHOLDERS.contains(&&cell[..]) { Vec::new() } else { cell };
         let entry = |(line, cells): &(u64, Vec<Vec<u8>>)| {
             let cell = |column: usize| cells.get(column).cloned().unwrap_or_default();
             (
                 *line,
                 names.map(cell).unwrap_or_default(),
-                columns.iter().copied().map(cell).collect(),
+                columns.iter().copied().map(cell).map(or_empty).collect(),
             )
         };
         Ok(self.rows.iter().map(entry).collect())
@@ -203,20 +245,25 @@ impl Sheet {
     }
 
     /// By the first rule that enough columns meet. Among too many, only the surest titles decide.
-    fn sequence_columns(&self, titles: &[Title], wanted: usize) -> Option<Vec<usize>> {
+    fn sequence_columns(&self, titles: &[Title], wanted: usize) -> Vec<usize> {
         // Most cells decide, so that a slip in one gets its own error.
         let mostly = |column: usize, test: &dyn Fn(&[u8]) -> bool| {
             let cells = self.cells(column);
             !titles[column].is_of_names()
-                && 2 * cells.clone().filter(|cell| test(cell)).count() >= cells.count().max(1)
+                && 2 * cells.clone().filter(|cell| test(cell)).count() > cells.count()
         };
         let is_titled = |column: usize| titles[column].is_of_sequences();
-        let is_long_dna = |cell: &[u8]| is_dna(cell) && is_long(cell);
-        let rules: [&dyn Fn(usize) -> bool; 7] = [
-            &|column| is_titled(column) && mostly(column, &is_long_dna),
-            &|column| SURE_WORDS.contains(&&*titles[column].0.concat()),
-            &|column| mostly(column, &is_surely_dna),
-            &|column| mostly(column, &is_long_dna),
+        let is_sure = |column: usize| match wanted {
+            1 => SURE_WORDS.contains(&&*titles[column].0.concat()),
+            _ => is_titled(column) && titles[column].has(&[FORWARD_WORDS, REVERSE_WORDS].concat()),
+        };
+        let rules: [&dyn Fn(usize) -> bool; 5] = [
+            &|column| wanted == 1 && is_sure(column),
+            &|column| {
+                mostly(column, &|cell| {
+                    is_surely_dna(cell) || is_titled(column) && is_dna(cell) && is_long(cell)
+                })
+            },
             &|column| {
                 is_titled(column)
                     && mostly(column, &|cell| cell.iter().all(u8::is_ascii_alphabetic))
@@ -226,15 +273,9 @@ impl Sheet {
         ];
         let meeting =
             rules.map(|rule| Vec::from_iter((0..titles.len()).filter(|&column| rule(column))));
-        let mut columns = meeting.into_iter().find(|columns| columns.len() >= wanted)?;
-        if columns.len() > wanted {
-            let words = if wanted == 1 {
-                SURE_WORDS.to_vec()
-            } else {
-                [FORWARD_WORDS, REVERSE_WORDS].concat()
-            };
-            columns.retain(|&column| titles[column].has(&words));
-        }
-        (columns.len() == wanted).then_some(columns)
+        let columns =
+            meeting.into_iter().find(|columns| columns.len() >= wanted).unwrap_or_default();
+        let sure = Vec::from_iter(columns.iter().copied().filter(|&column| is_sure(column)));
+        if sure.len() == wanted { sure } else { columns }
     }
 }

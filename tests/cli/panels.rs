@@ -16,10 +16,12 @@ fn a_sheet_is_read_however_a_lab_keeps_it() {
         "ACGTAC\tone\r\nGGATCC\ttwo",
         "\u{feff}sep=;\nWell;Tag;Name\nA1;ACGTAC;one\n;;\nB1;GGATCC;two\n",
         "#name,Sequence (5'-3'),note\n\"one\",5'-ACG TAC-3',\"a, b\"\ntwo,5′ GGI TCC 3′,\n",
+        "Plate Name,Well,Oligo ID,Bases\nP,A1,one,ACGTAC\nP,A2,two,GGATCC\n",
+        "[Header]\nDate,today\n[Data]\nSample_ID,I7_Index_ID,index\none,D1,ACGTAC\ntwo,D2,GGATCC\n[More]\na,b\n",
         "id,tag\none,acgtac\n# spare\ntwo,GGATCC\n",
         "sample,barcode,seq_run,reviewed\none,ACGTAC,A,Y\ntwo,GGATCC,C,N\n",
         "sample,tag,batch,strand\none,ACGTAC,1,+\ntwo,GGATCC,2,-\n",
-        "# Exported today\nMy order,,\nName,reverse_complement,OligoSequence\none,GTACGT,5'-A*C*G-TAC-3'\ntwo,GGATCC,GGATCC\n",
+        "# Exported today\nMy order,,\nName,reverse_complement,Sequence\none,GTACGT,5'-A*C*G-TAC-3'\ntwo,GGATCC,GGATCC\n",
     ] {
         lab()
             .with("s", sheet)
@@ -32,9 +34,13 @@ fn a_sheet_is_read_however_a_lab_keeps_it() {
         .with("s", "adapter,ACGTAC\nmy tag,TT\n")
         .prints(&format!("{count} s"), "adapter→1\nmy tag→3\n");
     lab().with("s", "adapter,GATC\n#2,CCGG\n").prints(&format!("{count} s"), "adapter→1\n#2→0\n");
+    let peptides = lab().with("s", "actin,LRLRGG\n").with("p.fa", ">p\nMLRLRGGE\n");
+    peptides.prints("lanework find -f s -c --no-header p.fa", "actin→1\n");
     lab().prints(&format!("{count} reads.fq"), "a→1\nb→1\nc→1\n");
     for (sheet, message) in [
         ("name,index,index2\none,ACGTAC,GGATCC\n", "it is not clear which column"),
+        ("Sample,Barcode,Primer sequence\none,ACGTAC,GGATCC\n", "the sequences, of 2 and 3"),
+        ("name,sequence\none,NA\n", "is empty"),
         ("one,ACGTAC,GGATCC\n", "it is not clear which column holds the sequences"),
         ("stop,TAG\nstart,ATG\n", "'TAG' may be a sequence or the title of a column"),
         (
