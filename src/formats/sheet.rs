@@ -67,7 +67,7 @@ impl Title {
 /// Whether a cell is a usual title. Those such as `primer1`, `27F` and `my tag` rather name rows.
 fn is_title(cell: &[u8]) -> bool {
     let (title, words) = (Title::of(cell), WORDS.concat());
-    let is_usual = NAME_TITLES.contains(&&*title.0.concat())
+    let is_usual = title.is_of_names()
         || title.has(&["sequence"])
         || title.0.concat().len() > 2 && title.0.iter().all(|word| is_among(word, &words));
     is_usual && !cell.last().is_some_and(u8::is_ascii_digit)
