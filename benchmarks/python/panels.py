@@ -165,7 +165,7 @@ def screen(size: int) -> Race:
     ours = f"lanework find --kmers 31 -f {genome} --records -v {file}"
     peer = f"bbduk.sh -Xmx4g threads={THREADS} k=31 maskmiddle=f forbidn=t ordered=t ref={genome}"
     peer += f" in={file} out=stdout.fq int=f 2> /dev/null"
-    return Race(*(f"{job} | grep ^@r | cksum" for job in (ours, peer)), None, size)
+    return Race(f"{ours} | grep ^@r | cksum", f"{peer} | grep ^@r | cksum", None, size)
 
 
 def words(flags: str, pattern: str) -> Race:
