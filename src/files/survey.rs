@@ -1,6 +1,6 @@
 //! The sources of a job: a first look at them, and then each as it is needed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -218,11 +218,12 @@ impl<'a> Survey<'a> {
     }
 
     fn look(&mut self, sizes: &[Option<u64>]) -> Result<()> {
-        let (sources, mut extensions, mut binary) = (&self.inputs.sources, HashSet::new(), 0);
+        let (sources, mut extensions, mut binary) = (&self.inputs.sources, Vec::new(), 0);
         for (place, (source, size)) in sources.iter().zip(sizes).enumerate() {
             let part = self.part(place);
             let is_split = !part.is_whole() && !part.is_empty();
-            let is_new = extensions.len() < LOOKED_AT && extensions.insert(source.extension());
+            let is_new = extensions.len() < LOOKED_AT && !extensions.contains(&source.extension());
+            extensions.extend(is_new.then(|| source.extension()));
             // Opening a pipe may wait for the one before it to be read, and other shards check theirs.
             let is_sampled = size.is_some() && !part.is_empty() && (place < LOOKED_AT || is_new);
             if self.first.is_some() && !is_sampled && !(is_split && size.is_some()) {

@@ -142,6 +142,16 @@ pub(super) trait Decoder: Send {
     fn fill(&mut self, block: &mut Block, size: usize) -> io::Result<bool>;
 }
 
+/// What one read gives of at most so many bytes.
+pub(super) fn read_once(file: &File, most: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(most);
+    #[cfg(unix)]
+    rustix::io::read(file, rustix::buffer::spare_capacity(&mut bytes))?;
+    #[cfg(not(unix))]
+    file.take(most as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// On Windows this moves the file's own offset, on which nothing relies.
 pub(super) fn read_at(file: &File, room: &mut [u8], offset: u64) -> io::Result<usize> {
     #[cfg(unix)]

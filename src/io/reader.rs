@@ -16,7 +16,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{self, Compression, Stream};
 use super::bgzf::{HEADER_LOOK, block_len};
-use super::block::Block;
+use super::block::{Block, read_once};
 use super::gzip::{Members, StoredBlocks};
 use super::parallel::{ArchiveFile, Parallel};
 use super::pipe::{self, Pipe, Watched};
@@ -86,7 +86,7 @@ enum Supply {
 
 impl Reader {
     /// `size` is that of a regular file, if it is known.
-    pub(super) fn file(mut file: File, size: Option<u64>) -> io::Result<Self> {
+    pub(super) fn file(file: File, size: Option<u64>) -> io::Result<Self> {
         let size = match size.filter(|&size| size < SMALL_BYTES as u64) {
             None => Some(file.metadata()?).filter(|about| about.is_file()).map(|about| about.len()),
             small => small,
@@ -96,9 +96,8 @@ impl Reader {
             return Ok(Self::range(Arc::new(file), 0..size));
         }
         // A read that falls short of its room by the stated size has reached the end.
-        let mut ahead = vec![0; size as usize + 1];
-        let read = file.read(&mut ahead)?;
-        ahead.truncate(read);
+        let ahead = read_once(&file, size as usize + 1)?;
+        let read = ahead.len();
         let reader = match read == size as usize {
             true => Self::over(Supply::Ended(None), Arc::default(), Packing::Plain),
             false => Self::stream(file),
@@ -172,6 +171,9 @@ impl Reader {
     /// it is. `checks_eof` says that BGZF must end in its end-of-file block.
     pub(crate) fn decompressed(mut self, checks_eof: bool) -> io::Result<Self> {
         let compression = Compression::of(self.peek(Compression::MARK_BYTES));
+        if compression.is_none() {
+            return Ok(self);
+        }
         for _ in 0..MOST_NESTED_ARCHIVES {
             self = self.unpacked_once(checks_eof)?;
         }

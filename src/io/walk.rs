@@ -9,7 +9,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use rayon::slice::ParallelSliceMut;
 
 use super::identity::Identity;
 use super::name::resolved;
@@ -19,8 +18,8 @@ use crate::engine::lock::lock;
 use crate::option::GLOB;
 use crate::{Engine, Error, Result};
 
-/// Fewer names are sorted sooner than the threads start.
-const LEAST_SHARED_SORT: usize = 4096;
+/// A thread counts so many bytes of names at a time. One lock for each file would take most of the walk's time.
+const BYTES_AT_ONCE: usize = 16 << 10;
 
 /// Which files to take.
 pub(crate) struct Walk<'a> {
@@ -39,7 +38,7 @@ impl Walk<'_> {
     /// In the order of their names. It stops once they take more than `most_bytes`. What cannot be
     /// looked at is listed too, and fails when it is opened.
     pub(crate) fn files(&self, folder: &Path, most_bytes: usize) -> Result<Vec<Source>> {
-        let (hidden, found) = (self.hidden, Mutex::new((Vec::new(), 0)));
+        let (hidden, found, bytes) = (self.hidden, &Mutex::default(), &AtomicUsize::new(0));
         let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(false).overrides(self.filter(folder)?).threads(self.engine.threads());
         // The library's own filter would let a glob bring hidden files back.
@@ -47,26 +46,26 @@ impl Walk<'_> {
             name @ [b'.', ..] => hidden && !is_draft(name),
             _ => true,
         });
-        let visit = |entry: Result<DirEntry, ignore::Error>| {
-            let source = match entry {
-                Ok(entry) => self.source(entry),
-                Err(error) => Some(Source::path(path_of(&error).unwrap_or(folder))),
-            };
-            let Some(source) = source else { return WalkState::Continue };
-            let (sources, bytes) = &mut *lock(&found);
-            *bytes += source.bytes_in_list();
-            sources.push(source);
-            let goes_on = *bytes <= most_bytes && self.engine.monitor().check().is_ok();
-            if goes_on { WalkState::Continue } else { WalkState::Quit }
-        };
-        walk.build_parallel().run(|| Box::new(visit));
-
-        let mut sources = std::mem::take(&mut lock(&found).0);
-        let order = |one: &Source, other: &Source| by_names(one.label(), other.label());
-        match (sources.len() >= LEAST_SHARED_SORT).then(|| self.engine.pool()).flatten() {
-            Some(pool) => pool.install(|| sources.par_sort_unstable_by(order)),
-            None => sources.sort_unstable_by(order),
-        }
+        walk.build_parallel().run(|| {
+            let mut found = Found { own: Vec::new(), uncounted_bytes: 0, all: found };
+            Box::new(move |entry| {
+                let source = match entry {
+                    Ok(entry) => self.source(entry),
+                    Err(error) => Some(Source::path(path_of(&error).unwrap_or(folder))),
+                };
+                found.uncounted_bytes += source.as_ref().map_or(0, Source::bytes_in_list);
+                found.own.extend(source);
+                if found.uncounted_bytes < BYTES_AT_ONCE {
+                    return WalkState::Continue;
+                }
+                let before = bytes.fetch_add(std::mem::take(&mut found.uncounted_bytes), Relaxed);
+                let goes_on = before <= most_bytes && self.engine.monitor().check().is_ok();
+                if goes_on { WalkState::Continue } else { WalkState::Quit }
+            })
+        });
+        let mut sources = std::mem::take(&mut *lock(found));
+        // This sort merges the runs that it finds.
+        sources.sort_by(by_names);
         self.engine.monitor().check().map(|()| sources)
     }
 
@@ -118,8 +117,23 @@ impl Walk<'_> {
     }
 }
 
+/// The files that one thread has met. In the end it sorts them, and adds them to those of `all`.
+struct Found<'a> {
+    own: Vec<Source>,
+    uncounted_bytes: usize,
+    all: &'a Mutex<Vec<Source>>,
+}
+
+impl Drop for Found<'_> {
+    fn drop(&mut self) {
+        self.own.sort_unstable_by(by_names);
+        lock(self.all).append(&mut self.own);
+    }
+}
+
 /// The order of [`Path`], but faster: a folder's files come before any longer name.
-fn by_names(one: &[u8], other: &[u8]) -> Ordering {
+fn by_names(one: &Source, other: &Source) -> Ordering {
+    let (one, other) = (one.label(), other.label());
     let words = one.as_chunks::<8>().0.iter().zip(other.as_chunks::<8>().0);
     let common = 8 * words.take_while(|(own, others)| own == others).count();
     let rank = |byte: &u8| if is_separator((*byte).into()) { 0 } else { *byte };

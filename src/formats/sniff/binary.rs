@@ -15,7 +15,7 @@ pub(crate) const NPY_MARK: &[u8] = b"\x93NUMPY";
 const CONTROLS: [RangeInclusive<u8>; 3] = [0..=6, 14..=25, 28..=31];
 
 fn is_control(byte: &u8) -> bool {
-    CONTROLS.iter().any(|range| range.contains(byte))
+    CONTROLS.iter().fold(false, |is_in, range| is_in | range.contains(byte))
 }
 
 /// This settles most texts. It finds how near a byte comes to the start of each range, in whole vectors.
@@ -78,8 +78,16 @@ pub(crate) fn looks_binary(start: &[u8]) -> bool {
     let is_utf8 = str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
     let is_path = |path: &[u8]| path.len() > 2 && !path.iter().any(is_control);
     let is_list = || start.rsplit(|&byte| byte == 0).skip(1).all(is_path);
-    let mut controls = start.chunk_by(|a, b| a | b == 0).filter(|run| is_control(&run[0]));
-    !(is_utf8 && is_list()) && controls.nth(MOST_STRAY.max(start.len() / BYTES_A_STRAY)).is_some()
+    // A stretch of zeros counts once. Sums that fit a byte are taken with vectors.
+    let mut strays = start.first().map_or(0, |first| usize::from(is_control(first)));
+    let mut parts =
+        start.chunks(u8::MAX.into()).zip(start[start.len().min(1)..].chunks(u8::MAX.into()));
+    let has_many = parts.any(|(before, own)| {
+        let is_stray = |(before, own): (&u8, &u8)| u8::from(is_control(own) & (before | own != 0));
+        strays += usize::from(before.iter().zip(own).map(is_stray).fold(0, u8::wrapping_add));
+        strays > MOST_STRAY.max(start.len() / BYTES_A_STRAY)
+    });
+    has_many && !(is_utf8 && is_list())
 }
 
 pub(crate) fn is_utf32(start: &[u8]) -> bool {
