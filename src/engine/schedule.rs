@@ -123,6 +123,18 @@ impl<'a> Schedule<'a> {
         self.chunk_size_on(self.uses_gpu()).max(least)
     }
 
+    /// Likewise, but while `auto` has measured little, chunks start small and double. A heavy kernel takes a
+    /// fifth of a second for a whole one, by which the GPU would start too late.
+    #[cfg(feature = "files")]
+    pub(crate) fn trial_size(&self, overlap: usize) -> usize {
+        const FIRST_CHUNK: usize = 16 << 10;
+
+        let is_open = self.gpu.get().is_none() && self.engine.chunk_size.is_none();
+        let measured = self.cpu_bytes.load(Relaxed) as usize / self.threads;
+        let most = if is_open { measured.max(FIRST_CHUNK).max(4 * overlap) } else { usize::MAX };
+        self.chunk_size(overlap).min(most)
+    }
+
     pub(crate) fn chunk_size_on(&self, is_gpu: bool) -> usize {
         self.engine.chunk_size.map_or(if is_gpu { GPU_CHUNK } else { CPU_CHUNK }, |size| size.get())
     }

@@ -130,7 +130,11 @@ impl<'s, I> Cursor<'s, I> {
         };
         let (size, is_for_gpu) = task.unwrap_or((usual, false));
         let size = size.min(stages.most_chunk * if stays { LETTERS_ONLY_CHUNKS } else { 1 });
-        monitor.time(Stage::Reading, || self.reader.claim(size.max(stages.chunk_size()), block));
+        let least = match is_alone {
+            true => stages.chunk_size(),
+            false => stages.schedule.trial_size(stages.needs.overlap).min(stages.most_chunk),
+        };
+        monitor.time(Stage::Reading, || self.reader.claim(size.max(least), block));
 
         let more = self.reader.taken().saturating_sub(self.taken);
         (self.blocks, self.taken) = (self.blocks + 1, self.taken + more);
