@@ -93,7 +93,7 @@ impl Aligner {
                 return Err(Error::invalid("the counts add up to more than 63 bits hold"));
             }
         }
-        let all = strings(self.cost, rows, 0..rows.len())?;
+        let all = strings(engine, self.cost, rows, 0..rows.len())?;
         let Distinct { numbers, firsts } = Distinct::new(engine, &all);
         let mut totals = vec![0; firsts.len()];
         for (row, &number) in numbers.iter().enumerate() {
@@ -103,7 +103,7 @@ impl Aligner {
         ranked.sort_by_key(|&first| Reverse(totals[numbers[first as usize] as usize]));
         let counts =
             Vec::from_iter(ranked.iter().map(|&first| totals[numbers[first as usize] as usize]));
-        let sequences = all.picked(&ranked);
+        let sequences = all.picked(engine, &ranked);
         drop(all);
 
         let schedule = self.schedule(engine)?;
@@ -249,7 +249,7 @@ impl<'a> Growth<'a> {
         let dictionary = Dictionary::new(
             self.workers,
             options,
-            self.sequences.picked(&ranks),
+            self.sequences.picked(self.workers.engine(), &ranks),
             ranks.len(),
             is_on_gpu,
         );
@@ -285,7 +285,7 @@ impl<'a> Growth<'a> {
             remaining.ranks.partition_point(|&rank| (rank as usize) < first.max(root as usize))
                 ..usize::MAX
         };
-        let queries = &self.sequences.picked(&ranks);
+        let queries = &self.sequences.picked(engine, &ranks);
         let (room, began) = (Room::new(engine, ranks.len()), Instant::now());
         let request =
             Request { queries, wanted: &wanted, is_taken: &remaining.is_taken, top: None };

@@ -49,6 +49,16 @@ impl<'a> Sequences<'a> {
         })
     }
 
+    /// Likewise for offsets that are known to be sound, and the bytes of the longest sequence.
+    #[cfg(feature = "files")]
+    pub(crate) fn measured(letters: &'a [u8], offsets: &'a [u64], longest: usize) -> Self {
+        Self {
+            letters: Letters::Borrowed(letters.into()),
+            offsets: offsets.into(),
+            longest: longest.into(),
+        }
+    }
+
     /// Borrows a single sequence.
     pub fn one(letters: impl Into<Input<'a>>) -> Self {
         let letters = letters.into();
@@ -133,17 +143,19 @@ pub(super) struct Packed<'a, Letters = &'a [u8]> {
     pub(super) offsets: &'a [u64],
 }
 
+impl<Letters> Packed<'_, Letters> {
+    /// Where each sequence lies in the letters.
+    pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let place = |offset: u64| (offset - self.offsets[0]) as usize;
+        self.offsets.windows(2).map(move |ends| place(ends[0])..place(ends[1]))
+    }
+}
+
 impl<'a> Packed<'_, Input<'a>> {
     /// The share of the letters that lie in sequences of up to so many bytes.
     pub(super) fn share_up_to(&self, most: usize) -> f64 {
         let bytes: usize = self.ranges().map(|own| own.len()).filter(|&len| len <= most).sum();
         bytes as f64 / self.letters.len().max(1) as f64
-    }
-
-    /// Where each sequence lies in the letters.
-    pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        let place = |offset: u64| (offset - self.offsets[0]) as usize;
-        self.offsets.windows(2).map(move |ends| place(ends[0])..place(ends[1]))
     }
 
     /// The letters, which are copied if they are on a GPU.

@@ -4,6 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
+#[cfg(feature = "files")]
+pub(super) const PAGE: usize = 4 << 10;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
 /// Half of what the machine and the process's control groups allow.
 pub(super) static DEFAULT: LazyLock<u64> = LazyLock::new(|| {
     let mut system = sysinfo::System::new();
@@ -80,8 +84,6 @@ pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Vec<T> {
 pub(crate) fn in_huge_pages<T>(values: Vec<T>) -> Vec<T> {
     #[cfg(target_os = "linux")]
     {
-        const HUGE_PAGE: usize = 2 << 20;
-
         let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
         let room = (values.capacity() * size_of::<T>()).saturating_sub(skipped);
         if room >= HUGE_PAGE {

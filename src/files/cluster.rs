@@ -109,7 +109,7 @@ impl Cluster {
         check_strands(self.strand, alphabet)?;
         let (aligner, mut records) =
             (self.aligner(alphabet, inputs.case_sensitive)?, Records::default());
-        reader.fill(&mut records, usize::MAX, usize::MAX)?;
+        reader.fill(&mut records, usize::MAX)?;
         let clusters = self.clusters(engine, &aligner, &mut reader, &records)?;
 
         if let Some(format) = format {
@@ -144,23 +144,23 @@ impl Cluster {
     ) -> Result<Clusters> {
         let mut counts = std::mem::take(&mut reader.counts);
         if reader.layout == Layout::Headers {
-            let count = |name| {
+            let count = |name: &[u8]| {
                 abundance(name).map_err(|cause| Error::Damaged {
                     name: reader.source.name(),
                     place: format!("the record '{}'", printable(name)),
                     cause,
                 })
             };
-            counts = records.iter().map(|record| count(record.name)).collect::<Result<_>>()?;
+            counts = records.iter().map(|record| count(&record.name)).collect::<Result<_>>()?;
         }
         counts.resize(records.len(), 1);
-        let is_kept = |row: &usize| reader.table.is_none() || !records.get(*row).letters.is_empty();
+        let is_kept = |row: &usize| reader.table.is_none() || !records.letters(*row).is_empty();
         if (0..records.len()).all(|row| is_kept(&row)) {
-            return aligner.clusters(engine, &records.sequences()?, Some(&counts), self.method);
+            return aligner.clusters(engine, &records.sequences(), Some(&counts), self.method);
         }
         let kept = Vec::from_iter((0..records.len()).filter(is_kept));
         let (sequences, own_counts): (Sequences<'_>, Vec<u64>) = (
-            kept.iter().map(|&row| records.get(row).letters).collect(),
+            kept.iter().map(|&row| records.letters(row)).collect(),
             kept.iter().map(|&row| counts[row]).collect(),
         );
         let own = aligner.clusters(engine, &sequences, Some(&own_counts), self.method)?;
@@ -193,7 +193,7 @@ impl Cluster {
                 let [own, other] =
                     [row, clusters.representatives[row] as usize].map(|row| records.get(row));
                 let [name, representative, text, other_text] =
-                    [own.name, other.name, own.letters, other.letters].map(Cell::Text);
+                    [&own.name, &other.name, own.letters, other.letters].map(Cell::Text);
                 encoder.row(
                     &mut rows,
                     [name, representative, Cell::Integer(clusters.sizes[row]), text, other_text],

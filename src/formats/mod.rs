@@ -13,6 +13,8 @@ pub(crate) mod grids;
 pub(crate) mod image;
 pub(crate) mod input;
 pub(crate) mod kind;
+mod lines;
+pub(crate) mod naming;
 pub(crate) mod numbers;
 pub(crate) mod oligo;
 pub(crate) mod patterns;

@@ -4,8 +4,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use memchr::memchr2_iter;
-
 use super::chunk::{Needs, Next, name};
 use super::column::{Columns, Table};
 use super::cutter::{Cut, Cutter, Numbering};
@@ -13,6 +11,7 @@ use super::fastx::Parser;
 use super::fastx::parsed::is_space;
 use super::input::OpenInput;
 use super::kind::Kind;
+use super::lines::LineCursor;
 use super::records::Records;
 use super::sam::record::Read;
 use super::seam::{Scratch, Seam};
@@ -32,6 +31,8 @@ use crate::{Alphabet, Engine, Error, Result, Stage};
 const MOST_BORROWED: usize = 256;
 const BORROWED_SHARE: usize = 4;
 
+/// What a line takes among the records beside its letters, with their room to grow.
+const LINE_BYTES: usize = 56;
 /// A table's header lies within so many.
 const MOST_HEADER_BYTES: usize = 1 << 20;
 
@@ -117,13 +118,11 @@ pub(crate) struct RecordReader<'a> {
     ahead: ReadAhead<Scratch>,
     /// What is unread of the block: its records, or else its lines.
     records: Range<usize>,
-    pieces: VecDeque<Piece>,
+    cursor: LineCursor,
     /// The bytes of the block, and whether its last record ends with it.
     block_len: usize,
     ends_input: bool,
     lines: u64,
-    /// The last byte of the text so far.
-    last_byte: u8,
     /// What follows the pieces: more blocks, the end, or damage.
     end: Option<Result<()>>,
 }
@@ -140,7 +139,7 @@ impl<'a> RecordReader<'a> {
         reader.unpack_on_threads(engine);
         let part = shard.map_or(Part::WHOLE, |shard| shard.part(0, size, size.unwrap_or(0)));
         // Each byte of a block may be a line, and both sides have a block.
-        let most_block = schedule.engine().memory() / 16 / size_of::<Piece>();
+        let most_block = schedule.engine().memory() / 16 / LINE_BYTES;
         let refusal = |cause| Error::invalid(format!("{}: {cause}", source.name()));
         let table = match columns.text {
             Some(_) if parser.is_some() => {
@@ -197,9 +196,8 @@ impl<'a> RecordReader<'a> {
             records: 0..0,
             block_len: 0,
             ends_input: false,
-            pieces: VecDeque::new(),
+            cursor: LineCursor::START,
             lines: 0,
-            last_byte: b'\n',
             end: None,
         })
     }
@@ -243,11 +241,15 @@ impl<'a> RecordReader<'a> {
     }
 
     fn has_piece(&self) -> bool {
-        !self.pieces.is_empty() || !self.records.is_empty()
+        self.cursor.has_more() || !self.records.is_empty()
     }
 
     fn next_piece(&mut self) -> Option<Piece> {
-        let Some(record) = self.records.next() else { return self.pieces.pop_front() };
+        let Some(record) = self.records.next() else {
+            let (letters, has_end) = self.cursor.next(self.scratch.block.bytes())?;
+            let end = has_end.then_some(self.block_start + letters.end as u64 + 1);
+            return Some(Piece { record: 0, letters, source: 0..0, end });
+        };
         let parsed = &self.scratch.parsed;
         let (letters, source) =
             (parsed.letters_of(record), parsed.source_of(record, self.block_len));
@@ -281,10 +283,32 @@ impl<'a> RecordReader<'a> {
         self.reader.taken()
     }
 
-    /// Adds sequences until there are `count`, or they take `size` bytes, or the input ends.
-    pub(crate) fn fill(&mut self, records: &mut Records, count: usize, size: usize) -> Result<()> {
-        while records.len() < count && records.size() < size && self.read(records)? {}
+    /// Adds sequences until they take `size` bytes, or a block's more, or the input ends.
+    pub(crate) fn fill(&mut self, records: &mut Records, size: usize) -> Result<()> {
+        let is_plain = self.layout == Layout::Lines
+            && self.table.is_none()
+            && self.extra == Extra::Nothing
+            && self.limit == u64::MAX;
+        while records.size() < size && self.read(records)? {
+            if is_plain {
+                self.read_lines(records, size);
+            }
+        }
         Ok(())
+    }
+
+    /// Adds all the lines that end in the block. The first block shows what room the others will need.
+    fn read_lines(&mut self, records: &mut Records, size: usize) {
+        let block = self.scratch.block.bytes();
+        self.cursor.for_each_ended(self.engine.level(), block, |line| {
+            (self.count, self.lines) = (self.count + 1, self.lines + 1);
+            self.position = self.block_start + line.end as u64 + 1;
+            records.push_next_line(&block[line]);
+        });
+        if let Some(left) = self.reader.remaining().filter(|_| self.block_start == 0) {
+            let most = size.min(self.engine.memory() / self.held_share) / records.size();
+            records.reserve(self.engine, (left as usize).div_ceil(block.len().max(1)).min(most));
+        }
     }
 
     /// Reads to the end, and says how many sequences the input holds in all.
@@ -379,11 +403,10 @@ impl<'a> RecordReader<'a> {
         } else if keeps_source && self.parser.is_none() {
             extras.bytes.extend(letters.bytes[letters.open()..].iter().chain(b"\n"));
         }
-        let mut digits = itoa::Buffer::new();
         names.bytes.extend(match self.layout {
             Layout::Headers if self.full_names => self.scratch.parsed.title_of(record).trim_ascii(),
             Layout::Headers => name(self.scratch.parsed.title_of(record)),
-            _ => digits.format(number).as_bytes(),
+            _ => &[],
         });
         if let (Extra::Qualities, Some(Parser::Reads(reads))) = (self.extra, &self.parser) {
             let source = extras.bytes.split_off(extras.open());
@@ -397,7 +420,7 @@ impl<'a> RecordReader<'a> {
             let len = letters.bytes.len() - letters.open();
             extras.bytes.drain(extras.open()..extras.bytes.len() - len);
         }
-        records.close();
+        records.close((self.layout != Layout::Headers).then_some(number));
         Ok(true)
     }
 
@@ -417,27 +440,7 @@ impl<'a> RecordReader<'a> {
         self.scratch = Arc::new(scratch);
         match self.layout {
             Layout::Headers => self.records = 0..self.scratch.parsed.records.len(),
-            _ => self.split_lines(self.block_start, self.ends_input),
-        }
-    }
-
-    /// A line ends at a line feed, a carriage return or both.
-    fn split_lines(&mut self, block_start: u64, is_end: bool) {
-        let mut add = |letters: Range<usize>, is_end: bool| {
-            let end = is_end.then_some(block_start + letters.end as u64 + 1);
-            self.pieces.push_back(Piece { record: 0, letters, source: 0..0, end })
-        };
-        let (text, mut start) = (self.scratch.block.bytes(), 0);
-        for end in memchr2_iter(b'\n', b'\r', text) {
-            let before = std::mem::replace(&mut self.last_byte, text[end]);
-            if (before, end - start, self.last_byte) != (b'\r', 0, b'\n') {
-                add(start..end, true);
-            }
-            start = end + 1;
-        }
-        self.last_byte = text[start..].last().copied().unwrap_or(self.last_byte);
-        if !b"\r\n".contains(&self.last_byte) {
-            add(start..text.len(), is_end);
+            _ => self.cursor.enter(self.scratch.block.bytes(), self.ends_input),
         }
     }
 }

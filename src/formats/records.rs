@@ -5,9 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::chunk::name;
+use super::naming::{Name, Numbers};
 use super::seam::Scratch;
-use crate::Result;
+use crate::Engine;
 use crate::align::Sequences;
+
+/// What a record counts for beside its text.
+const RECORD_BYTES: usize = size_of::<[u64; 3]>();
 
 /// Byte strings, end to end.
 pub(super) struct Strings {
@@ -62,17 +66,15 @@ impl Strings {
         self.truncate(0);
         self.longest = 0;
     }
-
-    fn size(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.offsets[1..])
-    }
 }
 
 #[derive(Default)]
 pub(crate) struct Records {
     pub(super) letters: Strings,
+    /// Either of these is empty.
     pub(super) names: Strings,
-    /// Empty strings, unless the reader keeps their qualities or their source.
+    numbers: Numbers,
+    /// Their qualities or their source, if the reader keeps those. It has no offsets until it has bytes.
     pub(super) extras: Strings,
     borrowed: Borrowed,
 }
@@ -89,7 +91,7 @@ struct Borrowed {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
-    pub(crate) name: &'a [u8],
+    pub(crate) name: Name<'a>,
     pub(crate) letters: &'a [u8],
     pub(crate) extra: &'a [u8],
 }
@@ -101,19 +103,36 @@ impl Records {
 
     pub(crate) fn clear(&mut self) {
         [&mut self.letters, &mut self.names, &mut self.extras].into_iter().for_each(Strings::clear);
-        self.borrowed = Borrowed::default();
+        (self.numbers, self.borrowed) = Default::default();
     }
 
     /// Keeps those that are marked, in their order. None may be borrowed.
     pub(crate) fn retain(&mut self, is_kept: &[bool]) {
-        for own in [&mut self.letters, &mut self.names, &mut self.extras] {
-            own.retain(is_kept);
+        let numbers = std::mem::take(&mut self.numbers);
+        if numbers.is_empty() {
+            self.names.retain(is_kept);
+        } else {
+            let kept = (0..is_kept.len()).filter(|&index| is_kept[index]);
+            kept.enumerate()
+                .for_each(|(place, index)| self.numbers.push(place, numbers.get(index)));
         }
+        if !self.extras.bytes.is_empty() {
+            self.extras.retain(is_kept);
+        }
+        self.letters.retain(is_kept);
+    }
+
+    /// Makes room for the letters of so many times as many more.
+    pub(super) fn reserve(&mut self, engine: &Engine, times: usize) {
+        let Strings { bytes, offsets, .. } = &mut self.letters;
+        engine.reserve(bytes, times * bytes.len());
+        engine.reserve(offsets, times * offsets.len());
     }
 
     /// The bytes that they take.
     pub(crate) fn size(&self) -> usize {
-        self.letters.size() + self.names.size() + self.extras.size() + self.borrowed.size
+        let texts = [&self.letters, &self.names, &self.extras].map(|own| own.bytes.len());
+        texts.iter().sum::<usize>() + self.borrowed.size + self.len() * RECORD_BYTES
     }
 
     /// The bytes of the longest sequence.
@@ -130,8 +149,7 @@ impl Records {
         let bytes = parsed.records[places.end].header - parsed.records[places.start].header;
         let places = places.step_by(step);
         *longest = places.clone().fold(*longest, |most, at| most.max(parsed.letters_of(at).len()));
-        (*len, *size) =
-            (*len + places.len(), *size + bytes / step + places.len() * size_of::<[u64; 3]>());
+        (*len, *size) = (*len + places.len(), *size + bytes / step);
         stretches.push((self.letters.offsets.len() - 1, Arc::clone(block), places));
     }
 
@@ -141,7 +159,7 @@ impl Records {
         // The few that were cut by the ends of blocks.
         let mut between = Self::default();
         (first..self.len())
-            .for_each(|index| between.push(self.name(index), self.letters.get(index)));
+            .for_each(|index| between.push(self.names.get(index), self.letters.get(index)));
         for own in [&mut self.letters, &mut self.names, &mut self.extras] {
             own.truncate(first);
         }
@@ -149,40 +167,61 @@ impl Records {
         let (mut between, mut copied) = (between.iter(), first);
         for (before, block, places) in stretches {
             let count = before - std::mem::replace(&mut copied, before);
-            between.by_ref().take(count).for_each(|one| self.push(one.name, one.letters));
+            between.by_ref().take(count).for_each(|one| self.push(&one.name, one.letters));
             let parsed = &block.parsed;
             places.for_each(|at| {
                 self.push(name(parsed.title_of(at)), &parsed.letters()[parsed.letters_of(at)])
             });
         }
-        between.for_each(|one| self.push(one.name, one.letters));
+        between.for_each(|one| self.push(&one.name, one.letters));
     }
 
     #[inline]
     fn push(&mut self, name: &[u8], letters: &[u8]) {
         self.names.bytes.extend_from_slice(name);
         self.letters.bytes.extend_from_slice(letters);
-        self.close();
+        self.close(None);
     }
 
-    /// Ends the record whose bytes have been added.
-    #[inline]
-    pub(super) fn close(&mut self) {
+    /// Adds a line whose number follows that of the last.
+    #[inline(always)]
+    pub(super) fn push_next_line(&mut self, line: &[u8]) {
+        self.letters.bytes.extend_from_slice(line);
         self.letters.close();
-        self.names.close();
-        self.extras.close();
+    }
+
+    /// Ends the record whose bytes have been added, those of its name too unless it has a number.
+    #[inline]
+    pub(super) fn close(&mut self, number: Option<u64>) {
+        if !self.extras.bytes.is_empty() {
+            self.extras.offsets.resize(self.letters.offsets.len(), 0);
+            self.extras.close();
+        }
+        match number {
+            Some(number) => self.numbers.push(self.len(), number),
+            None => self.names.close(),
+        }
+        self.letters.close();
+    }
+
+    #[inline(always)]
+    pub(crate) fn name(&self, index: usize) -> Name<'_> {
+        match self.numbers.is_empty() {
+            true => Name::Given(self.names.get(index)),
+            false => self.numbers.name(index),
+        }
     }
 
     #[inline]
-    pub(crate) fn name(&self, index: usize) -> &[u8] {
-        self.names.get(index)
+    pub(crate) fn letters(&self, index: usize) -> &[u8] {
+        self.letters.get(index)
     }
 
     pub(crate) fn get(&self, index: usize) -> Record<'_> {
         Record {
             name: self.name(index),
             letters: self.letters.get(index),
-            extra: self.extras.get(index),
+            extra: if self.extras.bytes.is_empty() { &[] } else { self.extras.get(index) },
         }
     }
 
@@ -190,7 +229,8 @@ impl Records {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    pub(crate) fn sequences(&self) -> Result<Sequences<'_>> {
-        Sequences::packed(&self.letters.bytes, &self.letters.offsets)
+    pub(crate) fn sequences(&self) -> Sequences<'_> {
+        let Strings { bytes, offsets, longest } = &self.letters;
+        Sequences::measured(bytes, offsets, *longest)
     }
 }

@@ -254,7 +254,10 @@ impl EditDistance {
         );
         let folds = self.coding.folds_text() && !parts.iter().all(|part| part.letters.is_ascii());
         let folded = Vec::from_iter(
-            parts.iter().filter(|_| folds).map(|&part| Strings::new(self.coding, part)),
+            parts
+                .iter()
+                .filter(|_| folds)
+                .map(|&part| Strings::new(&engine.on_this_thread(), self.coding, part)),
         );
         let parts = if folds { folded.iter().map(Strings::packed).collect() } else { parts };
         let (planes, mut stretches) = Planes::new(engine.level(), self.coding, &parts);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::forest::{Forest, Limit, Targets};
-use super::groups::Groups;
+use super::groups::{Groups, SplitGroups};
 use super::halves;
 use super::probe::{Probe, Query, Work};
 use crate::align::edit::EditDistance;
@@ -140,7 +140,7 @@ impl Dictionary {
     }
 
     /// The targets that are one edit from each, if that is the limit and there is room for them all.
-    pub(super) fn neighbours(&self, workers: &Workers<'_>) -> Result<Option<Groups<u32>>> {
+    pub(super) fn neighbours(&self, workers: &Workers<'_>) -> Result<Option<SplitGroups>> {
         let (engine, Measure { metric, similarity }) = (workers.engine(), self.cost.measure);
         let (count, len) = (self.targets.len(), self.targets.mean_len());
         let fits = (len + halves::SEQUENCE_BYTES) * count as f64
@@ -357,7 +357,7 @@ impl Dictionary {
         let targets = wanted
             .reduce(|all, own| all.start.min(own.start)..all.end.max(own.end))
             .unwrap_or(0..0);
-        let queries = request.queries.picked(open);
+        let queries = request.queries.picked(workers.engine(), open);
         let sides = [self.targets.sequences(targets.clone()), queries.sequences(0..open.len())];
         let pairs = request.top.into_iter().fold(Pairs::all(&sides[0], &sides[1]), Pairs::top);
         let mut batches = Batches::with_cost(self.cost, self.criteria, pairs)?;

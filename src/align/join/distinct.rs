@@ -7,8 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::groups::Groups;
+use super::letters::ODD;
+use super::tree::slot_of;
 use crate::Engine;
-use crate::align::strings::Strings;
+use crate::align::strings::{STRINGS_AT_ONCE, Strings};
+use crate::engine::memory::in_huge_pages;
+use crate::engine::simd::{low_bits, set_bits};
 
 /// So many repay a thread.
 const ROWS_A_THREAD: usize = 16 << 10;
@@ -31,37 +36,68 @@ impl Distinct {
             (rows.len().div_ceil(threads), threads * rows.len().div_ceil(threads * ROWS_A_TABLE));
         let hasher = DefaultHashBuilder::default();
         let dealt = engine.on_threads(threads, |thread| {
-            let mut lists = vec![Vec::new(); tables];
-            for row in thread * share..rows.len().min((thread + 1) * share) {
-                let hash = hasher.hash_one(rows.get(row));
-                lists[(((hash >> 32) * tables as u64) >> 32) as usize]
-                    .push((hash as u32, row as u32));
-            }
-            lists
+            let own = thread * share..rows.len().min((thread + 1) * share);
+            let hashed = own.map(|row| (hasher.hash_one(rows.get(row)) as u32, row as u32));
+            Groups::by_key(tables, hashed.collect(), |&(hash, _)| {
+                slot_of(u64::from(hash) << 32, tables)
+            })
         });
-        let earliest = Vec::from_iter((0..rows.len() as u32).map(AtomicU32::new));
+        // For a row that repeats another, one more than the first.
+        let earliest: Vec<AtomicU32> = in_huge_pages(bytemuck::zeroed_vec(rows.len()));
         engine.on_threads(threads, |thread| {
             let (mut seen, widened) =
-                (HashTable::new(), |&(hash, _): &(u32, u32)| u64::from(hash) * 0x1_0000_0001);
+                (HashTable::with_capacity(rows.len() / tables), |&(hash, _): &(u32, u32)| {
+                    u64::from(hash).wrapping_mul(ODD)
+                });
             for table in (thread..tables).step_by(threads) {
                 seen.clear();
-                for own @ &(hash, row) in dealt.iter().flat_map(|lists| &lists[table]) {
+                for own @ &(hash, row) in dealt.iter().flat_map(|tables| tables.get(table)) {
                     let is_equal = |&(other, first): &(u32, u32)| {
                         other == hash && rows.get(first as usize) == rows.get(row as usize)
                     };
                     let first = seen.entry(widened(own), is_equal, widened).or_insert(*own).get().1;
                     if first != row {
-                        earliest[row as usize].store(first, Relaxed);
+                        earliest[row as usize].store(first + 1, Relaxed);
                     }
                 }
             }
         });
 
-        let (mut numbers, mut firsts) = (Vec::with_capacity(rows.len()), Vec::new());
-        for (row, first) in (0..).zip(earliest.into_iter().map(AtomicU32::into_inner)) {
-            numbers.push(if first == row { firsts.len() as u32 } else { numbers[first as usize] });
-            firsts.extend((first == row).then_some(row));
-        }
+        Self::numbered(engine, &earliest)
+    }
+
+    /// A sequence's number is how many first rows precede its own.
+    fn numbered(engine: &Engine, earliest: &[AtomicU32]) -> Self {
+        const BITS: usize = u64::BITS as usize;
+
+        let earlier = |row: &AtomicU32| (row.load(Relaxed) as usize).checked_sub(1);
+        let are_first =
+            engine.filled(earliest.len().div_ceil(BITS), STRINGS_AT_ONCE / BITS, |start, words| {
+                for (word, rows) in words.iter_mut().zip(earliest[start * BITS..].chunks(BITS)) {
+                    *word = rows
+                        .iter()
+                        .rfold(0, |bits, row| bits << 1 | u64::from(earlier(row).is_none()));
+                }
+            });
+        let mut count = 0;
+        let before = Vec::from_iter(are_first.iter().map(|word: &u64| {
+            count += word.count_ones();
+            count - word.count_ones()
+        }));
+        let numbers = engine.filled(earliest.len(), STRINGS_AT_ONCE, |start, numbers| {
+            for (number, row) in numbers.iter_mut().zip(start..) {
+                let first = earlier(&earliest[row]).unwrap_or(row);
+                *number = before[first / BITS]
+                    + (are_first[first / BITS] & low_bits(first % BITS)).count_ones();
+            }
+        });
+        let firsts = engine.filled(count as usize, STRINGS_AT_ONCE, |start, firsts| {
+            let word = before.partition_point(|&before| before as usize <= start) - 1;
+            let rows = (word..are_first.len())
+                .flat_map(|at| set_bits(are_first[at]).map(move |bit| at * BITS + bit));
+            let rows = rows.skip(start - before[word] as usize);
+            firsts.iter_mut().zip(rows).for_each(|(first, row)| *first = row as u32);
+        });
         Self { numbers, firsts }
     }
 
@@ -85,7 +121,7 @@ impl Distinct {
     }
 
     /// One copy of each.
-    pub(in crate::align) fn of(&self, rows: Strings) -> Strings {
-        if self.has_repeats() { rows.picked(&self.firsts) } else { rows }
+    pub(in crate::align) fn of(&self, engine: &Engine, rows: Strings) -> Strings {
+        if self.has_repeats() { rows.picked(engine, &self.firsts) } else { rows }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::letters::is_lossy;
 use super::tree::{Builder, MOST_EDITS, Node, Tree};
 use crate::align::Metric;
 use crate::align::metric::Measure;
@@ -63,9 +62,9 @@ impl Targets<'_> {
     ) -> Result<T> {
         let (Self { strings, is_text, leaf }, pool) = (self, engine.pool());
         let builder = Builder {
-            monitor: engine.monitor(),
+            engine,
             targets: strings,
-            is_text,
+            is_lossy: is_text && !strings.is_ascii(engine),
             has_swaps: metric == Metric::Osa,
             leaf,
             is_parallel: pool.is_some(),
@@ -86,13 +85,12 @@ impl Forest {
         limit: Limit,
         memory: usize,
     ) -> Result<Self> {
-        let trees = targets.build(engine, limit.measure.metric, memory, |builder| {
-            builder.by_length(part.clone(), |numbers, len| {
+        targets.build(engine, limit.measure.metric, memory, |builder| {
+            let trees = builder.by_length(part.clone(), |numbers, len| {
                 builder.tree(numbers, len, limit.most_edits(len))
-            })
-        })?;
-        let Targets { strings, is_text, .. } = targets;
-        Ok(Self { limit, is_text, is_lossy: is_lossy(is_text, strings.packed().letters), trees })
+            });
+            Self { limit, is_text: targets.is_text, is_lossy: builder.is_lossy, trees }
+        })
     }
 
     /// What `--stats` calls it.

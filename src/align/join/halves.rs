@@ -15,13 +15,14 @@ use std::ops::Range;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::groups::Groups;
+use super::groups::{Groups, SplitGroups};
 use super::letters::{hash, is_lossy};
 use super::tree::{Builder, slot_of};
 use super::verify::Pair;
 use crate::align::Metric;
 use crate::align::coding::decode;
 use crate::align::pairs::Room;
+use crate::engine::simd::fetch;
 
 pub(super) const ALGORITHM: &str = "groups of equal halves";
 /// About the bytes that it takes for a sequence, beside its letters.
@@ -31,7 +32,7 @@ const SEQUENCES_A_GROUP: usize = 8;
 /// With more candidates than this for each sequence, an index does better.
 const MOST_CANDIDATES: usize = 8;
 /// The groups, or the sequences, that a thread takes at a time.
-const GROUPS_AT_ONCE: usize = 2 << 10;
+const GROUPS_AT_ONCE: usize = 1 << 10;
 const SEQUENCES_AT_ONCE: usize = 16 << 10;
 
 /// The sequences of one length.
@@ -54,6 +55,8 @@ struct Member {
 struct Pairs {
     pairs: Vec<[u32; 2]>,
     furthest: Vec<isize>,
+    /// The places of a shorter and of another member, with the class of that. Their codes are on their way.
+    candidates: Vec<(u32, usize, u32)>,
 }
 
 /// A class, and the next if that is a letter longer.
@@ -71,12 +74,12 @@ pub(super) fn neighbours(
     builder: &Builder<'_>,
     metric: Metric,
     room: &Room,
-) -> Option<Groups<u32>> {
+) -> Option<SplitGroups> {
     let count = builder.targets.len();
     let classes = builder.by_length(0..count, |numbers, len| Class {
         len,
-        numbers: numbers.to_vec(),
-        codes: builder.codes(numbers, len),
+        codes: builder.codes(&numbers, len),
+        numbers,
     });
     let effort = &AtomicIsize::new((MOST_CANDIDATES * count.max(GROUPS_AT_ONCE)) as isize);
     let none = Class { len: 0, numbers: Vec::new(), codes: Vec::new() };
@@ -85,24 +88,32 @@ pub(super) fn neighbours(
         let next = classes.get(index + 1).filter(|next| next.len == own.len + 1);
         let grouping =
             Grouping { builder, metric, classes: [own, next.unwrap_or(&none)], room, effort };
-        let all = grouping.classes.map(|class| {
-            Vec::from_iter(
-                (0..class.numbers.len() as u32).map(|place| Member { place, hashes: [0; 2] }),
-            )
+        let all = grouping.classes.map(|Class { numbers, .. }| {
+            builder.map(numbers.len(), numbers.len(), |place| Member {
+                place: place as u32,
+                hashes: [0; 2],
+            })
         });
         let mut found = Pairs::default();
         grouping.search([&all[0], &all[1]], 0..own.len, &mut found);
+        grouping.verify(&mut found);
         // Where letters repeat, an insertion may be taken to lie in either half.
         found.pairs.sort_unstable();
         found.pairs.dedup();
         found.pairs
     });
     let both_ways = |&[one, other]: &[u32; 2]| [(one as usize, other), (other as usize, one)];
-    (!room.has_overflowed() && effort.load(Relaxed) >= 0)
-        .then(|| Groups::new(count, pairs.iter().flatten().flat_map(both_ways)))
+    (!room.has_overflowed() && effort.load(Relaxed) >= 0).then(|| {
+        SplitGroups::new(builder.engine, count, pairs.iter().flatten().flat_map(both_ways))
+    })
 }
 
 impl Grouping<'_> {
+    /// Whether one edit may leave the length as it is.
+    fn has_equal_lengths(&self) -> bool {
+        self.metric != Metric::Indel
+    }
+
     /// The front and the back of what is open, each with what it leaves open. A swap must not change both.
     fn halves(&self, Range { start, end }: Range<usize>) -> [[Range<usize>; 2]; 2] {
         let middle = (start + end) / 2;
@@ -113,96 +124,113 @@ impl Grouping<'_> {
     /// Appends the pairs of a group whose edit lies among the `open` letters of the shorter.
     fn search(&self, group: [&[Member]; 2], open: Range<usize>, found: &mut Pairs) {
         let (builder, count) = (self.builder, group[0].len() + group[1].len());
-        if group[0].is_empty() || self.effort.load(Relaxed) < 0 {
+        let has_no_pairs = group[0].is_empty() || group[1].is_empty() && !self.has_equal_lengths();
+        if has_no_pairs || self.effort.load(Relaxed) < 0 {
             return;
         }
         if count <= builder.leaf || open.len() <= 1 + usize::from(builder.has_swaps) {
             return self.compare(group, found);
         }
-        if self.room.has_overflowed() || builder.monitor.check().is_err() {
+        if self.room.has_overflowed() || builder.engine.monitor().check().is_err() {
             return;
         }
         let groups = count.div_ceil(SEQUENCES_A_GROUP);
         let parts = builder.map(count, 2, |half| {
             let [_, rest] = &self.halves(open.clone())[half];
-            let sorted = builder.map(count, 2, |class| {
-                self.sorted(class, group[class], open.clone(), half, groups)
-            });
+            let dealt = builder
+                .map(count, 2, |class| self.dealt(class, group[class], open.clone(), half, groups));
             builder.map(count, groups.div_ceil(GROUPS_AT_ONCE), |part| {
-                let mut found = Pairs::default();
-                for one in part * GROUPS_AT_ONCE..groups.min((part + 1) * GROUPS_AT_ONCE) {
+                let (own, mut found) = (GROUPS_AT_ONCE.min(groups), Pairs::default());
+                let sorted = [0, 1].map(|class| {
+                    let members = dealt[class].iter().flat_map(|ranges| ranges.get(part));
+                    Groups::new(
+                        own,
+                        members.map(|&(group, member)| (group as usize % GROUPS_AT_ONCE, member)),
+                    )
+                });
+                for one in 0..own {
                     self.search([sorted[0].get(one), sorted[1].get(one)], rest.clone(), &mut found);
                 }
+                self.verify(&mut found);
                 found.pairs
             })
         });
         found.pairs.extend(parts.iter().flatten().flatten());
     }
 
-    /// The members of one of the classes in so many groups, by one half of what is open.
-    fn sorted(
+    /// Gives each member of one of the classes one of so many groups, by one half of what is open. Each thread
+    /// deals its share into ranges of [`GROUPS_AT_ONCE`], which are then sorted within the cache.
+    fn dealt(
         &self,
         class: usize,
         members: &[Member],
         open: Range<usize>,
         half: usize,
         groups: usize,
-    ) -> Groups<Member> {
+    ) -> Vec<Groups<(u32, Member)>> {
         let (Class { len, codes, .. }, [piece, rest]) =
             (self.classes[class], &self.halves(open)[half]);
         let [[front, _], [back, _]] = &self.halves(rest.clone());
         let parts = Vec::from_iter(members.chunks(SEQUENCES_AT_ONCE));
-        let hashed = self.builder.map(members.len(), parts.len(), |part| {
-            Vec::from_iter(parts[part].iter().map(|&Member { place, .. }| {
+        self.builder.map(members.len(), parts.len(), |part| {
+            let hashed = parts[part].iter().map(|&Member { place, .. }| {
                 // Behind the edit, the letters of a longer sequence lie one further on.
                 let hash = |letters: &Range<usize>, half: usize| {
                     hash(codes, place as usize * len + letters.start + half * class, letters.len())
                 };
                 let hashes = [hash(front, 0), hash(back, 1)].map(|hash| (hash >> 48) as u16);
                 (slot_of(hash(piece, half), groups) as u32, Member { place, hashes })
-            }))
-        });
-        Groups::new(
-            groups,
-            hashed.iter().flatten().map(|&(group, member)| (group as usize, member)),
-        )
+            });
+            let range = |&(group, _): &(u32, Member)| group as usize / GROUPS_AT_ONCE;
+            Groups::by_key(groups.div_ceil(GROUPS_AT_ONCE), hashed.collect(), range)
+        })
     }
 
     #[inline]
-    fn compare(&self, [shorter, longer]: [&[Member]; 2], Pairs { pairs, furthest }: &mut Pairs) {
-        let same = (1..shorter.len()).map(|at| (0, &shorter[at], &shorter[..at]));
+    fn compare(&self, [shorter, longer]: [&[Member]; 2], found: &mut Pairs) {
+        let same = 1..if self.has_equal_lengths() { shorter.len() } else { 1 };
+        let same = same.map(|at| (0, &shorter[at], &shorter[..at]));
         for (class, one, others) in same.chain(longer.iter().map(|one| (1, one, shorter))) {
             let agrees = |other: &&Member| {
                 (one.hashes[0] == other.hashes[0]) | (one.hashes[1] == other.hashes[1])
             };
-            let candidates = others.iter().filter(agrees).count();
-            if candidates == 0 {
+            if others.iter().filter(agrees).count() == 0 {
                 continue;
             }
-            let (before, members) = (pairs.len(), others.iter().filter(agrees));
-            pairs.extend(members.filter_map(|other| {
-                self.verified([(0, other.place), (class, one.place)], furthest)
-            }));
-            if self.effort.fetch_sub(candidates as isize, Relaxed) < 0
-                || !self.room.take(pairs.len() - before)
-            {
+            for other in others.iter().filter(agrees) {
+                for (class, place) in
+                    [(self.classes[0], other.place), (self.classes[class], one.place)]
+                {
+                    fetch(&class.codes, place as usize * class.len);
+                    fetch(&class.numbers, place as usize);
+                }
+                found.candidates.push((other.place, class, one.place));
+            }
+            if found.candidates.len() >= Room::STEP && !self.verify(found) {
                 return;
             }
         }
     }
 
+    /// Turns the candidates into pairs, and says whether to go on.
+    fn verify(&self, Pairs { pairs, furthest, candidates }: &mut Pairs) -> bool {
+        let (before, effort) = (pairs.len(), candidates.len() as isize);
+        pairs.extend(candidates.drain(..).filter_map(|(shorter, class, other)| {
+            self.verified([(0, shorter), (class, other)], furthest)
+        }));
+        self.room.take(pairs.len() - before) & (self.effort.fetch_sub(effort, Relaxed) >= 0)
+    }
+
     /// The numbers of two members, each given by its class and its place, if they are one edit apart.
-    #[inline(never)]
     fn verified(&self, members: [(usize, u32); 2], furthest: &mut Vec<isize>) -> Option<[u32; 2]> {
         let members = members.map(|(class, place)| (self.classes[class], place as usize));
-        let (lens, Builder { targets, is_text, .. }) =
-            (members.map(|(class, _)| class.len), self.builder);
+        let (lens, builder) = (members.map(|(class, _)| class.len), self.builder);
         let letters = members.map(|(class, place)| &class.codes[place * class.len..]);
         Pair { letters, lens }.distance(self.metric, 1, furthest)?;
         let numbers = members.map(|(class, place)| class.numbers[place]);
-        if letters.iter().zip(lens).any(|(codes, len)| is_lossy(*is_text, &codes[..len])) {
+        if letters.iter().zip(lens).any(|(codes, len)| is_lossy(builder.is_lossy, &codes[..len])) {
             let [one, other] =
-                numbers.map(|number| Vec::from_iter(decode(targets.get(number as usize))));
+                numbers.map(|number| Vec::from_iter(decode(builder.targets.get(number as usize))));
             Pair { letters: [&one, &other], lens }.distance(self.metric, 1, furthest)?;
         }
         Some(numbers)

@@ -6,6 +6,8 @@ use crate::align::coding::decode;
 
 /// The bytes that follow any codes, since they are loaded a word at a time.
 pub(super) const PADDING: usize = 8;
+/// A product with it spreads any bit over the higher ones.
+pub(super) const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Whether the codes of this sequence stand for more than one letter each.
 #[inline]
@@ -13,14 +15,9 @@ pub(super) fn is_lossy(is_text: bool, sequence: &[u8]) -> bool {
     is_text && !sequence.is_ascii()
 }
 
-#[inline]
-pub(super) fn append_codes(is_text: bool, sequence: &[u8], codes: &mut Vec<u8>) {
-    match is_lossy(is_text, sequence) {
-        true => codes.extend(
-            decode(sequence).map(|letter| letter as u8 | if letter < 128 { 0 } else { 128 }),
-        ),
-        false => codes.extend_from_slice(sequence),
-    }
+/// The codes of a sequence for which they are [lossy](is_lossy).
+pub(super) fn lossy_codes(sequence: &[u8]) -> impl Iterator<Item = u8> {
+    decode(sequence).map(|letter| letter as u8 | if letter < 128 { 0 } else { 128 })
 }
 
 /// The codes from `at` on, the first in the lowest byte.
@@ -32,8 +29,6 @@ pub(super) fn word(codes: &[u8], at: usize) -> u64 {
 /// A hash of so many codes, of which the high bits are the best.
 #[inline(always)]
 pub(super) fn hash(codes: &[u8], mut at: usize, mut len: usize) -> u64 {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-
     let mut hash = 0;
     while len >= 8 {
         hash = (hash ^ word(codes, at)).wrapping_mul(ODD).rotate_left(29);

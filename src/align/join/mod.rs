@@ -24,9 +24,9 @@ use super::pairs::{Criteria, Room, Shape, Shortcut, Workers, merge};
 use super::sequences::Packed;
 use super::strings::Strings;
 use super::{Algorithm, Found, Mode, Pairs, Sequences};
-use crate::Result;
+use crate::{Engine, Result};
 use dictionary::{build_time, pair_time};
-use groups::Groups;
+use groups::SplitGroups;
 
 /// The queries of a first batch, and those whose pairs a thread spreads at a time.
 const FIRST_QUERIES: usize = 16 << 10;
@@ -34,12 +34,17 @@ const QUERIES_AT_ONCE: usize = 4 << 10;
 
 /// Some rows of sequences, through a cost's coding.
 pub(super) fn strings(
+    engine: &Engine,
     cost: EditDistance,
     sequences: &Sequences<'_>,
     rows: Range<usize>,
 ) -> Result<Strings> {
     let part = sequences.part(rows);
-    Ok(Strings::new(cost.coding, Packed { letters: &part.on_host()?, offsets: part.offsets }))
+    Ok(Strings::new(
+        engine,
+        cost.coding,
+        Packed { letters: &part.on_host()?, offsets: part.offsets },
+    ))
 }
 
 /// Whether a dictionary can hold these sequences under this cost.
@@ -54,9 +59,9 @@ pub(super) struct Prepared {
     pub(super) dictionary: Dictionary,
     distinct: Distinct,
     /// The rows of each entry, unless each has one.
-    rows: Option<Groups<u32>>,
+    rows: Option<SplitGroups>,
     /// For a join of the targets with themselves within one edit, the entries that are near each.
-    neighbours: Option<Groups<u32>>,
+    neighbours: Option<SplitGroups>,
 }
 
 impl Prepared {
@@ -68,11 +73,14 @@ impl Prepared {
         queries: usize,
         is_on_gpu: bool,
     ) -> Result<Self> {
-        let all = strings(options.0, targets, 0..targets.len())?;
-        let distinct = Distinct::new(workers.engine(), &all);
+        let engine = workers.engine();
+        let all = strings(engine, options.0, targets, 0..targets.len())?;
+        let distinct = Distinct::new(engine, &all);
         let rows = distinct.numbers.iter().zip(0..).map(|(&number, row)| (number as usize, row));
-        let rows = distinct.has_repeats().then(|| Groups::new(distinct.firsts.len(), rows));
-        let dictionary = Dictionary::new(workers, options, distinct.of(all), queries, is_on_gpu);
+        let rows =
+            distinct.has_repeats().then(|| SplitGroups::new(engine, distinct.firsts.len(), rows));
+        let dictionary =
+            Dictionary::new(workers, options, distinct.of(engine, all), queries, is_on_gpu);
         Ok(Self { dictionary, distinct, rows, neighbours: None })
     }
 
@@ -148,7 +156,10 @@ impl<'a> Join<'a> {
             let near = |query: usize| {
                 let own = prepared.distinct.numbers[query];
                 let others = neighbours.get(own as usize).iter().map(|&other| (other, 1));
-                others.chain([(own, 0)]).map(move |(target, cost)| Found {
+                let is_repeat = prepared.distinct.firsts[own as usize] as usize != query;
+                // Of an entry's first row, only the entries before it can have earlier rows.
+                let others = others.filter(move |&(other, _)| is_repeat || other < own);
+                others.chain(is_repeat.then_some((own, 0))).map(move |(target, cost)| Found {
                     target: target as usize,
                     query,
                     cost,
@@ -161,11 +172,11 @@ impl<'a> Join<'a> {
         }
         let (queries, numbers) = if shape == Shape::Among {
             let (entries, numbers) = prepared.distinct.within(rows.clone());
-            (prepared.dictionary.targets.picked(&entries), numbers)
+            (prepared.dictionary.targets.picked(engine, &entries), numbers)
         } else {
-            let queries = strings(self.cost, queries, rows.clone())?;
+            let queries = strings(engine, self.cost, queries, rows.clone())?;
             let distinct = Distinct::new(engine, &queries);
-            (distinct.of(queries), distinct.numbers)
+            (distinct.of(engine, queries), distinct.numbers)
         };
         // Among themselves, each goes with the entries that start before its last row.
         let mut ends = vec![usize::MAX; queries.len()];
@@ -210,7 +221,7 @@ impl<'a> Join<'a> {
             .step_by(QUERIES_AT_ONCE)
             .map(|start| start..rows.end.min(start + QUERIES_AT_ONCE));
         let found = workers.each(parts.collect(), |_, own| {
-            let mut found = Vec::new();
+            let (mut found, mut counted) = (Vec::new(), 0);
             for query in own {
                 let before = found.len();
                 for pair in near(query) {
@@ -231,11 +242,17 @@ impl<'a> Join<'a> {
                         ..pair
                     }));
                 }
+                if found.len() == before {
+                    continue;
+                }
                 found[before..].sort_unstable_by_key(|pair| pair.target);
-                if found.len() > before && !room.take(found.len() - before) {
+                if found.len() - counted >= Room::STEP
+                    && !room.take(found.len() - std::mem::replace(&mut counted, found.len()))
+                {
                     break;
                 }
             }
+            room.take(found.len() - counted);
             Ok(merge(&[found], top))
         })?;
         Ok((!room.has_overflowed()).then_some(found))

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::forest::Forest;
-use super::letters::{PADDING, append_codes, hash, is_lossy, signature};
+use super::letters::{PADDING, hash, is_lossy, lossy_codes, signature};
 use super::tree::{ANCHORS, Entry, Node, Slot, Table, Tree};
 use super::verify::Pair;
 use crate::align::coding::decode;
@@ -149,7 +149,10 @@ impl<'a> Probe<'a> {
         self.leaves.clear();
         for (query, Query { letters, wanted, .. }) in queries.iter().enumerate() {
             let start = self.codes.len();
-            append_codes(is_text, letters, &mut self.codes);
+            match is_lossy(is_text, letters) {
+                true => self.codes.extend(lossy_codes(letters)),
+                false => self.codes.extend_from_slice(letters),
+            }
             let (codes, signature) = (start..self.codes.len(), signature(&self.codes[start..]));
             let len = codes.len();
             let (shorter, longer) = trees.split_at(trees.partition_point(|tree| tree.len < len));

@@ -13,18 +13,22 @@
 //!
 //! The tables hold no keys. Targets whose pieces only hash alike share a slot, and are told apart later.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::groups::Groups;
-use super::letters::{PADDING, append_codes, hash, is_lossy, signature};
-use crate::Monitor;
+use super::letters::{PADDING, hash, is_lossy, lossy_codes, signature};
+use crate::Engine;
 use crate::align::coding::decode;
-use crate::align::strings::Strings;
-use crate::engine::memory::in_huge_pages;
+use crate::align::sequences::Packed;
+use crate::align::strings::{STRINGS_AT_ONCE, Strings};
+use crate::engine::lock;
+use crate::engine::simd::fetch;
 
 /// The most edits for which there are tables. Their pieces then move by what a byte holds.
 pub(super) const MOST_EDITS: usize = 40;
@@ -115,9 +119,10 @@ pub(super) struct Tree {
 
 /// What all the trees of an index are built under.
 pub(super) struct Builder<'a> {
-    pub(super) monitor: &'a Monitor,
+    pub(super) engine: &'a Engine,
     pub(super) targets: &'a Strings,
-    pub(super) is_text: bool,
+    /// Whether the codes of any target stand for several letters.
+    pub(super) is_lossy: bool,
     /// Whether a swap is an edit. A letter is then left out between pieces, so that none changes two.
     pub(super) has_swaps: bool,
     /// The most targets of a slot that gets no tables.
@@ -148,44 +153,63 @@ impl Builder<'_> {
     pub(super) fn by_length<T: Send>(
         &self,
         part: Range<usize>,
-        make: impl Fn(&[u32], usize) -> T + Send + Sync,
+        make: impl Fn(Vec<u32>, usize) -> T + Send + Sync,
     ) -> Vec<T> {
-        let (count, is_lossy) = (part.len(), is_lossy(self.is_text, self.targets.packed().letters));
-        let letters = self.map(count, count, |place| match self.targets.get(part.start + place) {
-            text if is_lossy => decode(text).count() as u32,
-            bytes => bytes.len() as u32,
+        let count = part.len();
+        let dealt = self.map(count, count.div_ceil(STRINGS_AT_ONCE), |index| {
+            let mut lists: HashMap<usize, Vec<u32>> = HashMap::new();
+            for number in part.clone().skip(index * STRINGS_AT_ONCE).take(STRINGS_AT_ONCE) {
+                let target = self.targets.get(number);
+                let len = if self.is_lossy { decode(target).count() } else { target.len() };
+                lists.entry(len).or_default().push(number as u32);
+            }
+            lists
         });
-        let longest = letters.iter().max().map_or(0, |&len| len as usize);
-        let mut ranks = vec![0u32; longest + 1];
-        letters.iter().for_each(|&len| ranks[len as usize] = 1);
-        let lengths = Vec::from_iter((0..=longest).filter(|&len| ranks[len] > 0));
-        lengths.iter().zip(0..).for_each(|(&len, rank)| ranks[len] = rank);
-        let numbered =
-            letters.iter().map(|&len| ranks[len as usize] as usize).zip(part.start as u32..);
-        let groups = Groups::new(lengths.len(), numbered);
-        self.map(count, lengths.len(), |index| make(groups.get(index), lengths[index]))
+        let mut lengths: BTreeMap<usize, Vec<Vec<u32>>> = BTreeMap::new();
+        dealt
+            .into_iter()
+            .flatten()
+            .for_each(|(len, list)| lengths.entry(len).or_default().push(list));
+        let lengths =
+            Vec::from_iter(lengths.into_iter().map(|(len, lists)| (len, Mutex::new(lists))));
+        self.map(count, lengths.len(), |index| {
+            let numbers = std::mem::take(&mut *lock(&lengths[index].1)).concat();
+            make(numbers, lengths[index].0)
+        })
     }
 
     /// The padded codes of these targets, which have so many letters.
     pub(super) fn codes(&self, numbers: &[u32], len: usize) -> Vec<u8> {
-        let mut codes = in_huge_pages(Vec::with_capacity(numbers.len() * len + PADDING));
-        for &number in numbers {
-            append_codes(self.is_text, self.targets.get(number as usize), &mut codes);
-        }
-        codes.extend([0; PADDING]);
-        codes
+        /// So many loads are under way at once.
+        const AHEAD: usize = 8;
+
+        let (Packed { letters, offsets }, each) = (self.targets.packed(), len.max(1));
+        self.engine.filled(numbers.len() * len + PADDING, STRINGS_AT_ONCE * each, |start, codes| {
+            for (place, room) in (start / each..numbers.len()).zip(codes.chunks_exact_mut(each)) {
+                let ahead = |steps: usize| numbers[(place + steps).min(numbers.len() - 1)] as usize;
+                fetch(offsets, ahead(2 * AHEAD));
+                fetch(letters, offsets[ahead(AHEAD)] as usize);
+                match self.targets.get(ahead(0)) {
+                    target if !is_lossy(self.is_lossy, target) => {
+                        room[..len].copy_from_slice(target)
+                    }
+                    target => {
+                        room.iter_mut().zip(lossy_codes(target)).for_each(|(to, code)| *to = code)
+                    }
+                }
+            }
+        })
     }
 
     /// For targets of so many letters, and queries within so many edits.
-    pub(super) fn tree(&self, numbers: &[u32], len: usize, edits: usize) -> Tree {
-        let codes = self.codes(numbers, len);
+    pub(super) fn tree(&self, numbers: Vec<u32>, len: usize, edits: usize) -> Tree {
+        let codes = self.codes(&numbers, len);
         let entry = |place| Entry {
             place: place as u32,
             signature: signature(&codes[place * len..][..len]),
         };
         let entries = self.map(numbers.len(), numbers.len(), entry);
-        let mut tree =
-            Tree { len, numbers: numbers.to_vec(), codes, entries: Vec::new(), tables: Vec::new() };
+        let mut tree = Tree { len, numbers, codes, entries: Vec::new(), tables: Vec::new() };
         let whole = [Stretch { letters: 0..len, edits, anchors: [0, 1] }];
         match (edits <= MOST_EDITS).then(|| self.tables(&tree, &entries, &whole, 2)).flatten() {
             Some(tables) => tree.tables = tables,
@@ -215,8 +239,9 @@ impl Builder<'_> {
         stretches: &[Stretch],
         anchor: usize,
     ) -> Option<Vec<Table>> {
-        let may_grow =
-            anchor < ANCHORS && self.memory.load(Relaxed) > 0 && self.monitor.check().is_ok();
+        let may_grow = anchor < ANCHORS
+            && self.memory.load(Relaxed) > 0
+            && self.engine.monitor().check().is_ok();
         if entries.len() <= self.leaf || !may_grow {
             return None;
         }

@@ -17,6 +17,9 @@ pub(in crate::align) struct Room {
 }
 
 impl Room {
+    /// A thread should count about so many results at a time, or all would wait for the one counter.
+    pub(in crate::align) const STEP: usize = 256;
+
     pub(in crate::align) fn new(engine: &Engine, queries: usize) -> Self {
         Self { most: Self::most(engine), taken: 0.into(), has_one_query: queries <= 1 }
     }

@@ -255,6 +255,34 @@ fn the_planner_takes_an_index_only_where_it_pays() {
 }
 
 #[test]
+fn many_rows_are_copied_and_numbered_alike_by_any_threads() {
+    use crate::align::{coding::Coding, join::Distinct, strings::Strings};
+
+    let mut chance = fastrand::Rng::with_seed(1);
+    let rows = Vec::from_iter((0..300_000).map(|_| format!("row {:x}", chance.u32(..400_000))));
+    let (mut known, mut firsts) = (std::collections::HashMap::new(), Vec::new());
+    let numbers = Vec::from_iter(rows.iter().map(|row| {
+        *known.entry(row).or_insert_with(|| {
+            firsts.push(row.to_uppercase());
+            firsts.len() as u32 - 1
+        })
+    }));
+    for threads in [1, 3] {
+        let engine = Engine::builder().device(Device::Cpu).threads(threads).build().unwrap();
+        let coding = Coding { ignore_case: true, ..Coding::PLAIN };
+        let all = Strings::new(&engine, coding, Strings::from_iter(&rows).packed());
+        let distinct = Distinct::new(&engine, &all);
+        let picked = distinct.of(&engine, all);
+        assert!(distinct.numbers == numbers);
+        assert!(
+            (0..picked.len())
+                .map(|entry| picked.get(entry))
+                .eq(firsts.iter().map(String::as_bytes))
+        );
+    }
+}
+
+#[test]
 fn serial_numbers_get_an_index_in_their_order_too() {
     let (engine, aligner) = (Engine::cpu(), Aligner::builder().max_distance(1).build().unwrap());
     let ids = Sequences::from_iter((0..20_000).map(|id| format!("customer number {id:06}")));

@@ -64,9 +64,8 @@ impl Batch {
 
     /// Whether one sequence of some pair is more than twice as long as the other.
     pub(super) fn is_lopsided(&self) -> bool {
-        let (targets, queries) = (self.targets.iter(), self.queries.iter());
-        let (targets, queries) =
-            (targets.map(|one| one.letters.len()), queries.map(|one| one.letters.len()));
+        let [targets, queries] = [&self.targets, &self.queries]
+            .map(|side| (0..side.len()).map(|index| side.letters(index).len()));
         if self.pairing != Pairing::All {
             return targets.zip(queries).any(|(a, b)| a > 2 * b || b > 2 * a);
         }

@@ -160,7 +160,7 @@ impl Compare {
                         (Paf, _) => pair.paf(&mut out.text),
                         (Maf, _) => pair.maf(&mut out.text)?,
                         (Table, _) => view::blocks(&pair, encoder, &mut out.text),
-                        _ => rows::alignment(encoder, out, batch, &pair),
+                        _ => rows::alignment(encoder, out, &pair),
                     }
                     Ok(())
                 },
@@ -278,7 +278,7 @@ impl Compare {
             let first = engine.monitor().wait_for(Stage::Reading, || rest.next());
             let Some(first) = first.transpose()? else { return Ok(()) };
             let space = match (counted.or(shortlist.space.get().copied()), &counter) {
-                (None, Some(scorer)) => scorer.space_of(&first.targets.sequences()?)?,
+                (None, Some(scorer)) => scorer.space_of(&first.targets.sequences())?,
                 (space, _) => space.unwrap_or_default(),
             };
             let run = Run {

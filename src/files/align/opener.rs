@@ -55,7 +55,7 @@ impl<'a, 'e> Opener<'a, 'e> {
                     .engine()
                     .monitor()
                     .check()
-                    .and_then(|()| scorer.space_of(&batch.targets.sequences()?));
+                    .and_then(|()| scorer.space_of(&batch.targets.sequences()));
                 space = own.map(|own| SearchSpace {
                     targets: sum.targets + own.targets,
                     letters: sum.letters + own.letters,
@@ -73,7 +73,7 @@ impl<'a, 'e> Opener<'a, 'e> {
         let mut readers = Opener { inputs, ..self }.open_anew()?;
         let (mut space, mut target) = (SearchSpace::default(), Records::default());
         while readers[0].read(&mut target)? {
-            space.letters += scorer.space_of(&target.sequences()?)?.letters;
+            space.letters += scorer.space_of(&target.sequences())?.letters;
             space.targets += 1;
             target.clear();
         }

@@ -81,7 +81,7 @@ impl Plan<'_> {
             let (mut all, mut counts) = (Records::default(), [0; 3]);
             for (count, limit) in counts.iter_mut().zip([own.start, own.end, u64::MAX]) {
                 reader.limit = limit;
-                reader.fill(&mut all, ALL, ALL)?;
+                reader.fill(&mut all, ALL)?;
                 *count = all.len();
             }
             let (queries, own, bytes) = (Arc::new(all), counts[0]..counts[1], 0..reader.taken());
@@ -155,13 +155,13 @@ impl Plan<'_> {
         let [targets, queries] = readers;
         match self.shortlist.filter(|_| held == 0 && !is_lone[0]) {
             Some(shortlist) => shortlist.fill([targets, queries], &mut sides)?,
-            None => [&mut *targets, queries][held].fill(&mut sides[held], ALL, ALL)?,
+            None => [&mut *targets, queries][held].fill(&mut sides[held], ALL)?,
         }
         let readers = [targets, queries];
         let whole = Arc::new(std::mem::take(&mut sides[held]));
         loop {
             let mut part = std::mem::take(&mut sides[1 - held]);
-            readers[1 - held].fill(&mut part, ALL, self.sizes.most)?;
+            readers[1 - held].fill(&mut part, self.sizes.most)?;
             let has_more = part.size() >= self.sizes.most;
             let mut sides = [Arc::clone(&whole), Arc::new(part)];
             sides.rotate_left(held);

@@ -4,6 +4,7 @@ use super::batch::Batch;
 use super::options::Compare;
 use crate::align::Found;
 use crate::formats::alignments::Aligned;
+use crate::formats::naming::Name;
 use crate::formats::rows::cell::{Cell, Field, Type};
 use crate::formats::rows::{Encoder, Rows};
 
@@ -39,34 +40,41 @@ pub(super) fn cost(
     found: &Found,
     more: [bool; 3],
 ) {
-    let [target, query, number, strand] = cells(batch, found);
+    let names = names(batch, found);
+    let [target, query, number, strand] = cells(&names, found);
     if let [false, _, false] = more {
         return encoder.row(out, [target, query, number, strand]);
     }
-    let texts = [batch.targets.get(found.target), batch.queries.get(found.query)]
-        .map(|one| Cell::Text(one.letters));
+    let texts =
+        [batch.targets.letters(found.target), batch.queries.letters(found.query)].map(Cell::Text);
     let similarity = found.similarity().map(Cell::Fraction);
     let mut rest = similarity.into_iter().chain(more[1].then_some(strand)).chain(texts);
     let mut next = || rest.next().unwrap_or(Cell::Missing);
     encoder.row(out, [target, query, number, next(), next(), next(), next()]);
 }
 
+#[inline(always)]
+fn names<'a>(batch: &'a Batch, found: &Found) -> [Name<'a>; 2] {
+    [batch.targets.name(found.target), batch.queries.name(found.query)]
+}
+
 /// The target, the query, their distance or score, and the strand.
 #[inline(always)]
-fn cells<'a>(batch: &'a Batch, found: &Found) -> [Cell<'a>; 4] {
+fn cells<'a>([target, query]: &'a [Name<'_>; 2], found: &Found) -> [Cell<'a>; 4] {
     [
-        Cell::Text(batch.targets.name(found.target)),
-        Cell::Text(batch.queries.name(found.query)),
+        Cell::Text(target),
+        Cell::Text(query),
         Cell::Signed(found.score().unwrap_or(found.cost as i64)),
         Cell::Text(if found.strand < 0 { b"-" } else { b"+" }),
     ]
 }
 
-pub(super) fn alignment(encoder: &Encoder, out: &mut Rows, batch: &Batch, pair: &Aligned<'_>) {
+pub(super) fn alignment(encoder: &Encoder, out: &mut Rows, pair: &Aligned<'_>) {
     let (alignment, mut cigar) = (pair.alignment, Vec::new());
     pair.cigar(&mut cigar, u64::MAX);
+    let names = [pair.target.name, pair.query.name];
     let ([target, query, number, strand], cigar) =
-        (cells(batch, &alignment.found), Cell::Text(&cigar));
+        (cells(&names, &alignment.found), Cell::Text(&cigar));
     let [start, end] = [alignment.start(), alignment.end()].map(Cell::Integer);
     if alignment.score().is_none() {
         return encoder.row(out, [target, query, number, start, end, cigar, strand]);

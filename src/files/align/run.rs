@@ -115,7 +115,7 @@ impl Run<'_> {
                         .try_for_each(&mut each)?;
                     open.start = query + 1;
                     let Found { target, query, .. } = *result.found();
-                    let is_empty = |side: &Records, index| side.get(index).letters.is_empty();
+                    let is_empty = |side: &Records, index| side.letters(index).is_empty();
                     let [of_targets, of_queries] = self.are_cells;
                     if !(of_targets && is_empty(&batch.targets, target)
                         || of_queries && is_empty(&batch.queries, query))
@@ -177,7 +177,7 @@ impl Run<'_> {
                 monitor.note(&out_of_order());
             }
         }
-        let sides = [batch.targets.sequences()?, batch.queries.sequences()?];
+        let sides = [batch.targets.sequences(), batch.queries.sequences()];
         let pairs = batch.pairs(&sides);
         let pairs = self.top.map_or(pairs, |top| pairs.top(top));
         let mut batches =

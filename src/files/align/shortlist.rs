@@ -38,17 +38,17 @@ impl Shortlist<'_> {
     ) -> Result<()> {
         let memory = self.schedule.engine().memory();
         of_targets.held_share = MOST_SHARE;
-        of_targets.fill(targets, usize::MAX, memory / FULL_SHARE)?;
+        of_targets.fill(targets, memory / FULL_SHARE)?;
         if !of_targets.has_more() {
             return Ok(());
         }
-        of_queries.fill(queries, usize::MAX, usize::MAX)?;
+        of_queries.fill(queries, usize::MAX)?;
         let space = (self.measure)()?;
         let (comparer, mut done) = ((self.comparer)(*self.space.get_or_init(|| space))?, 0);
         while of_targets.has_more() {
             let bytes = std::mem::replace(&mut done, of_targets.taken())..done;
             let report = |share| self.meter.reach(self.schedule, bytes.clone(), share);
-            let sides = [targets.sequences()?, queries.sequences()?];
+            let sides = [targets.sequences(), queries.sequences()];
             let pairs = self.top.into_iter().fold(Pairs::all(&sides[0], &sides[1]), Pairs::top);
             let mut batches = comparer.batches(pairs, 0..usize::MAX, false, self.traces)?;
             let mut is_kept = vec![false; targets.len()];
@@ -58,7 +58,7 @@ impl Shortlist<'_> {
             drop(batches);
             targets.retain(&is_kept);
             let size = (memory / FULL_SHARE).max(targets.size() + memory / FRESH_SHARE + 1);
-            of_targets.fill(targets, usize::MAX, size)?;
+            of_targets.fill(targets, size)?;
         }
         Ok(())
     }

@@ -22,9 +22,9 @@ pub(crate) fn row(
         span.reverse();
     }
 
-    name(out, query.name);
+    name(out, &query.name);
     out.push(b'\t');
-    name(out, target.name);
+    name(out, &target.name);
     _ = write!(out, "\t{:.3}", 100.0 * alignment.identity());
     let query_span = [alignment.query_start() + 1, alignment.query_end()];
     for cell in [alignment.columns(), mismatches, gaps].into_iter().chain(query_span).chain(span) {

@@ -100,12 +100,12 @@ impl<'a> Aligned<'a> {
         let Self { alignment, target, query, .. } = *self;
         let matches = alignment.matches();
         let distance = alignment.distance();
-        name(out, query.name);
+        name(out, &query.name);
         for cell in [self.length(query), alignment.query_start(), alignment.query_end()] {
             number(out, "\t", cell);
         }
         out.extend([b'\t', self.strand().as_bytes()[0], b'\t']);
-        name(out, target.name);
+        name(out, &target.name);
         let columns = matches + distance;
         for cell in [self.length(target), alignment.start(), alignment.end(), matches, columns, 255]
         {
@@ -145,7 +145,7 @@ impl<'a> Aligned<'a> {
         ];
         for (record, start, mut letters, strand, gap) in rows {
             out.extend(b"\ns ");
-            escape(out, record.name);
+            escape(out, &record.name);
             number(out, " ", start as u64);
             number(out, " ", letters.len() as u64);
             out.extend([b' ', strand.as_bytes()[0]]);

@@ -68,7 +68,7 @@ fn header(targets: &Records, alphabet: Alphabet) -> Result<Vec<u8>> {
     let (mut out, mut named) = (UNSORTED.to_vec(), HashMap::new());
     for target in targets.iter() {
         check("target", target, b"*=")?;
-        match named.insert(target.name, target.letters) {
+        match named.insert(target.name.to_vec(), target.letters) {
             _ if target.letters.is_empty() => {
                 return Err(refusal("SAM", "target", target, "it is empty"));
             }
@@ -76,7 +76,7 @@ fn header(targets: &Records, alphabet: Alphabet) -> Result<Vec<u8>> {
             Some(_) => {
                 return Err(refusal("SAM", "target", target, "a different one has the same name"));
             }
-            None => out.extend([b"@SQ\tSN:", target.name].concat()),
+            None => out.extend([b"@SQ\tSN:", &*target.name].concat()),
         }
         number(&mut out, "\tLN:", target.letters.len() as u64);
         out.push(b'\n');
@@ -89,7 +89,7 @@ fn header(targets: &Records, alphabet: Alphabet) -> Result<Vec<u8>> {
 
 /// `marks` have a meaning of their own at the start of the name's field.
 fn check(side: &str, record: Record<'_>, marks: &[u8]) -> Result<()> {
-    let cause = match record.name {
+    let cause = match &*record.name {
         [] => "it has no name".to_owned(),
         [first, ..] if marks.contains(first) => {
             format!("its name starts with '{}'", char::from(*first))
@@ -128,7 +128,7 @@ fn check_query(query: Record<'_>) -> Result<()> {
 
 fn unmapped(query: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
     check_query(query)?;
-    out.extend(query.name);
+    out.extend(&*query.name);
     number(out, "\t", UNMAPPED.into());
     out.extend(b"\t*\t0\t0\t*\t*\t0\t0");
     field(out, |out| out.extend(query.letters.iter().map(|&letter| without_uracil(letter))));
@@ -149,14 +149,14 @@ fn record(pair: &Aligned<'_>, out: &mut Vec<u8>) -> Result<()> {
         (pair.is_reversed(), REVERSED),
         (!alignment.is_primary(), SECONDARY),
     ];
-    out.extend(query.name);
+    out.extend(&*query.name);
     number(
         out,
         "\t",
         flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| u64::from(flag)).sum(),
     );
     out.push(b'\t');
-    out.extend(target.name);
+    out.extend(&*target.name);
     number(out, "\t", alignment.start() + 1);
     out.extend(b"\t255");
     let [before, after] = alignment.clips();

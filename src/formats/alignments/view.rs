@@ -21,7 +21,7 @@ const BLOCK_WIDTH: usize = 50;
 pub(crate) fn blocks(pair: &Aligned<'_>, encoder: &Encoder, out: &mut Vec<u8>) {
     let Aligned { alignment, target, query, .. } = *pair;
     let (start, end, length) = (alignment.start(), alignment.end(), pair.length(target));
-    let title = format!("{} vs {}", printable(target.name), printable(query.name));
+    let title = format!("{} vs {}", printable(&target.name), printable(&query.name));
     encoder.painted(out, Style::HEADER, title.as_bytes());
     let strand = if pair.is_reversed() { ", query's minus strand" } else { "" };
     let span = format!("target {start}-{end} of {length}");

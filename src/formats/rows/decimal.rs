@@ -7,11 +7,11 @@ const GROUP: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// Enough for any number, and for the whole words that are stored.
-pub(super) const ROOM: usize = 24;
+pub(in crate::formats) const ROOM: usize = 24;
 
 /// A number's digits: up to eight, and then up to two groups of eight.
 #[derive(Clone, Copy)]
-pub(super) struct Digits {
+pub(in crate::formats) struct Digits {
     first: u64,
     rest: [u64; 2],
     len: usize,
@@ -19,7 +19,7 @@ pub(super) struct Digits {
 
 impl Digits {
     #[inline(always)]
-    pub(super) fn new(number: u64) -> Self {
+    pub(in crate::formats) fn new(number: u64) -> Self {
         let (first, rest, len) = match number {
             ..GROUP => (number, [0, 0], 8),
             _ if number < GROUP * GROUP => (number / GROUP, [digits(number % GROUP), 0], 16),
@@ -36,7 +36,7 @@ impl Digits {
 
     /// Returns the number of digits.
     #[inline(always)]
-    pub(super) fn write(self, room: &mut [u8]) -> usize {
+    pub(in crate::formats) fn write(self, room: &mut [u8]) -> usize {
         let room = &mut room[..ROOM];
         room[..8].copy_from_slice(&(self.first | ZEROS).to_le_bytes());
         if self.len > 8 {

@@ -6,7 +6,7 @@
 pub(crate) mod batch;
 pub(crate) mod cell;
 mod csv;
-mod decimal;
+pub(super) mod decimal;
 pub(crate) mod encoder;
 pub(crate) mod sink;
 mod table;
