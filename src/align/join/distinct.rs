@@ -33,7 +33,7 @@ impl Distinct {
     pub(in crate::align) fn new(engine: &Engine, rows: &Strings) -> Self {
         let threads = engine.threads().min(1 + rows.len() / ROWS_A_THREAD);
         let (share, tables) =
-            (rows.len().div_ceil(threads), threads * rows.len().div_ceil(threads * ROWS_A_TABLE));
+            (rows.len().div_ceil(threads), threads * (1 + rows.len() / (threads * ROWS_A_TABLE)));
         let hasher = DefaultHashBuilder::default();
         let dealt = engine.on_threads(threads, |thread| {
             let own = thread * share..rows.len().min((thread + 1) * share);
