@@ -100,6 +100,14 @@ pub fn ours<'a>(workload: &Workload, text: &'a Text, engine: &'a Engine) -> Resu
                 },
             )
         }
+        Job::CountWords => {
+            let bytes = bytes()?;
+            Contestant::new(
+                "lanework",
+                move || Ok(count::Strings::new().count(engine, bytes.input(), count::Split::Words)?),
+                |words| Ok(peers::sum_of_words(words.iter())),
+            )
+        }
         Job::CountHits => {
             let (finder, bytes) = (finder()?, bytes()?);
             Contestant::new(

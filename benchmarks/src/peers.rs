@@ -20,6 +20,11 @@ pub fn sum_of_counts(counts: impl Iterator<Item = (u32, u64)>) -> u64 {
     counts.map(|(symbol, count)| (u64::from(symbol) + 1) * count).sum()
 }
 
+/// The answer to a count of words.
+pub fn sum_of_words<'a>(words: impl Iterator<Item = (&'a [u8], u64)>) -> u64 {
+    sum_of_counts(words.map(|(word, count)| (word.iter().fold(0, |sum, &byte| (sum * 31 + u32::from(byte)) % 65_521), count)))
+}
+
 /// The answer to a list of hits, which depends on their order.
 pub fn sum_of_starts(starts: &[u64]) -> u64 {
     starts.iter().fold(0, |sum, start| (sum * 31 + start + 1) % 1_000_000_007)
@@ -44,6 +49,16 @@ pub fn contestant<'a>(
         "chars()" => {
             let valid = str::from_utf8(bytes)?;
             Contestant::new(name, move || Ok(chars(valid)), counts)
+        }
+        // It knows only the letters of ASCII, and leaves the words in no order.
+        "hashbrown" => {
+            let count = || {
+                let mut counts = hashbrown::HashMap::<&[u8], u64>::new();
+                let words = bytes.split(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'));
+                words.filter(|word| !word.is_empty()).for_each(|word| *counts.entry(word).or_default() += 1);
+                Ok(counts)
+            };
+            Contestant::new(name, count, |counts| Ok(sum_of_words(counts.into_iter())))
         }
         "memchr" => {
             let finder = memchr::memmem::Finder::new(&patterns[0]);

@@ -51,6 +51,7 @@ pub enum Place {
 pub enum Job {
     CountBytes,
     CountChars,
+    CountWords,
     CountHits,
     ListHits,
     ListEnds,

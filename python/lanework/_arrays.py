@@ -93,11 +93,16 @@ def refuse_path(data: object) -> None:
         raise TypeError("this function takes data, not a path; lanework.files has the file jobs")
 
 
+def as_array(data: object) -> Array:
+    """Another library's array as it is, and anything else as NumPy's."""
+    return _as_numpy(data) if isinstance(data, np.ndarray) or not hasattr(data, "__dlpack__") else data
+
+
 def borrow(data: object) -> tuple[_core.Array, Home]:
     """An array of integers or a buffer, which is copied only if it has gaps or is misaligned."""
     refuse_path(data)
-    if isinstance(data, np.ndarray) or not hasattr(data, "__dlpack__"):
-        return borrow_numpy(_as_numpy(data)), HOST
+    if isinstance(data := as_array(data), np.ndarray):
+        return borrow_numpy(data), HOST
     array = _import(data)
     if array.integer_type is None:
         raise TypeError(f"expected an array of integers, not of {getattr(data, 'dtype', 'others')}")

@@ -1,4 +1,4 @@
-"""Counts of characters, bytes, bases, integers and k-mers."""
+"""Counts of characters, bytes, bases, integers, k-mers and strings."""
 
 from functools import partial
 from itertools import product
@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack, overload
 import numpy as np
 
 from lanework import _core
-from lanework._arrays import Array, require_flat, to_numpy
+from lanework._arrays import Array, borrow_numpy, require_flat, to_numpy
 from lanework._inputs import Integers, Texts, as_texts, read, texts
 from lanework._options import Engine, Symbol, Unit
 from lanework._table import Table
@@ -19,10 +19,11 @@ __all__ = ["KmerCounts", "count", "count_bytes", "count_kmers"]
 def count(
     data: str | list[str],
     *,
-    by: Literal["char", "base"] | None = None,
+    by: Literal["char", "base", "line", "word", "value"] | None = None,
     top: int | None = None,
     min_count: int = 1,
     case_sensitive: bool = False,
+    ignore_case: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
 ) -> dict[str, int]: ...
@@ -34,6 +35,7 @@ def count(
     top: int | None = None,
     min_count: int = 1,
     case_sensitive: bool = False,
+    ignore_case: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
 ) -> dict[Any, int]: ...
@@ -44,6 +46,7 @@ def count(
     top: int | None = None,
     min_count: int = 1,
     case_sensitive: bool = False,
+    ignore_case: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
 ) -> dict[Any, int]:
@@ -53,13 +56,21 @@ def count(
     Under `by="char"` a byte that is not valid UTF-8 is a `bytes` key. `by="base"` leaves white space
     out, and counts letters in upper case unless `case_sensitive`. Null integers count as `None`.
 
+    `by="line"` and `by="word"` count those of a text or of many, and `by="value"` the strings of a list or a
+    column, in which nulls count as `None`. These ascend by their bytes, and `ignore_case` counts them in lower case.
+
     `top` keeps the most frequent symbols, in falling order, and `min_count` those frequent enough.
     """
     given, options = read(data), {"device": device, **engine}
     if by is None:
         is_text = isinstance(given, Texts) and given.records.is_text
         by = "char" if is_text else "byte" if isinstance(given, Texts) else "int"
-    if by == "int" and isinstance(given, Integers):
+    if ignore_case and by not in ("line", "word", "value"):
+        raise ValueError("ignore_case is for lines, words and values")
+    if by in ("line", "word", "value"):
+        limits = {"ignore_case": ignore_case, "top": top, "min_count": min_count}
+        counts = _strings(given if isinstance(given, Texts) else as_texts(given), by, limits | options)
+    elif by == "int" and isinstance(given, Integers):
         counts = _integers(given, {"min_count": min_count, **options})
     elif by in ("char", "byte", "base"):
         letters = given if isinstance(given, Texts) else as_texts(given)
@@ -67,7 +78,7 @@ def count(
     elif by == "int":
         raise TypeError("by='int' counts an array of integers, not text")
     else:
-        raise ValueError("by must be 'char', 'byte', 'base' or 'int'")
+        raise ValueError("by must be 'char', 'byte', 'base', 'int', 'line', 'word' or 'value'")
     return select(counts, top, min_count)
 
 
@@ -83,6 +94,18 @@ def _integers(given: Integers, options: dict[str, Any]) -> dict[Symbol, int]:
     require_flat(given.array)
     values, counts = (column.to_list() for column in _core.count_values(given.array, options))
     return dict(zip(values, counts, strict=True)) | {None: given.nulls}
+
+
+def _strings(given: Texts, by: str, options: dict[str, Any]) -> dict[Symbol, int]:
+    if by == "value" and given.is_lone:
+        raise TypeError("by='value' counts a list or a column of strings, not one text")
+    records = given.records
+    if given.nulls is not None:
+        records = records.select(borrow_numpy(np.flatnonzero(~given.nulls)))
+    nulls = len(given.records) - len(records) if by == "value" else 0
+    if by != "value" and not given.is_lone:
+        records = records.ended_lines()
+    return _core.count_strings(records, by, options) | {None: nulls}
 
 
 def _letters(given: Texts, by: str, keeps_case: bool, options: dict[str, Any]) -> dict[Symbol, int]:

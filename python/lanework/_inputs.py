@@ -12,6 +12,7 @@ from lanework._arrays import (
     HOST,
     TENSORS,
     Home,
+    as_array,
     borrow,
     library_of,
     refuse_path,
@@ -34,16 +35,23 @@ class Texts:
 
 @dataclass(frozen=True, slots=True)
 class Integers:
+    source: Any
+    """The array that `array` borrows."""
     array: _core.Array
-    home: Home = HOST
-    nulls: int = 0
+    home: Home
+    nulls: int
     """How many have been left out."""
+
+
+def _integers(data: Any, nulls: int = 0) -> Integers:
+    source = as_array(data)
+    return Integers(source, *borrow(source), nulls)
 
 
 def read(data: Any, wanted: str = "integers, strings or binary values") -> Texts | Integers:
     """Bytes and other buffers count as integers here. `wanted` is for the error about a column."""
     if library_of(data) in TENSORS:
-        return Integers(*borrow(data))
+        return _integers(data)
     refuse_path(data)
     if isinstance(data, str):
         return Texts(_core.Records(_core.Array(data)), is_lone=True)
@@ -51,19 +59,19 @@ def read(data: Any, wanted: str = "integers, strings or binary values") -> Texts
         column = _arrow.column(data)
         if _arrow.holds_integers(column):
             present = column.drop_null() if column.null_count else column
-            return Integers(*borrow(present.to_numpy()), column.null_count)
+            return _integers(present.to_numpy(), column.null_count)
         if not _arrow.holds_texts(column):
             raise TypeError(f"expected a column of {wanted}, not of {column.type}")
         records, nulls = _arrow.records(column)
         return Texts(records, nulls=nulls)
     if (items := _items(data)) is None:
-        return Integers(*borrow(data))
+        return _integers(data)
     first = next((item for item in items if not _is_null(item)), "")
     if isinstance(first, str | bytes | bytearray):
         return _copied(items)
     refuse_path(first)
     present = [item for item in items if item is not None]
-    return Integers(*borrow(present), len(items) - len(present))
+    return _integers(present, len(items) - len(present))
 
 
 def texts(data: object, *, rows: bool = False) -> Texts:

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 StrPath = str | os.PathLike[str]
 Alphabet = Literal["text", "bytes", "dna", "protein"]
 Strand = Literal["both", "+", "-"]
-Unit = Literal["char", "byte", "base", "int"]
+Unit = Literal["char", "byte", "base", "int", "line", "word", "value"]
 Step = int | tuple[int | None, int | None]
 Symbol = str | int | bytes | None
 
@@ -113,6 +113,7 @@ class CountFiles(Read, Write, Integers, total=False):
     by: Unit | None
     kmers: int | None
     forward_only: bool
+    ignore_case: bool
     top: int | None
     min_count: int | None
     temp_dir: StrPath | None
@@ -161,6 +162,7 @@ class RunsFiles(Read, Write, Integers, total=False):
     of: str | None
     min_length: int
     sort: bool
+    group_by: str | int | None
     temp_dir: StrPath | None
 
 

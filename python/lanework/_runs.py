@@ -1,4 +1,4 @@
-"""Runs of integers and of letters."""
+"""Runs of integers, of dates and of letters."""
 
 from functools import partial
 from mmap import mmap
@@ -11,13 +11,14 @@ from lanework._arrays import (
     HOST,
     Array,
     Home,
-    borrow_numpy,
     library_of,
     require_bytes,
     require_flat,
+    to_numpy,
 )
 from lanework._inputs import Integers, read
 from lanework._options import Engine, Step
+from lanework._streaks import as_dates, streaks
 from lanework._table import Table
 
 __all__ = ["Runs", "runs"]
@@ -26,7 +27,8 @@ __all__ = ["Runs", "runs"]
 class Runs(Table):
     """Half-open ranges, in order.
 
-    NumPy's two columns are read-only, since they may be views of one array of bounds.
+    NumPy's two columns are read-only, since they may be views of one array of bounds. Runs of dates or
+    in groups also have their `first` and `last` values and their `length`, and those in groups start with `group`.
     """
 
     start: Array
@@ -39,6 +41,7 @@ def runs(
     step: Step | None = None,
     min_length: int = 1,
     gaps: bool = False,
+    groups: object = None,
     of: str | None = None,
     ignore_case: bool = False,
     device: str = "auto",
@@ -50,10 +53,22 @@ def runs(
     `None`. With `gaps`, the ranges are of the integers that are missing between sorted values, and
     have their type.
 
+    Dates and times count as their days, of which a repeated one neither ends a run nor adds to its length.
+    `groups` says whose each value is. The runs then come group by group, in the order of their first values, and
+    `start` and `end` count within the group. Both give their results in host memory.
+
     A `str`, `bytes` or a buffer of them gives the runs of one letter, and so does an array of uint8 under `of` or
     `ignore_case`. `of` keeps one letter's, and `ignore_case` is for ASCII letters.
     """
     options: dict[str, Any] = {"device": device, **engine}
+    if gaps and step is not None:
+        raise ValueError("gaps lie between consecutive values, and take no step")
+    if (dates := as_dates(values)) is not None or groups is not None:
+        if of is not None or ignore_case:
+            raise ValueError("of and ignore_case are for letters, which have no dates or groups")
+        numbers = to_numpy(_integers(values).source) if dates is None else dates
+        columns = streaks(numbers, groups, lambda own: runs(own, step=step, **options).start, gaps, min_length)
+        return Runs(len(columns["start"]), columns)
     letters = {"of": of, "ignore_case": ignore_case, "min_length": min_length}
     is_text = _is_text(values) and step is None and not gaps
     if isinstance(values, str) and is_text:
@@ -70,8 +85,6 @@ def runs(
     if not gaps:
         options |= {"step": step, "min_length": min_length}
         return _table(_core.step_runs(given.array, options), given.home)
-    if step is not None:
-        raise ValueError("gaps lie between consecutive values, and take no step")
     return _table(_core.gaps(given.array, options | {"min_length": min_length}), given.home)
 
 
@@ -84,7 +97,7 @@ def _is_text(values: object) -> bool:
 
 def _integers(values: object) -> Integers:
     if isinstance(values, list | tuple) and not values:
-        return Integers(borrow_numpy(np.zeros(0, np.int64)))
+        values = np.zeros(0, np.int64)
     given = read(values, "integers")
     if not isinstance(given, Integers):
         raise TypeError("runs are found in integers, or without a step in one text")

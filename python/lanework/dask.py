@@ -56,8 +56,13 @@ def count(
     counts = _summed(_job(files.count, (), paths, device, options), shards)
     if numbers := [symbol for symbol in counts if isinstance(symbol, int)]:
         _seams.check_signs(min(numbers) < 0, max(numbers) >= 2**63)
-    ascending = sorted(counts.items(), key=lambda row: (isinstance(row[0], bytes), row[0]))
-    return select(dict(ascending), top, min_count)
+
+    def order(symbol: Any) -> Any:
+        if options.get("by") in ("line", "word", "value"):
+            return symbol.encode() if isinstance(symbol, str) else symbol
+        return isinstance(symbol, bytes), symbol
+
+    return select({symbol: counts[symbol] for symbol in sorted(counts, key=order)}, top, min_count)
 
 
 def count_hits(

@@ -64,7 +64,7 @@ def count(
     paths: Paths, *, output: StrPath, device: str = "auto", **options: Unpack[CountFiles]
 ) -> None: ...
 def count(paths: Paths, *, device: str = "auto", **options: Any) -> dict[Any, int] | None:
-    """How often each character, byte, base, integer or k-mer occurs, as `lanework.count` gives it."""
+    """How often each symbol occurs, as `lanework.count` gives it. A string that is not UTF-8 is `bytes`."""
     if _has_destination(options):
         _run("count", paths, device, options)
         return None
@@ -194,7 +194,7 @@ def runs(
     path: StrPath, *, output: StrPath, device: str = "auto", **options: Unpack[RunsFiles]
 ) -> None: ...
 def runs(path: StrPath, *, device: str = "auto", **options: Any) -> Table | None:
-    """The runs of integers, the gaps between them, or `name start end symbol` for runs of a letter.
+    """The runs of integers or dates, the gaps between them, or `name start end symbol` for runs of a letter.
 
     A shard of integers gives the runs of its own values, and keeps its first and last whatever their
     length. `lanework.dask.runs` joins them.

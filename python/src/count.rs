@@ -1,10 +1,11 @@
-//! Counts of bytes, characters, integers and k-mers.
+//! Counts of bytes, characters, integers, k-mers and strings.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use lanework::count::{self, Kmers, ValueCounts, Values};
+use lanework::count::{self, Kmers, Split, Strings, ValueCounts, Values};
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
 
 use crate::array::{Array, with_integers};
 use crate::column::Column;
@@ -46,6 +47,41 @@ pub(crate) fn count_values(values: &Array, options: Options<'_>) -> Result<[Colu
         let found = Arc::new(runner.run(time, |engine| job.count(engine, input))?);
         Ok([Column::of(&found, |one| one.values()), Column::of(&found, |one| one.counts()).signed()])
     })
+}
+
+#[pyfunction]
+pub(crate) fn count_strings<'py>(
+    data: &Records,
+    by: &str,
+    options: Options<'py>,
+) -> Result<Bound<'py, PyDict>> {
+    let job = Strings::new().ignore_case(options.flag("ignore_case")?);
+    let job =
+        options.set(options.set(job, "min_count", Strings::min_count)?, "top", Strings::top)?;
+    let (py, runner, input) = (options.py(), Runner::new(options, data.gpu())?, data.input()?);
+    let found = runner.run(SORT_PASSES * data.scan_time(), |engine| match by {
+        "value" => job.count_values(engine, input, &data.offsets),
+        "line" => job.count(engine, input, Split::Lines),
+        _ => job.count(engine, input, Split::Words),
+    })?;
+    string_counts(py, found.iter(), data.is_text)
+}
+
+/// A key is a `str` if it is valid and `is_text`, and else `bytes`.
+pub(crate) fn string_counts<'py, 'a>(
+    py: Python<'py>,
+    rows: impl Iterator<Item = (&'a [u8], u64)>,
+    is_text: bool,
+) -> Result<Bound<'py, PyDict>> {
+    let counts = PyDict::new(py);
+    for (string, count) in rows {
+        py.check_signals()?;
+        match str::from_utf8(string).ok().filter(|_| is_text) {
+            Some(text) => counts.set_item(text, count),
+            None => counts.set_item(PyBytes::new(py, string), count),
+        }?;
+    }
+    Ok(counts)
 }
 
 #[pyfunction]

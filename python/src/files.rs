@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::column::{Column, Integer};
+use crate::count::string_counts;
 use crate::error::{Exception, Result, invalid};
 use crate::options::Options;
 use crate::paint::brush;
@@ -91,6 +92,7 @@ fn buffers(column: BatchColumn) -> (&'static str, &'static str, Vec<Column>, Vec
     let (arrow_type, buffers) = match column.values {
         Values::Signed(values) => ("int64", vec![buffer(values)]),
         Values::Unsigned(values) => ("uint64", vec![buffer(values)]),
+        Values::Dates(values) => ("date32", vec![buffer(values)]),
         Values::Fractions(values) => {
             ("double", vec![buffer(values.into_iter().map(f64::to_bits).collect())])
         }
@@ -108,7 +110,16 @@ pub(crate) fn count_files<'py>(
 ) -> Result<Bound<'py, PyDict>> {
     let (py, job, inputs) =
         (options.py(), Count::new().filled(&options)?, inputs(paths, &options)?);
-    let counts = Runner::new(options, None)?.run(UNKNOWN, |engine| job.counts(engine, &inputs))?;
+    let runner = Runner::new(options, None)?;
+    if job.is_of_strings() {
+        let counts = runner.run(UNKNOWN, |engine| job.strings(engine, &inputs))?;
+        return string_counts(
+            py,
+            counts.rows().iter().map(|(string, count)| (&string[..], *count)),
+            true,
+        );
+    }
+    let counts = runner.run(UNKNOWN, |engine| job.counts(engine, &inputs))?;
     let rows = PyDict::new(py);
     for &(symbol, count) in counts.rows() {
         let key = match symbol {

@@ -36,7 +36,7 @@ mod _core {
         array::Array,
         column::Column,
         compare::{alignments, distance, distances, matrix, pairs},
-        count::{count_bytes, count_chars, count_kmers, count_values},
+        count::{count_bytes, count_chars, count_kmers, count_strings, count_values},
         error::{DamagedInputError, GpuError},
         files::{count_files, paint_files, paint_folder, write_rows},
         find::Finder,

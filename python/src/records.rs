@@ -91,8 +91,19 @@ impl Records {
     fn lines(&self, py: Python<'_>) -> Result<Self> {
         let (all, mut lines) = (self.on_host()?, Vec::new());
         py.detach(|| join_lines(all, &self.offsets, &mut lines));
-        let offsets = vec![0, lines.len() as u64];
-        Ok(Self { letters: Letters::Copied(lines), offsets, is_text: self.is_text })
+        Ok(self.one(lines))
+    }
+
+    /// Likewise, but a record that ends its last line gets no more.
+    fn ended_lines(&self, py: Python<'_>) -> Result<Self> {
+        let (all, mut lines) = (self.on_host()?, Vec::new());
+        py.detach(|| {
+            for text in (0..self.__len__()).map(|record| &all[self.range(record)]) {
+                lines.extend_from_slice(text);
+                lines.extend((!text.ends_with(b"\n")).then_some(b'\n'));
+            }
+        });
+        Ok(self.one(lines))
     }
 
     pub(crate) fn __len__(&self) -> usize {
@@ -101,6 +112,15 @@ impl Records {
 }
 
 impl Records {
+    /// One record of the same kind.
+    fn one(&self, letters: Vec<u8>) -> Self {
+        Self {
+            offsets: vec![0, letters.len() as u64],
+            letters: Letters::Copied(letters),
+            is_text: self.is_text,
+        }
+    }
+
     pub(crate) fn gpu(&self) -> Option<usize> {
         match &self.letters {
             Letters::Borrowed(array) => array.get().gpu,

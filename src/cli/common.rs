@@ -14,7 +14,7 @@ use crate::files::{Dtype, Format, Inputs, Kind, Output, Source};
 /// The flags of the commands that read integers.
 #[derive(Args)]
 pub(super) struct Integers {
-    /// The column of a table that holds the integers, by its name or its number from 1
+    /// The column of a table that holds the values, by its name or its number from 1
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     column: Option<String>,
 

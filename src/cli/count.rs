@@ -10,8 +10,8 @@ use super::watch::watched;
 use crate::files::{self, By, Count, Inputs, Output, Windows};
 
 /// The flags that only a count of symbols takes.
-const OF_SYMBOLS: [&str; 7] =
-    ["top", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"];
+const OF_SYMBOLS: [&str; 8] =
+    ["ignore_case", "top", "kmers", "spectrum", "forward_only", "min_count", "column", "dtype"];
 
 #[derive(Args)]
 pub(super) struct CountArguments {
@@ -20,8 +20,12 @@ pub(super) struct CountArguments {
     files: Vec<PathBuf>,
 
     /// What to count [default: base for sequences, char for text, byte for raw]
-    #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base", "int"]))]
+    #[arg(long, value_name = "UNIT", value_parser = one_of::<By>(["char", "byte", "base", "int", "line", "word", "value"]))]
     by: Option<By>,
+
+    /// Count lines, words or values in lower case
+    #[arg(short, long)]
+    ignore_case: bool,
 
     /// Count the k-mers of DNA, each as the smaller of itself and its reverse complement
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..=32))]
@@ -59,7 +63,7 @@ pub(super) struct CountArguments {
     #[arg(long, value_name = "FILE.svg")]
     pub(super) plot: Option<PathBuf>,
 
-    /// Where k-mers and integers go when --memory is full [default: $TMPDIR, or /tmp]
+    /// Where counts go when --memory is full [default: $TMPDIR, or /tmp]
     #[arg(long, value_name = "DIR")]
     temp_dir: Option<PathBuf>,
 
@@ -97,9 +101,9 @@ pub(super) fn run(arguments: &CountArguments) -> Result<()> {
         });
     }
 
-    let CountArguments { kmers, forward_only, min_count, top, .. } = *arguments;
+    let CountArguments { kmers, forward_only, ignore_case, min_count, top, .. } = *arguments;
     let (min_count, temp_dir) = (min_count.unwrap_or(0), arguments.temp_dir.clone());
-    let job = Count { by: *by, kmers, forward_only, min_count, top, temp_dir };
+    let job = Count { by: *by, kmers, forward_only, ignore_case, min_count, top, temp_dir };
     job.check(&inputs, &output)?;
     let inputs = plot.iter().fold(inputs.without(&output), Inputs::without);
     if arguments.spectrum {
@@ -111,9 +115,19 @@ pub(super) fn run(arguments: &CountArguments) -> Result<()> {
     }
     if plot.is_none()
         && arguments.top.is_none()
-        && (arguments.kmers.is_some() || integers.are_given() || *by == Some(By::Int))
+        && (arguments.kmers.is_some()
+            || integers.are_given()
+            || *by == Some(By::Int)
+            || job.is_of_strings())
     {
         return watched(common, true, |engine| job.run(engine, &inputs, output));
+    }
+    if job.is_of_strings() {
+        let counts = watched(common, false, |engine| job.strings(engine, &inputs))?;
+        return Ok(match plot {
+            Some(plot) => counts.write_and_plot(output, plot),
+            None => counts.write(output),
+        }?);
     }
     let counts = watched(common, false, |engine| job.counts(engine, &inputs))?;
     Ok(match plot {

@@ -13,7 +13,7 @@ use crate::runs::Steps;
 
 #[derive(Args)]
 pub(super) struct RunsArguments {
-    /// A list, table or array of integers, or sequences; none or - for standard input
+    /// A list, table or array of integers or dates, or sequences; none or - for standard input
     #[arg(value_name = "FILE", num_args = 0..=1)]
     files: Vec<PathBuf>,
 
@@ -21,7 +21,7 @@ pub(super) struct RunsArguments {
     #[arg(long, value_name = "N|A..B", allow_hyphen_values = true, value_parser = steps)]
     step: Option<(Bound<i128>, Bound<i128>)>,
 
-    /// Give the integers that are missing between sorted values
+    /// Give the integers or days that are missing between sorted values
     #[arg(long, conflicts_with = "step")]
     gaps: bool,
 
@@ -33,12 +33,16 @@ pub(super) struct RunsArguments {
     #[arg(long, value_name = "N", default_value = "1")]
     min_length: u64,
 
-    /// Sort the integers and drop their repeats first
+    /// Sort the values and drop their repeats first
     #[arg(long)]
     sort: bool,
 
-    /// Where sorted values go when --memory is full [default: $TMPDIR, or /tmp]
-    #[arg(long, value_name = "DIR", requires = "sort")]
+    /// Give the runs of each group, which this column of a table names
+    #[arg(long, value_name = "NAME", requires = "column", conflicts_with = "of")]
+    group_by: Option<String>,
+
+    /// Where sorted values and the runs of groups go when --memory is full [default: $TMPDIR, or /tmp]
+    #[arg(long, value_name = "DIR")]
     temp_dir: Option<PathBuf>,
 
     #[command(flatten)]
@@ -76,6 +80,7 @@ pub(super) fn run(arguments: &RunsArguments) -> Result<()> {
         of,
         min_length,
         sort,
+        group_by: arguments.group_by.clone(),
         temp_dir: arguments.temp_dir.clone(),
     };
     let (inputs, output) = (integers.apply(common.inputs(files)?), common.output()?);

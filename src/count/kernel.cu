@@ -8,9 +8,11 @@
 // the data. Threads stride over the text in 16-byte vectors, and the blocks add their columns
 // into global memory at the end. A character belongs to the vector that holds its first byte.
 
+#include "cache.cuh"
 #include "compact.cuh"
 #include "layout.cuh"
 #include "text.cuh"
+#include "utf8.cuh"
 
 template <u32 VALUES> struct LaneCounters {
     u32 table[VALUES * WARP];
@@ -90,77 +92,9 @@ struct CountCharsArgs {
     }
 };
 
-// The counters of the symbols past ASCII that a block meets first, which the common ones are
-// likely to be among. Those that find no free slot nearby go to global memory.
-struct CharCache {
-    // With the counters for ASCII, this fills the 48 KiB that a block may have.
-    static constexpr u32 SLOTS = 4096;
-    static constexpr u32 PROBES = 4;
-
-    u32 symbols[SLOTS];
-    u32 counts[SLOTS];
-
-    DEVICE void clear() {
-        for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) symbols[i] = counts[i] = 0;
-    }
-
-    DEVICE void add(u32 symbol, const CountCharsArgs& args) {
-        u32 slot = symbol % SLOTS, owner = owner_of(slot, symbol);
-#pragma unroll 1
-        for (u32 probe = 1; probe < PROBES && owner != symbol; probe++) {
-            slot = (slot + 1021) % SLOTS;
-            owner = owner_of(slot, symbol);
-        }
-        if (owner == symbol) {
-            atomicAdd(counts + slot, 1);
-        } else {
-            args.add(symbol, 1);
-        }
-    }
-
-    // Takes the slot if it is free. An owner never changes, so an atomic load mostly tells, and
-    // serves all the lanes that ask for the same slot at once.
-    DEVICE u32 owner_of(u32 slot, u32 symbol) {
-        u32 owner;
-        asm volatile("ld.relaxed.cta.shared.u32 %0, [%1];"
-                     : "=r"(owner)
-                     : "r"(u32(__cvta_generic_to_shared(symbols + slot))));
-        if (owner == 0) owner = atomicCAS(symbols + slot, 0, symbol);
-        return owner == 0 ? symbol : owner;
-    }
-
-    DEVICE void flush(const CountCharsArgs& args) const {
-        for (u32 i = threadIdx.x; i < SLOTS; i += THREADS) {
-            if (counts[i] != 0) args.add(symbols[i], counts[i]);
-        }
-    }
-};
-
-struct Decoded {
-    u32 length;
-    u32 value;
-};
-
-// The valid character of two to four bytes that starts these four, or a length of 0.
-DEVICE Decoded decode(u32 bytes) {
-    u32 lead = bytes & 0xff;
-    if (lead < 0xc2) return {0, 0};
-    u32 length = __clz(~lead << 24);
-    if (length > 4) return {0, 0};
-
-    u32 tail = 0xffffff00 & (0xffffffff >> (32 - 8 * length));
-    bool continued = (bytes & 0xc0c0c0c0 & tail) == (0x80808080 & tail);
-    u32 bits = (lead & (0x7f >> length)) << 18 | (bytes >> 8 & 0x3f) << 12 |
-               (bytes >> 16 & 0x3f) << 6 | (bytes >> 24 & 0x3f);
-    u32 value = bits >> 6 * (4 - length);
-    u32 least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
-    bool surrogate = 0xd800 <= value && value <= 0xdfff;
-    return {continued && least <= value && value < CHARS && !surrogate ? length : 0, value};
-}
-
 KERNEL(THREADS, BLOCKS_PER_MULTIPROCESSOR) count_chars(CountCharsArgs args) {
     __shared__ LaneCounters<0x80> ascii;
-    __shared__ CharCache others;
+    __shared__ CountCache others;
     ascii.clear();
     others.clear();
     __syncthreads();

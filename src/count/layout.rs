@@ -27,3 +27,8 @@ pub(super) const SORT_ITEMS: u32 = 18;
 
 /// A thread packs 32 letters.
 pub(super) const KMER_THREADS: u32 = 256;
+
+/// The key of a string has 16 bits for its length.
+pub(super) const MOST_STRING_BYTES: u32 = 0xffff;
+/// The sums that a count of strings keeps.
+pub(super) const STRING_TOTALS: u32 = 5;

@@ -1,7 +1,7 @@
-//! Counts of bytes, Unicode characters, sequence letters, integers and k-mers.
+//! Counts of bytes, Unicode characters, sequence letters, integers, k-mers and strings.
 //!
 //! Every count is exact up to 2^64, and empty input gives zeros or no rows. Symbols that fit a
-//! table take one pass over the input. Wider ones are sorted, and their runs measured.
+//! table take one pass over the input. Wider ones are sorted, and their runs measured. Strings are hashed.
 
 mod cpu;
 pub(crate) mod cuda;
@@ -9,14 +9,16 @@ mod host;
 mod layout;
 #[cfg(test)]
 pub(crate) mod reference;
+pub(crate) mod strings;
 #[cfg(test)]
 mod tests;
 mod types;
 pub(crate) mod wide;
 
 use crate::engine::Place;
-use crate::{Column, Engine, Error, Input, Result};
+use crate::{Column, Engine, Input, Result};
 
+pub use strings::{Split, StringCounts, Strings};
 pub use wide::{Kmers, ValueCounts, Values};
 
 #[cfg(feature = "files")]
@@ -160,9 +162,7 @@ pub fn composition<'a>(
     offsets: &[u64],
 ) -> Result<Column<u64>> {
     let letters = letters.into();
-    if !offsets.is_sorted() || offsets.last().is_some_and(|&end| end > letters.len() as u64) {
-        return Err(Error::invalid("offsets must ascend and lie within the letters"));
-    }
+    types::check_offsets(offsets, letters.len())?;
     engine.monitor().algorithm(Composition::ALGORITHM);
     match letters.0 {
         Place::Device(letters) => {

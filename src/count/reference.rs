@@ -75,3 +75,23 @@ pub(crate) fn kmers(
     };
     windows.map(|window| String::from_utf8(counted(window)).unwrap()).collect()
 }
+
+pub(crate) fn lines(text: &[u8]) -> Vec<&[u8]> {
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    lines
+        .map(|line| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line))
+        .collect()
+}
+
+pub(crate) fn words(text: &[u8]) -> Vec<&[u8]> {
+    let words = text
+        .utf8_chunks()
+        .flat_map(|stretch| stretch.valid().split(|char| !regex_syntax::is_word_character(char)));
+    words.filter(|word| !word.is_empty()).map(str::as_bytes).collect()
+}
+
+pub(crate) fn lower_case(text: &[u8]) -> Vec<u8> {
+    text.utf8_chunks()
+        .flat_map(|stretch| [stretch.valid().to_lowercase().as_bytes(), stretch.invalid()].concat())
+        .collect()
+}

@@ -129,7 +129,7 @@ fn offsets_outside_the_letters_are_refused() {
     for offsets in [[0, 5], [3, 2]] {
         assert!(matches!(
             composition(&Engine::cpu(), "ACGT", &offsets),
-            Err(Error::Invalid { .. })
+            Err(crate::Error::Invalid { .. })
         ));
     }
 }

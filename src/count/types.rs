@@ -1,6 +1,7 @@
 //! What the counts of both devices take and give.
 
 use super::layout;
+use crate::{Error, Result};
 
 /// The counts in a row of a base composition: A, C, G, T, N and all else.
 pub(crate) const CLASSES: usize = layout::CLASSES as usize;
@@ -8,6 +9,13 @@ pub(crate) const CLASSES: usize = layout::CLASSES as usize;
 /// Adds `counts` to the sums at the same places.
 pub(crate) fn add(sums: &mut [u64], counts: &[u64]) {
     sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+}
+
+pub(super) fn check_offsets(offsets: &[u64], letters: usize) -> Result<()> {
+    if !offsets.is_sorted() || offsets.last().is_some_and(|&end| end > letters as u64) {
+        return Err(Error::invalid("offsets must ascend and lie within the letters"));
+    }
+    Ok(())
 }
 
 /// A count for each byte value.

@@ -75,7 +75,7 @@ fn used(field: &str) -> Option<u64> {
 }
 
 /// Zeros that are all about to be overwritten.
-pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Vec<T> {
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Vec<T> {
     in_huge_pages(bytemuck::zeroed_vec(len))
 }
 

@@ -1,5 +1,6 @@
 //! Where work runs: the CPU's threads and vector level, the GPU, and the choice between them.
 
+mod arrays;
 mod column;
 pub(crate) mod cuda;
 mod device;
@@ -291,31 +292,6 @@ impl Engine {
     ) {
         let items = Vec::from_iter(items.map(|item| Mutex::new(Some(item))));
         self.on_pool(items.len(), &|index| lock(&items[index]).take().into_iter().for_each(&task));
-    }
-
-    /// An array that the threads fill in parts of `size` values, given where each starts. Its page faults are
-    /// theirs too.
-    pub(crate) fn filled<T: bytemuck::Pod + Send>(
-        &self,
-        len: usize,
-        size: usize,
-        fill: impl Fn(usize, &mut [T]) + Sync,
-    ) -> Vec<T> {
-        let mut values = memory::zeroed(len);
-        self.for_each(values.chunks_mut(size).enumerate(), |(part, room)| fill(part * size, room));
-        values
-    }
-
-    /// Makes room for about so many more values, and has the threads take its page faults.
-    #[cfg(feature = "files")]
-    pub(crate) fn reserve<T: bytemuck::Pod + Send>(&self, values: &mut Vec<T>, more: usize) {
-        values.reserve(more + more / 4);
-        *values = memory::in_huge_pages(std::mem::take(values));
-        let [page, huge_page] =
-            [memory::PAGE, memory::HUGE_PAGE].map(|bytes| bytes / size_of::<T>());
-        self.for_each(values.spare_capacity_mut()[..more].chunks_mut(huge_page), |room| {
-            room.iter_mut().step_by(page).for_each(|value| _ = value.write(T::zeroed()));
-        });
     }
 
     /// Runs `task` once for each index below `count`, side by side.

@@ -67,6 +67,10 @@ impl<T> Turns<T> {
     pub(crate) fn new(state: T) -> Self {
         Self { next: AtomicU64::new(0), state: Mutex::new(state) }
     }
+
+    pub(crate) fn into_inner(self) -> T {
+        self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// A last step in turn, for which a chunk need not wait: it can leave a small result behind, for the

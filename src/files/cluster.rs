@@ -94,8 +94,7 @@ impl Cluster {
             ));
         }
 
-        let columns =
-            Columns { text: self.column.as_deref(), counts: self.count_column.as_deref() };
+        let columns = Columns { text: self.column.as_deref(), other: self.count_column.as_deref() };
         let extra = if self.representatives { Extra::Source } else { Extra::Nothing };
         let wants =
             Wants { shard: None, alphabet: inputs.alphabet, is_alone: false, extra, columns };
@@ -226,7 +225,7 @@ fn lines_writer(
     reader: &RecordReader<'_>,
     is_plain: bool,
 ) -> Result<impl FnMut(&[u8]) -> Result<()>> {
-    let delimiter = reader.table.as_ref().map(|table| table.delimiter);
+    let delimiter = reader.table.as_ref().map(|table| table.shape.delimiter);
     let keeps_name = match delimiter {
         Some(None) => output.promises(Format::Csv) || output.promises(Format::Tsv),
         Some(Some(b'\t')) => output.promises(Format::Tsv),

@@ -24,6 +24,8 @@ pub(super) enum Reading {
     Bytes,
     /// Also decoded.
     Text,
+    /// Likewise, and a binary file is refused.
+    Strings,
     /// Also parsed, if it holds records.
     Content,
     /// As [`Self::Content`], but all kinds of records may mix, as a reference and its reads do.
@@ -69,7 +71,7 @@ impl Inputs {
             let failure = |cause| source.failure("byte 0".to_owned(), cause);
             reader = reader.decompressed(!no_eof_check).map_err(failure)?;
         }
-        let parses = !matches!(reading, Reading::Bytes | Reading::Text);
+        let parses = !matches!(reading, Reading::Bytes | Reading::Text | Reading::Strings);
         let is_bam = parses
             && matches!(given, None | Some(Kind::Bam))
             && reader.peek(BAM_MARK.len()) == BAM_MARK;
@@ -93,6 +95,15 @@ impl Inputs {
                 && binary::is_binary(engine.level(), reader.peek(binary::LOOK)) =>
             {
                 check_unpacked(source, &reader).map(|()| None)?
+            }
+            _ if reading == Reading::Strings
+                && given.is_none()
+                && binary::is_binary(engine.level(), reader.peek(binary::LOOK)) =>
+            {
+                return Err(refusal(
+                    source,
+                    &binary::known_format(reader.peek(binary::LOOK)).unwrap_or_else(unknown_binary),
+                ));
             }
             _ => Some(Kind::Text),
         };
@@ -168,8 +179,7 @@ fn kind_of(
             return Err(refusal(source, &doubt));
         }
         _ if is_binary && matches!(reading, Reading::Content | Reading::Sequences) => {
-            let advice = format!("give its {ENCODING} or {AS_TEXT} if it is text, or use {AS_RAW}");
-            return Err(refusal(source, &format!("binary; {advice}")));
+            return Err(refusal(source, &unknown_binary()));
         }
         _ => Kind::Text,
     };
@@ -182,6 +192,10 @@ fn check_unpacked(source: &Source, reader: &Reader) -> Result<()> {
         return Err(refusal(source, "damaged: it is named as an archive, but starts as none"));
     }
     Ok(())
+}
+
+fn unknown_binary() -> String {
+    format!("binary; give its {ENCODING} or {AS_TEXT} if it is text, or use {AS_RAW}")
 }
 
 fn refusal(source: &Source, what: &str) -> Error {

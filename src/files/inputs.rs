@@ -46,7 +46,7 @@ options! {
         pub full_name: bool,
         /// Whether BGZF may lack its end-of-file block.
         pub no_eof_check: bool,
-        /// The column of a table that holds the integers.
+        /// The column of a table that holds the values.
         pub column: Option<String>,
         /// The type of a raw array's integers.
         pub dtype: Option<Dtype>,
@@ -134,8 +134,8 @@ impl Inputs {
         self
     }
 
-    /// The column of a table that holds the integers, by its name or its number from 1. Like
-    /// [`Self::dtype`], it bears only on the jobs that read integers: `Count` and `Runs`.
+    /// The column of a table that holds the values, by its name or its number from 1. Like
+    /// [`Self::dtype`], it bears only on `Count` and `Runs`.
     ///
     /// ```
     /// # use lanework::files::{By, Count, Inputs, Source, Symbol};

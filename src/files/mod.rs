@@ -28,6 +28,7 @@ mod paint;
 mod runs;
 mod sudoku;
 mod survey;
+mod temporary;
 #[cfg(test)]
 mod tests;
 

@@ -3,11 +3,14 @@
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::fastx::parsed::Fault;
+use super::lines::LineCursor;
 use crate::io::escape::printable;
 use crate::option::ENCODING;
 
 /// Of two that fit equally well, the first is less likely to stand inside a cell.
 pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
+/// A table's header lies within so many.
+pub(super) const MOST_HEADER_BYTES: usize = 1 << 20;
 /// No UTF-8 has this byte.
 const NO_DELIMITER: u8 = 0xff;
 
@@ -15,7 +18,8 @@ const NO_DELIMITER: u8 = 0xff;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Columns<'a> {
     pub(crate) text: Option<&'a str>,
-    pub(crate) counts: Option<&'a str>,
+    /// That of their counts, or of their groups.
+    pub(crate) other: Option<&'a str>,
 }
 
 /// Splits lines into cells.
@@ -108,20 +112,33 @@ impl Splitter {
 
 pub(crate) struct Table {
     row: Splitter,
-    pub(crate) delimiter: Option<u8>,
-    width: usize,
-    /// The places of the text and of the counts.
-    places: [Option<usize>; 2],
+    pub(crate) shape: Shape,
     /// The lines up to and with the header, and how many of them are yet to come.
     pub(crate) header: Vec<u8>,
-    header_lines: usize,
+    pub(super) header_lines: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) delimiter: Option<u8>,
+    pub(super) width: usize,
+    /// Those of the [`Columns`].
+    pub(super) places: [Option<usize>; 2],
 }
 
 /// What a row holds.
 pub(super) struct Row<'a> {
     pub(super) text: &'a [u8],
-    pub(super) count: Option<u64>,
+    pub(super) other: Option<&'a [u8]>,
     pub(super) source: &'a [u8],
+}
+
+impl Row<'_> {
+    /// What its other cell says, if that is a count. Spreadsheets leave rows with nothing in them.
+    pub(super) fn count(&self) -> Result<Option<u64>, Fault> {
+        let is_blank = |cell: &[u8]| self.text.is_empty() && cell.trim_ascii().is_empty();
+        self.other.map(|cell| if is_blank(cell) { Ok(1) } else { count(cell) }).transpose()
+    }
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
@@ -176,29 +193,58 @@ impl Table {
             }
             let header = lines(start).take(header_lines).flat_map(|line| line.iter().chain(b"\n"));
             let (header, width) = (header.copied().collect(), row.ends.len());
-            Ok::<_, Fault>(Self { row, delimiter, width, places: [None; 2], header, header_lines })
+            Ok::<_, Fault>(Self {
+                row,
+                shape: Shape { delimiter, width, places: [None; 2] },
+                header,
+                header_lines,
+            })
         };
         let delimiters = named.map_or(DELIMITERS.to_vec(), |named| vec![named]);
         let split = delimiters.into_iter().filter_map(|delimiter| under(Some(delimiter)).ok());
         let has_column =
             |table: &Self| columns.text.is_none_or(|name| place(&table.row.names(), name).is_ok());
         let fits_first_row = |table: &Self| {
-            let mut row = Splitter::new(table.delimiter.unwrap_or(NO_DELIMITER));
+            let mut row = Splitter::new(table.shape.delimiter.unwrap_or(NO_DELIMITER));
             let mut rest = lines(start).skip(table.header_lines).skip_while(|line| line.is_empty());
-            rest.any(|line| row.feed(line) != Ok(false)) && row.ends.len() == table.width
+            rest.any(|line| row.feed(line) != Ok(false)) && row.ends.len() == table.shape.width
         };
         let best = split
-            .filter(|table| table.width > 1)
+            .filter(|table| table.shape.width > 1)
             .min_by_key(|table| (!has_column(table), !fits_first_row(table)));
         let mut table = best.map_or_else(|| under(None), Ok)?;
         if !table.row.is_whole {
             return Err("a quote in the header is never closed".to_owned());
         }
         check_utf8(&table.header)?;
-        let [text, counts] = [columns.text, columns.counts]
+        let [text, other] = [columns.text, columns.other]
             .map(|name| name.map(|name| place(&table.row.names(), name)).transpose());
-        table.places = [text?, counts?];
+        table.shape.places = [text?, other?];
         Ok(table)
+    }
+
+    /// One whose header has been read.
+    pub(super) fn of(shape: Shape) -> Self {
+        Self {
+            row: Splitter::new(shape.delimiter.unwrap_or(NO_DELIMITER)),
+            shape,
+            header: Vec::new(),
+            header_lines: 0,
+        }
+    }
+
+    /// The bytes before the first row, in the text that it was made from.
+    pub(super) fn header_len(&self, start: &[u8]) -> usize {
+        let mut cursor = LineCursor::START;
+        cursor.enter(start, true);
+        std::iter::from_fn(|| cursor.next(start))
+            .nth(self.header_lines)
+            .map_or(start.len(), |(line, _)| line.start)
+    }
+
+    /// Those of a row that an open quote keeps from ending.
+    pub(super) fn open_bytes(&self) -> usize {
+        if self.row.is_whole { 0 } else { self.row.source.len() }
     }
 
     /// Takes the next line from the text's first on, and gives the row that it ends, if any. A blank line is an
@@ -210,23 +256,18 @@ impl Table {
         }
         check_utf8(line)?;
         let row = &mut self.row;
-        if !row.feed(line)? || row.ends.is_empty() && self.width > 1 {
+        if !row.feed(line)? || row.ends.is_empty() && self.shape.width > 1 {
             return Ok(None);
         }
-        if (self.width..row.ends.len()).any(|column| !row.cell(column).is_empty()) {
+        if (self.shape.width..row.ends.len()).any(|column| !row.cell(column).is_empty()) {
             return Err(format!(
                 "this row has {} cells, but the header has {}",
                 row.ends.len(),
-                self.width
+                self.shape.width
             ));
         }
-        let [text, count] = self.places.map(|place| place.map(|place| row.cell(place)));
-        let text = text.unwrap_or_default();
-        // Spreadsheets leave rows with nothing in them.
-        let count = count.map(|cell| {
-            if text.is_empty() && cell.trim_ascii().is_empty() { Ok(1) } else { self::count(cell) }
-        });
-        Ok(Some(Row { text, count: count.transpose()?, source: &row.source }))
+        let [text, other] = self.shape.places.map(|place| place.map(|place| row.cell(place)));
+        Ok(Some(Row { text: text.unwrap_or_default(), other, source: &row.source }))
     }
 
     pub(super) fn finish(&self) -> Result<(), Fault> {

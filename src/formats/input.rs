@@ -7,7 +7,7 @@ use super::fastx::Parser;
 use super::kind::Kind;
 use super::sam::header::Header;
 use super::sam::record::Form;
-use super::sniff;
+use super::sniff::{self, binary};
 use crate::io::reader::Reader;
 use crate::io::shard::{Origin, Part};
 use crate::io::source::Source;
@@ -36,6 +36,14 @@ impl OpenInput<'_> {
     pub(crate) fn with<T>(self, make: impl FnOnce(&Self) -> T) -> (Self, T) {
         let made = make(&self);
         (self, made)
+    }
+
+    /// Refuses a text that starts in an older encoding. [`Needs::utf8`](super::chunk::Needs::utf8) goes on from there.
+    pub(crate) fn check_utf8(&mut self) -> Result<()> {
+        match binary::is_legacy_text(self.reader.peek(binary::LOOK)) {
+            true => Err(Error::invalid(format!("{}: {}", self.source.name(), binary::not_utf8()))),
+            false => Ok(()),
+        }
     }
 
     /// Reports damage that peeking has met.

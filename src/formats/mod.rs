@@ -3,9 +3,12 @@
 //! Nothing here knows a job, or opens a path.
 
 pub(crate) mod alignments;
+pub(crate) mod carry;
+pub(crate) mod cells;
 pub(crate) mod chunk;
 pub(crate) mod column;
 pub(crate) mod cutter;
+mod date;
 pub(crate) mod fastx;
 pub(crate) mod flat;
 pub(crate) mod format;

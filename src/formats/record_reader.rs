@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::chunk::{Needs, Next, name};
-use super::column::{Columns, Table};
+use super::column::{Columns, MOST_HEADER_BYTES, Table};
 use super::cutter::{Cut, Cutter, Numbering};
 use super::fastx::Parser;
 use super::fastx::parsed::is_space;
@@ -33,8 +33,6 @@ const BORROWED_SHARE: usize = 4;
 
 /// What a line takes among the records beside its letters, with their room to grow.
 const LINE_BYTES: usize = 56;
-/// A table's header lies within so many.
-const MOST_HEADER_BYTES: usize = 1 << 20;
 
 fn damage(source: &Source, line: u64, cause: String) -> Error {
     Error::Damaged { name: source.name(), place: format!("line {line}"), cause }
@@ -393,13 +391,14 @@ impl<'a> RecordReader<'a> {
             let Some(row) = row.map_err(|cause| damage(self.source, self.lines, cause))? else {
                 return Ok(false);
             };
+            let count = row.count().map_err(|cause| damage(self.source, self.lines, cause))?;
             (self.rows, number) = (self.rows + 1, self.rows + 1);
             if self.skips_empty && row.text.is_empty() {
                 return Ok(false);
             }
             letters.bytes.extend(row.text);
             extras.bytes.extend(if keeps_source { row.source } else { &[] });
-            self.counts.extend(row.count);
+            self.counts.extend(count);
         } else if keeps_source && self.parser.is_none() {
             extras.bytes.extend(letters.bytes[letters.open()..].iter().chain(b"\n"));
         }

@@ -21,15 +21,8 @@ use crate::io::escape::printable;
 use crate::io::reader::Reader;
 use crate::io::shard::Origin;
 use crate::io::source::Source;
-use crate::option::{AS_TEXT, ENCODING, MEMORY};
+use crate::option::MEMORY;
 use crate::{Engine, Error};
-
-pub(crate) fn not_utf8() -> String {
-    format!(
-        "the text is not UTF-8, so a pattern that is not ASCII \
-    would be missed; give its {ENCODING}, or {AS_TEXT} to search it as it is"
-    )
-}
 
 /// A thread's buffers, and what it has worked out about the block in them.
 #[derive(Default)]
@@ -314,7 +307,7 @@ impl<'a> Seam<'a> {
             Err(error) if error.valid_up_to() == 0 && !is_early => {
                 if error.error_len().is_some() || block.is_last {
                     (block.len, block.is_last) = (from, true);
-                    block.failure.get_or_insert_with(|| io::Error::other(not_utf8()));
+                    block.failure.get_or_insert_with(|| io::Error::other(binary::not_utf8()));
                 }
             }
             _ => self.needs.utf8 = false,

@@ -27,7 +27,7 @@ impl<'a, 'e> Opener<'a, 'e> {
     {
         let Inputs { shard, alphabet, ref sources, .. } = *self.inputs;
         let open = |(place, input): (usize, Result<_>)| {
-            let columns = Columns { text: self.columns[place.min(1)], counts: None };
+            let columns = Columns { text: self.columns[place.min(1)], other: None };
             RecordReader::new(
                 self.schedule,
                 input?,

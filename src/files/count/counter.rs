@@ -6,7 +6,6 @@
 //! anything else is merged.
 
 use std::ops::{Range, RangeInclusive};
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::spill::{FAN_IN, Merge, Spill, Stretch, pack};
@@ -18,8 +17,7 @@ use crate::engine::Schedule;
 use crate::engine::lock::lock;
 use crate::engine::memory::in_huge_pages;
 use crate::engine::scan::{Turns, scan};
-use crate::io::escape::printable;
-use crate::option::{MEMORY, TEMP_DIR};
+use crate::files::temporary::TempFolder;
 use crate::{Engine, Error, Result, Stage};
 
 const ALL_KEYS: RangeInclusive<u64> = 0..=u64::MAX;
@@ -30,7 +28,7 @@ pub(super) struct Means {
     /// The keys that a thread may hold in each of its buffers.
     pub(super) thread_keys: usize,
     pub(super) batch_bytes: usize,
-    pub(super) folder: PathBuf,
+    pub(super) folder: TempFolder,
 }
 
 /// A thread's keys.
@@ -190,15 +188,11 @@ impl<'a> Counter<'a> {
     }
 
     fn new_spill(&self, in_memory: usize, generation: u32) -> Spill {
-        Spill::new(tempfile::spooled_tempfile_in(in_memory, &self.means.folder), generation)
+        Spill::new(tempfile::spooled_tempfile_in(in_memory, &self.means.folder.0), generation)
     }
 
     fn failure(&self, cause: std::io::Error) -> Error {
-        let folder = printable(self.means.folder.as_os_str().as_encoded_bytes());
-        Error::Io {
-            name: format!("a temporary file in {folder} (see {TEMP_DIR} and {MEMORY})"),
-            cause,
-        }
+        self.means.folder.failure(cause)
     }
 }
 

@@ -8,14 +8,16 @@ use crate::files::output::Output;
 use crate::formats::format::Format;
 use crate::formats::plot::{Bar, bar_chart};
 use crate::formats::rows::{Cell, Encoder, Field, Rows, Style, Type};
-use crate::io::escape::escape;
+use crate::io::escape::{escape, printable};
 use crate::option::TOP;
 use crate::{Error, Result};
 
 /// The columns of a terminal that the longest bar fills.
 const BAR_COLUMNS: f64 = 40.0;
-/// A chart of more integers or k-mers would be metres long.
+/// A chart of more would be metres long.
 const MOST_BARS: usize = 1000;
+/// A longer string is cut short in a chart.
+const LABEL_COLUMNS: usize = 60;
 
 /// One thing that is counted. Symbols ascend in the order of their variants, then of their values.
 /// They print as in TSV.
@@ -48,7 +50,7 @@ pub enum Symbol {
 
 impl Symbol {
     #[inline(always)]
-    fn cell(self, room: &mut [u8; 32]) -> Cell<'_> {
+    fn plain_cell(self, room: &mut [u8; 32]) -> Cell<'_> {
         match self {
             Self::Char(char) => Cell::Text(char.encode_utf8(room).as_bytes()),
             Self::Invalid(byte) => {
@@ -60,10 +62,27 @@ impl Symbol {
             Self::Kmer { code, k } => Cell::Text(spell(code, k, room)),
         }
     }
+}
+
+/// What a row counts: a [`Symbol`], or the bytes of a string.
+pub(super) trait Shown {
+    fn cell<'a>(&'a self, encoder: &Encoder, room: &'a mut [u8; 32]) -> Cell<'a>;
 
     /// What stands for it in a chart, where it must be seen.
-    fn label(self) -> String {
-        match (self, self.to_string()) {
+    fn label(&self) -> String;
+}
+
+impl Shown for Symbol {
+    #[inline(always)]
+    fn cell<'a>(&'a self, encoder: &Encoder, room: &'a mut [u8; 32]) -> Cell<'a> {
+        match (self, self.plain_cell(room)) {
+            (Self::Kmer { .. }, Cell::Text(bases)) => encoder.plain(bases),
+            (_, cell) => cell,
+        }
+    }
+
+    fn label(&self) -> String {
+        match (*self, self.to_string()) {
             (Self::Char(' '), _) => "space".to_owned(),
             (Self::Char(char), text) if console::measure_text_width(&text) == 0 => {
                 format!("U+{:04X}", u32::from(char))
@@ -73,9 +92,20 @@ impl Symbol {
     }
 }
 
+impl<T: AsRef<[u8]> + ?Sized> Shown for T {
+    #[inline(always)]
+    fn cell<'a>(&'a self, _: &Encoder, _: &'a mut [u8; 32]) -> Cell<'a> {
+        Cell::Text(self.as_ref())
+    }
+
+    fn label(&self) -> String {
+        console::truncate_str(&printable(self.as_ref()), LABEL_COLUMNS, "…").into_owned()
+    }
+}
+
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (*self, self.cell(&mut [0; 32])) {
+        match (*self, self.plain_cell(&mut [0; 32])) {
             (Self::Byte(byte), _) => byte.fmt(f),
             (Self::Integer(number), _) => number.fmt(f),
             (_, Cell::Text(text)) => {
@@ -96,6 +126,9 @@ pub(super) enum Unit {
     Bases,
     Integers,
     Kmers(u32),
+    Lines,
+    Words,
+    Values,
 }
 
 /// Encodes the rows of a count.
@@ -123,28 +156,23 @@ impl CountRows {
         Ok(Self { encoder: output.begin(format, fields)?, total, largest })
     }
 
-    pub(super) fn write(
+    /// Adds a row to those that are `encoded`, and writes them once they are many.
+    #[inline(always)]
+    pub(super) fn add(
         &self,
         output: &mut Output<'_>,
-        rows: impl Iterator<Item = (Symbol, u64)>,
+        encoded: &mut Rows,
+        symbol: &(impl Shown + ?Sized),
+        count: u64,
     ) -> Result<()> {
-        let mut encoded = Rows::default();
-        for (symbol, count) in rows {
-            self.row(&mut encoded, symbol, count);
-            if encoded.bytes() >= 64 << 10 {
-                output.write_rows(&mut encoded)?;
-            }
-        }
-        output.write_rows(&mut encoded)
+        self.row(encoded, symbol, count);
+        if encoded.bytes() < 64 << 10 { Ok(()) } else { output.write_rows(encoded) }
     }
 
     #[inline(always)]
-    pub(super) fn row(&self, out: &mut Rows, symbol: Symbol, count: u64) {
+    pub(super) fn row(&self, out: &mut Rows, symbol: &(impl Shown + ?Sized), count: u64) {
         let mut room = [0; 32];
-        let symbol = match (symbol, symbol.cell(&mut room)) {
-            (Symbol::Kmer { .. }, Cell::Text(bases)) => self.encoder.plain(bases),
-            (_, cell) => cell,
-        };
+        let symbol = symbol.cell(&self.encoder, &mut room);
         if self.encoder.format != Format::Table {
             return self.encoder.row(out, [symbol, Cell::Integer(count)]);
         }
@@ -155,7 +183,7 @@ impl CountRows {
     }
 }
 
-/// What a [`Count`](super::Count) found.
+/// What a [`Count`](super::Count) found: symbols, or the bytes of [strings](super::Count::strings).
 ///
 /// ```
 /// use lanework::files::{Count, Inputs, Output, Source, Symbol};
@@ -167,16 +195,17 @@ impl CountRows {
 /// # Ok::<(), lanework::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Counts {
+pub struct Counts<S = Symbol> {
     pub(super) unit: Unit,
-    pub(super) rows: Vec<(Symbol, u64)>,
+    pub(super) rows: Vec<(S, u64)>,
     pub(super) total: u64,
     pub(super) inputs: Inputs,
 }
 
-impl Counts {
+#[allow(private_bounds)]
+impl<S: Shown> Counts<S> {
     /// The symbols that occur, each with its count.
-    pub fn rows(&self) -> &[(Symbol, u64)] {
+    pub fn rows(&self) -> &[(S, u64)] {
         &self.rows
     }
 
@@ -214,15 +243,19 @@ impl Counts {
     fn write_rows(&self, output: &mut Output<'_>) -> Result<()> {
         output.prepare(&self.inputs)?;
         let largest = self.rows.iter().map(|&(_, count)| count).max().unwrap_or(1);
-        CountRows::begin(output, self.unit, self.total, largest)?
-            .write(output, self.rows.iter().copied())
+        let (encoder, mut encoded) =
+            (CountRows::begin(output, self.unit, self.total, largest)?, Rows::default());
+        self.rows
+            .iter()
+            .try_for_each(|(symbol, count)| encoder.add(output, &mut encoded, symbol, *count))?;
+        output.write_rows(&mut encoded)
     }
 
     /// Draws a bar for each row, in SVG.
     ///
     /// # Errors
     /// When the output fails, is one of the inputs or is named as another format, or there are over
-    /// 1,000 integers or k-mers.
+    /// 1,000 integers, k-mers or strings.
     ///
     /// ```
     /// use lanework::files::{Count, Inputs, Output, Source};
@@ -239,7 +272,9 @@ impl Counts {
 
     fn draw(&self, output: &mut Output<'_>) -> Result<()> {
         output.prepare(&self.inputs).and(output.check_name("svg"))?;
-        if matches!(self.unit, Unit::Integers | Unit::Kmers(_)) && self.rows.len() > MOST_BARS {
+        if !matches!(self.unit, Unit::Characters | Unit::Bytes | Unit::Bases)
+            && self.rows.len() > MOST_BARS
+        {
             let rows = self.rows.len();
             return Err(Error::invalid(format!(
                 "{rows} rows are too many to draw; keep up to {MOST_BARS} with {TOP}"
@@ -249,7 +284,7 @@ impl Counts {
             Unit::Kmers(k) => format!("{k}-mers"),
             unit => format!("{unit:?}"),
         };
-        let bar = |&(symbol, value): &(Symbol, u64)| Bar {
+        let bar = |&(ref symbol, value): &(S, u64)| Bar {
             label: symbol.label(),
             value,
             caption: format!("{value} ({})", share(value, self.total)),

@@ -5,8 +5,10 @@ mod counter;
 mod counts;
 mod options;
 mod qualities;
+mod selection;
 mod spectrum;
 mod spill;
+mod strings;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -32,7 +34,7 @@ use crate::formats::format::Format;
 use crate::formats::kind::Kind;
 use crate::formats::pipeline::{Pipeline, ResidentWork};
 use crate::formats::unit;
-use crate::option::{COLUMN, DTYPE};
+use crate::option::{BY_VALUE, COLUMN, DTYPE, IGNORE_CASE};
 use crate::{Engine, Error, Result};
 use composition::needs_records;
 use counts::Unit;
@@ -58,9 +60,37 @@ impl Count {
     /// # Errors
     /// When the options contradict each other, an input is missing, damaged or of the wrong kind,
     /// the rows outgrow the engine's memory, a temporary file or a GPU that was asked for fails, or
-    /// the job is cancelled.
+    /// the job is cancelled. Lines, words and values need [`Self::strings`].
     pub fn counts(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
+        if self.is_of_strings() {
+            return Err(Error::invalid(
+                "lines, words and values are no symbols; `strings` gives their counts",
+            ));
+        }
         self.counts_of_listed(engine, &inputs.listed(engine)?)
+    }
+
+    /// Likewise for lines, words or values, which ascend by their bytes.
+    ///
+    /// # Errors
+    /// When the job counts anything else, one string takes over a thirty-second of the engine's memory, and as [`Self::counts`].
+    ///
+    /// ```
+    /// use lanework::files::{By, Count, Inputs, Source};
+    ///
+    /// let table = Inputs::new([Source::bytes("id,city\n1,Oslo\n2,\n3,OSLO\n")]).column("city");
+    /// let job = Count::new().by(By::Value).ignore_case(true);
+    /// let counts = job.strings(&lanework::Engine::auto(), &table)?;
+    /// assert_eq!(counts.rows(), [(vec![], 1), (b"oslo".to_vec(), 2)]);
+    /// assert!(job.is_of_strings());
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn strings(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts<Vec<u8>>> {
+        if self.is_wide(inputs)? || !self.is_of_strings() {
+            return Err(Error::invalid("only lines, words and values are strings"));
+        }
+        let inputs = &inputs.listed(engine)?;
+        self.counted_strings(engine, inputs)?.counts(inputs)
     }
 
     fn counts_of_listed(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
@@ -94,9 +124,11 @@ impl Count {
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
         self.check(inputs, &output)?;
         let inputs = &inputs.for_job(engine, &mut output)?;
-        match self.is_wide(inputs)? && self.top.is_none() {
-            true => self.with_keys(engine, inputs, |keys| keys.write(output)),
-            false => self.counts_of_listed(engine, inputs)?.write(output),
+        match (self.is_wide(inputs)?, self.is_of_strings(), self.top) {
+            (true, _, None) => self.with_keys(engine, inputs, |keys| keys.write(output)),
+            (_, true, None) => self.counted_strings(engine, inputs)?.write(output),
+            (_, true, _) => self.counted_strings(engine, inputs)?.counts(inputs)?.write(output),
+            _ => self.counts_of_listed(engine, inputs)?.write(output),
         }
     }
 
@@ -129,17 +161,24 @@ impl Count {
         inputs.refuse_shard(selects, "a choice of the frequent symbols")?;
         let reads_integers = inputs.column.is_some() || inputs.dtype.is_some();
         match (self.kmers, self.by) {
+            _ if self.ignore_case && !self.is_of_strings() => {
+                Err(Error::invalid(format!("{IGNORE_CASE} is for lines, words and values")))
+            }
             (Some(_), None | Some(By::Base)) if !reads_integers => Ok(true),
             (Some(_), _) => Err(Error::invalid(
-                "k-mers are made of bases, not of characters, bytes or integers",
+                "k-mers are made of bases, not of characters, bytes, integers or strings",
             )),
             (None, _) if self.forward_only => {
                 Err(Error::invalid("only k-mers have a forward strand"))
             }
             (None, Some(By::Int)) => Ok(true),
-            (None, Some(_)) if reads_integers => {
-                Err(Error::invalid(format!("{COLUMN} and {DTYPE} are for a count by int")))
-            }
+            (None, Some(By::Value)) if inputs.dtype.is_none() => match inputs.column {
+                Some(_) => Ok(false),
+                None => Err(Error::invalid(format!("{BY_VALUE} needs {COLUMN}"))),
+            },
+            (None, Some(_)) if reads_integers => Err(Error::invalid(format!(
+                "{COLUMN} and {DTYPE} are for a count by int, and {COLUMN} for one by value"
+            ))),
             (None, _) => Ok(reads_integers),
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::names::names;
 use crate::option::options;
 
-/// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base` or `int`.
+/// What a [`Count`] counts. It parses from and prints as `char`, `byte`, `base`, `int`, `line`, `word` or `value`.
 ///
 /// ```
 /// use lanework::files::{By, Count, Inputs, Source, Symbol};
@@ -26,9 +26,25 @@ pub enum By {
     Base,
     /// The whole numbers of a list, a table's [column](crate::files::Inputs::column) or an [array](crate::files::Inputs::dtype).
     Int,
+    /// The [lines](crate::count::Split::Lines) of the input as text.
+    Line,
+    /// Its [words](crate::count::Split::Words).
+    Word,
+    /// The cells in one [column](crate::files::Inputs::column) of a CSV or TSV table with a header, empty ones too.
+    Value,
 }
 
-names!(By, "unit of a count", Char = "char", Byte = "byte", Base = "base", Int = "int");
+names!(
+    By,
+    "unit of a count",
+    Char = "char",
+    Byte = "byte",
+    Base = "base",
+    Int = "int",
+    Line = "line",
+    Word = "word",
+    Value = "value"
+);
 
 options! {
     /// The job that counts symbols, summed over all its inputs.
@@ -52,6 +68,8 @@ options! {
         pub kmers: Option<u32>,
         /// Whether a k-mer differs from its reverse complement.
         pub forward_only: bool,
+        /// Whether lines, words and values are counted in lower case.
+        pub ignore_case: bool,
         /// Rarer symbols are left out.
         pub min_count: u64,
         /// Keeps only so many of the most frequent symbols.
@@ -94,13 +112,24 @@ impl Count {
         self
     }
 
+    /// Whether to count lines, words or values in lower case, as in the example of [`Self::strings`].
+    pub fn ignore_case(mut self, ignore_case: bool) -> Self {
+        self.ignore_case = ignore_case;
+        self
+    }
+
+    /// Whether it counts lines, words or values, for which [`Self::strings`] stands in for [`Self::counts`].
+    pub fn is_of_strings(&self) -> bool {
+        matches!(self.by, Some(By::Line | By::Word | By::Value))
+    }
+
     /// Leaves out the symbols that occur less often.
     pub fn min_count(mut self, count: u64) -> Self {
         self.min_count = count;
         self
     }
 
-    /// Where integers and k-mers go when the engine's memory is full. The default is the system's
+    /// Where integers, k-mers and strings go when the engine's memory is full. The default is the system's
     /// folder for temporary files.
     pub fn temp_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.temp_dir = Some(folder.into());

@@ -1,4 +1,4 @@
-//! Counts of integers and k-mers over files against the reference, in memory and spilled.
+//! Counts over files against the reference, in memory and spilled.
 
 use proptest::prelude::*;
 
@@ -7,6 +7,7 @@ use super::*;
 use crate::Alphabet;
 use crate::count::reference;
 use crate::files::Source;
+use crate::files::temporary::TempFolder;
 use crate::files::tests::{chunk_sizes, escaped, kinds, outcome, parse, sequence_file};
 use crate::testing::{config, engines};
 
@@ -30,12 +31,22 @@ fn check<T: Ord + Clone + std::fmt::Display>(
     );
 
     let (mut held, mut streamed, engine) = (Vec::new(), Vec::new(), Engine::cpu());
-    job.counts(&engine, inputs)
-        .unwrap()
-        .write(Output::writer(&mut held).format(Format::Table))
-        .unwrap();
+    let output = Output::writer(&mut held).format(Format::Table);
+    match job.is_of_strings() {
+        true => job.strings(&engine, inputs).unwrap().write(output).unwrap(),
+        false => job.counts(&engine, inputs).unwrap().write(output).unwrap(),
+    }
     job.run(&engine, inputs, Output::writer(&mut streamed).format(Format::Table)).unwrap();
     assert_eq!(held, streamed);
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Bytes(Vec<u8>);
+
+impl std::fmt::Display for Bytes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        escaped(&self.0).fmt(f)
+    }
 }
 
 fn fraction(part: usize, whole: usize) -> String {
@@ -102,6 +113,40 @@ proptest! {
     }
 
     #[test]
+    fn lines_and_words_match_the_reference(
+        is_lines: bool, ignore_case: bool, len in 0..900usize, seed: u64, least in 0..3u64, top in prop::option::of(0..9usize), chunk_size in chunk_sizes(),
+    ) {
+        let pieces = ["a", "A", "É", "語", "。", "𝒜", " ", "\n", "\r\n", "\r", &"long".repeat(5)];
+        let files = [seed, seed / 2].map(|seed| jumble(&pieces, len, seed));
+        let strings = files.iter().flat_map(|file| if is_lines { reference::lines(file) } else { reference::words(file) });
+        let strings = strings.map(|string| Bytes(if ignore_case { reference::lower_case(string) } else { string.to_vec() }));
+        let expected = reference::values(strings, least);
+        let job = Count::new().by(if is_lines { By::Line } else { By::Word }).ignore_case(ignore_case).min_count(least);
+        check(job, &Inputs::new(files.map(Source::bytes)).kind(Kind::Text), expected, top, chunk_size);
+    }
+
+    #[test]
+    fn values_are_the_cells_that_were_written(
+        width in 1..4usize, rows in prop_oneof![0..9usize, 0..900usize], oddities in 0..4usize, seed: u64, chunk_size in prop_oneof![chunk_sizes(), 400..9000usize],
+    ) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (delimiter, end) = (random.choice([",", ";", "\t"]).unwrap(), random.choice(["\n", "\r\n", "\r"]).unwrap());
+        let usual = [("a", "a"), ("", ""), ("é b", "é b"), ("\"a\"", "a"), ("\"\"", ""), ("\",;\t\"", ",;\t"), ("\"\"\"x\"\"\"\"\"", "\"x\"\"")];
+        let odd = [("\"1\r\n2,3\n\"", "1\n2,3\n"), ("5\" disk", "5\" disk"), ("\"Big\" Joe", "\"Big\" Joe")];
+        let (column, mut cells) = (random.usize(..width), Vec::new());
+        let mut table = ["x", "y", "z"][..width].join(delimiter) + end;
+        for _ in 0..rows.min(chunk_size * 9) {
+            let row = Vec::from_iter((0..width).map(|_| {
+                if random.usize(..300) < oddities * oddities { random.choice(odd) } else { random.choice(usual) }.unwrap()
+            }));
+            cells.push(Bytes(row[column].1.into()));
+            table += &(Vec::from_iter(row.iter().map(|cell| cell.0)).join(delimiter) + end);
+        }
+        let inputs = Inputs::new([Source::bytes(table)]).column(["x", "y", "z"][column]);
+        check(Count::new().by(By::Value), &inputs, reference::values(cells, 1), None, chunk_size);
+    }
+
+    #[test]
     fn integers_match_the_reference(
         offsets in prop::collection::vec((0..20i128, 0..40u32), 0..300),
         lowest in prop::sample::select(&[-10, i64::MIN as i128, i64::MAX as i128 - 10]),
@@ -130,8 +175,12 @@ fn spilled_keys_come_back_whole() {
     let keys: Vec<u64> = (0..150_000).map(next).collect();
     let expected = reference::values(keys.iter().copied(), 1);
     for (engine, batch_bytes) in engines(1000).iter().rev().zip([4000, 1 << 30, 0]) {
-        let means =
-            Means { threads: 2, thread_keys: 100, batch_bytes, folder: folder.path().to_owned() };
+        let means = Means {
+            threads: 2,
+            thread_keys: 100,
+            batch_bytes,
+            folder: TempFolder(folder.path().to_owned()),
+        };
         let counter = Counter::new(engine, means).unwrap();
         let add = |part: &[u64], own: &mut Collector| {
             counter.add(own, part.len(), |range, keys| keys.extend(&part[range]))
@@ -153,5 +202,21 @@ fn spilled_keys_come_back_whole() {
         }
         assert!(found == expected, "{engine:?}");
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn spilled_strings_give_the_same_rows() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let line = |_| format!("{}{}\n", "Long ".repeat(random.usize(..6)), random.u32(..200_000) % random.u32(1..200_000));
+    let inputs = Inputs::new([Source::bytes(String::from_iter((0..700_000).map(line)))]);
+    for job in [Count::new().min_count(2), Count::new().top(500).ignore_case(true)] {
+        let rows = |memory| {
+            let (engine, mut rows) = (Engine::builder().memory(memory).threads(2).build().unwrap(), Vec::new());
+            job.clone().by(By::Line).run(&engine, &inputs, Output::writer(&mut rows).format(Format::Table)).unwrap();
+            (rows, engine.monitor().stats().algorithms.len())
+        };
+        let [(held, one), (spilled, two)] = [1 << 30, 8 << 20].map(rows);
+        assert!(held == spilled && [one, two] == [1, 2]);
     }
 }

@@ -1,37 +1,38 @@
 //! Counts of integers and k-mers over files: what feeds a [`Counter`], and what reads it.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use super::counter::{Collector, Counter, Means, Sorted};
 use super::counts::{CountRows, Counts, Symbol, Unit};
 use super::options::Count;
+use super::selection::Selection;
 use super::spectrum::Spectrum;
 use crate::count::Kmers;
 use crate::count::wide::Counted;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
 use crate::files::survey::{Reading, Survey};
+use crate::files::temporary::TempFolder;
 use crate::formats::chunk::Needs;
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
 use crate::formats::input::OpenInput;
+use crate::formats::numbers::Notation;
 use crate::formats::numbers::series::{Series, value};
 use crate::formats::pipeline::Pipeline;
 use crate::formats::rows::Rows;
 use crate::formats::{numbers, sniff, unit};
-use crate::io::escape::printable;
-use crate::option::{MEMORY, TOP};
-use crate::{Alphabet, Engine, Error, Result};
+use crate::{Alphabet, Engine, Result};
 
 /// An integer's key is its word with this bit flipped, which puts negative ones first.
 const SIGN: u64 = 1 << 63;
 
 /// The counted keys of a job's inputs.
-pub(super) struct Keys<'a> {
+pub(in crate::files) struct Keys<'a> {
     sorted: Sorted<'a>,
     /// How to read a key.
     meaning: Meaning,
+    pub(in crate::files) notation: Notation,
     min_count: u64,
     /// The bytes that rows may take.
     memory: usize,
@@ -70,23 +71,6 @@ impl Meaning {
 }
 
 impl Count {
-    /// Hands `take` the different integers of the inputs in ascending order, some at a time.
-    pub(in crate::files) fn each_integer(
-        &self,
-        engine: &Engine,
-        inputs: &Inputs,
-        mut take: impl FnMut(&[i128]) -> Result<()> + Send,
-    ) -> Result<()> {
-        self.with_keys(engine, inputs, |mut keys| {
-            let is_signed = matches!(keys.meaning, Meaning::Integer { is_signed: true });
-            let widen = |counted: &Counted, values: &mut Vec<i128>| {
-                values.clear();
-                values.extend(counted.keys.iter().map(|key| value(key ^ SIGN, is_signed)));
-            };
-            keys.read(widen, |_, values| take(values)).map(drop)
-        })
-    }
-
     /// Reads the inputs, and hands `finish` their counts.
     pub(super) fn with_keys<T>(
         &self,
@@ -94,14 +78,29 @@ impl Count {
         inputs: &Inputs,
         finish: impl FnOnce(Keys<'_>) -> Result<T>,
     ) -> Result<T> {
+        self.with_keys_of(engine, inputs, false, finish)
+    }
+
+    /// Likewise for the integers or the dates of one input.
+    pub(in crate::files) fn with_values(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        finish: impl FnOnce(Keys<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.with_keys_of(engine, inputs, true, finish)
+    }
+
+    fn with_keys_of<T>(
+        &self,
+        engine: &Engine,
+        inputs: &Inputs,
+        takes_dates: bool,
+        finish: impl FnOnce(Keys<'_>) -> Result<T>,
+    ) -> Result<T> {
         let kmers = self.kmers.map(Kmers::new).transpose()?;
         let reading = if kmers.is_some() { Reading::Sequences } else { inputs.reading_numbers() };
-        if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
-            let name = printable(folder.as_os_str().as_encoded_bytes());
-            return Err(Error::invalid(format!(
-                "{name} is no folder, so it cannot take temporary files"
-            )));
-        }
+        let folder = TempFolder::new(self.temp_dir.as_deref())?;
         let survey = inputs.survey(engine, reading)?;
         let needs = kmers.as_ref().map_or(numbers::NEEDS, |kmers| Needs {
             overlap: kmers.k as usize - 1,
@@ -114,11 +113,11 @@ impl Count {
             thread_keys: pipeline.most_chunk(),
             // The rest is for the batch's slices, and for the most frequent keys.
             batch_bytes: memory - memory / 4,
-            folder: self.temp_dir.clone().unwrap_or_else(std::env::temp_dir),
+            folder,
         };
         let counter = Counter::new(engine, means)?;
 
-        let meaning = match kmers {
+        let (meaning, notation) = match kmers {
             Some(kmers) => {
                 let kmers =
                     kmers.forward_only(self.forward_only).ignore_case(!inputs.case_sensitive);
@@ -141,14 +140,14 @@ impl Count {
                     },
                     None,
                 )?;
-                Meaning::Kmer(kmers.k)
+                (Meaning::Kmer(kmers.k), Notation::Integer)
             }
-            None => add_integers(engine, inputs, survey, &mut pipeline, &counter)?,
+            None => add_integers(engine, inputs, survey, &mut pipeline, &counter, takes_dates)?,
         };
         let (collectors, mut batch) =
             (pipeline.into_states().into_iter().map(|(_, own)| own), Vec::new());
         let sorted = counter.finish(collectors, &mut batch)?;
-        finish(Keys { sorted, meaning, min_count: self.min_count, memory: memory / 4 })
+        finish(Keys { sorted, meaning, notation, min_count: self.min_count, memory: memory / 4 })
     }
 }
 
@@ -170,11 +169,14 @@ fn add_integers(
     survey: Survey<'_>,
     pipeline: &mut Pipeline<'_, (Vec<u64>, Collector)>,
     counter: &Counter<'_>,
-) -> Result<Meaning> {
+    takes_dates: bool,
+) -> Result<(Meaning, Notation)> {
     survey.require_records(false, "integers are read from lists, tables and arrays")?;
-    let mut series = Series::default();
+    let (mut series, mut notation) = (Series::default(), Notation::Integer);
     for input in survey.into_inputs() {
         let Some(input) = inputs.numbers(engine, input?)? else { continue };
+        let input = if takes_dates { input.or_dates() } else { input };
+        notation = input.notation;
         input.read(pipeline, None, &mut series, |_, numbers, own| {
             let words = &numbers.words[numbers.repeats.into()..];
             counter.add(own, words.len(), |range, keys| {
@@ -182,7 +184,7 @@ fn add_integers(
             })
         })?;
     }
-    Ok(Meaning::Integer { is_signed: series.is_signed() })
+    Ok((Meaning::Integer { is_signed: series.is_signed() }, notation))
 }
 
 impl Keys<'_> {
@@ -217,32 +219,25 @@ impl Keys<'_> {
 
     /// All the rows, or those with the highest counts.
     pub(super) fn counts(mut self, top: Option<usize>, inputs: &Inputs) -> Result<Counts> {
-        let (meaning, most) = (self.meaning, self.memory / size_of::<(Symbol, u64)>());
-        let (mut all, mut best) = (Vec::new(), BinaryHeap::new());
+        let (meaning, mut kept) = (self.meaning, Selection::new(top, self.memory));
         let hold = |counted: &Counted, (): &mut ()| {
-            for row in meaning.rows(counted).map(|(symbol, count)| (Reverse(count), symbol)) {
-                match top {
-                    None => all.push(row),
-                    Some(top) if best.len() < top => best.push(row),
-                    Some(_) => {
-                        if let Some(mut worst) = best.peek_mut().filter(|worst| row.0 < worst.0) {
-                            *worst = row;
-                        }
-                    }
-                }
-                if all.len() + best.len() > most {
-                    let reason = format!(
-                        "over {most} rows must be held; keep fewer with {TOP}, or raise {MEMORY}"
-                    );
-                    return Err(Error::Memory { reason });
-                }
-            }
-            Ok(())
+            meaning.rows(counted).try_for_each(|(symbol, count)| kept.push(count, 0, || symbol))
         };
         let (_, total) = self.read(|_, _| {}, hold)?;
-        let rows = if top.is_some() { best.into_sorted_vec() } else { all };
-        let rows = rows.into_iter().map(|(Reverse(count), symbol)| (symbol, count)).collect();
-        Ok(Counts { unit: meaning.unit(), rows, total, inputs: inputs.clone() })
+        Ok(Counts { unit: meaning.unit(), rows: kept.into_rows(), total, inputs: inputs.clone() })
+    }
+
+    /// Hands `take` the different integers in ascending order, some at a time.
+    pub(in crate::files) fn each_value(
+        &mut self,
+        mut take: impl FnMut(&[i128]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let is_signed = matches!(self.meaning, Meaning::Integer { is_signed: true });
+        let widen = |counted: &Counted, values: &mut Vec<i128>| {
+            values.clear();
+            values.extend(counted.keys.iter().map(|key| value(key ^ SIGN, is_signed)));
+        };
+        self.read(widen, |_, values| take(values)).map(drop)
     }
 
     /// Writes the rows without holding them.
@@ -254,7 +249,7 @@ impl Keys<'_> {
             (self.meaning, CountRows::begin(&mut output, self.meaning.unit(), 1, 1)?);
         let encode = |counted: &Counted, rows: &mut Rows| {
             for (symbol, count) in meaning.rows(counted) {
-                encoder.row(rows, symbol, count);
+                encoder.row(rows, &symbol, count);
             }
         };
         self.read(encode, |_, rows| output.write_rows(rows))?;
@@ -268,12 +263,17 @@ impl Keys<'_> {
         };
         let (of_threads, total) = self.read(note_largest, |_, _| Ok(()))?;
         let (meaning, largest) = (self.meaning, of_threads.into_iter().fold(1, u64::max));
-        let encoder = CountRows::begin(&mut output, meaning.unit(), total, largest)?;
+        let (encoder, mut rows) =
+            (CountRows::begin(&mut output, meaning.unit(), total, largest)?, Rows::default());
         self.read(
             |_, _| {},
-            |counted, (): &mut ()| encoder.write(&mut output, meaning.rows(counted)),
+            |counted, (): &mut ()| {
+                meaning.rows(counted).try_for_each(|(symbol, count)| {
+                    encoder.add(&mut output, &mut rows, &symbol, count)
+                })
+            },
         )?;
-        output.finish()
+        output.write_rows(&mut rows).and_then(|()| output.finish())
     }
 
     pub(super) fn spectrum(mut self, k: u32, inputs: &Inputs) -> Result<Spectrum> {

@@ -15,7 +15,6 @@ use crate::formats::chunk::Needs;
 use crate::formats::cutter::Numbering;
 use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
-use crate::formats::seam::not_utf8;
 use crate::formats::sniff::binary;
 use crate::formats::unit::Unit;
 use crate::io::source::Source;
@@ -64,10 +63,10 @@ impl<'a> Finders<'a> {
         &self,
         mut input: OpenInput<'s>,
     ) -> Result<Option<(OpenInput<'s>, &Matcher)>> {
-        let mut is_legacy = || binary::is_legacy_text(input.reader.peek(binary::LOOK));
-        if self.needs_utf8 && is_legacy() {
-            return Err(Error::invalid(format!("{}: {}", input.source.name(), not_utf8())));
+        if self.needs_utf8 {
+            input.check_utf8()?;
         }
+        let mut is_legacy = || binary::is_legacy_text(input.reader.peek(binary::LOOK));
         if let Some(index) = self.legacy_pattern.filter(|_| !is_legacy()) {
             return Err(Error::invalid(format!(
                 "{} is not UTF-8; save the patterns as UTF-8, or give {AS_TEXT} to seek their bytes",

@@ -1,38 +1,19 @@
-//! The rows for runs of integers, and for the gaps between them.
+//! Runs and gaps in the integers or the dates of an input, as they come.
 
 use super::options::Runs;
+use super::rows::RunRows;
 use super::stretch::Stretch;
+use super::tracker::{Run, Tracker};
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
 use crate::files::survey::Survey;
 use crate::formats::chunk::Next;
-use crate::formats::format::Format;
 use crate::formats::numbers::series::{Series, value};
-use crate::formats::numbers::{NEEDS, Numbers};
+use crate::formats::numbers::{NEEDS, Notation, NumberInput, Numbers};
 use crate::formats::pipeline::Pipeline;
-use crate::formats::rows::cell::{Field, Type};
-use crate::formats::rows::encoder::{Encoder, Rows};
 use crate::runs::Rule;
 use crate::{Engine, Result};
-
-const RUN_FIELDS: &[Field] = &[
-    Field::number("first_index"),
-    Field::number("last_index"),
-    Field::new("first_value", Type::Value),
-    Field::new("last_value", Type::Value),
-    Field::number("length"),
-];
-const GAP_FIELDS: &[Field] =
-    &[Field::new("first_missing", Type::Value), Field::new("last_missing", Type::Value)];
-
-pub(super) fn format(output: &Output<'_>) -> Result<Format> {
-    output.chosen_format(&[Format::ROWS, &[Format::Ranges]].concat())
-}
-
-pub(super) fn fields(job: &Runs) -> Vec<Field> {
-    if job.gaps { GAP_FIELDS } else { RUN_FIELDS }.to_vec()
-}
 
 pub(super) fn write(
     job: &Runs,
@@ -41,7 +22,7 @@ pub(super) fn write(
     survey: Survey<'_>,
     output: &mut Output<'_>,
 ) -> Result<()> {
-    let format = format(output)?;
+    RunRows::format(job, output)?;
     let mut pipeline = Pipeline::<(_, Vec<u64>)>::new(engine, survey.size, NEEDS)?;
     let input = survey
         .into_inputs()
@@ -49,8 +30,14 @@ pub(super) fn write(
         .map(|input| inputs.numbers(engine, input?))
         .transpose()?
         .flatten();
-    let encoder = &output.begin(format, fields(job))?;
+    let input = input.map(NumberInput::or_dates);
+    let notation = input.as_ref().map_or(Notation::Integer, |input| input.notation);
+    inputs.refuse_shard(notation == Notation::Date, "a search for runs of dates")?;
+    let encoder = &RunRows::begin(job, notation, output)?;
     let Some(input) = input else { return Ok(()) };
+    if notation == Notation::Date {
+        return write_dates(job, input, &mut pipeline, encoder, output);
+    }
 
     let (steps, least) = match job.gaps {
         true => (0..=1, 1),
@@ -83,46 +70,40 @@ pub(super) fn write(
         step.write_rows(runs, move |out, [start, end]| {
             let last = value_at(end - 1);
             if job.gaps {
-                gap_row(encoder, out, [last, value_at(end)], job.min_length);
+                let values = [last + 1, value_at(end) - 1];
+                if values[1] - last >= job.min_length.into() {
+                    encoder.row(out, &Run { values, ..Run::default() });
+                }
             } else if end - start >= least || start == 0 || Some(end) == last_end {
                 let first =
                     if start == open_start { value(open_word, is_signed) } else { value_at(start) };
-                run_row(encoder, out, [start, end], [first, last]);
+                encoder.row(
+                    out,
+                    &Run { indices: [start, end], values: [first, last], length: end - start },
+                );
             }
         })
     })
 }
 
-/// For the values from the index `start` up to `end`.
-#[inline(always)]
-pub(super) fn run_row(
-    encoder: &Encoder,
-    out: &mut Rows,
-    [start, end]: [u64; 2],
-    [first, last]: [i128; 2],
-) {
-    row(
-        encoder,
-        out,
-        [first, last],
-        [start.into(), (end - 1).into(), first, last, (end - start).into()],
-    );
-}
-
-/// For what lies between two values, if that is enough.
-#[inline(always)]
-pub(super) fn gap_row(encoder: &Encoder, out: &mut Rows, [before, after]: [i128; 2], least: u64) {
-    let missing = [before + 1, after - 1];
-    if missing[1] - before >= least.into() {
-        row(encoder, out, missing, missing);
-    }
-}
-
-#[inline(always)]
-fn row<const N: usize>(encoder: &Encoder, out: &mut Rows, range: [i128; 2], numbers: [i128; N]) {
-    if encoder.format == Format::Ranges {
-        encoder.range(&mut out.text, range)
-    } else {
-        encoder.numbers(out, numbers)
-    }
+/// A repeated day does not add to a run's length, so that cannot be told from its bounds.
+fn write_dates(
+    job: &Runs,
+    input: NumberInput<'_>,
+    pipeline: &mut Pipeline<'_, (Vec<u64>, Vec<u64>)>,
+    encoder: &RunRows,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let (tracker, open) = (Tracker::new(job, Notation::Date), Turns::new(Run::default()));
+    input.read(pipeline, Some(output), &mut Series::new(job.gaps), |step, numbers, _| {
+        let days = numbers.words[numbers.repeats.into()..].iter().map(|&word| value(word, true));
+        let runs = step.ticket.in_turn(&open, |open| {
+            step.schedule.without_gpu(size_of_val(numbers.words) as u64, || {
+                let mut runs = Vec::from_iter(days.filter_map(|day| tracker.push(open, day)));
+                runs.extend(tracker.finish(*open).filter(|_| numbers.next == Next::End));
+                Ok(runs)
+            })
+        })?;
+        step.write_rows(runs, |out, run| encoder.row(out, &run))
+    })
 }

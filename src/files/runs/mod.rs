@@ -1,19 +1,23 @@
-//! Runs over a file: of integers, or of the letters of sequences and texts.
+//! Runs over a file: of integers or dates, or of the letters of sequences and texts.
 
+mod grouped;
 mod integers;
 mod letters;
 mod options;
+mod rows;
 mod sorted;
+mod sorter;
 mod stretch;
 #[cfg(test)]
 mod tests;
+mod tracker;
 
 pub use options::Runs;
 
 use super::inputs::Inputs;
 use super::output::Output;
 use crate::formats::kind::Kind;
-use crate::option::{AS_TEXT, OF, OF_N, SORT};
+use crate::option::{AS_TEXT, COLUMN, GROUP_BY, OF, OF_N, SORT};
 use crate::runs::{ALGORITHM, Steps};
 use crate::{Engine, Error, Result};
 
@@ -39,6 +43,17 @@ impl Runs {
             return Err(Error::invalid("gaps lie between consecutive values, and take no step"));
         }
         inputs.refuse_shard(self.gaps, "a search for gaps")?;
+        if self.group_by.is_some() {
+            inputs.refuse_shard(true, "a job with groups")?;
+            if inputs.column.is_none() || inputs.dtype.is_some() || self.of.is_some() {
+                return Err(Error::invalid(format!(
+                    "{GROUP_BY} is for a table, and needs the {COLUMN} of its values"
+                )));
+            }
+            engine.monitor().algorithm(ALGORITHM);
+            return grouped::write(self, engine, inputs, &mut output)
+                .and_then(|()| output.finish());
+        }
         if self.sort {
             inputs.refuse_shard(true, "a job that sorts")?;
             if self.of.is_some() {

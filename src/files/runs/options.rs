@@ -13,6 +13,9 @@ options! {
     /// 0. Sequences give `name start end symbol` for each stretch of one letter, and so do the
     /// bytes of an input whose [`Kind`](crate::files::Kind) is given as text or raw.
     ///
+    /// ISO dates count as their days, and their rows have dates for values. A repeated day neither ends a run nor
+    /// adds to its `length`.
+    ///
     /// A [`Shard`](crate::files::Shard) of integers gives the runs of its own values, with indices from its
     /// first. Its first and last runs may go on in its neighbours, so they are kept whatever their length.
     ///
@@ -37,9 +40,11 @@ options! {
         pub of: Option<u8>,
         /// Shorter runs or gaps are left out.
         pub min_length: u64,
-        /// Whether to sort the integers and drop their repeats first. Indices then count what is left.
+        /// Whether to sort the values and drop their repeats first. Indices then count what is left.
         pub sort: bool,
-        /// Where sorted values go that do not fit the memory.
+        /// The column of a table with a header that says whose each value is.
+        pub group_by: Option<String>,
+        /// Where sorted values and the runs of groups go that do not fit the memory.
         pub temp_dir: Option<PathBuf>,
     }
 }
@@ -75,6 +80,23 @@ impl Runs {
     /// Keeps only the runs of this letter.
     pub fn of(mut self, letter: u8) -> Self {
         self.of = Some(letter);
+        self
+    }
+
+    /// Gives the runs of each group in turn, in the order of their first rows, with `group` as the first column.
+    /// Indices count within the group. The values are in the inputs' [column](crate::files::Inputs::column).
+    ///
+    /// ```
+    /// # use lanework::files::{Inputs, Output, Runs, Source};
+    /// let visits = Source::bytes("who,day\nann,2024-02-29\nbo,2024-03-05\nann,2024-03-01\n");
+    /// let (inputs, mut rows) = (Inputs::new([visits]).column("day"), Vec::new());
+    /// let output = Output::writer(&mut rows).header(false);
+    /// Runs::new().group_by("who").min_length(2).run(&lanework::Engine::auto(), &inputs, output)?;
+    /// assert_eq!(rows, b"ann\t0\t1\t2024-02-29\t2024-03-01\t2\n");
+    /// # Ok::<(), lanework::Error>(())
+    /// ```
+    pub fn group_by(mut self, column: impl Into<String>) -> Self {
+        self.group_by = Some(column.into());
         self
     }
 

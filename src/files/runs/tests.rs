@@ -91,6 +91,57 @@ proptest! {
     }
 
     #[test]
+    fn dates_and_groups_match_a_plain_loop(
+        values in walks(&[1, 1, 1, 0, 0, 2, 5, -3]),
+        (is_dates, has_groups, sort, gaps) in any::<(bool, bool, bool, bool)>(),
+        (most_step, least) in (1..3i128, 0..4u64),
+        seed: u64,
+        chunk_size in chunk_sizes(),
+    ) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut values = Vec::from_iter(values.iter().map(|&value| if is_dates { value - values[0] + 19_700 } else { value }));
+        if gaps && !sort {
+            values.sort_unstable();
+        }
+        let shown = |value: i128| match is_dates {
+            true => chrono::NaiveDate::from_epoch_days(value as i32).unwrap().to_string(),
+            false => value.to_string(),
+        };
+        let (mut table, mut groups) = ("who,when\n".to_owned(), Vec::<(&str, Vec<i128>)>::new());
+        for &value in &values {
+            let name = if has_groups { random.choice(["b", "", "a name that is long", "b "]).unwrap() } else { "b" };
+            let time = if is_dates { random.choice(["", "T23:59:59-11:00", " 00:00"]).unwrap() } else { "" };
+            table += &format!("{name},{}{time}\n", shown(value));
+            match groups.iter_mut().find(|group| group.0 == name) {
+                Some(group) => group.1.push(value),
+                None => groups.push((name, vec![value])),
+            }
+        }
+        let (steps, mut expected) = (i128::from(!is_dates)..=most_step, String::new());
+        for (name, mut own) in groups {
+            let name = if has_groups { format!("{name}\t") } else { String::new() };
+            if sort {
+                own = Vec::from_iter(std::collections::BTreeSet::from_iter(own));
+            }
+            if gaps {
+                for gap in reference::gaps(&own).unwrap().into_iter().filter(|gap| gap.end - gap.start >= least.into()) {
+                    expected += &format!("{name}{}\t{}\n", shown(gap.start), shown(gap.end - 1));
+                }
+                continue;
+            }
+            for run in reference::steps(&own, &steps, 1) {
+                let (length, [first, last]) = (own[run.clone()].chunk_by(i128::eq).count(), [run.start, run.end - 1]);
+                if length as u64 >= least {
+                    expected += &format!("{name}{first}\t{last}\t{}\t{}\t{length}\n", shown(own[first]), shown(own[last]));
+                }
+            }
+        }
+        let job = if gaps { Runs::new().gaps(true) } else { Runs::new().steps(1..=most_step) };
+        let job = Runs { sort, group_by: has_groups.then(|| "who".to_owned()), ..job.min_length(least) };
+        assert_eq!(rows(&job, &Inputs::new([Source::bytes(table)]).column("when"), chunk_size), (expected, Ok(0)));
+    }
+
+    #[test]
     fn letters_of_records_match_the_reference(
         kind in kinds(),
         seed: u64,
@@ -115,5 +166,21 @@ proptest! {
         let inputs = Inputs::new([Source::bytes(text.clone())]).kind(Kind::Text);
         let job = only.into_iter().fold(Runs::new().min_length(least), Runs::of);
         assert_eq!(rows(&job, &inputs, chunk_size), (letter_rows(b"-", &text, only, true, least), Ok(0)));
+    }
+}
+
+#[test]
+fn spilled_groups_give_the_same_rows() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let rows = (0..500_000).map(|_| format!("{},{}\n", random.u32(..3000), random.i32(-150..150)));
+    let inputs = Inputs::new([Source::bytes("id,n\n".to_owned() + &String::from_iter(rows))]).column("n");
+    for sort in [false, true] {
+        let rows = |memory| {
+            let (engine, mut rows) = (Engine::builder().memory(memory).threads(2).build().unwrap(), Vec::new());
+            Runs { sort, ..Runs::new().group_by("id") }.run(&engine, &inputs, Output::writer(&mut rows)).unwrap();
+            (rows, engine.monitor().stats().algorithms.len())
+        };
+        let [(held, one), (spilled, two)] = [1 << 30, 8 << 20].map(rows);
+        assert!(held == spilled && [one, two] == [1, 2]);
     }
 }

@@ -1,7 +1,9 @@
-//! One whole number as people and their programs write it.
+//! One whole number or date, as people and their programs write it.
 
+use crate::formats::date;
 use crate::formats::fastx::parsed::Fault;
 use crate::io::escape::printable;
+use crate::option::{BY_VALUE, SORT};
 
 /// Room for any number, however it is padded.
 pub(super) const MOST_CELL: usize = 256;
@@ -19,13 +21,51 @@ pub(super) fn bare(cell: &str) -> &str {
     unquoted.map_or(cell, str::trim)
 }
 
-/// The exact value of a cell. Where a comma cannot part two values, it may be the decimal mark.
-#[inline]
-pub(super) fn number(cell: &[u8], decimal_comma: bool) -> Result<i128, Fault> {
-    let text = String::from_utf8_lossy(cell);
-    let text = bare(&text);
-    let value = text.parse::<i64>().map(i128::from).or_else(|_| decimal(text, decimal_comma));
-    value.map_err(|why| format!("{} {why}", quoted(text)))
+/// What the values of an input are. A date stands for its day.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Notation {
+    #[default]
+    Integer,
+    Date,
+}
+
+impl Notation {
+    /// That of an input with this first value.
+    pub(crate) fn of(cell: &[u8]) -> Self {
+        if Self::Date.parse(cell, false).is_ok() { Self::Date } else { Self::Integer }
+    }
+
+    /// The exact value of a cell. Where a comma cannot part two values, it may be the decimal mark.
+    #[inline]
+    pub(crate) fn parse(self, cell: &[u8], decimal_comma: bool) -> Result<i128, Fault> {
+        let text = str::from_utf8(cell).map_or_else(|_| String::from_utf8_lossy(cell), Into::into);
+        let text = bare(&text);
+        let value = match self {
+            Self::Integer => {
+                text.parse::<i64>().map(i128::from).or_else(|_| decimal(text, decimal_comma))
+            }
+            Self::Date => date::day(text).map(i128::from),
+        };
+        value.map_err(|why| match date::day(text) {
+            Ok(_) => format!(
+                "{} is a date, and no whole number; `count {BY_VALUE}` counts any cells",
+                quoted(text)
+            ),
+            Err(own) if own == date::NO_DAY => format!("{} {own}", quoted(text)),
+            Err(_) => format!("{} {}", quoted(text), date::other_order(text).unwrap_or(why)),
+        })
+    }
+
+    /// What is wrong with a value that falls, where gaps are sought.
+    pub(crate) fn falls(self, value: i128, last: i128) -> Fault {
+        let [value, last] = [value, last].map(|value| match self {
+            Self::Integer => value.to_string(),
+            Self::Date => printable(&date::written(value as i32)),
+        });
+        format!(
+            "{value} is less than {last} before it; sort the values with {SORT} to find their gaps"
+        )
+    }
 }
 
 fn decimal(text: &str, decimal_comma: bool) -> Result<i128, &'static str> {
@@ -90,7 +130,8 @@ pub(super) fn is_grouped(text: &str, mark: char) -> bool {
 
 /// Whether a cell is meant as a value, good or bad, and so is no title or column name.
 pub(super) fn is_value(cell: &str) -> bool {
-    let is_prose = cell.contains(' ') && cell.contains(char::is_alphabetic);
+    let is_prose =
+        cell.contains(' ') && cell.contains(char::is_alphabetic) && date::day(cell).is_err();
     let starts_with_digit =
         cell.chars().find(|char| char.is_alphanumeric()).is_some_and(char::is_numeric);
     starts_with_digit && !is_prose || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))

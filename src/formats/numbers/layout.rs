@@ -10,6 +10,7 @@ use super::list::List;
 use super::series::Sink;
 use super::table::{Cell, Cells, Shape, Table, columns, is_blank};
 use crate::Result;
+use crate::formats::date;
 use crate::formats::fastx::parsed::Fault;
 use crate::option::{COLUMN, DTYPE, ENCODING};
 
@@ -118,7 +119,8 @@ impl Sample {
         };
         let delimited =
             DELIMITERS.into_iter().filter_map(with).min_by_key(|sample| Reverse(fitting(sample)));
-        delimited.or_else(|| with(b' ')).unwrap_or_else(|| Self::new(text, None))
+        let spaced = || with(b' ').filter(|sample| !sample.holds_times());
+        delimited.or_else(spaced).unwrap_or_else(|| Self::new(text, None))
     }
 
     fn new(text: &[u8], delimiter: Option<u8>) -> Self {
@@ -158,6 +160,12 @@ impl Sample {
         let width =
             widths().rev().max_by_key(|&width| widths().filter(|&other| other == width).count());
         Self { delimiter, width: width.unwrap_or(1), rows }
+    }
+
+    /// Whether its two columns are a date and its time.
+    fn holds_times(&self) -> bool {
+        self.width == 2
+            && self.rows.last().is_some_and(|row| date::day(&row.cells.join(" ")).is_ok())
     }
 
     fn later_rows(&self) -> &[Row] {

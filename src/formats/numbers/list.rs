@@ -1,6 +1,6 @@
 //! Values on a single line or between brackets, parted by white space, commas or semicolons.
 
-use super::cell::{GROUPED, MOST_CELL, is_grouped, number, quoted};
+use super::cell::{GROUPED, MOST_CELL, is_grouped, quoted};
 use super::series::Sink;
 use crate::formats::fastx::parsed::{Fault, describe, is_space};
 
@@ -95,7 +95,7 @@ impl List {
 
     fn end_value(&mut self, sink: &mut Sink<'_>) -> Result<(), Fault> {
         if !self.value.is_empty() {
-            let value = number(&self.value, false)?;
+            let value = sink.series.notation.parse(&self.value, false)?;
             if !self.previous.is_empty() {
                 self.refuse_grouped()?;
             }

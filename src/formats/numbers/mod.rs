@@ -1,4 +1,4 @@
-//! Whole numbers from a list, a table's column or a binary array, a chunk at a time.
+//! Whole numbers or dates from a list, a table's column or a binary array, a chunk at a time.
 //!
 //! Every value becomes a 64-bit word. Words are signed until one needs the 64th bit. Those before
 //! it then had no sign, or the input is refused, so they mean the same either way.
@@ -19,6 +19,7 @@ use super::pipeline::{Pipeline, RowWriter, Step};
 use crate::engine::scan::Turns;
 use crate::{Engine, Error, Result, Stage};
 use array::{Array, Dtype};
+pub(crate) use cell::Notation;
 use series::{Series, Signs, Slots};
 use text::{Ahead, Text};
 
@@ -48,6 +49,8 @@ pub(crate) struct Numbers<'a> {
 pub(crate) struct NumberInput<'a> {
     input: OpenInput<'a>,
     form: Form,
+    /// It is that of integers, unless the input is [to take dates](Self::or_dates).
+    pub(crate) notation: Notation,
 }
 
 enum Form {
@@ -82,7 +85,13 @@ impl<'a> NumberInput<'a> {
             Form::Array(array) => array.narrow(input.origin),
             Form::Text(text) => text.narrow(input.origin),
         }
-        Ok(Some(Self { input, form }))
+        Ok(Some(Self { input, form, notation: Notation::Integer }))
+    }
+
+    /// Reads dates instead, if it starts with one.
+    pub(crate) fn or_dates(self) -> Self {
+        let is_date = matches!(&self.form, Form::Text(text) if text.starts_with_date);
+        Self { notation: if is_date { Notation::Date } else { Notation::Integer }, ..self }
     }
 
     /// Hands `job` the numbers, as the next of `series`. If the input is damaged, the last chunk has
@@ -96,8 +105,11 @@ impl<'a> NumberInput<'a> {
     ) -> Result<()> {
         let (array, tries_plain) = match &self.form {
             Form::Array(array) => (Some(*array), false),
-            Form::Text(text) => (None, text.takes_plain_lines()),
+            Form::Text(text) => {
+                (None, self.notation == Notation::Integer && text.takes_plain_lines())
+            }
         };
+        series.notation = self.notation;
         let OpenInput { source, origin, .. } = self.input;
         let turns = Turns::new((self.form, series));
         pipeline.run_one(self.input, output, |step, chunk, (words, state)| {

@@ -1,8 +1,8 @@
 //! The values so far, and where a parser puts the next.
 
+use super::cell::Notation;
 use crate::Result;
 use crate::formats::fastx::parsed::Fault;
-use crate::option::SORT;
 
 /// The number that a word stands for.
 pub(crate) fn value(word: u64, is_signed: bool) -> i128 {
@@ -20,6 +20,7 @@ pub(super) struct Signs {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Series {
     must_ascend: bool,
+    pub(super) notation: Notation,
     signs: Signs,
     pub(super) last: Option<i128>,
     pub(super) len: u64,
@@ -42,7 +43,7 @@ impl Series {
     }
 
     #[inline]
-    pub(super) fn admit(&mut self, value: i128) -> Result<u64, Fault> {
+    pub(crate) fn admit(&mut self, value: i128) -> Result<u64, Fault> {
         let Some(signs) =
             self.signs_with(Signs { has_negative: value < 0, has_huge: value > i64::MAX.into() })
         else {
@@ -51,9 +52,7 @@ impl Series {
             ));
         };
         if let Some(last) = self.last.filter(|&last| self.must_ascend && value < last) {
-            return Err(format!(
-                "{value} is less than {last} before it; sort the values with {SORT} to find their gaps"
-            ));
+            return Err(self.notation.falls(value, last));
         }
         *self = Self { signs, last: Some(value), len: self.len + 1, ..*self };
         Ok(value as u64)

@@ -2,7 +2,7 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-use super::cell::{MOST_CELL, number};
+use super::cell::MOST_CELL;
 use super::series::Sink;
 use crate::formats::chunk::count_lines;
 use crate::formats::fastx::parsed::Fault;
@@ -147,7 +147,9 @@ impl Table {
                 (_, true) if cell.len() > MOST_CELL => {
                     self.row.value = Some(Err("a cell that is too long to be a number".to_owned()));
                 }
-                (_, true) => self.row.value = Some(number(cell, delimiter.is_some())),
+                (_, true) => {
+                    self.row.value = Some(sink.series.notation.parse(cell, delimiter.is_some()))
+                }
                 (_, false) => self.row.last_other = self.row.cells + 1,
             }
             self.row.cells += usize::from(!is_empty || delimiter != Some(b' '));

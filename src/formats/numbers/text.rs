@@ -5,7 +5,8 @@
 
 use fearless_simd::Level;
 
-use super::layout::{LOOKS, Parser, layout, preamble};
+use super::cell::Notation;
+use super::layout::{LOOKS, Layout, Parser, layout, preamble};
 use super::lines::{self, Plain};
 use super::series::{Series, Sink, Slots};
 use crate::formats::chunk::{Chunk, Next};
@@ -38,8 +39,23 @@ fn byte_before(chunk: &Chunk<'_>) -> Option<u8> {
     chunk.letters[..chunk.repeated].last().copied()
 }
 
+/// It parses a sample that has a [`layout`].
+fn starts_with_date(sample: &[u8], is_whole: bool, column: Option<&str>) -> bool {
+    let (mut series, mut words) = (Series::default(), Vec::new());
+    series.notation = Notation::Date;
+    if let Ok(Layout { mut parser, start, .. }) = layout(sample, is_whole, column) {
+        let sink = &mut Sink { series: &mut series, words: &mut words };
+        _ = [&sample[start..], b"\n"]
+            .into_iter()
+            .try_for_each(|mut text| parser.feed(&mut text, sink));
+    }
+    !words.is_empty()
+}
+
 pub(super) struct Text {
     parser: Parser,
+    /// Whether its first value is a date.
+    pub(super) starts_with_date: bool,
     /// The lines that have ended.
     lines: u64,
 }
@@ -72,8 +88,9 @@ impl Text {
                     .for_each(|note| engine.monitor().note(&format!("{}: {note}", source.name())));
                 let start = whole(layout.start);
                 let lines = skipped_lines + lines::count(level, None, &sample[..start]);
+                let starts_with_date = starts_with_date(sample, sample.len() < look, column);
                 input.reader.skip(start);
-                Ok(Self { parser: layout.parser, lines })
+                Ok(Self { parser: layout.parser, starts_with_date, lines })
             }
             Err((at, cause)) => {
                 let place = format!(

@@ -34,6 +34,8 @@ pub enum Values {
     Signed(Vec<i64>),
     /// The integers of an input, from the batch on in which one of them is 2^63 or more.
     Unsigned(Vec<u64>),
+    /// Dates, as the days since 1 January 1970.
+    Dates(Vec<i32>),
     /// Shares, to four places.
     Fractions(Vec<f64>),
     /// Yes or no.
@@ -122,6 +124,7 @@ impl BatchColumn {
         let values = match field.of {
             Type::Text => Values::Texts { offsets: vec![0], bytes: Vec::new() },
             Type::Number | Type::Value => Values::Signed(Vec::new()),
+            Type::Date => Values::Dates(Vec::new()),
             Type::Fraction => Values::Fractions(Vec::new()),
             Type::Flag => Values::Flags(Vec::new()),
         };
@@ -136,6 +139,7 @@ impl BatchColumn {
         let values = match &self.values {
             Values::Signed(values) => Values::Signed(room(values, growth)),
             Values::Unsigned(values) => Values::Unsigned(room(values, growth)),
+            Values::Dates(values) => Values::Dates(room(values, growth)),
             Values::Fractions(values) => Values::Fractions(room(values, growth)),
             Values::Flags(values) => Values::Flags(room(values, growth)),
             Values::Texts { offsets, bytes } => {
@@ -166,6 +170,7 @@ impl Values {
                 values.push(format!("{share:.4}").parse().unwrap_or(share));
             }
             (Self::Fractions(values), Cell::Missing) => values.push(0.0),
+            (Self::Dates(values), Cell::Date(day)) => values.push(day),
             (Self::Flags(values), Cell::Flag(flag)) => values.push(flag),
             _ => unreachable!("a cell is not of its column's type"),
         }
@@ -176,6 +181,7 @@ impl Values {
         match (self, other) {
             (Self::Signed(own), Self::Signed(other)) => own.append(other),
             (Self::Fractions(own), Self::Fractions(other)) => own.append(other),
+            (Self::Dates(own), Self::Dates(other)) => own.append(other),
             (Self::Flags(own), Self::Flags(other)) => own.append(other),
             (Self::Texts { offsets, bytes }, Self::Texts { offsets: more, bytes: texts }) => {
                 offsets.extend(more.drain(1..).map(|end| bytes.len() as i64 + end));

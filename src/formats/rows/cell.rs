@@ -12,6 +12,7 @@ pub(crate) enum Type {
     Number,
     /// An integer of the input. Those of one job all fit `i64`, or all fit `u64`.
     Value,
+    Date,
     Fraction,
     Flag,
 }
@@ -30,11 +31,13 @@ impl Field {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Cell<'a> {
     Text(&'a [u8]),
     Integer(u64),
     Signed(i64),
+    /// The days since 1970.
+    Date(i32),
     /// It is given to four places.
     Fraction(f64),
     Flag(bool),

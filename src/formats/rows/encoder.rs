@@ -8,6 +8,7 @@ use super::batch::Builder;
 use super::cell::{Cell, Field, for_each_cell};
 use super::csv;
 use super::decimal::{self, Digits};
+use crate::formats::date;
 use crate::formats::format::Format;
 use crate::io::escape::{escape, valid_utf8};
 
@@ -131,13 +132,13 @@ impl Encoder {
         out.truncate(len);
     }
 
-    /// Appends a comma and a range, as one value if it starts and ends with that.
-    pub(crate) fn range(&self, out: &mut Vec<u8>, [first, last]: [i128; 2]) {
+    /// Appends a comma and a range, as one value if it starts and ends with that. Dates have a slash between them, as in ISO 8601.
+    pub(crate) fn range(&self, out: &mut Vec<u8>, [first, last]: [Cell<'_>; 2]) {
         out.push(b',');
-        put(out, Cell::number(first), self.format);
+        put(out, first, self.format);
         if last != first {
-            out.push(b'-');
-            put(out, Cell::number(last), self.format);
+            out.push(if let Cell::Date(_) = first { b'/' } else { b'-' });
+            put(out, last, self.format);
         }
     }
 
@@ -171,6 +172,8 @@ fn put(out: &mut Vec<u8>, cell: Cell<'_>, format: Format) {
         Cell::Text(text) if format == Format::Jsonl => json_string(out, text),
         Cell::Text(text) if format == Format::Csv => csv::append(out, text),
         Cell::Text(text) => escape(out, text),
+        Cell::Date(day) if format == Format::Jsonl => json_string(out, &date::written(day)),
+        Cell::Date(day) => out.extend_from_slice(&date::written(day)),
         Cell::Fraction(share) => _ = write!(out, "{share:.4}"),
         Cell::Flag(flag) => put_word(out, if flag { "yes" } else { "no" }, format),
         Cell::Missing if format == Format::Jsonl => out.extend_from_slice(b"null"),

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use fearless_simd::{Level, dispatch};
 use file_format::{FileFormat, Kind};
 
-use crate::option::{AS_RAW, BY_INT};
+use crate::option::{AS_RAW, AS_TEXT, BY_INT, ENCODING};
 
 /// The bytes that are looked at.
 pub(crate) const LOOK: usize = 64 << 10;
@@ -92,6 +92,12 @@ pub(crate) fn looks_binary(start: &[u8]) -> bool {
 
 pub(crate) fn is_utf32(start: &[u8]) -> bool {
     matches!(start, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..])
+}
+
+pub(crate) fn not_utf8() -> String {
+    format!(
+        "the text is not UTF-8, so its letters beyond ASCII would be missed; give its {ENCODING}, or {AS_TEXT} to take it as it is"
+    )
 }
 
 /// Whether what is not ASCII in it is mostly not UTF-8 either.

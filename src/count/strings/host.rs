@@ -1,0 +1,103 @@
+//! Counts the strings of host data, a chunk at a time on either device.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::cuda::{self, Cut};
+use super::split::Split;
+use super::table::Table;
+use super::tally::Tally;
+use crate::engine::cuda::{Queue, Span};
+use crate::engine::{Kernel, Schedule};
+use crate::{Engine, Result};
+
+pub(super) fn text(
+    engine: &Engine,
+    tally: &Tally,
+    split: Split,
+    text: &[u8],
+) -> Result<Vec<Table>> {
+    let may_cut = |&at: &usize| at == 0 || at == text.len() || split.may_cut(&text[..at]);
+    engine.for_chunks(text.len(), 0, |schedule, mut chunk, own| {
+        // A chunk takes the strings that start in it.
+        let end = chunk.end;
+        let Some(start) = chunk.find(may_cut) else { return Ok(()) };
+        schedule.run(&split, &text[start..(end..).find(may_cut).expect("it ends")], own)?;
+        tally.relieve(engine, own);
+        Ok(())
+    })
+}
+
+/// Each value counts for a byte more than it has, so that empty ones fill chunks too.
+pub(super) fn values(
+    engine: &Engine,
+    tally: &Tally,
+    letters: &[u8],
+    offsets: &[u64],
+) -> Result<Vec<Table>> {
+    let place = |index: usize| (offsets[index] - offsets[0]) as usize + index;
+    let first_from = |at: usize| {
+        let (mut low, mut high) = (0, offsets.len() - 1);
+        while low < high {
+            let middle = low.midpoint(high);
+            if place(middle) < at { low = middle + 1 } else { high = middle }
+        }
+        low
+    };
+    let count_chunk = |schedule: &Schedule<'_>, chunk: Range<usize>, own: &mut Table| {
+        let offsets = &offsets[first_from(chunk.start)..=first_from(chunk.end)];
+        let letters = &letters[offsets[0] as usize..offsets[offsets.len() - 1] as usize];
+        schedule.run(&Values { offsets }, letters, own).map(|()| tally.relieve(engine, own))
+    };
+    engine.for_chunks(place(offsets.len() - 1), 0, count_chunk)
+}
+
+/// Adds the strings of a chunk that was cut where it [may be](Split::may_cut).
+impl Kernel for Split {
+    type Output = Table;
+
+    fn on_cpu(&self, level: Level, text: &[u8], table: &mut Table) {
+        dispatch!(level, simd => self.for_batches(
+            simd,
+            text,
+            #[inline(always)]
+            |spans| table.visit(text, spans.len(), |at| spans[at][0]..spans[at][1], |_, count| *count += 1),
+        ));
+    }
+
+    fn on_gpu(&self, queue: &mut Queue, text: Span<'_, u8>, table: &mut Table) -> Result<()> {
+        cuda::count(queue, text, Cut::Text(*self)).map(|found| found.add_to(table, 0..found.len()))
+    }
+}
+
+/// Adds the stretches of a chunk between some offsets, the first of which stands for its start.
+pub(crate) struct Values<'a> {
+    pub(crate) offsets: &'a [u64],
+}
+
+impl Values<'_> {
+    #[inline(always)]
+    fn span(&self, index: usize) -> Range<usize> {
+        let offsets = self.offsets;
+        (offsets[index] - offsets[0]) as usize..(offsets[index + 1] - offsets[0]) as usize
+    }
+}
+
+impl Kernel for Values<'_> {
+    type Output = Table;
+
+    fn on_cpu(&self, _: Level, letters: &[u8], table: &mut Table) {
+        table.visit(
+            letters,
+            self.offsets.len() - 1,
+            |index| self.span(index),
+            |_, count| *count += 1,
+        );
+    }
+
+    fn on_gpu(&self, queue: &mut Queue, letters: Span<'_, u8>, table: &mut Table) -> Result<()> {
+        cuda::count(queue, letters, Cut::At(self.offsets))
+            .map(|found| found.add_to(table, 0..found.len()))
+    }
+}

@@ -1,0 +1,256 @@
+//! The runs of each group in a table, whose rows may be interleaved.
+//!
+//! The threads parse their blocks side by side. In its turn, each numbers the groups of its rows and adds the values
+//! to their open runs. The runs that end are then sorted by group. A job that sorts does so with the values instead.
+
+use super::options::Runs;
+use super::rows::RunRows;
+use super::sorter::Sorter;
+use super::tracker::{Run, Tracker};
+use crate::count::strings::Table;
+use crate::engine::map::map;
+use crate::engine::scan::Turns;
+use crate::engine::simd::fetch;
+use crate::files::inputs::Inputs;
+use crate::files::output::Output;
+use crate::files::survey::Reading;
+use crate::formats::cells::{CellInput, Cells};
+use crate::formats::chunk::Needs;
+use crate::formats::column::Columns;
+use crate::formats::fastx::parsed::Fault;
+use crate::formats::numbers::Notation;
+use crate::formats::numbers::series::{Series, value};
+use crate::formats::pipeline::Pipeline;
+use crate::formats::rows::Rows;
+use crate::option::MEMORY;
+use crate::{Engine, Error, Result, Stage};
+
+/// A run in words that sort it: its group, its indices, its values and its length.
+type PackedRun = [u64; 6];
+/// Twice its group, plus 1 unless it is negative; and then its word.
+type PackedValue = [u64; 2];
+
+/// The runs that a thread encodes at a time.
+const ROWS_AT_ONCE: usize = 8 << 10;
+
+fn packed(
+    group: usize,
+    Run { indices: [start, end], values: [first, last], length }: Run,
+) -> PackedRun {
+    [group as u64, start, end, first as u64, last as u64, length]
+}
+
+/// The rows of some cells that are not blank.
+#[derive(Default)]
+struct Parsed {
+    places: Vec<usize>,
+    values: Vec<i128>,
+    groups: Vec<usize>,
+    /// What is wrong with the row behind them, and its place.
+    fault: Option<(usize, Fault)>,
+}
+
+impl Parsed {
+    fn fill(&mut self, cells: &Cells, notation: Notation) {
+        self.places.clear();
+        self.values.clear();
+        self.fault = (0..cells.len() / 2).find_map(|row| {
+            let value = match [cells.get(2 * row).trim_ascii(), cells.get(2 * row + 1)] {
+                [[], []] => return None,
+                [[], _] => Err("its value is empty".to_owned()),
+                [cell, _] => notation.parse(cell, true),
+            };
+            let pushed = value.map(|value| (self.places.push(row), self.values.push(value)));
+            pushed.err().map(|fault| (row, fault))
+        });
+    }
+}
+
+/// Records for a [`Sorter`]: those of the last turn, and those that a thread holds.
+#[derive(Default)]
+struct Records<T> {
+    fresh: Vec<T>,
+    held: Vec<T>,
+}
+
+#[derive(Default)]
+struct Buffers {
+    cells: [Cells; 2],
+    parsed: [Parsed; 2],
+    runs: Records<PackedRun>,
+    values: Records<PackedValue>,
+}
+
+/// What the rows so far have come to.
+#[derive(Default)]
+struct Groups {
+    /// One more than each group's number.
+    numbers: Table,
+    open: Vec<Run>,
+    series: Series,
+    rows: usize,
+}
+
+impl Groups {
+    fn number(&mut self, cells: &Cells, Parsed { places, groups, .. }: &mut Parsed) {
+        groups.clear();
+        self.numbers.visit(
+            &cells.bytes,
+            places.len(),
+            |row| cells.span(2 * places[row] + 1),
+            |_, number| {
+                if *number == 0 {
+                    self.open.push(Run::default());
+                    *number = self.open.len() as u64;
+                }
+                groups.push(*number as usize - 1);
+            },
+        );
+    }
+
+    /// Adds the rows of one part of a thread's cells. A fault comes with the place of its row among those.
+    fn add(
+        &mut self,
+        job: &Runs,
+        tracker: &Tracker,
+        own: &mut Buffers,
+        part: usize,
+    ) -> Result<(), (usize, Fault)> {
+        /// So many loads are under way at once.
+        const AHEAD: usize = 16;
+
+        self.number(&own.cells[part], &mut own.parsed[part]);
+        let Parsed { places, values, groups, fault } = &mut own.parsed[part];
+        for (row, (&value, &group)) in values.iter().zip(&*groups).enumerate() {
+            let word = self.series.admit(value).map_err(|fault| (places[row], fault))?;
+            if job.sort {
+                own.values.fresh.push([2 * group as u64 + u64::from(value >= 0), word]);
+                continue;
+            }
+            fetch(&self.open, groups[(row + AHEAD).min(groups.len() - 1)]);
+            let open = &mut self.open[group];
+            if job.gaps && open.length > 0 && value < open.values[1] {
+                return Err((places[row], tracker.notation.falls(value, open.values[1])));
+            }
+            own.runs.fresh.extend(tracker.push(open, value).map(|run| packed(group, run)));
+        }
+        fault.take().map_or(Ok(()), Err).map(|()| self.rows += own.cells[part].len() / 2)
+    }
+
+    fn check_size(&self, most: usize) -> Result<()> {
+        if self.numbers.bytes() + self.open.capacity() * (size_of::<Run>() + size_of::<&[u8]>())
+            <= most
+        {
+            return Ok(());
+        }
+        Err(Error::Memory {
+            reason: format!("over {} groups must be held; raise {MEMORY}", self.open.len() - 1),
+        })
+    }
+
+    /// In the order of their numbers.
+    fn names(&self) -> Vec<&[u8]> {
+        let mut names = vec![&[][..]; self.open.len()];
+        self.numbers.iter().for_each(|(name, number)| names[number as usize - 1] = name);
+        names
+    }
+}
+
+pub(super) fn write(
+    job: &Runs,
+    engine: &Engine,
+    inputs: &Inputs,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    RunRows::format(job, output)?;
+    let survey = inputs.survey(engine, Reading::Strings)?;
+    let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, Needs::default())?;
+    // One half is for the groups, and one for what is sorted.
+    let (memory, folder) = (pipeline.spare_memory / 2, job.temp_dir.as_deref());
+    let runs = Sorter::new(engine, folder, memory / pipeline.threads())?;
+    let values = Sorter::new(engine, folder, memory / pipeline.threads())?;
+    let columns = Columns { text: inputs.column.as_deref(), other: job.group_by.as_deref() };
+    let opened = survey
+        .into_inputs()
+        .next()
+        .map(|input| CellInput::open(engine, input?, columns, memory / 4));
+    let Some((mut input, table)) = opened.transpose()?.flatten() else {
+        return RunRows::begin(job, Notation::Integer, output).map(drop);
+    };
+    let sample = table.sample(engine, &mut input);
+    let first = (0..sample.len())
+        .step_by(2)
+        .map(|cell| sample.get(cell))
+        .find(|cell| !cell.trim_ascii().is_empty());
+    let (tracker, source) =
+        (Tracker::new(job, first.map_or(Notation::Integer, Notation::of)), input.source);
+
+    let groups = Turns::new(Groups::default());
+    pipeline.run_one(input, None, |step, chunk, own| {
+        table.read(step, chunk, &mut own.cells)?;
+        let parts = own.parsed.iter_mut().zip(&own.cells);
+        engine.monitor().time(Stage::Reading, || {
+            parts.for_each(|(parsed, cells)| parsed.fill(cells, tracker.notation))
+        });
+        step.ticket.in_turn(&groups, |groups| {
+            let add = || {
+                (0..2).try_for_each(|part| groups.add(job, &tracker, own, part)).map_err(
+                    |(row, cause)| Error::Damaged {
+                        name: source.name(),
+                        place: format!("data row {}", groups.rows + row + 1),
+                        cause,
+                    },
+                )
+            };
+            step.schedule
+                .without_gpu(chunk.block.len() as u64, add)
+                .and_then(|()| groups.check_size(memory))
+        })?;
+        runs.add(&mut own.runs.held, &mut own.runs.fresh)?;
+        values.add(&mut own.values.held, &mut own.values.fresh)
+    })?;
+
+    let groups = groups.into_inner();
+    let (mut held_runs, held_values): (Vec<_>, _) =
+        pipeline.into_states().into_iter().map(|own| (own.runs.held, own.values.held)).unzip();
+    let (encoder, names, is_signed) =
+        (RunRows::begin(job, tracker.notation, output)?, groups.names(), groups.series.is_signed());
+    let mut write = |runs: &[PackedRun]| {
+        let encode = |runs: &[PackedRun]| {
+            let mut rows = Rows::default();
+            for &[group, start, end, first, last, length] in runs {
+                let values = [first, last].map(|word| value(word, is_signed));
+                encoder.row_of(
+                    &mut rows,
+                    names[group as usize],
+                    &Run { indices: [start, end], values, length },
+                );
+            }
+            engine.monitor().check().map(|()| rows)
+        };
+        map(engine, engine.threads(), runs.chunks(ROWS_AT_ONCE), encode, |mut rows| {
+            output.write_rows(&mut rows)
+        })
+    };
+    let finished = |(group, &open)| tracker.finish(open).map(|run| packed(group, run));
+    if !job.sort {
+        held_runs.push(groups.open.iter().enumerate().filter_map(finished).collect());
+        return runs.read(held_runs, write);
+    }
+    let (mut group, mut open, mut ended) = (0, Run::default(), Vec::new());
+    values.read(held_values, |values| {
+        for &[key, word] in values {
+            if key as usize / 2 != group {
+                ended.extend(
+                    tracker.finish(std::mem::take(&mut open)).map(|run| packed(group, run)),
+                );
+                group = key as usize / 2;
+            }
+            ended.extend(
+                tracker.push(&mut open, value(word, is_signed)).map(|run| packed(group, run)),
+            );
+        }
+        write(&ended).map(|()| ended.clear())
+    })?;
+    write(finished((group, &open)).as_slice())
+}

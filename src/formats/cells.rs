@@ -1,0 +1,290 @@
+//! The cells in one or two columns of a table, on all threads.
+//!
+//! A thread guesses that its block's first whole line starts a row, and parses from there. In its turn it parses the
+//! line that the block's start has cut, which shows whether the guess was right. If not, it parses the block again.
+//!
+//! Stretches of regular rows are split with vectors, as in simdjson (Langdale and Lemire 2019). Any other
+//! stretch goes to the [`Table`], whose rules hold for both.
+
+use encoding_rs::Encoding;
+use fearless_simd::{Level, dispatch, prelude::*};
+use memchr::memchr;
+
+use super::carry::{Carry, Parts};
+use super::chunk::{Chunk, Next};
+use super::column::{Columns, MOST_HEADER_BYTES, Shape, Table};
+use super::cutter::Numbering;
+use super::fastx::parsed::Fault;
+use super::input::OpenInput;
+use super::lines::LineCursor;
+use super::pipeline::Step;
+use super::unit::Unit;
+use crate::count::strings::list_bits;
+use crate::engine::scan::Turns;
+use crate::engine::simd::{LANES, equal, load};
+use crate::io::shard::Origin;
+use crate::io::source::Source;
+use crate::{Engine, Error, Result, Stage};
+
+/// The ends of its cells stay in the cache, and an irregular row slows down no more than this.
+const STRETCH_BYTES: usize = 4 << 10;
+
+/// Row after row, the cells of the chosen columns.
+pub(crate) struct Cells {
+    pub(crate) bytes: Vec<u8>,
+    /// Where each starts, and where the last ends.
+    pub(crate) offsets: Vec<u64>,
+}
+
+impl Default for Cells {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), offsets: vec![0] }
+    }
+}
+
+impl Cells {
+    pub(crate) fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline(always)]
+    pub(crate) fn span(&self, index: usize) -> std::ops::Range<usize> {
+        self.offsets[index] as usize..self.offsets[index + 1] as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[self.span(index)]
+    }
+
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.offsets.truncate(1);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, cell: &[u8]) {
+        self.bytes.extend_from_slice(cell);
+        self.offsets.push(self.bytes.len() as u64);
+    }
+}
+
+/// A table that is ready to be read from its first row.
+pub(crate) struct CellInput<'a> {
+    source: &'a Source,
+    origin: Origin,
+    shape: Shape,
+    turns: Turns<(Parser, Carry<'a>)>,
+}
+
+impl<'a> CellInput<'a> {
+    /// `None` if it holds nothing for the inputs' shard. A row may take so many bytes.
+    pub(crate) fn open(
+        engine: &Engine,
+        mut input: OpenInput<'a>,
+        columns: Columns<'_>,
+        most_bytes: usize,
+    ) -> Result<Option<(OpenInput<'a>, Self)>> {
+        let (source, start) = (input.source, input.reader.peek(MOST_HEADER_BYTES));
+        let table = Table::new(start, columns)
+            .map(|table| (table.shape, table.header_lines, table.header_len(start)));
+        let (shape, lines, len) = table.or_else(|cause| {
+            input.early_failure()?;
+            Err(Error::invalid(format!("{}: {cause}", source.name())))
+        })?;
+        input.reader.skip(len);
+        let Some(input) = input.narrowed(engine, Some(Unit::Row), Numbering::None)? else {
+            return Ok(None);
+        };
+        let lines = if input.origin.stored.is_none() { lines as u64 } else { 0 };
+        let turns = Turns::new((
+            Parser { lines, ..Parser::new(shape) },
+            Carry::new(source, "row", most_bytes),
+        ));
+        let own = Self { source, origin: input.origin, shape, turns };
+        Ok(Some((input, own)))
+    }
+
+    /// The cells of some first rows, whatever may be wrong with those.
+    pub(crate) fn sample(&self, engine: &Engine, input: &mut OpenInput<'_>) -> Cells {
+        let mut cells = Cells::default();
+        _ = Parser::new(self.shape).feed(
+            engine.level(),
+            input.reader.peek(MOST_HEADER_BYTES),
+            &mut cells,
+        );
+        cells
+    }
+
+    /// Fills `cells` with those of the rows that end in a chunk: first the one that its start cuts, and then the others.
+    pub(crate) fn read(
+        &self,
+        step: &Step<'_>,
+        chunk: &Chunk<'_>,
+        cells: &mut [Cells; 2],
+    ) -> Result<()> {
+        let (engine, block) = (step.schedule.engine(), chunk.block);
+        let parts = Parts::new(chunk, |at| match block[at - 1..] {
+            [b'\r', next, ..] => next != b'\n',
+            _ => block[at - 1] == b'\n',
+        });
+        cells.iter_mut().for_each(Cells::clear);
+        let ([front, rest], middle) = (cells, parts.middle.unwrap_or_default());
+        let feed = |parser: &mut Parser, text: &[u8], cells: &mut Cells| {
+            engine.monitor().time(Stage::Reading, || parser.feed(engine.level(), text, cells))
+        };
+        let mut guess = Parser::new(self.shape);
+        let guessed = feed(&mut guess, middle, rest);
+
+        step.ticket.in_turn(&self.turns, |(parser, carry)| {
+            let parsed = feed(parser, &carry.pass(&parts)?, front).and_then(|()| {
+                if parser.open_bytes() > 0 {
+                    rest.clear();
+                    return feed(parser, middle, rest);
+                }
+                (parser.lines, parser.table) = (parser.lines + guess.lines, guess.table);
+                guessed
+            });
+            let last = parser.table.as_ref().filter(|_| chunk.next == Next::End);
+            parsed.and_then(|()| last.map_or(Ok(()), Table::finish)).map_err(|cause| {
+                let place = format!("line {}", parser.lines);
+                self.origin.locate(Error::Damaged { name: self.source.name(), place, cause })
+            })?;
+            carry.check(parser.open_bytes())
+        })
+    }
+}
+
+struct Parser {
+    shape: Shape,
+    /// It is made for the first irregular row.
+    table: Option<Table>,
+    /// Those that it has taken, up to and with one that has a fault.
+    lines: u64,
+}
+
+impl Parser {
+    fn new(shape: Shape) -> Self {
+        Self { shape, table: None, lines: 0 }
+    }
+
+    /// Those of a row that an open quote keeps from ending.
+    fn open_bytes(&self) -> usize {
+        self.table.as_ref().map_or(0, Table::open_bytes)
+    }
+
+    /// Takes whole lines.
+    fn feed(&mut self, level: Level, mut text: &[u8], cells: &mut Cells) -> Result<(), Fault> {
+        let mut ends = Vec::new();
+        while !text.is_empty() {
+            let feed = text.get(STRETCH_BYTES..).and_then(|later| memchr(b'\n', later));
+            let stretch;
+            (stretch, text) =
+                text.split_at(feed.map_or(text.len(), |feed| STRETCH_BYTES + feed + 1));
+            let may_be_regular = self.open_bytes() == 0
+                && stretch.ends_with(b"\n")
+                && stretch.len() <= 16 * STRETCH_BYTES;
+            if may_be_regular
+                && dispatch!(level, simd => self.take_regular(simd, stretch, &mut ends, cells))
+            {
+                continue;
+            }
+            let (table, mut lines) =
+                (self.table.get_or_insert_with(|| Table::of(self.shape)), LineCursor::START);
+            lines.enter(stretch, true);
+            while let Some((line, _)) = lines.next(stretch) {
+                self.lines += 1;
+                if let Some(row) = table.feed(&stretch[line])? {
+                    [row.text].into_iter().chain(row.other).for_each(|cell| cells.push(cell));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a stretch if each of its lines is a row of the header's width, and each quote is around a cell or doubled.
+    #[inline(always)]
+    fn take_regular<S: Simd>(
+        &mut self,
+        simd: S,
+        stretch: &[u8],
+        ends: &mut Vec<usize>,
+        cells: &mut Cells,
+    ) -> bool {
+        let Shape { delimiter, width, places } = self.shape;
+        ends.resize(ends.len().max(stretch.len() + 2 * LANES), 0);
+        let Some(Found { rows, cells: count, has_doubled_quotes }) =
+            find_ends(simd, delimiter, stretch, ends)
+        else {
+            return false;
+        };
+        if count != rows * width
+            || !ends[..count].chunks_exact(width).all(|row| stretch[row[width - 1]] == b'\n')
+        {
+            return false;
+        }
+        for first in (0..count).step_by(width) {
+            for place in places.into_iter().flatten().map(|place| first + place) {
+                let cell = &stretch
+                    [place.checked_sub(1).map_or(0, |before| ends[before] + 1)..ends[place]];
+                match cell.strip_suffix(b"\r").unwrap_or(cell) {
+                    [b'"', inner @ .., _] if has_doubled_quotes => {
+                        let runs = inner.chunk_by(|one, next| one == next);
+                        cells.bytes.extend(
+                            runs.flat_map(|run| &run[..run.len() >> u8::from(run[0] == b'"')]),
+                        );
+                        cells.push(&[]);
+                    }
+                    [b'"', cell @ .., _] | cell => cells.push(cell),
+                }
+            }
+        }
+        self.lines += rows as u64;
+        true
+    }
+}
+
+struct Found {
+    rows: usize,
+    cells: usize,
+    has_doubled_quotes: bool,
+}
+
+/// Lists the ends of the cells, unless a quote, a carriage return or the encoding is irregular.
+#[inline(always)]
+fn find_ends<S: Simd>(
+    simd: S,
+    delimiter: Option<u8>,
+    stretch: &[u8],
+    ends: &mut [usize],
+) -> Option<Found> {
+    let (mut rows, mut cells, mut faults, mut doubled, mut wide) = (0, 0, 0, 0, 0);
+    // The bits of the vector before: within quotes, ending a cell, closing a quote, and returns.
+    let mut before = [0, u64::MAX, 0, 0];
+    for at in (0..stretch.len()).step_by(LANES) {
+        let bytes = load(simd, stretch, at);
+        let (feeds, returns, quotes) =
+            (equal(bytes, !0, b'\n'), equal(bytes, !0, b'\r'), equal(bytes, !0, b'"'));
+        let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift);
+        let quoted = parity ^ (before[0] >> (LANES - 1)).wrapping_neg();
+        let own = (feeds | equal(bytes, !0, delimiter.unwrap_or(b'\n'))) & !quoted;
+        let (opens, closes) = (quotes & quoted, quotes & !quoted);
+        let after = |bits: u64, earlier: u64| bits << 1 | earlier >> (LANES - 1);
+        let (after_end, after_close) = (after(own, before[1]), after(closes, before[2]));
+        faults |= opens & !(after_end | after_close)
+            | after_close & !(own | returns | opens)
+            | after(returns, before[3]) & !feeds
+            | (feeds | returns) & quoted;
+        (doubled, wide) = (doubled | opens & after_close, wide | equal(bytes, 0x80, 0x80));
+        rows += feeds.count_ones() as usize;
+        cells += list_bits(own, at, &mut ends[cells..]);
+        before = [quoted, own, closes, returns];
+    }
+    let is_utf8 = wide == 0 || Encoding::utf8_valid_up_to(stretch) == stretch.len();
+    let is_usual = !matches!(delimiter, Some(0 | b'"'));
+    (faults == 0 && is_utf8 && is_usual).then_some(Found {
+        rows,
+        cells,
+        has_doubled_quotes: doubled != 0,
+    })
+}
