@@ -104,7 +104,9 @@ pub fn ours<'a>(workload: &Workload, text: &'a Text, engine: &'a Engine) -> Resu
             let bytes = bytes()?;
             Contestant::new(
                 "lanework",
-                move || Ok(count::Strings::new().count(engine, bytes.input(), count::Split::Words)?),
+                move || {
+                    Ok(count::Strings::new().count(engine, bytes.input(), count::Split::Words)?)
+                },
                 |words| Ok(peers::sum_of_words(words.iter())),
             )
         }

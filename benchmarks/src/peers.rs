@@ -20,9 +20,17 @@ pub fn sum_of_counts(counts: impl Iterator<Item = (u32, u64)>) -> u64 {
     counts.map(|(symbol, count)| (u64::from(symbol) + 1) * count).sum()
 }
 
+/// It knows only the letters of ASCII.
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'))
+        .filter(|word| !word.is_empty())
+}
+
 /// The answer to a count of words.
 pub fn sum_of_words<'a>(words: impl Iterator<Item = (&'a [u8], u64)>) -> u64 {
-    sum_of_counts(words.map(|(word, count)| (word.iter().fold(0, |sum, &byte| (sum * 31 + u32::from(byte)) % 65_521), count)))
+    sum_of_counts(words.map(|(word, count)| {
+        (word.iter().fold(0, |sum, &byte| (sum * 31 + u32::from(byte)) % 65_521), count)
+    }))
 }
 
 /// The answer to a list of hits, which depends on their order.
@@ -50,12 +58,11 @@ pub fn contestant<'a>(
             let valid = str::from_utf8(bytes)?;
             Contestant::new(name, move || Ok(chars(valid)), counts)
         }
-        // It knows only the letters of ASCII, and leaves the words in no order.
+        // Unlike lanework, it leaves the words in no order.
         "hashbrown" => {
             let count = || {
                 let mut counts = hashbrown::HashMap::<&[u8], u64>::new();
-                let words = bytes.split(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'));
-                words.filter(|word| !word.is_empty()).for_each(|word| *counts.entry(word).or_default() += 1);
+                words(bytes).for_each(|word| *counts.entry(word).or_default() += 1);
                 Ok(counts)
             };
             Contestant::new(name, count, |counts| Ok(sum_of_words(counts.into_iter())))
@@ -203,6 +210,7 @@ pub fn plain_answer(workload: &Workload, Text { bytes, patterns }: &Text) -> u64
         Some(Job::CountChars) => {
             String::from_utf8_lossy(bytes).chars().map(|char| u64::from(char) + 1).sum()
         }
+        Some(Job::CountWords) => sum_of_words(words(bytes).map(|word| (word, 1))),
         Some(Job::ListRuns) => {
             let values: &[i32] = bytemuck::cast_slice(bytes);
             let is_start =

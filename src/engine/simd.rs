@@ -203,3 +203,22 @@ pub(crate) fn set_bits(mut bits: u64) -> impl ExactSizeIterator<Item = usize> {
         place
     })
 }
+
+/// Writes `at` plus the place of each set bit, and gives their number. It writes some more, so that it
+/// seldom has to guess how many there are.
+#[inline(always)]
+pub(crate) fn list_bits(mut bits: u64, at: usize, room: &mut [usize]) -> usize {
+    let (room, count) = (&mut room[..LANES], bits.count_ones() as usize);
+    let mut list = |places: &mut [usize]| {
+        for place in places {
+            *place = at + bits.trailing_zeros() as usize;
+            bits &= bits.wrapping_sub(1);
+        }
+    };
+    list(&mut room[..8]);
+    if count > 8 {
+        list(&mut room[8..24]);
+        list(&mut room[24..count.max(24)]);
+    }
+    count
+}

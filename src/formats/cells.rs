@@ -19,15 +19,15 @@ use super::input::OpenInput;
 use super::lines::LineCursor;
 use super::pipeline::Step;
 use super::unit::Unit;
-use crate::count::strings::list_bits;
 use crate::engine::scan::Turns;
-use crate::engine::simd::{LANES, equal, load};
+use crate::engine::simd::{LANES, equal, list_bits, load};
 use crate::io::shard::Origin;
 use crate::io::source::Source;
 use crate::{Engine, Error, Result, Stage};
 
 /// The ends of its cells stay in the cache, and an irregular row slows down no more than this.
 const STRETCH_BYTES: usize = 4 << 10;
+const SHORT_CELL: usize = 32;
 
 /// Row after row, the cells of the chosen columns.
 pub(crate) struct Cells {
@@ -62,7 +62,6 @@ impl Cells {
         self.offsets.truncate(1);
     }
 
-    #[inline(always)]
     fn push(&mut self, cell: &[u8]) {
         self.bytes.extend_from_slice(cell);
         self.offsets.push(self.bytes.len() as u64);
@@ -218,30 +217,42 @@ impl Parser {
         else {
             return false;
         };
-        if count != rows * width
-            || !ends[..count].chunks_exact(width).all(|row| stretch[row[width - 1]] == b'\n')
-        {
+        if count != rows * width || !(1..=rows).all(|row| stretch[ends[row * width - 1]] == b'\n') {
             return false;
         }
-        for first in (0..count).step_by(width) {
-            for place in places.into_iter().flatten().map(|place| first + place) {
-                let cell = &stretch
-                    [place.checked_sub(1).map_or(0, |before| ends[before] + 1)..ends[place]];
-                match cell.strip_suffix(b"\r").unwrap_or(cell) {
-                    [b'"', inner @ .., _] if has_doubled_quotes => {
-                        let runs = inner.chunk_by(|one, next| one == next);
-                        cells.bytes.extend(
-                            runs.flat_map(|run| &run[..run.len() >> u8::from(run[0] == b'"')]),
-                        );
-                        cells.push(&[]);
+        // Both columns may be one. A short cell is copied with what follows it.
+        let mut len = cells.bytes.len();
+        cells.bytes.resize(len + 2 * stretch.len() + SHORT_CELL, 0);
+        let (places, room) = (Vec::from_iter(places.into_iter().flatten()), &mut cells.bytes[..]);
+        for first in (0..rows).map(|row| row * width) {
+            for place in places.iter().map(|place| first + place) {
+                let rest = &stretch[place.checked_sub(1).map_or(0, |before| ends[before] + 1)..];
+                let cell = &rest[..rest.len() - (stretch.len() - ends[place])];
+                let marks = usize::from(rest[0] == b'"');
+                let own = cell.len() - 2 * marks - usize::from(cell.last() == Some(&b'\r'));
+                match rest[marks..].first_chunk::<SHORT_CELL>() {
+                    Some(short) if own <= SHORT_CELL => {
+                        room[len..][..SHORT_CELL].copy_from_slice(short)
                     }
-                    [b'"', cell @ .., _] | cell => cells.push(cell),
+                    _ => room[len..][..own].copy_from_slice(&cell[marks..][..own]),
                 }
+                len += if has_doubled_quotes { undouble(&mut room[len..][..own]) } else { own };
+                cells.offsets.push(len as u64);
             }
         }
+        cells.bytes.truncate(len);
         self.lines += rows as u64;
         true
     }
+}
+
+/// Leaves one of each two quotes, and gives the bytes that are left.
+fn undouble(cell: &mut [u8]) -> usize {
+    let (mut from, mut len) = (0, 0);
+    while let Some(&byte) = cell.get(from) {
+        (cell[len], len, from) = (byte, len + 1, from + 1 + usize::from(byte == b'"'));
+    }
+    len
 }
 
 struct Found {
@@ -265,7 +276,7 @@ fn find_ends<S: Simd>(
         let bytes = load(simd, stretch, at);
         let (feeds, returns, quotes) =
             (equal(bytes, !0, b'\n'), equal(bytes, !0, b'\r'), equal(bytes, !0, b'"'));
-        let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift);
+        let parity = (0..LANES.ilog2()).fold(quotes, |bits, step| bits ^ bits << (1 << step));
         let quoted = parity ^ (before[0] >> (LANES - 1)).wrapping_neg();
         let own = (feeds | equal(bytes, !0, delimiter.unwrap_or(b'\n'))) & !quoted;
         let (opens, closes) = (quotes & quoted, quotes & !quoted);

@@ -5,27 +5,19 @@ use chrono::{Datelike, NaiveDate};
 pub(crate) const NO_DAY: &str = "is no day of the calendar";
 
 /// The day of a date that may have a time. It is the day as written, whatever the time zone.
-#[inline]
-pub(crate) fn day(text: &str) -> Result<i32, &'static str> {
+#[inline(always)]
+pub(crate) fn day(text: &[u8]) -> Result<i32, &'static str> {
     const NO_DATE: &str = "is not a date such as 2024-12-31";
 
-    let (date, time) = text.as_bytes().split_first_chunk::<10>().ok_or(NO_DATE)?;
-    let number = |digits: &[u8]| {
-        digits
-            .iter()
-            .try_fold(0, |number, &digit| Some(10 * number + char::from(digit).to_digit(10)?))
-    };
-    let fields = [&date[..4], &date[5..7], &date[8..]].map(number);
-    match fields {
-        [Some(year), Some(month), Some(day)]
-            if [date[4], date[7]] == [b'-'; 2] && (time.is_empty() || is_time(time)) =>
-        {
-            NaiveDate::from_ymd_opt(year as i32, month, day)
-                .map(|date| date.to_epoch_days())
-                .ok_or(NO_DAY)
-        }
-        _ => Err(NO_DATE),
+    let &[a, b, c, d, b'-', e, f, b'-', g, h, ref time @ ..] = text else { return Err(NO_DATE) };
+    let digits @ [a, b, c, d, e, f, g, h] =
+        [a, b, c, d, e, f, g, h].map(|digit| u32::from(digit.wrapping_sub(b'0')));
+    if digits.iter().any(|&digit| digit > 9) || !(time.is_empty() || is_time(time)) {
+        return Err(NO_DATE);
     }
+    let date =
+        NaiveDate::from_ymd_opt((1000 * a + 100 * b + 10 * c + d) as i32, 10 * e + f, 10 * g + h);
+    date.map(|date| date.to_epoch_days()).ok_or(NO_DAY)
 }
 
 /// Whether what follows a date starts as a time does.

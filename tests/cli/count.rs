@@ -156,21 +156,34 @@ fn lines_words_and_values_are_counted_as_they_were_saved() {
     let values = "lanework count --no-header --by value a.csv";
     sandbox.prints(&format!("{values} --column city"), "→1\nOSLO→1\nOslo→1\na;\\nb→1\n");
     sandbox.prints(&format!("{values} a.csv --column 2 -i --top 1"), "oslo→4\n");
-    sandbox.prints("printf 'b\\r\\n\\nb\\nc\\r' | lanework count --no-header --by line", "→1\nb→2\nc\\r→1\n");
-    sandbox.prints("lanework count --no-header --by word --encoding latin1 --top 2 latin.txt", "au→1\ncafé→1\n");
-    sandbox.prints("lanework count --by word -s '<a> b' --plot w.svg -o w.tsv && grep -c '>a</text>' w.svg", "1\n");
+    sandbox.prints(
+        "printf 'b\\r\\n\\nb\\nc\\r' | lanework count --no-header --by line",
+        "→1\nb→2\nc\\r→1\n",
+    );
+    sandbox.prints(
+        "lanework count --no-header --by word --encoding latin1 --top 2 latin.txt",
+        "au→1\ncafé→1\n",
+    );
+    sandbox.prints(
+        "lanework count --by word -s '<a> b' --plot w.svg -o w.tsv && grep -c '>a</text>' w.svg",
+        "1\n",
+    );
     sandbox.fails("lanework count --by word latin.txt", "not UTF-8");
     sandbox.fails("printf 'PK\\003\\004\\000\\001' | lanework count --by line", "zip");
     sandbox.fails("lanework count --by value --column b short.csv", "line 3: this row has 3 cells");
     sandbox.fails(values, "--by value needs --column");
     sandbox.fails(&format!("{values} --column town"), "there is no column 'town'");
     sandbox.fails("lanework count -i a.csv", "is for lines, words and values");
-    sandbox.fails("yes | tr -d '\\n' | lanework count --by line --memory 16M", "a line must be held whole");
+    sandbox.fails(
+        "yes | tr -d '\\n' | lanework count --by line --memory 16M",
+        "a line must be held whole",
+    );
 }
 
 #[test]
 fn the_strings_of_shards_add_up() {
-    let rows = (0..40_000).map(|row| format!("{row},{}\n", ["a b", "\"a\nb\"", "c"][row % 1000 % 3]));
+    let rows =
+        (0..40_000).map(|row| format!("{row},{}\n", ["a b", "\"a\nb\"", "c"][row % 1000 % 3]));
     let sandbox = Sandbox::new().with("t.csv", "id,x\n".to_owned() + &String::from_iter(rows));
     for by in ["line", "word", "value --column x"] {
         let job = format!("lanework count --no-header --by {by} t.csv");

@@ -121,14 +121,29 @@ fn a_header_of_python_2_is_read() {
 
 #[test]
 fn dates_give_runs_of_days() {
-    let sandbox = Sandbox::new().with("times", "2024-02-28 23:10:00\n2024-02-29 00:05:00\n2024-02-29 08:00:00\n2024-03-03 12:00:00\n");
-    sandbox.prints("lanework runs --no-header times", "0→2→2024-02-28→2024-02-29→2\n3→3→2024-03-03→2024-03-03→1\n");
+    let sandbox = Sandbox::new().with(
+        "times",
+        "2024-02-28 23:10:00\n2024-02-29 00:05:00\n2024-02-29 08:00:00\n2024-03-03 12:00:00\n",
+    );
+    sandbox.prints(
+        "lanework runs --no-header times",
+        "0→2→2024-02-28→2024-02-29→2\n3→3→2024-03-03→2024-03-03→1\n",
+    );
     sandbox.prints("lanework runs --format ranges times", "2024-02-28/2024-02-29,2024-03-03\n");
-    sandbox.prints("lanework runs --gaps --format jsonl times", "{\"first_missing\":\"2024-03-01\",\"last_missing\":\"2024-03-02\"}\n");
+    sandbox.prints(
+        "lanework runs --gaps --format jsonl times",
+        "{\"first_missing\":\"2024-03-01\",\"last_missing\":\"2024-03-02\"}\n",
+    );
     sandbox.fails("printf 'day\\n03/04/2024\\n' | lanework runs", "'03/04/2024' is ambiguous");
-    sandbox.fails("lanework runs -s '2023-02-28 2023-02-29'", "'2023-02-29' is no day of the calendar");
+    sandbox.fails(
+        "lanework runs -s '2023-02-28 2023-02-29'",
+        "'2023-02-29' is no day of the calendar",
+    );
     sandbox.fails("printf '2023-02-28\\n7\\n' | lanework runs", "line 2: '7' is not a date");
-    sandbox.fails("lanework runs --gaps -s '2023-02-28 2023-02-01'", "2023-02-01 is less than 2023-02-28");
+    sandbox.fails(
+        "lanework runs --gaps -s '2023-02-28 2023-02-01'",
+        "2023-02-01 is less than 2023-02-28",
+    );
     sandbox.fails("lanework runs times --shard 1/2", "cannot be split into shards");
     sandbox.fails("lanework count --by int times", "is a date");
 }
@@ -137,7 +152,10 @@ fn dates_give_runs_of_days() {
 fn groups_need_a_table_whose_rows_have_values() {
     let sandbox = Sandbox::new().with("t.csv", "who,n\na,5\n,\nb,9\na,3\nb,\n");
     let job = "lanework runs --group-by who --column n";
-    sandbox.prints(&format!("head -n 5 t.csv | {job} --sort --gaps"), "group→first_missing→last_missing\na→4→4\n");
+    sandbox.prints(
+        &format!("head -n 5 t.csv | {job} --sort --gaps"),
+        "group→first_missing→last_missing\na→4→4\n",
+    );
     sandbox.fails(&format!("{job} t.csv"), "data row 5: its value is empty");
     sandbox.fails(&format!("{job} t.csv --gaps"), "data row 4: 3 is less than 5 before it");
     sandbox.fails(&format!("{job} t.csv --format ranges"), "ranges");

@@ -12,13 +12,14 @@
 //! some 24 values and English for 112. Where most values occur, the bytes are first sorted by
 //! their top bit, which halves that. Where they are too many for the vector unit's population
 //! count, a table takes over: one of [`Pairs`] if the planes have shown the values of a text.
+//! Without such a count, a block is first compared with each value met so far, if those are few.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64, u64x8};
 
 use super::pairs::Pairs;
 use crate::SimdLevel;
 use crate::count::types::{ByteTally, add};
-use crate::engine::simd::{LANES, compress, prefetch, set_bits, within};
+use crate::engine::simd::{LANES, compress, compresses, prefetch, set_bits, within};
 
 /// The bytes that fill one vector of each plane.
 const GROUP_BYTES: usize = 8 * LANES;
@@ -35,6 +36,9 @@ const MOST_VALUES_FOR_PAIRS: u32 = 208;
 const LEAST_BLOCKS_FOR_PAIRS: usize = 48;
 /// The blocks that are taken to be like one that had many values, before another is looked at.
 const BLOCKS_ALIKE: u32 = 32;
+
+/// Without AVX-512, comparing with each of so many values takes about as long as the planes of DNA.
+const MOST_COMPARED: usize = 16;
 
 /// The most values in a block for which planes beat the table.
 fn most_values(level: Level) -> u32 {
@@ -166,6 +170,8 @@ struct Histogram<'a, S: Simd> {
     blocks_for_tables: u32,
     /// Whether those blocks are counted in pairs.
     is_text: bool,
+    /// The values met so far, or `None` once they are too many to compare with.
+    few: Option<Vec<u8>>,
 }
 
 impl<'a, S: Simd> Histogram<'a, S> {
@@ -183,12 +189,49 @@ impl<'a, S: Simd> Histogram<'a, S> {
             tables: [[0; _]; _],
             blocks_for_tables: 0,
             is_text: false,
+            few: (blocks > 2 && !compresses(simd.level())).then(Vec::new),
         }
     }
 
     /// Counts a block, and returns the number of values that planes were paid for.
-    #[inline(never)]
+    #[inline(always)]
     fn add(&mut self, block: &Block) -> u32 {
+        if self.add_by_comparing(block) {
+            return 0;
+        }
+        let values = self.add_any(block);
+        self.few = self.few.take().filter(|_| self.blocks_for_tables == 0).and_then(|_| {
+            let met = Vec::from_iter((0..=u8::MAX).filter(|&byte| self.total(byte.into()) > 0));
+            (met.len() <= MOST_COMPARED).then_some(met)
+        });
+        values
+    }
+
+    /// Counts a block, unless it has a value that has not been met.
+    #[inline(always)]
+    fn add_by_comparing(&mut self, block: &Block) -> bool {
+        let Some(few) = &self.few else { return false };
+        let mut counts = [0; MOST_COMPARED];
+        for (count, &value) in counts.iter_mut().zip(few) {
+            let mut lanes = u8x64::splat(self.simd, 0);
+            for bytes in block.as_chunks::<LANES>().0 {
+                let is_value = u8x64::load_array_ref(self.simd, bytes).simd_eq(value);
+                lanes -=
+                    is_value.select(u8x64::splat(self.simd, u8::MAX), u8x64::splat(self.simd, 0));
+            }
+            *count = lanes.to_array().into_iter().map(u32::from).sum();
+        }
+        let is_all = counts.iter().sum::<u32>() == BLOCK_BYTES as u32;
+        if is_all {
+            few.iter()
+                .zip(counts)
+                .for_each(|(&value, count)| self.tables[0][usize::from(value)] += count);
+        }
+        is_all
+    }
+
+    #[inline(never)]
+    fn add_any(&mut self, block: &Block) -> u32 {
         if self.blocks_for_tables == 0 && self.most_values > 0 {
             let simd = self.simd;
             match simd.vectorize(

@@ -10,9 +10,9 @@ mod tally;
 mod tests;
 
 pub use counts::StringCounts;
-pub use split::Split;
 #[cfg(feature = "files")]
-pub(crate) use {host::Values, split::list_bits};
+pub(crate) use host::Values;
+pub use split::Split;
 pub(crate) use {table::Table, tally::Tally};
 
 use super::types::check_offsets;
@@ -113,7 +113,7 @@ impl Strings {
         count: impl FnOnce(&Tally) -> Result<Vec<Table>>,
     ) -> Result<StringCounts> {
         engine.monitor().algorithm(ALGORITHM);
-        let tally = Tally::new(self.ignore_case, usize::MAX);
+        let tally = Tally::new(engine, self.ignore_case, usize::MAX);
         engine.for_each(count(&tally)?.into_iter(), |own| tally.absorb(&own));
         Ok(StringCounts::new(engine, tally.take(), self.min_count, self.top))
     }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use regex_syntax::hir::{Class, HirKind};
 
 use crate::count::layout::CHARS;
-use crate::engine::simd::{LANES, PLACES, equal, load, prefetch, set_bits, within};
+use crate::engine::simd::{LANES, equal, list_bits, load, prefetch, set_bits, within};
 
 /// The strings that are handed on at a time. Their bounds stay in the first-level cache.
 const BATCH: usize = 512;
@@ -117,16 +117,4 @@ fn wide_words(text: &[u8], at: usize, leads: u64) -> u128 {
     let bytes =
         |place| char_at(text, at + place).filter(|&char| is_word(char)).map_or(0, char::len_utf8);
     set_bits(leads).fold(0, |bits, place| bits | ((1 << bytes(place)) - 1) << place)
-}
-
-/// Writes `at` plus the place of each bit without a branch, and gives their number. It needs room for all 64.
-#[inline(always)]
-pub(crate) fn list_bits(bits: u64, at: usize, room: &mut [usize]) -> usize {
-    let (room, mut len) = (&mut room[..LANES + 8], 0);
-    for (eighth, bits) in bits.to_le_bytes().into_iter().enumerate() {
-        let places = PLACES[usize::from(bits)].map(|place| at + 8 * eighth + usize::from(place));
-        room[len..len + 8].copy_from_slice(&places);
-        len += bits.count_ones() as usize;
-    }
-    len
 }

@@ -8,8 +8,9 @@
 //!   long    | hash, 8 bytes     | place, 7 bytes    |       0xff |
 //! ```
 //!
-//! Strings are looked up in batches. A first pass hashes each and fetches its slot, so that the second
-//! seldom waits for memory. The hashes have random seeds, so no input can be made to collide.
+//! Strings are looked up in batches, a step at a time. A step fetches what the next one will read, and those for
+//! long strings go through a list of these. So none waits for memory, or has to guess a string's length. The
+//! hashes have random seeds, so no input can be made to collide.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -19,20 +20,24 @@ use bytemuck::Zeroable;
 use hashbrown::DefaultHashBuilder;
 
 use crate::engine::memory::{in_huge_pages, zeroed};
-use crate::engine::simd::fetch;
+use crate::engine::simd::{fetch, set_bits};
 
 const KEY_BYTES: usize = 16;
 const LONG: u8 = 0xff;
-/// Enough loads to be under way at once. Their slots still stay in the first-level cache.
-const BATCH: usize = 64;
+/// Enough loads to be under way at once, and a word has a bit for each.
+const BATCH: usize = u64::BITS as usize;
+
+/// A thread's table has so many more free slots than a shared one, up to seven for each that is used.
+const SPARE_SLOTS: usize = 16 << 10;
 
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
 
-/// For each length of a short string, the bits of its bytes.
-static MASKS: [u128; KEY_BYTES] = {
-    let (mut masks, mut len) = ([0; KEY_BYTES], 0);
+/// For each length, the bits of a short string in the two words of its key, and what marks that length.
+static MASKS: [[u64; 3]; KEY_BYTES + 1] = {
+    let (mut masks, mut len) = ([[0, 0, u64::MAX]; KEY_BYTES + 1], 0);
     while len < KEY_BYTES {
-        masks[len] = (1 << (8 * len)) - 1;
+        let bits = (1u128 << (8 * len)) - 1;
+        masks[len] = [bits as u64, (bits >> 64) as u64, (len as u64 + 1) << 56];
         len += 1;
     }
     masks
@@ -47,8 +52,9 @@ pub(super) struct Slot {
 
 impl Slot {
     #[inline(always)]
-    fn words(&self) -> [u64; 2] {
-        bytemuck::cast::<_, [u64; 2]>(self.key).map(u64::from_le)
+    fn sought(&self) -> [u64; 2] {
+        let [low, high] = words(self.key);
+        [low, high | (high as i64 >> 63) as u64]
     }
 
     #[inline(always)]
@@ -64,7 +70,7 @@ impl Slot {
     /// That of a long string, behind its length.
     #[inline(always)]
     fn place(&self) -> usize {
-        (self.words()[1] << 8 >> 8) as usize
+        (words(self.key)[1] << 8 >> 8) as usize
     }
 
     /// `long` holds the long strings of its table.
@@ -73,12 +79,17 @@ impl Slot {
         if !self.is_long() {
             return &self.key[..usize::from(self.key[KEY_BYTES - 1]) - 1];
         }
+        self.long_string(long)
+    }
+
+    #[inline(always)]
+    fn long_string<'a>(&self, long: &'a [u8]) -> &'a [u8] {
         let (len, rest) = long[self.place()..].split_first_chunk().expect("a length comes first");
         &rest[..usize::from_ne_bytes(*len)]
     }
 }
 
-/// What is sought. The key of a long string has no place yet, and so equals none in the table.
+/// What is sought. The key of a long string has all ones for its place.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Probe {
     key: [u64; 2],
@@ -86,22 +97,70 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    fn long(hash: u64) -> Self {
-        Self { key: [hash, u64::MAX], hash }
+    #[inline(always)]
+    fn new(seeds: [u64; 4], key: [u64; 2]) -> Self {
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+        Self { key, hash: folded(key[0] ^ seeds[0], key[1] ^ seeds[1]).wrapping_mul(ODD) }
+    }
+
+    /// That of a long string is wrong, but says so.
+    #[inline(always)]
+    fn short(seeds: [u64; 4], text: &[u8], Range { start, end }: Range<usize>) -> Self {
+        #[cold]
+        fn padded(rest: &[u8]) -> [u8; KEY_BYTES] {
+            std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
+        }
+
+        let bytes = text
+            .get(start..start + KEY_BYTES)
+            .map_or_else(|| padded(&text[start..]), |bytes| bytes.as_chunks().0[0]);
+        let ([low, high], [low_mask, high_mask, tag]) =
+            (words(bytes), MASKS[(end - start).min(KEY_BYTES)]);
+        Self::new(seeds, [low & low_mask, high & high_mask | tag])
     }
 
     #[inline(always)]
-    fn short(seeds: [u64; 2], key: [u64; 2]) -> Self {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-
-        let product = u128::from(key[0] ^ seeds[0]) * u128::from(key[1] ^ seeds[1]);
-        Self { key, hash: (product as u64 ^ (product >> 64) as u64).wrapping_mul(ODD) }
+    fn long(seeds: [u64; 4], string: &[u8]) -> Self {
+        let hash = match halves(string) {
+            Some([[a, b], [c, d]]) => {
+                let len = string.len() as u64;
+                folded(a ^ seeds[0], b ^ seeds[1]).wrapping_add(len)
+                    ^ folded(c ^ seeds[2], d ^ seeds[3])
+            }
+            None => HASHER.hash_one(string),
+        };
+        Self::new(seeds, [hash, u64::MAX])
     }
 
     #[inline(always)]
     fn is_long(&self) -> bool {
         self.key[1] == u64::MAX
     }
+
+    /// For a long string, this is only by its hash.
+    #[inline(always)]
+    fn matches(&self, slot: &Slot) -> bool {
+        (slot.sought()[0] ^ self.key[0]) | (slot.sought()[1] ^ self.key[1]) == 0
+    }
+}
+
+#[inline(always)]
+fn words(bytes: [u8; KEY_BYTES]) -> [u64; 2] {
+    bytemuck::cast::<_, [u64; 2]>(bytes).map(u64::from_le)
+}
+
+/// The first and the last 16 bytes of a long string, if those are all.
+#[inline(always)]
+fn halves(string: &[u8]) -> Option<[[u64; 2]; 2]> {
+    let (first, last) = (string.first_chunk()?, string.last_chunk()?);
+    (string.len() <= 2 * KEY_BYTES).then(|| [words(*first), words(*last)])
+}
+
+#[inline(always)]
+fn folded(one: u64, other: u64) -> u64 {
+    let product = u128::from(one) * u128::from(other);
+    product as u64 ^ (product >> 64) as u64
 }
 
 pub(crate) struct Table {
@@ -109,7 +168,7 @@ pub(crate) struct Table {
     slots: Vec<Slot>,
     len: usize,
     long: Vec<u8>,
-    seeds: [u64; 2],
+    seeds: [u64; 4],
     /// The highest bits of a hash pick its slot, once it has been rotated by this.
     rotation: u32,
     /// The look-ups since it was empty.
@@ -125,7 +184,7 @@ impl Default for Table {
 impl Table {
     /// Strings that come in the order of one table's slots would crowd into another, unless that is rotated.
     pub(super) fn rotated(rotation: u32) -> Self {
-        let seeds = [0u8, 1].map(|index| HASHER.hash_one(index));
+        let seeds = [0u8, 1, 2, 3].map(|index| HASHER.hash_one(index));
         Self { slots: Vec::new(), len: 0, long: Vec::new(), seeds, rotation, visits: 0 }
     }
 
@@ -162,10 +221,7 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn probe_of(&self, slot: &Slot) -> Probe {
-        match slot.is_long() {
-            true => Probe::long(slot.words()[0]),
-            false => Probe::short(self.seeds, slot.words()),
-        }
+        Probe::new(self.seeds, slot.sought())
     }
 
     /// Hands `update` the index and the number of each of so many strings of a text, in their order. The number
@@ -182,7 +238,9 @@ impl Table {
         self.look_up(
             count,
             #[inline(always)]
-            |index| probe(seeds, text, span(index)),
+            |index| Probe::short(seeds, text, span(index)),
+            #[inline(always)]
+            |index| Probe::long(seeds, &text[span(index)]),
             |index| &text[span(index)],
             update,
         );
@@ -190,45 +248,79 @@ impl Table {
 
     /// Adds the numbers in some slots of another table to its own.
     pub(super) fn absorb(&mut self, other: &Self, slots: &[(Probe, &Slot)]) {
-        self.look_up(
-            slots.len(),
-            |index| slots[index].0,
-            |index| slots[index].1.string(&other.long),
-            |index, value| *value += slots[index].1.value,
-        );
+        let probe = |index: usize| slots[index].0;
+        let string = |index: usize| slots[index].1.string(&other.long);
+        self.look_up(slots.len(), probe, probe, string, |index, value| {
+            *value += slots[index].1.value
+        });
     }
 
+    /// `long_probe` is for the strings of which `probe` says that they are long.
     #[inline(always)]
     fn look_up<'a>(
         &mut self,
         count: usize,
         probe: impl Fn(usize) -> Probe,
+        long_probe: impl Fn(usize) -> Probe,
         string: impl Fn(usize) -> &'a [u8],
         mut update: impl FnMut(usize, &mut u64),
     ) {
-        let mut probes = [(Probe::default(), 0); BATCH];
+        // Each string's probe and slot.
+        let mut batch = [(Probe::default(), 0); BATCH];
         self.visits += count;
         for start in (0..count).step_by(BATCH) {
-            let probes = &mut probes[..BATCH.min(count - start)];
-            while 3 * (self.len + probes.len()) > 2 * self.slots.len() {
+            let batch = &mut batch[..BATCH.min(count - start)];
+            while self.len + batch.len() > self.capacity() {
                 self.grow();
             }
-            let (home, mut highest) = (self.homes(), 0);
-            for (index, own) in (start..).zip(probes.iter_mut()) {
-                let probe = probe(index);
+            let (home, mut long) = (self.homes(), 0);
+            for (place, own) in batch.iter_mut().enumerate() {
+                let probe = probe(start + place);
                 *own = (probe, home(probe.hash));
                 fetch(&self.slots, own.1);
-                highest = highest.max(probe.key[1]);
+                long |= u64::from(probe.is_long()) << place;
             }
-            if highest == u64::MAX {
-                probes.iter().for_each(|&(_, at)| self.fetch_long(at));
+            for place in set_bits(long) {
+                let probe = long_probe(start + place);
+                batch[place] = (probe, home(probe.hash));
+                (0..2).for_each(|next| fetch(&self.slots, batch[place].1 + 2 * next));
             }
-            for (index, (probe, at)) in (start..).zip(probes) {
-                if self.slots[*at].words() != probe.key {
+            for (index, (probe, at)) in (start..).zip(&mut *batch) {
+                if !probe.matches(&self.slots[*at]) {
                     *at = self.search(probe, *at, || string(index));
                 }
-                update(index, &mut self.slots[*at].value);
+                if long == 0 {
+                    update(index, &mut self.slots[*at].value);
+                }
             }
+            if long == 0 {
+                continue;
+            }
+            for place in set_bits(long) {
+                (0..2).for_each(|half| {
+                    fetch(&self.long, self.slots[batch[place].1].place() + 2 * KEY_BYTES * half)
+                });
+            }
+            for place in set_bits(long) {
+                let ((probe, at), string) = (&mut batch[place], string(start + place));
+                while !are_equal(self.slots[*at].long_string(&self.long), string) {
+                    *at = self.search(probe, (*at + 1) & (self.slots.len() - 1), || string);
+                }
+            }
+            (start..)
+                .zip(batch)
+                .for_each(|(index, (_, at))| update(index, &mut self.slots[*at].value));
+        }
+    }
+
+    /// A small table is kept so empty that nearly every string is in the first slot that is tried.
+    fn capacity(&self) -> usize {
+        let len = self.slots.len();
+        let of_full = len * 2 / 3;
+        if self.rotation == 0 {
+            (len / 8).max(of_full.saturating_sub(SPARE_SLOTS))
+        } else {
+            of_full
         }
     }
 
@@ -239,23 +331,11 @@ impl Table {
         move |hash| (hash.rotate_left(rotation) >> shift) as usize
     }
 
-    #[inline(always)]
-    fn fetch_long(&self, at: usize) {
-        let place = if self.slots[at].is_long() { self.slots[at].place() } else { 0 };
-        fetch(&self.long, place);
-        fetch(&self.long, place + 2 * KEY_BYTES);
-    }
-
-    /// The slot of a string, from `at` on. A new one takes the first that is free.
+    /// The first slot from `at` on that [matches](Probe::matches), or else a free one, which the string takes.
     #[inline(always)]
     fn search<'a>(&mut self, probe: &Probe, mut at: usize, string: impl Fn() -> &'a [u8]) -> usize {
-        while let slot = &self.slots[at]
-            && slot.is_used()
-        {
-            let is_same = || slot.is_long() && slot.string(&self.long) == string();
-            if slot.words()[0] == probe.key[0]
-                && (slot.words()[1] == probe.key[1] || probe.is_long() && is_same())
-            {
+        while self.slots[at].is_used() {
+            if probe.matches(&self.slots[at]) {
                 return at;
             }
             at = (at + 1) & (self.slots.len() - 1);
@@ -298,20 +378,34 @@ impl Table {
 }
 
 #[inline(always)]
-fn probe(seeds: [u64; 2], text: &[u8], span: Range<usize>) -> Probe {
-    #[cold]
-    fn padded(rest: &[u8]) -> [u8; KEY_BYTES] {
-        std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
+fn are_equal(one: &[u8], other: &[u8]) -> bool {
+    match (halves(one), halves(other)) {
+        (Some([[a, b], [c, d]]), Some([[e, f], [g, h]])) => {
+            (a ^ e) | (b ^ f) | (c ^ g) | (d ^ h) | (one.len() ^ other.len()) as u64 == 0
+        }
+        _ => one == other,
     }
+}
 
-    let Some(mask) = MASKS.get(span.end - span.start) else {
-        return Probe::long(HASHER.hash_one(&text[span]));
-    };
-    let rest = &text[span.start..];
-    let key =
-        u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))) & mask;
-    Probe::short(
-        seeds,
-        [key as u64, (key >> 64) as u64 | ((span.end - span.start + 1) as u64) << 56],
-    )
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_hashes_prove_nothing() {
+        let strings = [16, 17, 32, 33, 40].map(|len| {
+            [0, 15, len - 1].map(|odd| Vec::from_iter((0..len).map(|at| u8::from(at == odd))))
+        });
+        let (strings, mut table) = (strings.as_flattened(), Table::default());
+        let (probe, string) = (
+            |_| Probe::new(Table::default().seeds, [7, u64::MAX]),
+            |index: usize| &strings[index % strings.len()][..],
+        );
+        table.look_up(10 * strings.len(), probe, probe, string, |_, count| *count += 1);
+        let found = std::collections::BTreeMap::from_iter(table.iter());
+        assert_eq!(
+            Vec::from_iter(found),
+            crate::count::reference::values((0..10 * strings.len()).map(string), 1)
+        );
+    }
 }

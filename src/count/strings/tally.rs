@@ -4,6 +4,7 @@
 //! finds few repeats, it is emptied into shared tables. The highest bits of a hash pick one of those, as they
 //! pick a slot in the thread's table. So it hands each its share under one lock.
 
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,8 +13,10 @@ use super::table::Table;
 use crate::engine::lock;
 use crate::{Engine, Stage};
 
-/// So many tables seldom keep a thread waiting, and that many bits pick one.
-const TABLE_BITS: u32 = 7;
+/// So many tables for each thread seldom keep one waiting. Few are large enough for huge pages, but a table that grows
+/// needs thrice its room, and a byte must hold its number.
+const TABLES_A_THREAD: usize = 4;
+const TABLES: RangeInclusive<usize> = 16..=256;
 /// A thread's table of so many strings fills the second-level cache. It may grow on only while each string has
 /// been met so many times, and up to this size.
 const CACHED_STRINGS: usize = 20_000;
@@ -29,8 +32,11 @@ pub(crate) struct Tally {
 
 impl Tally {
     /// A thread's table is emptied once it takes more than `most_own_bytes`.
-    pub(crate) fn new(ignore_case: bool, most_own_bytes: usize) -> Self {
-        let tables = (0..1 << TABLE_BITS).map(|_| shared_table().into()).collect();
+    pub(crate) fn new(engine: &Engine, ignore_case: bool, most_own_bytes: usize) -> Self {
+        let count = (TABLES_A_THREAD * engine.threads())
+            .next_power_of_two()
+            .clamp(*TABLES.start(), *TABLES.end());
+        let tables = (0..count).map(|_| shared_table().into()).collect();
         Self {
             tables,
             bytes: 0.into(),
@@ -59,7 +65,7 @@ impl Tally {
         let own = lowered.as_ref().unwrap_or(own);
         let mut slots = Vec::with_capacity(own.len());
         slots.extend(own.used().map(|slot| (own.probe_of(slot), slot)));
-        let table = |hash: u64| (hash >> (u64::BITS - TABLE_BITS)) as usize;
+        let table = |hash: u64| (hash >> (u64::BITS - self.tables.len().ilog2())) as usize;
         let mut shares =
             Vec::from_iter(slots.chunk_by(|one, next| table(one.0.hash) == table(next.0.hash)));
         // Each thread starts elsewhere.

@@ -154,7 +154,7 @@ impl Count {
         let needs_letters = split == Some(Split::Words) || split.is_some() && self.ignore_case;
         let needs = Needs { utf8: needs_letters && inputs.kind.is_none(), ..Needs::default() };
         let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, needs)?;
-        let tally = Tally::new(self.ignore_case, TABLE_CHUNKS * pipeline.most_chunk());
+        let tally = Tally::new(engine, self.ignore_case, TABLE_CHUNKS * pipeline.most_chunk());
         let counter = Counter { engine, tally, lists, memory: pipeline.spare_memory / 2 };
         engine.monitor().algorithm(ALGORITHM);
         match split {

@@ -9,7 +9,7 @@ use crate::count::reference;
 use crate::files::Source;
 use crate::files::temporary::TempFolder;
 use crate::files::tests::{chunk_sizes, escaped, kinds, outcome, parse, sequence_file};
-use crate::testing::{config, engines};
+use crate::testing::{config, engines, jumble};
 
 fn check<T: Ord + Clone + std::fmt::Display>(
     job: Count,
@@ -208,12 +208,22 @@ fn spilled_keys_come_back_whole() {
 #[test]
 fn spilled_strings_give_the_same_rows() {
     let mut random = fastrand::Rng::with_seed(1);
-    let line = |_| format!("{}{}\n", "Long ".repeat(random.usize(..6)), random.u32(..200_000) % random.u32(1..200_000));
+    let line = |_| {
+        format!(
+            "{}{}\n",
+            "Long ".repeat(random.usize(..6)),
+            random.u32(..200_000) % random.u32(1..200_000)
+        )
+    };
     let inputs = Inputs::new([Source::bytes(String::from_iter((0..700_000).map(line)))]);
     for job in [Count::new().min_count(2), Count::new().top(500).ignore_case(true)] {
         let rows = |memory| {
-            let (engine, mut rows) = (Engine::builder().memory(memory).threads(2).build().unwrap(), Vec::new());
-            job.clone().by(By::Line).run(&engine, &inputs, Output::writer(&mut rows).format(Format::Table)).unwrap();
+            let (engine, mut rows) =
+                (Engine::builder().memory(memory).threads(2).build().unwrap(), Vec::new());
+            job.clone()
+                .by(By::Line)
+                .run(&engine, &inputs, Output::writer(&mut rows).format(Format::Table))
+                .unwrap();
             (rows, engine.monitor().stats().algorithms.len())
         };
         let [(held, one), (spilled, two)] = [1 << 30, 8 << 20].map(rows);

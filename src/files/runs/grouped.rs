@@ -9,6 +9,7 @@ use super::sorter::Sorter;
 use super::tracker::{Run, Tracker};
 use crate::count::strings::Table;
 use crate::engine::map::map;
+use crate::engine::memory::in_huge_pages;
 use crate::engine::scan::Turns;
 use crate::engine::simd::fetch;
 use crate::files::inputs::Inputs;
@@ -94,6 +95,11 @@ struct Groups {
 impl Groups {
     fn number(&mut self, cells: &Cells, Parsed { places, groups, .. }: &mut Parsed) {
         groups.clear();
+        if self.open.capacity() - self.open.len() < places.len() {
+            let mut open = in_huge_pages(Vec::with_capacity(2 * self.open.len() + places.len()));
+            open.append(&mut self.open);
+            self.open = open;
+        }
         self.numbers.visit(
             &cells.bytes,
             places.len(),
@@ -138,7 +144,7 @@ impl Groups {
     }
 
     fn check_size(&self, most: usize) -> Result<()> {
-        if self.numbers.bytes() + self.open.capacity() * (size_of::<Run>() + size_of::<&[u8]>())
+        if self.numbers.bytes() + self.open.len() * (2 * size_of::<Run>() + size_of::<&[u8]>())
             <= most
         {
             return Ok(());

@@ -173,11 +173,15 @@ proptest! {
 fn spilled_groups_give_the_same_rows() {
     let mut random = fastrand::Rng::with_seed(1);
     let rows = (0..500_000).map(|_| format!("{},{}\n", random.u32(..3000), random.i32(-150..150)));
-    let inputs = Inputs::new([Source::bytes("id,n\n".to_owned() + &String::from_iter(rows))]).column("n");
+    let inputs =
+        Inputs::new([Source::bytes("id,n\n".to_owned() + &String::from_iter(rows))]).column("n");
     for sort in [false, true] {
         let rows = |memory| {
-            let (engine, mut rows) = (Engine::builder().memory(memory).threads(2).build().unwrap(), Vec::new());
-            Runs { sort, ..Runs::new().group_by("id") }.run(&engine, &inputs, Output::writer(&mut rows)).unwrap();
+            let (engine, mut rows) =
+                (Engine::builder().memory(memory).threads(2).build().unwrap(), Vec::new());
+            Runs { sort, ..Runs::new().group_by("id") }
+                .run(&engine, &inputs, Output::writer(&mut rows))
+                .unwrap();
             (rows, engine.monitor().stats().algorithms.len())
         };
         let [(held, one), (spilled, two)] = [1 << 30, 8 << 20].map(rows);

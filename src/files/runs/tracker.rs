@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use super::options::Runs;
 use crate::formats::numbers::Notation;
 
-/// A run, or in its `values` a gap.
+/// A run, or in its `values` a gap. It fills one cache line.
 #[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 pub(super) struct Run {
     /// Of its first value, and of the one behind its last.
     pub(super) indices: [u64; 2],

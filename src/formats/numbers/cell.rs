@@ -36,17 +36,25 @@ impl Notation {
     }
 
     /// The exact value of a cell. Where a comma cannot part two values, it may be the decimal mark.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(self, cell: &[u8], decimal_comma: bool) -> Result<i128, Fault> {
-        let text = str::from_utf8(cell).map_or_else(|_| String::from_utf8_lossy(cell), Into::into);
+        let plain = match self {
+            Self::Integer => str::from_utf8(cell).ok().and_then(|text| text.parse::<i64>().ok()),
+            Self::Date => date::day(cell).ok().map(i64::from),
+        };
+        plain.map_or_else(|| self.parse_any(cell, decimal_comma), |value| Ok(value.into()))
+    }
+
+    fn parse_any(self, cell: &[u8], decimal_comma: bool) -> Result<i128, Fault> {
+        let text = String::from_utf8_lossy(cell);
         let text = bare(&text);
         let value = match self {
             Self::Integer => {
                 text.parse::<i64>().map(i128::from).or_else(|_| decimal(text, decimal_comma))
             }
-            Self::Date => date::day(text).map(i128::from),
+            Self::Date => date::day(text.as_bytes()).map(i128::from),
         };
-        value.map_err(|why| match date::day(text) {
+        value.map_err(|why| match date::day(text.as_bytes()) {
             Ok(_) => format!(
                 "{} is a date, and no whole number; `count {BY_VALUE}` counts any cells",
                 quoted(text)
@@ -130,8 +138,9 @@ pub(super) fn is_grouped(text: &str, mark: char) -> bool {
 
 /// Whether a cell is meant as a value, good or bad, and so is no title or column name.
 pub(super) fn is_value(cell: &str) -> bool {
-    let is_prose =
-        cell.contains(' ') && cell.contains(char::is_alphabetic) && date::day(cell).is_err();
+    let is_prose = cell.contains(' ')
+        && cell.contains(char::is_alphabetic)
+        && date::day(cell.as_bytes()).is_err();
     let starts_with_digit =
         cell.chars().find(|char| char.is_alphanumeric()).is_some_and(char::is_numeric);
     starts_with_digit && !is_prose || MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))

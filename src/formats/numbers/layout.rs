@@ -165,7 +165,7 @@ impl Sample {
     /// Whether its two columns are a date and its time.
     fn holds_times(&self) -> bool {
         self.width == 2
-            && self.rows.last().is_some_and(|row| date::day(&row.cells.join(" ")).is_ok())
+            && self.rows.last().is_some_and(|row| date::day(row.cells.join(" ").as_bytes()).is_ok())
     }
 
     fn later_rows(&self) -> &[Row] {
