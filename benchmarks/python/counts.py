@@ -53,7 +53,11 @@ def values(different: int, is_table: bool) -> str:
     chance, rows = np.random.default_rng(1), 1 << 20
     names = chance.integers(ord("a"), ord("z") + 1, (different, 29), np.uint8)
     names[np.arange(29) >= chance.integers(10, 30, (different, 1))] = 0
-    numbers, comma, end = digits(chance.integers(0, 10**6, rows), 6), text(",", rows), text("\n", rows)
+    numbers, comma, end = (
+        digits(chance.integers(0, 10**6, rows), 6),
+        text(",", rows),
+        text("\n", rows),
+    )
 
     def part() -> list[Cells]:
         own = names[chance.integers(0, different, rows)]
@@ -90,16 +94,27 @@ def duckdb(query: str) -> tuple[float, bytes]:
 
 def top(different: int, is_table: bool) -> tuple[str, dict[str, Peer]]:
     file = values(different, is_table)
-    source = f"read_csv('{file}', {'header = true' if is_table else 'header = false, names = [name]'})"
+    source = (
+        f"read_csv('{file}', {'header = true' if is_table else 'header = false, names = [name]'})"
+    )
     query = f"select name, count(*) n from {source} group by name order by n desc, name limit {TOP}"
-    scan = f"polars.scan_csv('{file}'{'' if is_table else ', has_header=False, new_columns=[name]'})"
+    scan = (
+        f"polars.scan_csv('{file}'{'' if is_table else ', has_header=False, new_columns=[name]'})"
+    )
     frame = f"{scan}.group_by(name).len().sort('len', name, descending=[True, False]).head({TOP})"
-    polars = f"name = 'name'; {frame}.collect().write_csv('rows', include_header=False, separator='\t')"
-    peers: dict[str, Peer] = {"DuckDB": partial(duckdb, query), "Polars": partial(in_python, "polars", polars)}
+    polars = (
+        f"name = 'name'; {frame}.collect().write_csv('rows', include_header=False, separator='\t')"
+    )
+    peers: dict[str, Peer] = {
+        "DuckDB": partial(duckdb, query),
+        "Polars": partial(in_python, "polars", polars),
+    }
     if not is_table:
         sort = f"LC_ALL=C sort --parallel {THREADS} -S 25%"
         swap = """awk '{ print $2 "\t" $1 }'"""
-        peers["sort"] = partial(timed, f"{sort} {file} | uniq -c | {sort} -srn | head -n {TOP} | {swap}")
+        peers["sort"] = partial(
+            timed, f"{sort} {file} | uniq -c | {sort} -srn | head -n {TOP} | {swap}"
+        )
     by = "value --column name" if is_table else "line"
     return f"count --by {by} --top {TOP} {file} -j {THREADS}", peers
 
@@ -117,7 +132,9 @@ def streaks(min_length: int) -> tuple[str, dict[str, Peer]]:
 
 def summary() -> tuple[str, dict[str, Peer]]:
     file = plain("fastq", times_in("fastq", GB // 2))
-    return f"count --summary {file} -j 1", {"seqkit": partial(timed, f"seqkit stats -aT -j 1 {file} | tail -n 1")}
+    return f"count --summary {file} -j 1", {
+        "seqkit": partial(timed, f"seqkit stats -aT -j 1 {file} | tail -n 1")
+    }
 
 
 def answer(name: str, rows: bytes, is_ours: bool) -> object:
@@ -156,7 +173,9 @@ def main() -> None:
                 seconds, rows = run()
                 if answer(name, rows, False) != expected:
                     sys.exit(f"{name}: {peer} gives other rows")
-                print(f"{name:20}{ours:9.3f}{seconds:9.3f}{seconds / ours:7.2f}  {peer}", flush=True)
+                print(
+                    f"{name:20}{ours:9.3f}{seconds:9.3f}{seconds / ours:7.2f}  {peer}", flush=True
+                )
 
 
 if __name__ == "__main__":

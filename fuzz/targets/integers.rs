@@ -1,4 +1,4 @@
-//! Lists, tables and arrays of integers.
+//! Lists, tables and arrays of integers or dates.
 #![no_main]
 
 use lanework::files::{Dtype, Runs};

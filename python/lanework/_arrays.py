@@ -95,7 +95,9 @@ def refuse_path(data: object) -> None:
 
 def as_array(data: object) -> Array:
     """Another library's array as it is, and anything else as NumPy's."""
-    return _as_numpy(data) if isinstance(data, np.ndarray) or not hasattr(data, "__dlpack__") else data
+    return (
+        _as_numpy(data) if isinstance(data, np.ndarray) or not hasattr(data, "__dlpack__") else data
+    )
 
 
 def borrow(data: object) -> tuple[_core.Array, Home]:

@@ -69,7 +69,9 @@ def count(
         raise ValueError("ignore_case is for lines, words and values")
     if by in ("line", "word", "value"):
         limits = {"ignore_case": ignore_case, "top": top, "min_count": min_count}
-        counts = _strings(given if isinstance(given, Texts) else as_texts(given), by, limits | options)
+        counts = _strings(
+            given if isinstance(given, Texts) else as_texts(given), by, limits | options
+        )
     elif by == "int" and isinstance(given, Integers):
         counts = _integers(given, {"min_count": min_count, **options})
     elif by in ("char", "byte", "base"):

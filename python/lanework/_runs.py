@@ -67,7 +67,9 @@ def runs(
         if of is not None or ignore_case:
             raise ValueError("of and ignore_case are for letters, which have no dates or groups")
         numbers = to_numpy(_integers(values).source) if dates is None else dates
-        columns = streaks(numbers, groups, lambda own: runs(own, step=step, **options).start, gaps, min_length)
+        columns = streaks(
+            numbers, groups, lambda own: runs(own, step=step, **options).start, gaps, min_length
+        )
         return Runs(len(columns["start"]), columns)
     letters = {"of": of, "ignore_case": ignore_case, "min_length": min_length}
     is_text = _is_text(values) and step is None and not gaps

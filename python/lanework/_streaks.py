@@ -15,7 +15,9 @@ _DAY = np.dtype("datetime64[D]")
 def as_dates(values: Any) -> Array | None:
     """The days of dates or times, each in its own time zone. `None` for anything else."""
     if isinstance(values, list | tuple) and values and isinstance(values[0], date):
-        values = np.array([date(one.year, one.month, one.day) if one else None for one in values], _DAY)
+        values = np.array(
+            [date(one.year, one.month, one.day) if one else None for one in values], _DAY
+        )
     elif _arrow.is_column(values):
         import pyarrow as pa
 
@@ -40,7 +42,9 @@ def _by_group(values: Array, groups: Any) -> tuple[Array, Array, Any]:
     if _arrow.is_column(groups):
         column = _arrow.column(groups)
     else:
-        column = _arrow.column(pa.array(groups if library_of(groups) == "numpy" else to_numpy(groups)))
+        column = _arrow.column(
+            pa.array(groups if library_of(groups) == "numpy" else to_numpy(groups))
+        )
     if len(column) != len(values):
         raise ValueError(f"there are {len(column)} groups for {len(values)} values")
     encoded = column.dictionary_encode(null_encoding="encode")
@@ -59,7 +63,9 @@ def streaks(
     is_first[firsts] = True
     if gaps and (falls := np.flatnonzero((values[1:] < values[:-1]) & ~is_first[1:])).size:
         before, value = values[falls[0] : falls[0] + 2]
-        raise ValueError(f"{value} is less than {before} before it; sort the values to find their gaps")
+        raise ValueError(
+            f"{value} is less than {before} before it; sort the values to find their gaps"
+        )
 
     # A repeated day neither ends a run nor adds to its length.
     is_counted = is_first | (values != np.roll(values, 1)) | (not (is_dates or gaps))

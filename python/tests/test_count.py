@@ -1,7 +1,10 @@
+import re
 from collections import Counter
 
 import lanework
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from oracles import words
@@ -84,3 +87,29 @@ def test_results_can_be_changed_in_place():
     counts = lanework.count_bytes(b"aa")
     counts += 1
     assert counts[ord("a")] == 3
+
+
+@pytest.mark.parametrize("column", [list, pa.array, pd.Series, pl.Series])
+def test_the_strings_of_a_column_count_by_value_line_and_word(column, device, dice):
+    cells = [*words(dice, "aÉé \n", 300, 4), None, "a string of more than fifteen bytes", None]
+    texts = [cell for cell in cells if cell is not None]
+    strings = {
+        "value": texts,
+        "line": [line for text in texts for line in text.splitlines() or [""]],
+        "word": re.findall(r"\w+", " ".join(texts)),
+    }
+    for by, own in strings.items():
+        expected = sorted(Counter(map(str.lower, own)).items()) + [(None, 2)] * (by == "value")
+        found = lanework.count(column(cells), by=by, ignore_case=True, device=device)
+        assert list(found.items()) == expected
+        top = lanework.count(column(cells), by=by, ignore_case=True, top=3, device=device)
+        assert list(top.items()) == sorted(expected, key=lambda row: -row[1])[:3]
+
+
+def test_the_lines_and_words_of_one_text_keep_its_type():
+    assert lanework.count("b\r\n\nb", by="line") == {"": 1, "b": 2}
+    assert lanework.count(b"a\xffb a", by="word", min_count=2) == {b"a": 2}
+    with pytest.raises(TypeError, match="not one text"):
+        lanework.count("ab", by="value")
+    with pytest.raises(ValueError, match="ignore_case"):
+        lanework.count("ab", ignore_case=True)

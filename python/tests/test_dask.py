@@ -194,3 +194,11 @@ def test_a_task_has_its_workers_memory_and_the_clients_folder(client, reads, tmp
     assert (given["memory"], given["temp_dir"]) == (limit // 2, str(tmp_path / "spill"))
     job = cluster._job(options, (), "a.fa", "cpu", {"memory": "64M"})
     assert client.submit(job.run, (1, 1)).result()["memory"] == "64M"
+
+
+@pytest.mark.parametrize("options", [{"by": "line"}, {"by": "word", "kind": "text", "top": 9}])
+def test_strings_are_merged_in_the_order_of_their_bytes(tmp_path, dice, options):
+    path = tmp_path / "text"
+    path.write_bytes(b"\x80\n" + "\n".join(words(dice, "aé ", 2000, 5)).encode())
+    merged = cluster.count(path, shards=5, **options)
+    assert list(merged.items()) == list(files.count(path, **options).items())

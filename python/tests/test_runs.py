@@ -1,6 +1,7 @@
 import itertools
 
 import lanework
+import lanework.files
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -75,3 +76,43 @@ def test_changing_the_ends_cannot_change_the_starts():
 def test_a_wrong_type_is_named_beside_the_right_one(values, error, message):
     with pytest.raises(error, match=message):
         lanework.runs(values)
+
+
+@pytest.mark.parametrize("is_dates", [False, True])
+@pytest.mark.parametrize(
+    "options", [{}, {"step": (1, 2)}, {"min_length": 2}, {"gaps": True, "min_length": 2}]
+)
+def test_groups_give_what_the_file_job_gives(tmp_path, dice, device, is_dates, options):
+    values = np.cumsum([dice.choice([0, 0, 1, 1, 2]) for _ in range(300)]) - 50
+    values = values.astype("datetime64[D]") if is_dates else values
+    groups = [dice.choice("cab") for _ in values]
+    rows = "".join(f"{group},{value}\n" for group, value in zip(groups, values, strict=True))
+    (tmp_path / "t.csv").write_text("who,when\n" + rows)
+    expected = list(
+        lanework.files.runs(tmp_path / "t.csv", column="when", group_by="who", **options)
+    )
+    found = lanework.runs(values, groups=groups, device=device, **options)
+    if "gaps" in options:
+        columns = [found.group, found.start, found.end - 1]
+    else:
+        columns = [found.group, found.start, found.end - 1, found.first, found.last, found.length]
+    assert expected
+    assert list(zip(*(column.tolist() for column in columns), strict=True)) == expected
+
+
+def test_a_time_counts_as_its_day_where_it_was_taken():
+    times = pa.array(
+        np.array(["1969-12-31T03:00", "1970-01-01T03:00", "1970-01-01T06:00"], "M8[s]")
+    )
+    for zone, first, length in [(None, "1969-12-31", 2), ("-05:00", "1969-12-30", 3)]:
+        column = times.cast(pa.timestamp("s", zone))
+        for values in (column, column.to_pandas(), column.to_pylist()):
+            [run] = lanework.runs(values).to_arrow().to_pylist()
+            assert (run["end"], str(run["first"]), run["length"]) == (3, first, length)
+    assert len(lanework.runs(times[:0], groups=[])) == 0
+    with pytest.raises(ValueError, match="null"):
+        lanework.runs(np.array(["NaT"], "M8[D]"))
+    with pytest.raises(ValueError, match="2 groups for 3 values"):
+        lanework.runs(times, groups=[1, 2])
+    with pytest.raises(ValueError, match="less than"):
+        lanework.runs(times[::-1], gaps=True)

@@ -11,6 +11,8 @@ use crate::option::ENCODING;
 pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
 /// A table's header lies within so many.
 pub(super) const MOST_HEADER_BYTES: usize = 1 << 20;
+/// The rows that may precede the values.
+pub(super) const MOST_TITLE_ROWS: usize = 50;
 /// No UTF-8 has this byte.
 const NO_DELIMITER: u8 = 0xff;
 
@@ -172,7 +174,7 @@ fn place(names: &[String], wanted: &str) -> Result<usize, Fault> {
 }
 
 impl Table {
-    /// From the start of the text, whose first row is its header.
+    /// From the start of the text. Its header is its first row or, behind titles, the first of several cells that names the column.
     pub(super) fn new(start: &[u8], columns: Columns<'_>) -> Result<Self, Fault> {
         // Excel names its delimiter so.
         let named = lines(start).next().and_then(|line| match line {
@@ -182,6 +184,22 @@ impl Table {
         let skipped = usize::from(named.is_some());
         let skipped = skipped
             + lines(start).skip(skipped).take_while(|line| line.trim_ascii().is_empty()).count();
+        Self::behind(start, skipped, named, columns).or_else(|fault| {
+            let titles = (1..MOST_TITLE_ROWS)
+                .filter(|_| columns.text.is_some_and(|name| name.parse::<usize>().is_err()));
+            let mut tables = titles
+                .filter_map(|titles| Self::behind(start, skipped + titles, named, columns).ok());
+            tables.find(|table| table.shape.width > 1).ok_or(fault)
+        })
+    }
+
+    /// With its header behind so many lines, and perhaps a delimiter that has been named.
+    fn behind(
+        start: &[u8],
+        skipped: usize,
+        named: Option<u8>,
+        columns: Columns<'_>,
+    ) -> Result<Self, Fault> {
         let under = |delimiter: Option<u8>| {
             let (mut row, mut header_lines) =
                 (Splitter::new(delimiter.unwrap_or(NO_DELIMITER)), skipped);
@@ -256,7 +274,9 @@ impl Table {
         }
         check_utf8(line)?;
         let row = &mut self.row;
-        if !row.feed(line)? || row.ends.is_empty() && self.shape.width > 1 {
+        if !row.feed(line)?
+            || row.ends.len() <= 1 && self.shape.width > 1 && row.source.trim_ascii().is_empty()
+        {
             return Ok(None);
         }
         if (self.shape.width..row.ends.len()).any(|column| !row.cell(column).is_empty()) {

@@ -2,13 +2,12 @@
 
 use chrono::{Datelike, NaiveDate};
 
+const NO_DATE: &str = "is not a date such as 2024-12-31";
 pub(crate) const NO_DAY: &str = "is no day of the calendar";
 
 /// The day of a date that may have a time. It is the day as written, whatever the time zone.
 #[inline(always)]
 pub(crate) fn day(text: &[u8]) -> Result<i32, &'static str> {
-    const NO_DATE: &str = "is not a date such as 2024-12-31";
-
     let &[a, b, c, d, b'-', e, f, b'-', g, h, ref time @ ..] = text else { return Err(NO_DATE) };
     let digits @ [a, b, c, d, e, f, g, h] =
         [a, b, c, d, e, f, g, h].map(|digit| u32::from(digit.wrapping_sub(b'0')));
@@ -30,23 +29,18 @@ fn is_time(text: &[u8]) -> bool {
     )
 }
 
-/// What is wrong with a text that is a date in some other order.
-pub(crate) fn other_order(text: &str) -> Option<&'static str> {
-    let date = text.split([' ', 'T']).next()?;
-    let fields = Vec::from_iter(date.split(['/', '.', '-']));
-    let is_number = |field: &&str| {
-        (1..=4).contains(&field.len()) && field.bytes().all(|byte| byte.is_ascii_digit())
-    };
-    match fields[..] {
-        [first, second, year]
-            if fields.iter().all(is_number)
-                && first.len().max(second.len()) <= 2
-                && year.len() % 2 == 0 =>
-        {
-            Some(
-                "is ambiguous, since a date may start with its day or its month; write dates as 2024-12-31",
-            )
-        }
+/// What is wrong with a text that is a date in some other form.
+pub(crate) fn other_form(text: &str) -> Option<&'static str> {
+    let fields = Vec::from_iter(
+        text.split(['/', '.', '-', ',', ' ']).filter(|field| !field.is_empty()).take(3),
+    );
+    let digits =
+        |field: &str| if field.bytes().all(|byte| byte.is_ascii_digit()) { field.len() } else { 0 };
+    match Vec::from_iter(fields.into_iter().map(digits))[..] {
+        [1 | 2, 1 | 2, 2 | 4] => Some(
+            "is ambiguous, since a date may start with its day or its month; write dates as 2024-12-31",
+        ),
+        [4, 0..=2, 1 | 2] | [1 | 2, 0, 4] | [0, 1 | 2, 4] => Some(NO_DATE),
         _ => None,
     }
 }

@@ -150,7 +150,7 @@ fn windows_are_drawn_in_a_bounded_number_of_points() {
 #[test]
 fn lines_words_and_values_are_counted_as_they_were_saved() {
     let sandbox = Sandbox::new()
-        .with("a.csv", "\u{feff}id;City\r\n1;Oslo\r\n2;\"a;\r\nb\"\r\n3;\r\n4;OSLO")
+        .with("a.csv", "\u{feff}id;City\r\n1;Oslo\r\n  \r\n2;\"a;\r\nb\"\r\n3;\r\n4;OSLO")
         .with("latin.txt", b"caf\xe9 au lait\n")
         .with("short.csv", "a,b\n1,2\n1,2,3\n");
     let values = "lanework count --no-header --by value a.csv";
@@ -168,6 +168,10 @@ fn lines_words_and_values_are_counted_as_they_were_saved() {
         "lanework count --by word -s '<a> b' --plot w.svg -o w.tsv && grep -c '>a</text>' w.svg",
         "1\n",
     );
+    sandbox.prints(
+        "printf 'Report\\n\\nid,x\\n1,a\\n' | lanework count --no-header --by value --column x",
+        "a→1\n",
+    );
     sandbox.fails("lanework count --by word latin.txt", "not UTF-8");
     sandbox.fails("printf 'PK\\003\\004\\000\\001' | lanework count --by line", "zip");
     sandbox.fails("lanework count --by value --column b short.csv", "line 3: this row has 3 cells");
@@ -178,18 +182,4 @@ fn lines_words_and_values_are_counted_as_they_were_saved() {
         "yes | tr -d '\\n' | lanework count --by line --memory 16M",
         "a line must be held whole",
     );
-}
-
-#[test]
-fn the_strings_of_shards_add_up() {
-    let rows =
-        (0..40_000).map(|row| format!("{row},{}\n", ["a b", "\"a\nb\"", "c"][row % 1000 % 3]));
-    let sandbox = Sandbox::new().with("t.csv", "id,x\n".to_owned() + &String::from_iter(rows));
-    for by in ["line", "word", "value --column x"] {
-        let job = format!("lanework count --no-header --by {by} t.csv");
-        let sums = "awk -F '\t' '{ n[$1] += $2 } END { for (s in n) print s, n[s] }' | sort";
-        let whole = sandbox.run(&format!("{job} | {sums}")).out;
-        assert!(!whole.is_empty());
-        sandbox.prints(&format!("for i in 1 2 3; do {job} --shard $i/3; done | {sums}"), &whole);
-    }
 }

@@ -144,7 +144,6 @@ fn dates_give_runs_of_days() {
         "lanework runs --gaps -s '2023-02-28 2023-02-01'",
         "2023-02-01 is less than 2023-02-28",
     );
-    sandbox.fails("lanework runs times --shard 1/2", "cannot be split into shards");
     sandbox.fails("lanework count --by int times", "is a date");
 }
 
@@ -158,6 +157,6 @@ fn groups_need_a_table_whose_rows_have_values() {
     );
     sandbox.fails(&format!("{job} t.csv"), "data row 5: its value is empty");
     sandbox.fails(&format!("{job} t.csv --gaps"), "data row 4: 3 is less than 5 before it");
-    sandbox.fails(&format!("{job} t.csv --format ranges"), "ranges");
+    sandbox.fails(&format!("{job} t.csv --format ranges"), "only as table, tsv");
     sandbox.fails("lanework runs --group-by whom --column n t.csv", "there is no column 'whom'");
 }

@@ -1,6 +1,6 @@
 //! The runs of each group in a table, whose rows may be interleaved.
 //!
-//! The threads parse their blocks side by side. In its turn, each numbers the groups of its rows and adds the values
+//! The threads parse their blocks side by side. In one turn, each numbers the groups of its rows, and in another it adds the values
 //! to their open runs. The runs that end are then sorted by group. A job that sorts does so with the values instead.
 
 use super::options::Runs;
@@ -82,36 +82,61 @@ struct Buffers {
     values: Records<PackedValue>,
 }
 
+/// Gives each group a number, in the order of their first rows.
+#[derive(Default)]
+struct Names {
+    /// One more than each number.
+    numbers: Table,
+}
+
+impl Names {
+    fn number(&mut self, cells: &Cells, Parsed { places, groups, .. }: &mut Parsed) {
+        let (mut count, span) =
+            (self.numbers.len() as u64, |row: usize| cells.span(2 * places[row] + 1));
+        groups.clear();
+        self.numbers.visit(&cells.bytes, places.len(), span, |_, number| {
+            if *number == 0 {
+                count += 1;
+                *number = count;
+            }
+            groups.push(*number as usize - 1);
+        });
+    }
+
+    /// Each group will also have an open run, with room to grow, and a place in the list of names.
+    fn check_size(&self, most: usize) -> Result<()> {
+        let count = self.numbers.len();
+        if self.numbers.bytes() + count * (2 * size_of::<Run>() + size_of::<&[u8]>()) <= most {
+            return Ok(());
+        }
+        Err(Error::Memory {
+            reason: format!("{count} groups or more must be held; raise {MEMORY}"),
+        })
+    }
+
+    fn list(&self) -> Vec<&[u8]> {
+        let mut names = vec![&[][..]; self.numbers.len()];
+        self.numbers.iter().for_each(|(name, number)| names[number as usize - 1] = name);
+        names
+    }
+}
+
 /// What the rows so far have come to.
 #[derive(Default)]
 struct Groups {
-    /// One more than each group's number.
-    numbers: Table,
     open: Vec<Run>,
     series: Series,
     rows: usize,
 }
 
 impl Groups {
-    fn number(&mut self, cells: &Cells, Parsed { places, groups, .. }: &mut Parsed) {
-        groups.clear();
-        if self.open.capacity() - self.open.len() < places.len() {
-            let mut open = in_huge_pages(Vec::with_capacity(2 * self.open.len() + places.len()));
+    fn grow_to(&mut self, count: usize) {
+        if self.open.capacity() < count {
+            let mut open = in_huge_pages(Vec::with_capacity(2 * count));
             open.append(&mut self.open);
             self.open = open;
         }
-        self.numbers.visit(
-            &cells.bytes,
-            places.len(),
-            |row| cells.span(2 * places[row] + 1),
-            |_, number| {
-                if *number == 0 {
-                    self.open.push(Run::default());
-                    *number = self.open.len() as u64;
-                }
-                groups.push(*number as usize - 1);
-            },
-        );
+        self.open.resize(count, Run::default());
     }
 
     /// Adds the rows of one part of a thread's cells. A fault comes with the place of its row among those.
@@ -125,7 +150,6 @@ impl Groups {
         /// So many loads are under way at once.
         const AHEAD: usize = 16;
 
-        self.number(&own.cells[part], &mut own.parsed[part]);
         let Parsed { places, values, groups, fault } = &mut own.parsed[part];
         for (row, (&value, &group)) in values.iter().zip(&*groups).enumerate() {
             let word = self.series.admit(value).map_err(|fault| (places[row], fault))?;
@@ -138,27 +162,11 @@ impl Groups {
             if job.gaps && open.length > 0 && value < open.values[1] {
                 return Err((places[row], tracker.notation.falls(value, open.values[1])));
             }
-            own.runs.fresh.extend(tracker.push(open, value).map(|run| packed(group, run)));
+            if let Some(run) = tracker.push(open, value) {
+                own.runs.fresh.push(packed(group, run));
+            }
         }
         fault.take().map_or(Ok(()), Err).map(|()| self.rows += own.cells[part].len() / 2)
-    }
-
-    fn check_size(&self, most: usize) -> Result<()> {
-        if self.numbers.bytes() + self.open.len() * (2 * size_of::<Run>() + size_of::<&[u8]>())
-            <= most
-        {
-            return Ok(());
-        }
-        Err(Error::Memory {
-            reason: format!("over {} groups must be held; raise {MEMORY}", self.open.len() - 1),
-        })
-    }
-
-    /// In the order of their numbers.
-    fn names(&self) -> Vec<&[u8]> {
-        let mut names = vec![&[][..]; self.open.len()];
-        self.numbers.iter().for_each(|(name, number)| names[number as usize - 1] = name);
-        names
     }
 }
 
@@ -191,14 +199,22 @@ pub(super) fn write(
     let (tracker, source) =
         (Tracker::new(job, first.map_or(Notation::Integer, Notation::of)), input.source);
 
-    let groups = Turns::new(Groups::default());
+    let (names, groups) = (Turns::new(Names::default()), Turns::new(Groups::default()));
     pipeline.run_one(input, None, |step, chunk, own| {
         table.read(step, chunk, &mut own.cells)?;
         let parts = own.parsed.iter_mut().zip(&own.cells);
         engine.monitor().time(Stage::Reading, || {
             parts.for_each(|(parsed, cells)| parsed.fill(cells, tracker.notation))
         });
+        let count = step.ticket.in_turn(&names, |names| {
+            let parts = own.parsed.iter_mut().zip(&own.cells);
+            engine.monitor().time(Stage::Kernel, || {
+                parts.for_each(|(parsed, cells)| names.number(cells, parsed))
+            });
+            names.check_size(memory).map(|()| names.numbers.len())
+        })?;
         step.ticket.in_turn(&groups, |groups| {
+            groups.grow_to(count);
             let add = || {
                 (0..2).try_for_each(|part| groups.add(job, &tracker, own, part)).map_err(
                     |(row, cause)| Error::Damaged {
@@ -208,19 +224,17 @@ pub(super) fn write(
                     },
                 )
             };
-            step.schedule
-                .without_gpu(chunk.block.len() as u64, add)
-                .and_then(|()| groups.check_size(memory))
+            step.schedule.without_gpu(chunk.block.len() as u64, add)
         })?;
         runs.add(&mut own.runs.held, &mut own.runs.fresh)?;
         values.add(&mut own.values.held, &mut own.values.fresh)
     })?;
 
-    let groups = groups.into_inner();
+    let (names, groups) = (names.into_inner(), groups.into_inner());
     let (mut held_runs, held_values): (Vec<_>, _) =
         pipeline.into_states().into_iter().map(|own| (own.runs.held, own.values.held)).unzip();
     let (encoder, names, is_signed) =
-        (RunRows::begin(job, tracker.notation, output)?, groups.names(), groups.series.is_signed());
+        (RunRows::begin(job, tracker.notation, output)?, names.list(), groups.series.is_signed());
     let mut write = |runs: &[PackedRun]| {
         let encode = |runs: &[PackedRun]| {
             let mut rows = Rows::default();

@@ -119,7 +119,23 @@ impl Setting {
 
     #[track_caller]
     fn adds_up(self, inputs: &Inputs, job: &Count) {
-        let count = |inputs: &Inputs| job.counts(&Engine::cpu(), inputs).unwrap().rows().to_vec();
+        let engine = &Engine::cpu();
+        match job.is_of_strings() {
+            true => {
+                self.sums(inputs, |inputs| job.strings(engine, inputs).unwrap().rows().to_vec())
+            }
+            false => {
+                self.sums(inputs, |inputs| job.counts(engine, inputs).unwrap().rows().to_vec())
+            }
+        }
+    }
+
+    #[track_caller]
+    fn sums<S: Ord + std::fmt::Debug>(
+        self,
+        inputs: &Inputs,
+        count: impl Fn(&Inputs) -> Vec<(S, u64)>,
+    ) {
         let mut sums = BTreeMap::new();
         for number in 1..=self.shards {
             let shard = inputs.clone().shard(Shard::new(number, self.shards).unwrap());
@@ -193,6 +209,14 @@ proptest! {
             4 => setting.adds_up(&inputs, &Count::new()),
             _ => setting.adds_up(&inputs, &Count::new().by(By::Byte)),
         }
+    }
+
+    #[test]
+    fn strings_add_up(len in 0..600usize, seed: u64, setting in settings(), by in prop::sample::select(&[By::Line, By::Word, By::Value])) {
+        let rows = jumble(&["1,a b\n", "2,\"é\nb\"\r\n", "3,\n"], len, seed);
+        let whole = rows.windows(2).rposition(|end| end == b",\n").map_or(0, |at| at + 2);
+        let (_folder, inputs) = setting.files(&[[b"id,x\n", &rows[..whole]].concat(), b"x,id\nc,4\n".to_vec()]);
+        setting.adds_up(&if by == By::Value { inputs.column("x") } else { inputs }, &Count::new().by(by));
     }
 
     #[test]

@@ -60,7 +60,7 @@ impl Notation {
                 quoted(text)
             ),
             Err(own) if own == date::NO_DAY => format!("{} {own}", quoted(text)),
-            Err(_) => format!("{} {}", quoted(text), date::other_order(text).unwrap_or(why)),
+            Err(_) => format!("{} {}", quoted(text), date::other_form(text).unwrap_or(why)),
         })
     }
 

@@ -10,15 +10,15 @@ use super::list::List;
 use super::series::Sink;
 use super::table::{Cell, Cells, Shape, Table, columns, is_blank};
 use crate::Result;
+use crate::formats::column::MOST_TITLE_ROWS;
 use crate::formats::date;
 use crate::formats::fastx::parsed::Fault;
 use crate::option::{COLUMN, DTYPE, ENCODING};
 
 /// The bytes that are looked at, the second number only if the first holds too few lines.
 pub(super) const LOOKS: [usize; 2] = [64 << 10, 1 << 20];
-/// The rows that are looked at, and those among them that may precede the values.
+/// The rows that are looked at.
 const SAMPLE_ROWS: usize = 200;
-const MOST_TITLE_ROWS: usize = 50;
 
 /// Of two that fit equally well, the first is less likely to stand inside a cell.
 const DELIMITERS: [u8; 4] = *b"\t;,|";
