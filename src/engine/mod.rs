@@ -5,6 +5,7 @@ mod column;
 pub(crate) mod cuda;
 mod device;
 mod element;
+pub(crate) mod hash;
 pub(crate) mod lock;
 #[cfg(feature = "files")]
 pub(crate) mod map;

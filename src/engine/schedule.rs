@@ -123,16 +123,20 @@ impl<'a> Schedule<'a> {
         self.chunk_size_on(self.uses_gpu()).max(least)
     }
 
-    /// Likewise, but while `auto` has measured little, chunks start small and double. A heavy kernel takes a
-    /// fifth of a second for a whole one, by which the GPU would start too late.
+    /// Likewise for the chunk that follows so many of its input. While `auto` may yet start a GPU, chunks start small
+    /// and double, since a heavy kernel takes a fifth of a second for a whole one.
     #[cfg(feature = "files")]
-    pub(crate) fn trial_size(&self, overlap: usize) -> usize {
+    pub(crate) fn trial_size(&self, overlap: usize, chunks: u64) -> usize {
         const FIRST_CHUNK: usize = 16 << 10;
 
         let is_open = self.gpu.get().is_none() && self.engine.chunk_size.is_none();
-        let measured = self.cpu_bytes.load(Relaxed) as usize / self.threads;
-        let most = if is_open { measured.max(FIRST_CHUNK).max(4 * overlap) } else { usize::MAX };
-        self.chunk_size(overlap).min(most)
+        let doublings =
+            (chunks / self.threads as u64).min((CPU_CHUNK / FIRST_CHUNK).ilog2().into());
+        if is_open {
+            (FIRST_CHUNK << doublings).max(overlap.saturating_mul(4))
+        } else {
+            self.chunk_size(overlap)
+        }
     }
 
     pub(crate) fn chunk_size_on(&self, is_gpu: bool) -> usize {

@@ -1,11 +1,10 @@
 //! Reads a file of patterns: a list with one on each line, or records or a sheet, which name them.
 
-use memchr::memchr2;
-
 use super::chunk::{Needs, Next, count_lines};
 use super::fastx::Parser;
 use super::input::{OpenInput, read_header};
 use super::kind::Kind;
+use super::lines::LineCursor;
 use super::sam::header::BAM_MARK;
 use super::seam::{Scratch, Seam};
 use super::sheet::{self, Sheet};
@@ -80,21 +79,17 @@ pub(crate) fn read(
         Lines { source, layout, takes_pairs, take, number, record, letters, sheet, bytes };
 
     let (mut seam, mut scratch) = (Seam::new(source, None, Needs::default()), Scratch::default());
-    let (mut line, mut is_after_return) = (Vec::new(), false);
+    let (mut line, mut cursor) = (Vec::new(), LineCursor::START);
     loop {
         let (chunk, damage) = seam.read(engine, &mut reader, BLOCK_BYTES, &mut scratch);
         damage.map_or(engine.monitor().check(), Err)?;
-        // A line feed, a carriage return or both end a line.
-        let mut rest = chunk.letters;
-        while let Some(end) = memchr2(b'\n', b'\r', rest) {
-            line.extend(&rest[..end]);
-            if !(is_after_return && rest[end] == b'\n' && line.is_empty()) {
-                lines.add(&line)?;
+        cursor.enter(chunk.letters, false);
+        while let Some((part, has_end)) = cursor.next(chunk.letters) {
+            line.extend(&chunk.letters[part]);
+            if has_end {
+                lines.add(&line).map(|()| line.clear())?;
             }
-            line.clear();
-            (is_after_return, rest) = (rest[end] == b'\r', &rest[end + 1..]);
         }
-        line.extend(rest);
         check_size(engine, source, lines.bytes + lines.letters.len() + line.len())?;
         if chunk.next != Next::More {
             return lines.add(&line).and_then(|()| lines.finish());

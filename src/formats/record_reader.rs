@@ -12,7 +12,7 @@ use super::fastx::parsed::is_space;
 use super::input::OpenInput;
 use super::kind::Kind;
 use super::lines::LineCursor;
-use super::records::Records;
+use super::records::{RECORD_BYTES, Records};
 use super::sam::record::Read;
 use super::seam::{Scratch, Seam};
 use super::sniff;
@@ -30,9 +30,6 @@ use crate::{Alphabet, Engine, Error, Result, Stage};
 /// ends near its size.
 const MOST_BORROWED: usize = 256;
 const BORROWED_SHARE: usize = 4;
-
-/// What a line takes among the records beside its letters, with their room to grow.
-const LINE_BYTES: usize = 56;
 
 fn damage(source: &Source, line: u64, cause: String) -> Error {
     Error::Damaged { name: source.name(), place: format!("line {line}"), cause }
@@ -136,8 +133,8 @@ impl<'a> RecordReader<'a> {
         let (engine, size) = (schedule.engine(), source.size()?);
         reader.unpack_on_threads(engine);
         let part = shard.map_or(Part::WHOLE, |shard| shard.part(0, size, size.unwrap_or(0)));
-        // Each byte of a block may be a line, and both sides have a block.
-        let most_block = schedule.engine().memory() / 16 / LINE_BYTES;
+        // Each byte of a block may be a line, and both sides have a block, with room to grow.
+        let most_block = schedule.engine().memory() / 32 / RECORD_BYTES;
         let refusal = |cause| Error::invalid(format!("{}: {cause}", source.name()));
         let table = match columns.text {
             Some(_) if parser.is_some() => {
@@ -305,7 +302,8 @@ impl<'a> RecordReader<'a> {
         });
         if let Some(left) = self.reader.remaining().filter(|_| self.block_start == 0) {
             let most = size.min(self.engine.memory() / self.held_share) / records.size();
-            records.reserve(self.engine, (left as usize).div_ceil(block.len().max(1)).min(most));
+            let times = (left as usize).div_ceil(block.len().max(1)).min(most);
+            records.reserve(self.engine, times, left as usize);
         }
     }
 

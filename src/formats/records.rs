@@ -11,7 +11,7 @@ use crate::Engine;
 use crate::align::Sequences;
 
 /// What a record counts for beside its text.
-const RECORD_BYTES: usize = size_of::<[u64; 3]>();
+pub(super) const RECORD_BYTES: usize = size_of::<[u64; 3]>();
 
 /// Byte strings, end to end.
 pub(super) struct Strings {
@@ -122,11 +122,12 @@ impl Records {
         self.letters.retain(is_kept);
     }
 
-    /// Makes room for the letters of so many times as many more.
-    pub(super) fn reserve(&mut self, engine: &Engine, times: usize) {
+    /// Makes room for the letters of so many times as many more. Their lines may be longer, so their offsets get
+    /// no more bytes than are `left` of the input.
+    pub(super) fn reserve(&mut self, engine: &Engine, times: usize, left: usize) {
         let Strings { bytes, offsets, .. } = &mut self.letters;
         engine.reserve(bytes, times * bytes.len());
-        engine.reserve(offsets, times * offsets.len());
+        engine.reserve(offsets, (times * offsets.len()).min(left / size_of::<u64>()));
     }
 
     /// The bytes that they take.

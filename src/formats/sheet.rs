@@ -5,7 +5,7 @@ use super::fastx::parsed::Fault;
 use super::oligo::{self, is_dna};
 
 /// The usual titles of a column of names, without spaces. The earlier are the surer.
-const NAME_TITLES: [&str; 15] = [
+const NAME_TITLES: [&str; 12] = [
     "name",
     "samplename",
     "sampleid",
@@ -18,21 +18,19 @@ const NAME_TITLES: [&str; 15] = [
     "id",
     "barcodeid",
     "label",
-    "gene",
-    "target",
-    "antigen",
 ];
+const LOCUS_TITLES: [&str; 3] = ["gene", "target", "antigen"];
 /// The words in the title of a column of sequences.
 const SURE_WORDS: [&str; 2] = ["sequence", "seq"];
 const FORWARD_WORDS: [&str; 6] = ["forward", "fwd", "fw", "left", "sense", "f"];
-const REVERSE_WORDS: [&str; 6] = ["reverse", "rev", "rv", "right", "antisense", "r"];
-const OTHER_WORDS: [&str; 14] = [
+const REVERSE_WORDS: [&str; 7] = ["reverse", "rev", "rv", "right", "antisense", "anti", "r"];
+const OTHER_WORDS: [&str; 15] = [
     "barcode", "tag", "index", "primer", "oligo", "guide", "spacer", "adapter", "probe", "pattern",
-    "motif", "peptide", "epitope", "dna",
+    "motif", "peptide", "epitope", "dna", "site",
 ];
 const WORDS: [&[&str]; 4] = [&SURE_WORDS, &FORWARD_WORDS, &REVERSE_WORDS, &OTHER_WORDS];
 /// They are IUPAC, but stand for a sequence that is missing.
-const PLACEHOLDERS: [&[u8]; 2] = [b"NA", b"TBD"];
+const PLACEHOLDERS: [&[u8]; 3] = [b"NA", b"ND", b"TBD"];
 /// Shorter cells, such as A to H, are rather names.
 const LEAST_LETTERS: usize = 4;
 
@@ -55,7 +53,7 @@ impl Title {
     }
 
     fn is_of_names(&self) -> bool {
-        NAME_TITLES.contains(&&*self.0.concat())
+        NAME_TITLES.iter().chain(&LOCUS_TITLES).any(|name| *name == self.0.concat())
             || self.0.last().is_some_and(|last| last == "name" || last == "id")
     }
 
@@ -145,9 +143,10 @@ impl Sheet {
             }
             // A header may start with `#` too, and `#1` is a name.
             let is_comment = matches!(line, [b'#', next, ..] if !next.is_ascii_digit())
-                && !(self.rows.is_empty() && filled.iter().any(|cell| is_title(cell)));
+                && !(self.rows.is_empty()
+                    && filled.iter().filter(|cell| is_title(cell)).count() > 1);
             let is_caption = self.rows.is_empty()
-                && matches!(filled[..], [only] if !is_dna(only) && !is_in_capitals(only));
+                && matches!(filled[..], [only] if !is_dna(only) && (only.contains(&b' ') || !is_in_capitals(only)));
             if !self.skips_rows && !is_comment && !is_caption && !filled.is_empty() {
                 self.rows.push((number, cells));
             }
@@ -185,19 +184,31 @@ impl Sheet {
 
         let is_free =
             |column: &usize| !columns.contains(column) && self.cells(*column).next().is_some();
-        let titled = NAME_TITLES
-            .iter()
-            .find_map(|name| titles.iter().position(|own| own.0.concat() == *name).filter(is_free));
-        // A plate or a run may be the same for all.
-        let tells_apart = |&column: &usize| {
-            titles[column].is_of_names()
-                && self.cells(column).zip(self.cells(column).skip(1)).any(|(one, next)| one != next)
+        // A plate, a run or a gene may be the same for all.
+        let differs = |&column: &usize| {
+            self.cells(column).zip(self.cells(column).skip(1)).any(|(one, next)| one != next)
         };
-        let free = (0..self.width()).filter(is_free);
-        let names =
-            titled.or_else(|| free.clone().find(tells_apart)).or_else(|| free.clone().next());
-        let or_empty =
-            |cell: Vec<u8>| if PLACEHOLDERS.contains(&&cell[..]) { Vec::new() } else { cell };
+        let titled = |names: &[&str]| {
+            names.iter().find_map(|name| {
+                titles.iter().position(|own| own.0.concat() == *name).filter(is_free)
+            })
+        };
+        let (free, of_loci) = ((0..self.width()).filter(is_free), titled(&LOCUS_TITLES));
+        let may_name = |&column: &usize| {
+            titles[column].is_of_names() || titles[column].has(&["sample", "primer", "oligo"])
+        };
+        let names = titled(&NAME_TITLES)
+            .or(of_loci.filter(differs))
+            .or_else(|| free.clone().filter(may_name).find(differs))
+            .or(of_loci)
+            .or_else(|| free.clone().next());
+        let or_empty = |cell: Vec<u8>| {
+            if PLACEHOLDERS.iter().any(|own| own.eq_ignore_ascii_case(&cell)) {
+                Vec::new()
+            } else {
+                cell
+            }
+        };
         let entry = |(line, cells): &(u64, Vec<Vec<u8>>)| {
             let cell = |column: usize| cells.get(column).cloned().unwrap_or_default();
             (
@@ -215,7 +226,7 @@ impl Sheet {
         let (titles, others): (Vec<_>, Vec<_>) = first.iter().partition(|cell| is_title(cell));
         let has_lower_case = |cell: &&Vec<u8>| cell.iter().any(u8::is_ascii_lowercase);
         let is_data = match titles[..] {
-            [] => true,
+            [] => !self.has_short_titles(),
             // As in `adapter,AGATCGGAAGAGC` and `target,MQIFVK`.
             _ if others.iter().any(|cell| is_surely_dna(cell)) => true,
             [only] if has_lower_case(&only) => {
@@ -231,6 +242,15 @@ impl Sheet {
             _ => false,
         };
         Ok(if is_data { Vec::new() } else { self.rows.remove(0).1 })
+    }
+
+    /// Whether each sequence of the second row stands under a title such as `F` or `Primer 2`.
+    fn has_short_titles(&self) -> bool {
+        let [(_, first), (_, second), ..] = &self.rows[..] else { return false };
+        let mut above =
+            first.iter().zip(second).filter(|(_, below)| is_surely_dna(below)).peekable();
+        above.peek().is_some()
+            && above.all(|(cell, _)| Title::of(cell).has(&WORDS.concat()) && !is_surely_dna(cell))
     }
 
     fn width(&self) -> usize {
@@ -255,7 +275,10 @@ impl Sheet {
         let is_titled = |column: usize| titles[column].is_of_sequences();
         let is_sure = |column: usize| match wanted {
             1 => SURE_WORDS.contains(&&*titles[column].0.concat()),
-            _ => is_titled(column) && titles[column].has(&[FORWARD_WORDS, REVERSE_WORDS].concat()),
+            _ => {
+                is_titled(column)
+                    && titles[column].has(&[&FORWARD_WORDS[..], &REVERSE_WORDS].concat())
+            }
         };
         let rules: [&dyn Fn(usize) -> bool; 5] = [
             &|column| wanted == 1 && is_sure(column),

@@ -18,6 +18,8 @@ fn a_sheet_is_read_however_a_lab_keeps_it() {
         "#name,Sequence (5'-3'),note\n\"one\",5'-ACG TAC-3',\"a, b\"\ntwo,5′ GGI TCC 3′,\n",
         "Plate Name,Well,Oligo ID,Bases\nP,A1,one,ACGTAC\nP,A2,two,GGATCC\n",
         "[Header]\nDate,today\n[Data]\nSample_ID,I7_Index_ID,index\none,D1,ACGTAC\ntwo,D2,GGATCC\n[More]\na,b\n",
+        "LAB ORDER,,\n# primers, new\nGene,Primer,Sequence\nlam,one,ACGTAC\nlam,two,GGATCC\n",
+        "Enzyme,Site\none,ACGTAC\ntwo,GGATCC\n",
         "id,tag\none,acgtac\n# spare\ntwo,GGATCC\n",
         "sample,barcode,seq_run,reviewed\none,ACGTAC,A,Y\ntwo,GGATCC,C,N\n",
         "sample,tag,batch,strand\none,ACGTAC,1,+\ntwo,GGATCC,2,-\n",
@@ -41,6 +43,7 @@ fn a_sheet_is_read_however_a_lab_keeps_it() {
         ("name,index,index2\none,ACGTAC,GGATCC\n", "it is not clear which column"),
         ("Sample,Barcode,Primer sequence\none,ACGTAC,GGATCC\n", "the sequences, of 2 and 3"),
         ("name,sequence\none,NA\n", "is empty"),
+        ("name,barcode\none,ACGTAC\ntwo,tbd\n", "is empty"),
         ("one,ACGTAC,GGATCC\n", "it is not clear which column holds the sequences"),
         ("stop,TAG\nstart,ATG\n", "'TAG' may be a sequence or the title of a column"),
         (

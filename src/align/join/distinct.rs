@@ -8,10 +8,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::groups::Groups;
-use super::letters::ODD;
 use super::tree::slot_of;
 use crate::Engine;
 use crate::align::strings::{STRINGS_AT_ONCE, Strings};
+use crate::engine::hash::GOLDEN;
 use crate::engine::memory::in_huge_pages;
 use crate::engine::simd::{low_bits, set_bits};
 
@@ -47,7 +47,7 @@ impl Distinct {
         engine.on_threads(threads, |thread| {
             let (mut seen, widened) =
                 (HashTable::with_capacity(rows.len() / tables), |&(hash, _): &(u32, u32)| {
-                    u64::from(hash).wrapping_mul(ODD)
+                    u64::from(hash).wrapping_mul(GOLDEN)
                 });
             for table in (thread..tables).step_by(threads) {
                 seen.clear();

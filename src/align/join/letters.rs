@@ -3,11 +3,10 @@
 //! Characters beyond ASCII share 128 codes. That can only make sequences seem nearer, so no pair is lost.
 
 use crate::align::coding::decode;
+use crate::engine::hash::GOLDEN;
 
 /// The bytes that follow any codes, since they are loaded a word at a time.
 pub(super) const PADDING: usize = 8;
-/// A product with it spreads any bit over the higher ones.
-pub(super) const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Whether the codes of this sequence stand for more than one letter each.
 #[inline]
@@ -31,11 +30,11 @@ pub(super) fn word(codes: &[u8], at: usize) -> u64 {
 pub(super) fn hash(codes: &[u8], mut at: usize, mut len: usize) -> u64 {
     let mut hash = 0;
     while len >= 8 {
-        hash = (hash ^ word(codes, at)).wrapping_mul(ODD).rotate_left(29);
+        hash = (hash ^ word(codes, at)).wrapping_mul(GOLDEN).rotate_left(29);
         (at, len) = (at + 8, len - 8);
     }
-    let hash = (hash ^ (word(codes, at) & !(u64::MAX << (8 * len)))).wrapping_mul(ODD);
-    (hash ^ hash >> 32).wrapping_mul(ODD)
+    let hash = (hash ^ (word(codes, at) & !(u64::MAX << (8 * len)))).wrapping_mul(GOLDEN);
+    (hash ^ hash >> 32).wrapping_mul(GOLDEN)
 }
 
 /// Each further copy of a letter flips the next bit of a ring. So two signatures differ in at most two bits for

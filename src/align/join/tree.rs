@@ -13,9 +13,8 @@
 //!
 //! The tables hold no keys. Targets whose pieces only hash alike share a slot, and are told apart later.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -27,7 +26,6 @@ use crate::Engine;
 use crate::align::coding::decode;
 use crate::align::sequences::Packed;
 use crate::align::strings::{STRINGS_AT_ONCE, Strings};
-use crate::engine::lock;
 use crate::engine::simd::fetch;
 
 /// The most edits for which there are tables. Their pieces then move by what a byte holds.
@@ -165,16 +163,10 @@ impl Builder<'_> {
             }
             lists
         });
-        let mut lengths: BTreeMap<usize, Vec<Vec<u32>>> = BTreeMap::new();
-        dealt
-            .into_iter()
-            .flatten()
-            .for_each(|(len, list)| lengths.entry(len).or_default().push(list));
-        let lengths =
-            Vec::from_iter(lengths.into_iter().map(|(len, lists)| (len, Mutex::new(lists))));
+        let lengths = Vec::from_iter(BTreeSet::from_iter(dealt.iter().flat_map(HashMap::keys)));
         self.map(count, lengths.len(), |index| {
-            let numbers = std::mem::take(&mut *lock(&lengths[index].1)).concat();
-            make(numbers, lengths[index].0)
+            let lists = dealt.iter().filter_map(|lists| lists.get(lengths[index]));
+            make(Vec::from_iter(lists.map(Vec::as_slice)).concat(), *lengths[index])
         })
     }
 

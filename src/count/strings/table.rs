@@ -19,6 +19,7 @@ use std::sync::LazyLock;
 use bytemuck::Zeroable;
 use hashbrown::DefaultHashBuilder;
 
+use crate::engine::hash::GOLDEN;
 use crate::engine::memory::{in_huge_pages, zeroed};
 use crate::engine::simd::{fetch, set_bits};
 
@@ -99,9 +100,7 @@ pub(super) struct Probe {
 impl Probe {
     #[inline(always)]
     fn new(seeds: [u64; 4], key: [u64; 2]) -> Self {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-
-        Self { key, hash: folded(key[0] ^ seeds[0], key[1] ^ seeds[1]).wrapping_mul(ODD) }
+        Self { key, hash: folded(key[0] ^ seeds[0], key[1] ^ seeds[1]).wrapping_mul(GOLDEN) }
     }
 
     /// That of a long string is wrong, but says so.

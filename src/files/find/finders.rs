@@ -186,6 +186,13 @@ impl<'a> Finders<'a> {
         let holds_gap = |letters: &[u8]| {
             self.job.kmers.is_none() && letters.iter().any(|&letter| is_gap(letter))
         };
+        let has_joints = |letters: &[u8]| letters.iter().any(|letter| b"*-".contains(letter));
+        if alphabet == Alphabet::Dna
+            && self.job.kmers.is_none()
+            && patterns.letters.iter().any(has_joints)
+        {
+            self.engine.monitor().note("'*' and '-' in a pattern are sought as they stand, unless it is written as 5'-...-3'");
+        }
         let has_gapped = alphabet.ignores_case() && patterns.letters.iter().any(holds_gap);
         let gapped = patterns.letters.iter().take_while(|_| has_gapped).map(holds_gap).collect();
         let Find { word: whole_words, max_length, .. } = *self.job;

@@ -132,7 +132,9 @@ impl<'s, I> Cursor<'s, I> {
         let size = size.min(stages.most_chunk * if stays { LETTERS_ONLY_CHUNKS } else { 1 });
         let least = match is_alone {
             true => stages.chunk_size(),
-            false => stages.schedule.trial_size(stages.needs.overlap).min(stages.most_chunk),
+            false => {
+                stages.schedule.trial_size(stages.needs.overlap, self.blocks).min(stages.most_chunk)
+            }
         };
         monitor.time(Stage::Reading, || self.reader.claim(size.max(least), block));
 

@@ -5,6 +5,7 @@
 
 use crate::align::edit::planes::Planes;
 use crate::align::edit::task::Task;
+use crate::engine::hash::GOLDEN;
 
 /// Words this long meet by chance less than once in a pair of bacterial genomes, and still survive
 /// one edit in five letters often enough.
@@ -93,8 +94,7 @@ fn hashes(planes: &Planes, at: usize) -> [u64; AT_ONCE] {
         let bits = planes.bits(plane, at);
         for (offset, hash) in hashes.iter_mut().enumerate() {
             let word = bits >> offset & ((1 << WORD) - 1);
-            *hash =
-                (hash.rotate_left(WORD as u32) ^ word << 1 | 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            *hash = (hash.rotate_left(WORD as u32) ^ word << 1 | 1).wrapping_mul(GOLDEN);
         }
     }
     hashes

@@ -14,6 +14,7 @@ use crate::align::cigar::{Edit, unpack};
 use crate::align::edit::planes::Planes;
 use crate::align::edit::task::Task;
 use crate::align::{Mode, Operation};
+use crate::engine::hash::GOLDEN;
 
 /// Seeds cost about as much as a band this wide, so they pay only above such a distance.
 const LEAST_COST_FOR_SEEDS: usize = 8192;
@@ -127,7 +128,7 @@ fn seeds_along(path: &[Edit], rows: usize, len: usize) -> (Vec<Seed>, usize) {
 #[inline(always)]
 fn slot(planes: &Planes, at: usize, len: usize) -> usize {
     let word = |plane| planes.bytes().bits(plane, at) & ((1 << len) - 1);
-    let mix = |mix: u64, plane| (mix ^ word(plane)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mix = |mix: u64, plane| (mix ^ word(plane)).wrapping_mul(GOLDEN);
     let rest = (2..planes.count).fold(0, mix) >> (64 - 2 * len);
     ((word(0) | word(1) << len) ^ rest) as usize
 }
