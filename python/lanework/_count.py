@@ -65,6 +65,8 @@ def count(
     if by is None:
         is_text = isinstance(given, Texts) and given.records.is_text
         by = "char" if is_text else "byte" if isinstance(given, Texts) else "int"
+    if by == "value" and isinstance(given, Integers):
+        by = "int"
     if ignore_case and by not in ("line", "word", "value"):
         raise ValueError("ignore_case is for lines, words and values")
     if by in ("line", "word", "value"):

@@ -14,10 +14,10 @@ _DAY = np.dtype("datetime64[D]")
 
 def as_dates(values: Any) -> Array | None:
     """The days of dates or times, each in its own time zone. `None` for anything else."""
-    if isinstance(values, list | tuple) and values and isinstance(values[0], date):
-        values = np.array(
-            [date(one.year, one.month, one.day) if one else None for one in values], _DAY
-        )
+    is_listed = isinstance(values, list | tuple) or isinstance(values, np.ndarray) and values.dtype == object
+    if is_listed and isinstance(next((one for one in values if one is not None), None), date | np.datetime64):
+        # NumPy would move a time to UTC, and pandas' NaT prints as NumPy reads it.
+        values = np.array([str(one).partition(" ")[0] if isinstance(one, date) else one for one in values], _DAY)
     elif _arrow.is_column(values):
         import pyarrow as pa
 
@@ -28,9 +28,9 @@ def as_dates(values: Any) -> Array | None:
         return None
     if values.ndim != 1:
         raise ValueError("the dates must have one dimension")
-    if nulls := np.isnat(values).sum():
+    if nulls := np.isnat(np.ma.filled(values, np.datetime64("NaT"))).sum():
         raise ValueError(f"{nulls} of the values are null; fill or drop them first")
-    return values.astype(_DAY)
+    return np.asarray(values).astype(_DAY)
 
 
 def _by_group(values: Array, groups: Any) -> tuple[Array, Array, Any]:
@@ -39,12 +39,9 @@ def _by_group(values: Array, groups: Any) -> tuple[Array, Array, Any]:
         return values, np.zeros(min(len(values), 1), np.int64), None
     import pyarrow as pa
 
-    if _arrow.is_column(groups):
-        column = _arrow.column(groups)
-    else:
-        column = _arrow.column(
-            pa.array(groups if library_of(groups) == "numpy" else to_numpy(groups))
-        )
+    if not _arrow.is_column(groups):
+        groups = pa.array(groups if library_of(groups) == "numpy" else to_numpy(groups), from_pandas=True)
+    column = _arrow.column(groups)
     if len(column) != len(values):
         raise ValueError(f"there are {len(column)} groups for {len(values)} values")
     encoded = column.dictionary_encode(null_encoding="encode")
@@ -57,6 +54,8 @@ def streaks(
     values: Array, groups: object, run_starts: Callable[[Array], Array], gaps: bool, min_length: int
 ) -> dict[str, Array]:
     """The columns for the runs or the gaps. `run_starts` finds where the runs of some integers start."""
+    if min_length < 0:
+        raise ValueError(f"min_length={min_length} is out of range")
     values, firsts, names = _by_group(values, groups)
     is_dates = values.dtype == _DAY
     is_first = np.zeros(len(values), bool)

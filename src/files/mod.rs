@@ -26,9 +26,10 @@ mod listing;
 mod output;
 mod paint;
 mod runs;
+mod sorted_lists;
 mod sudoku;
 mod survey;
-mod temporary;
+mod temp_folder;
 #[cfg(test)]
 mod tests;
 

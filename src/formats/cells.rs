@@ -17,10 +17,12 @@ use super::cutter::Numbering;
 use super::fastx::parsed::Fault;
 use super::input::OpenInput;
 use super::lines::LineCursor;
+use super::numbers::is_value;
 use super::pipeline::Step;
 use super::unit::Unit;
 use crate::engine::scan::Turns;
 use crate::engine::simd::{LANES, equal, list_bits, load};
+use crate::io::escape::printable;
 use crate::io::shard::Origin;
 use crate::io::source::Source;
 use crate::{Engine, Error, Result, Stage};
@@ -29,7 +31,7 @@ use crate::{Engine, Error, Result, Stage};
 const STRETCH_BYTES: usize = 4 << 10;
 const SHORT_CELL: usize = 32;
 
-/// Row after row, the cells of the chosen columns.
+/// Row after row, the cells of the chosen columns. With two columns, blank rows are left out.
 pub(crate) struct Cells {
     pub(crate) bytes: Vec<u8>,
     /// Where each starts, and where the last ends.
@@ -85,8 +87,11 @@ impl<'a> CellInput<'a> {
         most_bytes: usize,
     ) -> Result<Option<(OpenInput<'a>, Self)>> {
         let (source, start) = (input.source, input.reader.peek(MOST_HEADER_BYTES));
-        let table = Table::new(start, columns)
-            .map(|table| (table.shape, table.header_lines, table.header_len(start)));
+        let table = Table::new(start, columns).and_then(|table| {
+            let len = table.header_len(start);
+            check_header(engine, source, &table, columns, &start[len..])
+                .map(|()| (table.shape, table.header_lines, len))
+        });
         let (shape, lines, len) = table.or_else(|cause| {
             input.early_failure()?;
             Err(Error::invalid(format!("{}: {cause}", source.name())))
@@ -106,13 +111,7 @@ impl<'a> CellInput<'a> {
 
     /// The cells of some first rows, whatever may be wrong with those.
     pub(crate) fn sample(&self, engine: &Engine, input: &mut OpenInput<'_>) -> Cells {
-        let mut cells = Cells::default();
-        _ = Parser::new(self.shape).feed(
-            engine.level(),
-            input.reader.peek(MOST_HEADER_BYTES),
-            &mut cells,
-        );
-        cells
+        sample(engine, self.shape, input.reader.peek(MOST_HEADER_BYTES))
     }
 
     /// Fills `cells` with those of the rows that end in a chunk: first the one that its start cuts, and then the others.
@@ -154,6 +153,38 @@ impl<'a> CellInput<'a> {
     }
 }
 
+fn sample(engine: &Engine, shape: Shape, rows: &[u8]) -> Cells {
+    let mut cells = Cells::default();
+    _ = Parser::new(shape).feed(engine.level(), rows, &mut cells);
+    cells
+}
+
+/// A table whose columns are given by their numbers may lack its header, and would then lose a row.
+fn check_header(
+    engine: &Engine,
+    source: &Source,
+    table: &Table,
+    columns: Columns<'_>,
+    rows: &[u8],
+) -> Result<(), Fault> {
+    for (index, title) in table.unnamed_cells(columns) {
+        let (cells, width) =
+            (sample(engine, table.shape, rows), table.shape.places.iter().flatten().count());
+        let recurs = (index..cells.len()).step_by(width).any(|cell| cells.get(cell) == title);
+        let shown = printable(&title[..title.len().min(40)]);
+        if !title.is_empty() && (recurs || is_value(&String::from_utf8_lossy(title))) {
+            return Err(format!(
+                "the first row has '{shown}', which looks like a value; start the table with a header"
+            ));
+        }
+        engine.monitor().note(&format!(
+            "{}: the first row, with '{shown}', is read as the header",
+            source.name()
+        ));
+    }
+    Ok(())
+}
+
 struct Parser {
     shape: Shape,
     /// It is made for the first irregular row.
@@ -193,15 +224,21 @@ impl Parser {
             lines.enter(stretch, true);
             while let Some((line, _)) = lines.next(stretch) {
                 self.lines += 1;
-                if let Some(row) = table.feed(&stretch[line])? {
+                if let Some(row) =
+                    table.feed(&stretch[line])?.filter(|row| !(row.is_blank && row.other.is_some()))
+                {
                     [row.text].into_iter().chain(row.other).for_each(|cell| cells.push(cell));
                 }
+            }
+            if lines.lacks_end {
+                table.check_last_row()?;
             }
         }
         Ok(())
     }
 
-    /// Takes a stretch if each of its lines is a row of the header's width, and each quote is around a cell or doubled.
+    /// Takes a stretch if each of its lines is a row of the header's width, and each quote is around a cell or doubled,
+    /// and no row may have to be left out.
     #[inline(always)]
     fn take_regular<S: Simd>(
         &mut self,
@@ -212,7 +249,7 @@ impl Parser {
     ) -> bool {
         let Shape { delimiter, width, places } = self.shape;
         ends.resize(ends.len().max(stretch.len() + 2 * LANES), 0);
-        let Some(Found { rows, cells: count, has_doubled_quotes }) =
+        let Some(CellEnds { rows, cells: count, has_doubled_quotes }) =
             find_ends(simd, delimiter, stretch, ends)
         else {
             return false;
@@ -221,7 +258,7 @@ impl Parser {
             return false;
         }
         // Both columns may be one. A short cell is copied with what follows it.
-        let mut len = cells.bytes.len();
+        let (mut len, before) = (cells.bytes.len(), cells.len());
         cells.bytes.resize(len + 2 * stretch.len() + SHORT_CELL, 0);
         let (places, room) = (Vec::from_iter(places.into_iter().flatten()), &mut cells.bytes[..]);
         for first in (0..rows).map(|row| row * width) {
@@ -240,9 +277,16 @@ impl Parser {
                 cells.offsets.push(len as u64);
             }
         }
-        cells.bytes.truncate(len);
-        self.lines += rows as u64;
-        true
+        let may_be_blank =
+            |cell: usize| cells.get(cell).first().is_none_or(u8::is_ascii_whitespace);
+        let is_taken = places.len() == 1 || !(before..cells.len()).step_by(2).any(may_be_blank);
+        if is_taken {
+            self.lines += rows as u64
+        } else {
+            cells.offsets.truncate(before + 1)
+        }
+        cells.bytes.truncate(cells.offsets[cells.len()] as usize);
+        is_taken
     }
 }
 
@@ -255,7 +299,7 @@ fn undouble(cell: &mut [u8]) -> usize {
     len
 }
 
-struct Found {
+struct CellEnds {
     rows: usize,
     cells: usize,
     has_doubled_quotes: bool,
@@ -268,7 +312,7 @@ fn find_ends<S: Simd>(
     delimiter: Option<u8>,
     stretch: &[u8],
     ends: &mut [usize],
-) -> Option<Found> {
+) -> Option<CellEnds> {
     let (mut rows, mut cells, mut faults, mut doubled, mut wide) = (0, 0, 0, 0, 0);
     // The bits of the vector before: within quotes, ending a cell, closing a quote, and returns.
     let mut before = [0, u64::MAX, 0, 0];
@@ -293,7 +337,7 @@ fn find_ends<S: Simd>(
     }
     let is_utf8 = wide == 0 || Encoding::utf8_valid_up_to(stretch) == stretch.len();
     let is_usual = !matches!(delimiter, Some(0 | b'"'));
-    (faults == 0 && is_utf8 && is_usual).then_some(Found {
+    (faults == 0 && is_utf8 && is_usual).then_some(CellEnds {
         rows,
         cells,
         has_doubled_quotes: doubled != 0,

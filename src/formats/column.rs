@@ -107,6 +107,10 @@ impl Splitter {
         (0..self.ends.len()).map(|column| self.cell(column))
     }
 
+    fn is_blank(&self) -> bool {
+        self.cells.trim_ascii().is_empty()
+    }
+
     fn names(&self) -> Vec<String> {
         self.cells().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
     }
@@ -132,6 +136,8 @@ pub(crate) struct Shape {
 pub(super) struct Row<'a> {
     pub(super) text: &'a [u8],
     pub(super) other: Option<&'a [u8]>,
+    /// Whether all its cells are.
+    pub(super) is_blank: bool,
     pub(super) source: &'a [u8],
 }
 
@@ -274,9 +280,7 @@ impl Table {
         }
         check_utf8(line)?;
         let row = &mut self.row;
-        if !row.feed(line)?
-            || row.ends.len() <= 1 && self.shape.width > 1 && row.source.trim_ascii().is_empty()
-        {
+        if !row.feed(line)? || row.ends.len() <= 1 && self.shape.width > 1 && row.is_blank() {
             return Ok(None);
         }
         if (self.shape.width..row.ends.len()).any(|column| !row.cell(column).is_empty()) {
@@ -287,7 +291,36 @@ impl Table {
             ));
         }
         let [text, other] = self.shape.places.map(|place| place.map(|place| row.cell(place)));
-        Ok(Some(Row { text: text.unwrap_or_default(), other, source: &row.source }))
+        Ok(Some(Row {
+            text: text.unwrap_or_default(),
+            other,
+            is_blank: row.is_blank(),
+            source: &row.source,
+        }))
+    }
+
+    /// Refuses the row that it has just been fed, if that is short, as the last of a text without its line end.
+    pub(super) fn check_last_row(&self) -> Result<(), Fault> {
+        let (cells, width) = (self.row.ends.len(), self.shape.width);
+        if cells >= width || !self.row.is_whole || self.row.is_blank() {
+            return Ok(());
+        }
+        Err(format!(
+            "the input ends within a row, after {cells} of {width} cells; if that row is whole, end its line"
+        ))
+    }
+
+    /// The cells of its header in the columns that are given by their numbers, each with its place among the [`Columns`].
+    pub(super) fn unnamed_cells<'a>(
+        &'a self,
+        columns: Columns<'a>,
+    ) -> impl Iterator<Item = (usize, &'a [u8])> {
+        let cells = self.shape.places.into_iter().zip([columns.text, columns.other]).enumerate();
+        cells.filter_map(|(index, (place, name))| {
+            let (cell, name) = (self.row.cell(place?), name?.trim());
+            (name.parse::<usize>().is_ok() && cell.trim_ascii() != name.as_bytes())
+                .then_some((index, cell))
+        })
     }
 
     pub(super) fn finish(&self) -> Result<(), Fault> {

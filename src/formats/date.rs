@@ -19,14 +19,26 @@ pub(crate) fn day(text: &[u8]) -> Result<i32, &'static str> {
     date.map(|date| date.to_epoch_days()).ok_or(NO_DAY)
 }
 
-/// Whether what follows a date starts as a time does.
+/// Whether what follows a date is a time, with perhaps its half of the day and its zone.
 fn is_time(text: &[u8]) -> bool {
-    matches!(
-        text,
-        [b'T' | b't', b'0'..=b'9', ..]
-            | [b' ', b'0'..=b'9', b':', ..]
-            | [b' ', b'0'..=b'9', b'0'..=b'9', b':', ..]
-    )
+    let ([b'T' | b't', b'0'..=b'9', ..]
+    | [b' ', b'0'..=b'9', b':', ..]
+    | [b' ', b'0'..=b'9', _, b':', ..]) = text
+    else {
+        return false;
+    };
+    let is_clock = |word: &[u8]| {
+        word.iter().all(|byte| matches!(byte, b'0'..=b':' | b'+'..=b'.' | b'Z' | b'z'))
+    };
+    let is_suffix = |word: &[u8]| match word {
+        [b'+' | b'-', offset @ ..] => offset.len() <= 5 && is_clock(offset),
+        [b'a' | b'p', b'm'] => true,
+        name => name.len() <= 4 && name.iter().all(u8::is_ascii_uppercase),
+    };
+    // A zone's name may follow in brackets.
+    let end = text.iter().position(|&byte| byte == b'[').filter(|_| text.ends_with(b"]"));
+    let mut words = text[1..end.unwrap_or(text.len())].split(|&byte| byte == b' ');
+    words.next().is_some_and(is_clock) && words.all(is_suffix)
 }
 
 /// What is wrong with a text that is a date in some other form.

@@ -13,10 +13,13 @@ pub(super) struct LineCursor {
     /// The byte before those.
     last_byte: u8,
     ends_text: bool,
+    /// Whether it has given a last line that has no line end.
+    pub(super) lacks_end: bool,
 }
 
 impl LineCursor {
-    pub(super) const START: Self = Self { unread: 0..0, last_byte: b'\n', ends_text: false };
+    pub(super) const START: Self =
+        Self { unread: 0..0, last_byte: b'\n', ends_text: false, lacks_end: false };
 
     /// Goes on to the next block.
     pub(super) fn enter(&mut self, block: &[u8], ends_text: bool) {
@@ -34,6 +37,7 @@ impl LineCursor {
         if let Some(len) = memchr2(b'\n', b'\r', rest) {
             return Some((self.end_line(block, self.unread.start + len), true));
         }
+        self.lacks_end = self.ends_text;
         self.last_byte = if self.ends_text { b'\n' } else { rest[rest.len() - 1] };
         Some((std::mem::replace(&mut self.unread, 0..0), self.ends_text))
     }

@@ -320,7 +320,11 @@ impl<'a> RecordReader<'a> {
             let Some(piece) = self.next_piece() else {
                 if let Some(end) = &mut self.end {
                     std::mem::replace(end, Ok(()))?;
-                    let finished = self.table.as_ref().map_or(Ok(()), Table::finish);
+                    let finished = self.table.as_ref().map_or(Ok(()), |table| {
+                        table.finish().and_then(|()| {
+                            if self.cursor.lacks_end { table.check_last_row() } else { Ok(()) }
+                        })
+                    });
                     return finished
                         .map(|()| false)
                         .map_err(|cause| damage(self.source, self.lines, cause));

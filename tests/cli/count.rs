@@ -175,6 +175,10 @@ fn lines_words_and_values_are_counted_as_they_were_saved() {
     sandbox.fails("lanework count --by word latin.txt", "not UTF-8");
     sandbox.fails("printf 'PK\\003\\004\\000\\001' | lanework count --by line", "zip");
     sandbox.fails("lanework count --by value --column b short.csv", "line 3: this row has 3 cells");
+    sandbox.fails(
+        "printf 'x,1\\nx,2\\n' | lanework count --by value --column 1",
+        "'x', which looks like a value",
+    );
     sandbox.fails(values, "--by value needs --column");
     sandbox.fails(&format!("{values} --column town"), "there is no column 'town'");
     sandbox.fails("lanework count -i a.csv", "is for lines, words and values");

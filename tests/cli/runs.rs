@@ -134,6 +134,16 @@ fn dates_give_runs_of_days() {
         "lanework runs --gaps --format jsonl times",
         "{\"first_missing\":\"2024-03-01\",\"last_missing\":\"2024-03-02\"}\n",
     );
+    for times in [
+        "2024-01-31 9:00 AM",
+        "[\"2024-01-31 10:00\"]",
+        "day\n2024-01-31 10:00:00 +0100\n",
+        "2024-01-31T10:00Z[UTC]",
+    ] {
+        sandbox.prints(&format!("lanework runs --format ranges -s '{times}'"), "2024-01-31\n");
+    }
+    sandbox.fails("printf 'NaT\\n2024-01-02\\n' | lanework runs", "line 1: 'NaT' is not a date");
+    sandbox.fails("lanework runs -s 2024-01-02T9999junk", "is not a whole number");
     sandbox.fails("printf 'day\\n03/04/2024\\n' | lanework runs", "'03/04/2024' is ambiguous");
     sandbox.fails(
         "lanework runs -s '2023-02-28 2023-02-29'",
@@ -155,8 +165,20 @@ fn groups_need_a_table_whose_rows_have_values() {
         &format!("head -n 5 t.csv | {job} --sort --gaps"),
         "group→first_missing→last_missing\na→4→4\n",
     );
-    sandbox.fails(&format!("{job} t.csv"), "data row 5: its value is empty");
-    sandbox.fails(&format!("{job} t.csv --gaps"), "data row 4: 3 is less than 5 before it");
+    sandbox.fails(&format!("{job} t.csv"), "data row 4: its value is empty");
+    sandbox.fails(&format!("{job} t.csv --gaps"), "data row 3: 3 is less than 5 before it");
     sandbox.fails(&format!("{job} t.csv --format ranges"), "only as table, tsv");
+    sandbox.fails(
+        &format!("printf 'who,n,x\\na,1,2\\n,,2\\n' | {job}"),
+        "data row 2: its value is empty",
+    );
+    sandbox.fails(
+        &format!("printf 'n,x,who\\n11,2,a\\n1' | {job}"),
+        "line 3: the input ends within a row",
+    );
+    sandbox.fails(
+        "tail -n 5 t.csv | lanework runs --group-by 1 --column 2",
+        "start the table with a header",
+    );
     sandbox.fails("lanework runs --group-by whom --column n t.csv", "there is no column 'whom'");
 }

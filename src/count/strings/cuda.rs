@@ -45,13 +45,13 @@ pub(super) enum Cut<'a> {
 }
 
 /// Strings and their counts, in no order. Only one of over [`MOST_STRING_BYTES`] may come more than once.
-pub(super) struct Found {
+pub(super) struct Listed {
     bytes: Vec<u8>,
     /// A start, an end and a count.
     rows: Vec<[u64; 3]>,
 }
 
-impl Found {
+impl Listed {
     pub(super) fn len(&self) -> usize {
         self.rows.len()
     }
@@ -63,7 +63,7 @@ impl Found {
     }
 }
 
-pub(super) fn count(queue: &mut Queue, input: Span<'_, u8>, cut: Cut<'_>) -> Result<Found> {
+pub(super) fn count(queue: &mut Queue, input: Span<'_, u8>, cut: Cut<'_>) -> Result<Listed> {
     let text = Text::new(input, 0);
     let overlong = queue.alloc::<[u64; 2]>(input.len() / MOST_STRING_BYTES as usize)?;
     let mut args = StringArgs {
@@ -119,7 +119,7 @@ pub(super) fn count(queue: &mut Queue, input: Span<'_, u8>, cut: Cut<'_>) -> Res
         // SAFETY: the kernel writes as many rows and bytes as were counted.
         unsafe { queue.launch(&MODULE, c"list_strings", thread_a_slot, &args) }?;
         let mut found =
-            Found { bytes: queue.download(bytes.span())?, rows: queue.download(rows.span())? };
+            Listed { bytes: queue.download(bytes.span())?, rows: queue.download(rows.span())? };
         for [start, end] in queue.download(overlong.span().slice(0..overlong_strings))? {
             let before = found.bytes.len() as u64;
             queue.append(input.slice(start as usize..end as usize), &mut found.bytes)?;

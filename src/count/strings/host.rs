@@ -24,7 +24,7 @@ pub(super) fn text(
         let end = chunk.end;
         let Some(start) = chunk.find(may_cut) else { return Ok(()) };
         schedule.run(&split, &text[start..(end..).find(may_cut).expect("it ends")], own)?;
-        tally.relieve(engine, own);
+        tally.flush_if_due(engine, own);
         Ok(())
     })
 }
@@ -48,7 +48,7 @@ pub(super) fn values(
     let count_chunk = |schedule: &Schedule<'_>, chunk: Range<usize>, own: &mut Table| {
         let offsets = &offsets[first_from(chunk.start)..=first_from(chunk.end)];
         let letters = &letters[offsets[0] as usize..offsets[offsets.len() - 1] as usize];
-        schedule.run(&Values { offsets }, letters, own).map(|()| tally.relieve(engine, own))
+        schedule.run(&Values { offsets }, letters, own).map(|()| tally.flush_if_due(engine, own))
     };
     engine.for_chunks(place(offsets.len() - 1), 0, count_chunk)
 }

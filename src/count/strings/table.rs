@@ -168,23 +168,23 @@ pub(crate) struct Table {
     len: usize,
     long: Vec<u8>,
     seeds: [u64; 4],
-    /// The highest bits of a hash pick its slot, once it has been rotated by this.
-    rotation: u32,
+    is_shared: bool,
     /// The look-ups since it was empty.
     pub(super) visits: usize,
 }
 
 impl Default for Table {
+    /// One for a thread.
     fn default() -> Self {
-        Self::rotated(0)
+        let seeds = [0u8, 1, 2, 3].map(|index| HASHER.hash_one(index));
+        Self { slots: Vec::new(), len: 0, long: Vec::new(), seeds, is_shared: false, visits: 0 }
     }
 }
 
 impl Table {
-    /// Strings that come in the order of one table's slots would crowd into another, unless that is rotated.
-    pub(super) fn rotated(rotation: u32) -> Self {
-        let seeds = [0u8, 1, 2, 3].map(|index| HASHER.hash_one(index));
-        Self { slots: Vec::new(), len: 0, long: Vec::new(), seeds, rotation, visits: 0 }
+    /// One that [absorbs](Self::absorb) those of the threads.
+    pub(super) fn shared() -> Self {
+        Self { is_shared: true, ..Self::default() }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -312,21 +312,19 @@ impl Table {
         }
     }
 
-    /// A small table is kept so empty that nearly every string is in the first slot that is tried.
+    /// A thread's small table is kept so empty that nearly every string is in the first slot that is tried.
     fn capacity(&self) -> usize {
         let len = self.slots.len();
         let of_full = len * 2 / 3;
-        if self.rotation == 0 {
-            (len / 8).max(of_full.saturating_sub(SPARE_SLOTS))
-        } else {
-            of_full
-        }
+        if self.is_shared { of_full } else { (len / 8).max(of_full.saturating_sub(SPARE_SLOTS)) }
     }
 
-    /// Gives the slot at which the search for a hash starts.
+    /// Gives the slot at which the search for a hash starts. A shared table goes by other bits than a thread's, since
+    /// strings that come in the order of their slots would crowd together.
     #[inline(always)]
     fn homes(&self) -> impl Fn(u64) -> usize + use<> {
-        let (rotation, shift) = (self.rotation, u64::BITS - self.slots.len().ilog2());
+        let rotation = if self.is_shared { u64::BITS / 2 } else { 0 };
+        let shift = u64::BITS - self.slots.len().ilog2();
         move |hash| (hash.rotate_left(rotation) >> shift) as usize
     }
 

@@ -36,7 +36,7 @@ impl Tally {
         let count = (TABLES_A_THREAD * engine.threads())
             .next_power_of_two()
             .clamp(*TABLES.start(), *TABLES.end());
-        let tables = (0..count).map(|_| shared_table().into()).collect();
+        let tables = (0..count).map(|_| Table::shared().into()).collect();
         Self {
             tables,
             bytes: 0.into(),
@@ -52,7 +52,7 @@ impl Tally {
     }
 
     /// Empties a thread's table, if it is time for that.
-    pub(crate) fn relieve(&self, engine: &Engine, own: &mut Table) {
+    pub(crate) fn flush_if_due(&self, engine: &Engine, own: &mut Table) {
         let is_full = own.bytes() > self.most_own_bytes;
         if is_full || own.len() > CACHED_STRINGS && own.visits < LEAST_REPEATS * own.len() {
             engine.monitor().time(Stage::Kernel, || self.absorb(own));
@@ -86,16 +86,12 @@ impl Tally {
     /// Leaves it empty. No string is in two of the tables.
     pub(crate) fn take(&self) -> Vec<Table> {
         let take = |table| {
-            let table = std::mem::replace(&mut *lock(table), shared_table());
+            let table = std::mem::replace(&mut *lock(table), Table::shared());
             self.bytes.fetch_sub(table.bytes(), Relaxed);
             table
         };
         self.tables.iter().map(take).collect()
     }
-}
-
-fn shared_table() -> Table {
-    Table::rotated(u64::BITS / 2)
 }
 
 /// Only the different strings are converted, and not each time that they occur.

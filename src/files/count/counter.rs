@@ -17,7 +17,7 @@ use crate::engine::Schedule;
 use crate::engine::lock::lock;
 use crate::engine::memory::in_huge_pages;
 use crate::engine::scan::{Turns, scan};
-use crate::files::temporary::TempFolder;
+use crate::files::temp_folder::TempFolder;
 use crate::{Engine, Error, Result, Stage};
 
 const ALL_KEYS: RangeInclusive<u64> = 0..=u64::MAX;

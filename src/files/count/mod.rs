@@ -86,7 +86,8 @@ impl Count {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn strings(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts<Vec<u8>>> {
-        if self.is_wide(inputs)? || !self.is_of_strings() {
+        self.check_options(inputs)?;
+        if !self.is_of_strings() {
             return Err(Error::invalid("only lines, words and values are strings"));
         }
         let inputs = &inputs.listed(engine)?;
@@ -94,7 +95,8 @@ impl Count {
     }
 
     fn counts_of_listed(&self, engine: &Engine, inputs: &Inputs) -> Result<Counts> {
-        if self.is_wide(inputs)? {
+        self.check_options(inputs)?;
+        if self.is_wide(inputs) {
             return self.with_keys(engine, inputs, |keys| keys.counts(self.top, inputs));
         }
         let (unit, mut rows) = self.in_table(engine, inputs)?;
@@ -124,7 +126,8 @@ impl Count {
     pub fn run(&self, engine: &Engine, inputs: &Inputs, mut output: Output<'_>) -> Result<()> {
         self.check(inputs, &output)?;
         let inputs = &inputs.for_job(engine, &mut output)?;
-        match (self.is_wide(inputs)?, self.is_of_strings(), self.top) {
+        self.check_options(inputs)?;
+        match (self.is_wide(inputs), self.is_of_strings(), self.top) {
             (true, _, None) => self.with_keys(engine, inputs, |keys| keys.write(output)),
             (_, true, None) => self.counted_strings(engine, inputs)?.write(output),
             (_, true, _) => self.counted_strings(engine, inputs)?.counts(inputs)?.write(output),
@@ -146,7 +149,7 @@ impl Count {
     /// # Ok::<(), lanework::Error>(())
     /// ```
     pub fn spectrum(&self, engine: &Engine, inputs: &Inputs) -> Result<Spectrum> {
-        self.is_wide(inputs)?;
+        self.check_options(inputs)?;
         inputs.refuse_shard(true, "a spectrum")?;
         let Some(k) = self.kmers.filter(|_| self.top.is_none()) else {
             return Err(Error::invalid("a spectrum is of k-mers, and of all of them"));
@@ -155,8 +158,13 @@ impl Count {
         self.with_keys(engine, inputs, |keys| keys.spectrum(k, inputs))
     }
 
-    /// Whether the symbols are integers or k-mers, if the options agree.
-    fn is_wide(&self, inputs: &Inputs) -> Result<bool> {
+    /// Whether the symbols are integers or k-mers.
+    fn is_wide(&self, inputs: &Inputs) -> bool {
+        self.kmers.is_some()
+            || self.by.map_or(inputs.column.is_some() || inputs.dtype.is_some(), |by| by == By::Int)
+    }
+
+    fn check_options(&self, inputs: &Inputs) -> Result<()> {
         let selects = self.top.is_some() || self.min_count > 1;
         inputs.refuse_shard(selects, "a choice of the frequent symbols")?;
         let reads_integers = inputs.column.is_some() || inputs.dtype.is_some();
@@ -164,22 +172,22 @@ impl Count {
             _ if self.ignore_case && !self.is_of_strings() => {
                 Err(Error::invalid(format!("{IGNORE_CASE} is for lines, words and values")))
             }
-            (Some(_), None | Some(By::Base)) if !reads_integers => Ok(true),
+            (Some(_), None | Some(By::Base)) if !reads_integers => Ok(()),
             (Some(_), _) => Err(Error::invalid(
                 "k-mers are made of bases, not of characters, bytes, integers or strings",
             )),
             (None, _) if self.forward_only => {
                 Err(Error::invalid("only k-mers have a forward strand"))
             }
-            (None, Some(By::Int)) => Ok(true),
+            (None, Some(By::Int)) => Ok(()),
             (None, Some(By::Value)) if inputs.dtype.is_none() => match inputs.column {
-                Some(_) => Ok(false),
+                Some(_) => Ok(()),
                 None => Err(Error::invalid(format!("{BY_VALUE} needs {COLUMN}"))),
             },
             (None, Some(_)) if reads_integers => Err(Error::invalid(format!(
                 "{COLUMN} and {DTYPE} are for a count by int, and {COLUMN} for one by value"
             ))),
-            (None, _) => Ok(reads_integers),
+            (None, _) => Ok(()),
         }
     }
 

@@ -13,8 +13,8 @@ use crate::engine::lock::lock;
 use crate::engine::scan::Turns;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
+use crate::files::sorted_lists::{FAN_IN, SortedLists, Take};
 use crate::files::survey::{Reading, Survey};
-use crate::files::temporary::{FAN_IN, SortedLists, Take};
 use crate::formats::carry::{Carry, Parts};
 use crate::formats::cells::{CellInput, Cells};
 use crate::formats::chunk::Needs;
@@ -28,7 +28,7 @@ use crate::formats::unit;
 use crate::{Engine, Result};
 
 /// A thread's table may take so many times the bytes of its chunk, before one more chunk goes into it.
-const TABLE_CHUNKS: usize = 8;
+const TABLE_CHUNKS: usize = 6;
 
 #[derive(Default)]
 struct Buffers {
@@ -40,25 +40,25 @@ struct Counter<'a> {
     engine: &'a Engine,
     tally: Tally,
     lists: Mutex<SortedLists<'a>>,
-    /// The bytes for the tables, and as many again for sorting them.
+    /// The bytes beside the threads' own. The tables get a third, since they may all double at once, and are then sorted.
     memory: usize,
 }
 
 impl Counter<'_> {
     /// Those of one string. A merge holds one for each list.
     fn most_bytes(&self) -> usize {
-        2 * self.memory / FAN_IN
+        self.memory / FAN_IN
     }
 
     /// Follows each chunk. While one thread spills, the others wait here.
-    fn relieve(&self, own: &mut Table) -> Result<()> {
-        self.tally.relieve(self.engine, own);
+    fn flush_if_due(&self, own: &mut Table) -> Result<()> {
+        self.tally.flush_if_due(self.engine, own);
         self.spill_if(|_| false)
     }
 
     fn spill_if(&self, must: impl Fn(&SortedLists<'_>) -> bool) -> Result<()> {
         let lists = &mut *lock(&self.lists);
-        if self.tally.bytes() <= self.memory && !must(lists) {
+        if self.tally.bytes() <= self.memory / 3 && !must(lists) {
             return Ok(());
         }
         lists.add(StringCounts::new(self.engine, self.tally.take(), 0, None).iter())
@@ -92,7 +92,7 @@ impl Counter<'_> {
                         .into_iter()
                         .filter(|text| !text.is_empty());
                     texts.try_for_each(|text| step.compute(&split, text, table))?;
-                    self.relieve(table)
+                    self.flush_if_due(table)
                 },
                 None,
             )
@@ -118,7 +118,7 @@ impl Counter<'_> {
                     for Cells { bytes, offsets } in cells.iter().filter(|cells| cells.len() > 0) {
                         step.compute(&Values { offsets }, bytes, table)?;
                     }
-                    self.relieve(table)
+                    self.flush_if_due(table)
                 },
                 None,
             )
@@ -155,7 +155,7 @@ impl Count {
         let needs = Needs { utf8: needs_letters && inputs.kind.is_none(), ..Needs::default() };
         let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, needs)?;
         let tally = Tally::new(engine, self.ignore_case, TABLE_CHUNKS * pipeline.most_chunk());
-        let counter = Counter { engine, tally, lists, memory: pipeline.spare_memory / 2 };
+        let counter = Counter { engine, tally, lists, memory: pipeline.spare_memory };
         engine.monitor().algorithm(ALGORITHM);
         match split {
             Some(split) => counter.add_text(&survey, &mut pipeline, split, needs),
@@ -165,7 +165,7 @@ impl Count {
         counter.spill_if(|lists| !lists.is_empty())?;
         let held = StringCounts::new(engine, counter.tally.take(), self.min_count, self.top);
         let lists = counter.lists.into_inner().expect("no thread has panicked");
-        Ok(Counted { job: self, unit, held, lists, memory: counter.memory })
+        Ok(Counted { job: self, unit, held, lists, memory: counter.memory / 2 })
     }
 }
 

@@ -7,7 +7,7 @@ use super::*;
 use crate::Alphabet;
 use crate::count::reference;
 use crate::files::Source;
-use crate::files::temporary::TempFolder;
+use crate::files::temp_folder::TempFolder;
 use crate::files::tests::{chunk_sizes, escaped, kinds, outcome, parse, sequence_file};
 use crate::testing::{config, engines, jumble};
 

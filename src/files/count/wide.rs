@@ -12,7 +12,7 @@ use crate::count::wide::Counted;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
 use crate::files::survey::{Reading, Survey};
-use crate::files::temporary::TempFolder;
+use crate::files::temp_folder::TempFolder;
 use crate::formats::chunk::Needs;
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;

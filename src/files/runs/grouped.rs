@@ -41,28 +41,20 @@ fn packed(
     [group as u64, start, end, first as u64, last as u64, length]
 }
 
-/// The rows of some cells that are not blank.
+/// The rows of some cells, up to the first that has a fault.
 #[derive(Default)]
 struct Parsed {
-    places: Vec<usize>,
     values: Vec<i128>,
     groups: Vec<usize>,
-    /// What is wrong with the row behind them, and its place.
-    fault: Option<(usize, Fault)>,
+    fault: Option<Fault>,
 }
 
 impl Parsed {
     fn fill(&mut self, cells: &Cells, notation: Notation) {
-        self.places.clear();
         self.values.clear();
-        self.fault = (0..cells.len() / 2).find_map(|row| {
-            let value = match [cells.get(2 * row).trim_ascii(), cells.get(2 * row + 1)] {
-                [[], []] => return None,
-                [[], _] => Err("its value is empty".to_owned()),
-                [cell, _] => notation.parse(cell, true),
-            };
-            let pushed = value.map(|value| (self.places.push(row), self.values.push(value)));
-            pushed.err().map(|fault| (row, fault))
+        self.fault = (0..cells.len() / 2).find_map(|row| match cells.get(2 * row).trim_ascii() {
+            [] => Some("its value is empty".to_owned()),
+            cell => notation.parse(cell, true).map(|value| self.values.push(value)).err(),
         });
     }
 }
@@ -90,11 +82,10 @@ struct Names {
 }
 
 impl Names {
-    fn number(&mut self, cells: &Cells, Parsed { places, groups, .. }: &mut Parsed) {
-        let (mut count, span) =
-            (self.numbers.len() as u64, |row: usize| cells.span(2 * places[row] + 1));
+    fn number(&mut self, cells: &Cells, Parsed { values, groups, .. }: &mut Parsed) {
+        let (mut count, span) = (self.numbers.len() as u64, |row: usize| cells.span(2 * row + 1));
         groups.clear();
-        self.numbers.visit(&cells.bytes, places.len(), span, |_, number| {
+        self.numbers.visit(&cells.bytes, values.len(), span, |_, number| {
             if *number == 0 {
                 count += 1;
                 *number = count;
@@ -150,9 +141,9 @@ impl Groups {
         /// So many loads are under way at once.
         const AHEAD: usize = 16;
 
-        let Parsed { places, values, groups, fault } = &mut own.parsed[part];
+        let Parsed { values, groups, fault } = &mut own.parsed[part];
         for (row, (&value, &group)) in values.iter().zip(&*groups).enumerate() {
-            let word = self.series.admit(value).map_err(|fault| (places[row], fault))?;
+            let word = self.series.admit(value).map_err(|fault| (row, fault))?;
             if job.sort {
                 own.values.fresh.push([2 * group as u64 + u64::from(value >= 0), word]);
                 continue;
@@ -160,13 +151,16 @@ impl Groups {
             fetch(&self.open, groups[(row + AHEAD).min(groups.len() - 1)]);
             let open = &mut self.open[group];
             if job.gaps && open.length > 0 && value < open.values[1] {
-                return Err((places[row], tracker.notation.falls(value, open.values[1])));
+                return Err((row, tracker.notation.falls(value, open.values[1])));
             }
             if let Some(run) = tracker.push(open, value) {
                 own.runs.fresh.push(packed(group, run));
             }
         }
-        fault.take().map_or(Ok(()), Err).map(|()| self.rows += own.cells[part].len() / 2)
+        fault
+            .take()
+            .map_or(Ok(()), |fault| Err((values.len(), fault)))
+            .map(|()| self.rows += values.len())
     }
 }
 
@@ -192,12 +186,8 @@ pub(super) fn write(
         return RunRows::begin(job, Notation::Integer, output).map(drop);
     };
     let sample = table.sample(engine, &mut input);
-    let first = (0..sample.len())
-        .step_by(2)
-        .map(|cell| sample.get(cell))
-        .find(|cell| !cell.trim_ascii().is_empty());
-    let (tracker, source) =
-        (Tracker::new(job, first.map_or(Notation::Integer, Notation::of)), input.source);
+    let notation = if sample.len() > 0 { Notation::of(sample.get(0)) } else { Notation::Integer };
+    let (tracker, source) = (Tracker::new(job, notation), input.source);
 
     let (names, groups) = (Turns::new(Names::default()), Turns::new(Groups::default()));
     pipeline.run_one(input, None, |step, chunk, own| {
@@ -233,13 +223,37 @@ pub(super) fn write(
     let (names, groups) = (names.into_inner(), groups.into_inner());
     let (mut held_runs, held_values): (Vec<_>, _) =
         pipeline.into_states().into_iter().map(|own| (own.runs.held, own.values.held)).unzip();
-    let (encoder, names, is_signed) =
-        (RunRows::begin(job, tracker.notation, output)?, names.list(), groups.series.is_signed());
-    let mut write = |runs: &[PackedRun]| {
+    let (encoder, is_signed) = (RunRows::begin(job, notation, output)?, groups.series.is_signed());
+    let mut writer = Writer { engine, tracker, encoder, names: names.list(), is_signed, output };
+    if job.sort {
+        return writer.write_runs_of(values, held_values);
+    }
+    let last =
+        groups.open.iter().enumerate().filter_map(|(group, &open)| writer.last_run(group, open));
+    held_runs.push(last.collect());
+    runs.read(held_runs, |runs| writer.write(runs))
+}
+
+struct Writer<'a, 'o> {
+    engine: &'a Engine,
+    tracker: Tracker,
+    encoder: RunRows,
+    names: Vec<&'a [u8]>,
+    is_signed: bool,
+    output: &'a mut Output<'o>,
+}
+
+impl Writer<'_, '_> {
+    fn last_run(&self, group: usize, open: Run) -> Option<PackedRun> {
+        self.tracker.finish(open).map(|run| packed(group, run))
+    }
+
+    fn write(&mut self, runs: &[PackedRun]) -> Result<()> {
+        let Self { engine, encoder, names, is_signed, output, .. } = self;
         let encode = |runs: &[PackedRun]| {
             let mut rows = Rows::default();
             for &[group, start, end, first, last, length] in runs {
-                let values = [first, last].map(|word| value(word, is_signed));
+                let values = [first, last].map(|word| value(word, *is_signed));
                 encoder.row_of(
                     &mut rows,
                     names[group as usize],
@@ -251,26 +265,25 @@ pub(super) fn write(
         map(engine, engine.threads(), runs.chunks(ROWS_AT_ONCE), encode, |mut rows| {
             output.write_rows(&mut rows)
         })
-    };
-    let finished = |(group, &open)| tracker.finish(open).map(|run| packed(group, run));
-    if !job.sort {
-        held_runs.push(groups.open.iter().enumerate().filter_map(finished).collect());
-        return runs.read(held_runs, write);
     }
-    let (mut group, mut open, mut ended) = (0, Run::default(), Vec::new());
-    values.read(held_values, |values| {
-        for &[key, word] in values {
-            if key as usize / 2 != group {
+
+    /// Finds the runs in the values, once those are sorted.
+    fn write_runs_of(&mut self, values: Sorter<'_, 2>, held: Vec<Vec<PackedValue>>) -> Result<()> {
+        let (mut group, mut open, mut ended) = (0, Run::default(), Vec::new());
+        values.read(held, |values| {
+            for &[key, word] in values {
+                if key as usize / 2 != group {
+                    ended.extend(self.last_run(group, std::mem::take(&mut open)));
+                    group = key as usize / 2;
+                }
                 ended.extend(
-                    tracker.finish(std::mem::take(&mut open)).map(|run| packed(group, run)),
+                    self.tracker
+                        .push(&mut open, value(word, self.is_signed))
+                        .map(|run| packed(group, run)),
                 );
-                group = key as usize / 2;
             }
-            ended.extend(
-                tracker.push(&mut open, value(word, is_signed)).map(|run| packed(group, run)),
-            );
-        }
-        write(&ended).map(|()| ended.clear())
-    })?;
-    write(finished((group, &open)).as_slice())
+            self.write(&ended).map(|()| ended.clear())
+        })?;
+        self.write(self.last_run(group, open).as_slice())
+    }
 }

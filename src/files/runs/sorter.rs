@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use crate::engine::lock::lock;
-use crate::files::temporary::SortedLists;
+use crate::files::sorted_lists::SortedLists;
 use crate::{Engine, Result};
 
 pub(super) struct Sorter<'a, const WORDS: usize> {

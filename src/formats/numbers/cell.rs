@@ -137,7 +137,7 @@ pub(super) fn is_grouped(text: &str, mark: char) -> bool {
 }
 
 /// Whether a cell is meant as a value, good or bad, and so is no title or column name.
-pub(super) fn is_value(cell: &str) -> bool {
+pub(in crate::formats) fn is_value(cell: &str) -> bool {
     let is_prose = cell.contains(' ')
         && cell.contains(char::is_alphabetic)
         && date::day(cell.as_bytes()).is_err();

@@ -29,6 +29,8 @@ pub(super) struct Layout {
     pub(super) start: usize,
     /// What has been passed over, unless that is only a header.
     pub(super) note: Option<String>,
+    /// The column's cell in the header, unless it has been named.
+    pub(super) title: Option<String>,
 }
 
 /// A fault, and an offset on its line.
@@ -80,7 +82,8 @@ pub(super) fn layout(
             format!("this is not UTF-8; give a raw array's {DTYPE}, or a text's {ENCODING}"),
         ));
     }
-    let list = |list, start| Ok(Layout { parser: Parser::List(list), start, note: None });
+    let list =
+        |list, start| Ok(Layout { parser: Parser::List(list), start, note: None, title: None });
     if let Some(bracketed) = sample.get(first).and_then(|&opener| List::behind(opener))
         && !sample[first + 1..].trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic)
     {
@@ -94,7 +97,9 @@ pub(super) fn layout(
     if let (Some(line), None, None) = (lines.next(), lines.next(), column) {
         let line = String::from_utf8_lossy(line.trim_ascii());
         let is_word = bare(&line).chars().all(|char| char.is_alphanumeric() || char == '_');
-        if !is_word || !sample.last().is_some_and(is_break) {
+        if (!is_word || !sample.last().is_some_and(is_break))
+            && date::day(bare(&line).as_bytes()).is_err()
+        {
             return list(List::default(), 0);
         }
     }
@@ -162,10 +167,14 @@ impl Sample {
         Self { delimiter, width: width.unwrap_or(1), rows }
     }
 
-    /// Whether its two columns are a date and its time.
+    /// Whether its columns are the words of a date and its time.
     fn holds_times(&self) -> bool {
-        self.width == 2
-            && self.rows.last().is_some_and(|row| date::day(row.cells.join(" ").as_bytes()).is_ok())
+        self.rows.last().is_some_and(|row| {
+            let is_other_form = self.width == 2
+                && row.cell(1).contains(':')
+                && date::other_form(row.cell(0)).is_some();
+            is_other_form || date::day(row.cells.join(" ").as_bytes()).is_ok()
+        })
     }
 
     fn later_rows(&self) -> &[Row] {
@@ -264,6 +273,10 @@ impl Sample {
             parser: Parser::Table(Table::new(shape)),
             start: above.last().map_or(0, |row| row.end),
             note,
+            title: above
+                .last()
+                .filter(|_| wanted.is_none() || number.is_some())
+                .map(|row| row.cell(column).to_owned()),
         })
     }
 

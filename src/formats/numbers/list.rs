@@ -62,6 +62,7 @@ impl List {
                 _ if self.has_ended && !is_space(byte) => {
                     return Err(format!("{} after the end of the list", describe(byte)));
                 }
+                b' ' if self.is_in_quotes() => self.value.push(byte),
                 b',' | b';' => {
                     self.end_value(sink)?;
                     self.gap = self.gap.with(byte);
@@ -91,6 +92,11 @@ impl List {
             }
             _ => self.end_value(sink),
         }
+    }
+
+    /// A time has a space before it.
+    fn is_in_quotes(&self) -> bool {
+        matches!(self.value[..], [quote @ (b'"' | b'\''), .., last] if last != quote && self.value.len() < MOST_CELL)
     }
 
     fn end_value(&mut self, sink: &mut Sink<'_>) -> Result<(), Fault> {

@@ -20,6 +20,7 @@ use crate::engine::scan::Turns;
 use crate::{Engine, Error, Result, Stage};
 use array::{Array, Dtype};
 pub(crate) use cell::Notation;
+pub(super) use cell::is_value;
 use series::{Series, Signs, Slots};
 use text::{Ahead, Text};
 

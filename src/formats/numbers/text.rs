@@ -10,6 +10,7 @@ use super::layout::{LOOKS, Layout, Parser, layout, preamble};
 use super::lines::{self, Plain};
 use super::series::{Series, Sink, Slots};
 use crate::formats::chunk::{Chunk, Next};
+use crate::formats::date;
 use crate::formats::fastx::parsed::Fault;
 use crate::formats::input::OpenInput;
 use crate::formats::unit::Unit;
@@ -89,6 +90,17 @@ impl Text {
                 let start = whole(layout.start);
                 let lines = skipped_lines + lines::count(level, None, &sample[..start]);
                 let starts_with_date = starts_with_date(sample, sample.len() < look, column);
+                if let Some(title) = layout.title.filter(|title| {
+                    starts_with_date && (title == "NaT" || date::other_form(title).is_some())
+                }) {
+                    let cause =
+                        Notation::Date.parse(title.as_bytes(), false).err().unwrap_or_default();
+                    return Err(Error::Damaged {
+                        name: source.name(),
+                        place: format!("line {lines}"),
+                        cause,
+                    });
+                }
                 input.reader.skip(start);
                 Ok(Self { parser: layout.parser, starts_with_date, lines })
             }

@@ -1,46 +1,19 @@
-//! What does not fit the memory: the folder for it, and sorted lists of byte strings in there.
+//! Sorted lists of byte strings in temporary files, and their merge. Those of 64-bit keys are
+//! packed more tightly, and merged on all threads, in `count/spill.rs`.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::io::escape::printable;
-use crate::option::{MEMORY, TEMP_DIR};
-use crate::{Engine, Error, Result};
+use super::temp_folder::TempFolder;
+use crate::{Engine, Result};
 
 /// The most lists that are merged at once.
 pub(super) const FAN_IN: usize = 16;
 const BUFFER_BYTES: usize = 32 << 10;
-
-pub(super) struct TempFolder(pub(super) PathBuf);
-
-impl TempFolder {
-    /// The one that has been named, or else the system's.
-    pub(super) fn new(named: Option<&Path>) -> Result<Self> {
-        let folder = Self(named.map_or_else(std::env::temp_dir, Path::to_owned));
-        match named.is_none_or(Path::is_dir) {
-            true => Ok(folder),
-            false => Err(Error::invalid(format!(
-                "{} is no folder, so it cannot take temporary files",
-                folder.name()
-            ))),
-        }
-    }
-
-    fn name(&self) -> String {
-        printable(self.0.as_os_str().as_encoded_bytes())
-    }
-
-    pub(super) fn failure(&self, cause: io::Error) -> Error {
-        Error::Io {
-            name: format!("a temporary file in {} (see {TEMP_DIR} and {MEMORY})", self.name()),
-            cause,
-        }
-    }
-}
 
 /// Takes a key and its count.
 pub(super) type Take<'a> = &'a mut dyn FnMut(&[u8], u64) -> Result<()>;
