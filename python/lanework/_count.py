@@ -22,7 +22,7 @@ def count(
     by: Literal["char", "base", "line", "word", "value"] | None = None,
     top: int | None = None,
     min_count: int = 1,
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     ignore_case: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
@@ -34,7 +34,7 @@ def count(
     by: Unit | None = None,
     top: int | None = None,
     min_count: int = 1,
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     ignore_case: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
@@ -45,7 +45,7 @@ def count(
     by: Unit | None = None,
     top: int | None = None,
     min_count: int = 1,
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     ignore_case: bool = False,
     device: str = "auto",
     **engine: Unpack[Engine],
@@ -70,7 +70,13 @@ def count(
     if ignore_case and by not in ("line", "word", "value"):
         raise ValueError("ignore_case is for lines, words and values")
     if by in ("line", "word", "value"):
-        limits = {"ignore_case": ignore_case, "top": top, "min_count": min_count}
+        if ignore_case and case_sensitive:
+            raise ValueError("ignore_case and case_sensitive contradict each other")
+        limits = {
+            "ignore_case": ignore_case or case_sensitive is False,
+            "top": top,
+            "min_count": min_count,
+        }
         counts = _strings(
             given if isinstance(given, Texts) else as_texts(given), by, limits | options
         )
@@ -78,7 +84,7 @@ def count(
         counts = _integers(given, {"min_count": min_count, **options})
     elif by in ("char", "byte", "base"):
         letters = given if isinstance(given, Texts) else as_texts(given)
-        counts = _letters(letters, by, case_sensitive, options)
+        counts = _letters(letters, by, bool(case_sensitive), options)
     elif by == "int":
         raise TypeError("by='int' counts an array of integers, not text")
     else:

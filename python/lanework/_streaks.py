@@ -14,10 +14,18 @@ _DAY = np.dtype("datetime64[D]")
 
 def as_dates(values: Any) -> Array | None:
     """The days of dates or times, each in its own time zone. `None` for anything else."""
-    is_listed = isinstance(values, list | tuple) or isinstance(values, np.ndarray) and values.dtype == object
-    if is_listed and isinstance(next((one for one in values if one is not None), None), date | np.datetime64):
+    is_listed = (
+        isinstance(values, list | tuple)
+        or isinstance(values, np.ndarray)
+        and values.dtype == object
+    )
+    if is_listed and isinstance(
+        next((one for one in values if one is not None), None), date | np.datetime64
+    ):
         # NumPy would move a time to UTC, and pandas' NaT prints as NumPy reads it.
-        values = np.array([str(one).partition(" ")[0] if isinstance(one, date) else one for one in values], _DAY)
+        values = np.array(
+            [str(one).partition(" ")[0] if isinstance(one, date) else one for one in values], _DAY
+        )
     elif _arrow.is_column(values):
         import pyarrow as pa
 
@@ -40,7 +48,9 @@ def _by_group(values: Array, groups: Any) -> tuple[Array, Array, Any]:
     import pyarrow as pa
 
     if not _arrow.is_column(groups):
-        groups = pa.array(groups if library_of(groups) == "numpy" else to_numpy(groups), from_pandas=True)
+        groups = pa.array(
+            groups if library_of(groups) == "numpy" else to_numpy(groups), from_pandas=True
+        )
     column = _arrow.column(groups)
     if len(column) != len(values):
         raise ValueError(f"there are {len(column)} groups for {len(values)} values")

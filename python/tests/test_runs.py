@@ -110,10 +110,17 @@ def test_a_time_counts_as_its_day_where_it_was_taken():
             [run] = lanework.runs(values).to_arrow().to_pylist()
             assert (run["end"], str(run["first"]), run["length"]) == (3, first, length)
     assert len(lanework.runs(times[:0], groups=[])) == 0
-    for nulls in (np.array(["NaT"], "M8[D]"), [None, times[0].as_py()], np.ma.array(times, mask=[0, 1, 0])):
+    for nulls in (
+        np.array(["NaT"], "M8[D]"),
+        [None, times[0].as_py()],
+        np.ma.array(times, mask=[0, 1, 0]),
+    ):
         with pytest.raises(ValueError, match="null"):
             lanework.runs(nulls)
-    assert lanework.runs(list(times.to_numpy()), groups=["a", np.nan, "a"]).group.tolist() == ["a", None]
+    assert lanework.runs(list(times.to_numpy()), groups=["a", np.nan, "a"]).group.tolist() == [
+        "a",
+        None,
+    ]
     with pytest.raises(ValueError, match="2 groups for 3 values"):
         lanework.runs(times, groups=[1, 2])
     with pytest.raises(ValueError, match="less than"):

@@ -43,7 +43,7 @@ LANEWORK_SIMD=scalar|sse4|avx2|avx512|neon caps the vector level, and NO_COLOR t
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Count characters, bytes, bases, integers or k-mers
+    /// Count bases, k-mers, characters, bytes, integers, lines, words or a column's values
     Count(CountArguments),
     /// Find every occurrence of patterns in text, FASTA, FASTQ, BAM and other sequences
     #[command(
@@ -55,7 +55,7 @@ pub(super) enum Command {
         override_usage = "lanework amplicons [OPTIONS] <FORWARD> <REVERSE> [FILE]...\n       lanework amplicons [OPTIONS] -f <SHEET> [FILE]..."
     )]
     Amplicons(AmpliconsArguments),
-    /// Find runs of consecutive integers, the gaps between them, or runs of one letter
+    /// Find runs of consecutive integers or days, the gaps between them, or runs of one letter
     #[command(override_usage = "lanework runs [OPTIONS] [FILE]")]
     Runs(RunsArguments),
     /// Give the edit distances of records or lines

@@ -26,7 +26,7 @@ pub(super) struct ClusterArguments {
     near: NearFlags,
 
     /// What a cluster takes in: those near its representative, those near any member, or those near a
-    /// member that is about twice as frequent
+    /// member that is at least about twice as frequent
     #[arg(long, default_value = "greedy", value_parser = one_of::<Method>(["greedy", "connected", "directional"]))]
     method: Method,
 

@@ -59,7 +59,7 @@ pub(super) struct NearFlags {
     #[arg(long, value_name = "S", allow_negative_numbers = true)]
     min_similarity: Option<f64>,
 
-    /// The edits that count: osa adds swaps of neighbours, hamming has only substitutions, and indel none
+    /// The edits that count: osa adds swaps of neighbours, hamming has only substitutions, and indel only insertions and deletions
     #[arg(long, default_value = "levenshtein", value_parser = one_of::<Metric>(["levenshtein", "osa", "hamming", "indel"]))]
     metric: Metric,
 

@@ -57,7 +57,7 @@ pub(super) struct FindArguments {
     #[arg(short, long, conflicts_with = "case_sensitive")]
     ignore_case: bool,
 
-    /// The strands of DNA to search [default: both]
+    /// The strands of DNA to search [default: both, but + with --split or --trim]
     #[arg(long, value_parser = one_of::<Strands>(["both", "+", "-"]))]
     strand: Option<Strands>,
 

@@ -3,9 +3,9 @@
 use memchr::memmem;
 
 use super::align::check_strands;
-use super::find::RecordFormat;
 use super::inputs::Inputs;
 use super::output::Output;
+use super::record_format::RecordFormat;
 use super::survey::Reading;
 use crate::align::{Aligner, AlignerBuilder, Clusters, EditOptions, Method, Sequences};
 use crate::engine::Schedule;
@@ -88,7 +88,9 @@ impl Cluster {
             true => Some(RecordFormat::begin(&mut output, kind, first.as_ref())?.encoder(&input)?),
             false => None,
         };
-        if let Some(encoder) = encoder.as_ref().filter(|encoder| encoder.keeps_all().is_some()) {
+        if let Some(encoder) =
+            encoder.as_ref().filter(|encoder| encoder.keeps_secondary().is_some())
+        {
             return Err(encoder.error(
                 "its secondary records may lie apart from their reads; name the output .fq or .fa",
             ));
@@ -144,10 +146,8 @@ impl Cluster {
         let mut counts = std::mem::take(&mut reader.counts);
         if reader.layout == Layout::Headers {
             let count = |name: &[u8]| {
-                abundance(name).map_err(|cause| Error::Damaged {
-                    name: reader.source.name(),
-                    place: format!("the record '{}'", printable(name)),
-                    cause,
+                abundance(name).map_err(|cause| {
+                    reader.source.damage(format!("the record '{}'", printable(name)), cause)
                 })
             };
             counts = records.iter().map(|record| count(&record.name)).collect::<Result<_>>()?;

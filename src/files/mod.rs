@@ -25,6 +25,7 @@ mod inputs;
 mod listing;
 mod output;
 mod paint;
+mod record_format;
 mod runs;
 mod sorted_lists;
 mod sudoku;

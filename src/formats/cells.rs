@@ -14,7 +14,7 @@ use super::carry::{Carry, Parts};
 use super::chunk::{Chunk, Next};
 use super::column::{Columns, MOST_HEADER_BYTES, Shape, Table};
 use super::cutter::Numbering;
-use super::fastx::parsed::Fault;
+use super::fault::Fault;
 use super::input::OpenInput;
 use super::lines::LineCursor;
 use super::numbers::is_value;
@@ -22,7 +22,7 @@ use super::pipeline::Step;
 use super::unit::Unit;
 use crate::engine::scan::Turns;
 use crate::engine::simd::{LANES, equal, list_bits, load};
-use crate::io::escape::printable;
+use crate::io::escape::abridged;
 use crate::io::shard::Origin;
 use crate::io::source::Source;
 use crate::{Engine, Error, Result, Stage};
@@ -146,7 +146,7 @@ impl<'a> CellInput<'a> {
             let last = parser.table.as_ref().filter(|_| chunk.next == Next::End);
             parsed.and_then(|()| last.map_or(Ok(()), Table::finish)).map_err(|cause| {
                 let place = format!("line {}", parser.lines);
-                self.origin.locate(Error::Damaged { name: self.source.name(), place, cause })
+                self.origin.locate(self.source.damage(place, cause))
             })?;
             carry.check(parser.open_bytes())
         })
@@ -171,7 +171,7 @@ fn check_header(
         let (cells, width) =
             (sample(engine, table.shape, rows), table.shape.places.iter().flatten().count());
         let recurs = (index..cells.len()).step_by(width).any(|cell| cells.get(cell) == title);
-        let shown = printable(&title[..title.len().min(40)]);
+        let shown = abridged(title);
         if !title.is_empty() && (recurs || is_value(&String::from_utf8_lossy(title))) {
             return Err(format!(
                 "the first row has '{shown}', which looks like a value; start the table with a header"
@@ -220,7 +220,7 @@ impl Parser {
                 continue;
             }
             let (table, mut lines) =
-                (self.table.get_or_insert_with(|| Table::of(self.shape)), LineCursor::START);
+                (self.table.get_or_insert_with(|| Table::of(self.shape)), LineCursor::default());
             lines.enter(stretch, true);
             while let Some((line, _)) = lines.next(stretch) {
                 self.lines += 1;

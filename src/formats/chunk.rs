@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::fastx::parsed::{Parsed, is_space};
+use super::fastx::parsed::Parsed;
+use super::lines::is_space;
 
 /// What a job needs of its chunks.
 #[derive(Clone, Copy, Default)]
@@ -16,7 +17,7 @@ pub(crate) struct Needs {
     /// Whether it only counts in the letters, and so can take any whole records apart from the others.
     pub(crate) only_letters: bool,
     /// Whether the first look at it was cut short, since it is a pipe that paused.
-    pub(crate) is_unseen: bool,
+    pub(crate) is_sniff_partial: bool,
     /// Whether a record's name is its whole title.
     pub(crate) full_names: bool,
     /// If the overlap in FASTA is to be made of other letters than gap marks, the most of those that it may hold.

@@ -1,20 +1,18 @@
 //! The strings in one column of a CSV or TSV table, from its lines.
 
-use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use csv_core::{ReadFieldResult, Reader};
 
-use super::fastx::parsed::Fault;
+use super::csv::{self, MOST_TITLE_ROWS, NAME_RULES, STRAY_QUOTE, UNCLOSED_QUOTE};
+use super::fault::Fault;
 use super::lines::LineCursor;
-use crate::io::escape::printable;
+use crate::io::escape::{abridged, printable};
 use crate::option::ENCODING;
 
-/// Of two that fit equally well, the first is less likely to stand inside a cell.
+/// Of two that fit equally well, the first is less likely to stand inside a cell. Unlike numbers, texts
+/// often hold `|`, so that is none.
 pub(super) const DELIMITERS: [u8; 3] = *b"\t;,";
 /// A table's header lies within so many.
 pub(super) const MOST_HEADER_BYTES: usize = 1 << 20;
-/// The rows that may precede the values.
-pub(super) const MOST_TITLE_ROWS: usize = 50;
-/// No UTF-8 has this byte.
-const NO_DELIMITER: u8 = 0xff;
 
 /// The names of the columns to read. A number from 1 serves where no column has it for a name.
 #[derive(Clone, Copy, Default)]
@@ -25,7 +23,7 @@ pub(crate) struct Columns<'a> {
 }
 
 /// Splits lines into cells.
-pub(super) struct Splitter {
+pub(super) struct RowSplitter {
     reader: Box<Reader>,
     /// The lines of the row so far, and how much of them has been split.
     source: Vec<u8>,
@@ -36,13 +34,10 @@ pub(super) struct Splitter {
     pub(super) is_whole: bool,
 }
 
-impl Splitter {
-    pub(super) fn new(delimiter: u8) -> Self {
-        let mut reader = Box::new(ReaderBuilder::new().delimiter(delimiter).build());
-        // Or it would look for a byte-order mark.
-        reader.read_field(b"\n", &mut [0]);
+impl RowSplitter {
+    pub(super) fn new(delimiter: Option<u8>) -> Self {
         Self {
-            reader,
+            reader: csv::reader(delimiter),
             source: Vec::new(),
             taken: 0,
             cells: Vec::new(),
@@ -86,9 +81,7 @@ impl Splitter {
             && !matches!(source.trim_ascii_end(), [_, inner @ .., b'"'] if is_quoted(inner))
         {
             if source.contains(&b'\n') {
-                return Err(
-                    "a stray quote on an earlier line takes in the rows up to here".to_owned()
-                );
+                return Err(STRAY_QUOTE.to_owned());
             }
             self.cells.truncate(start);
             self.cells.extend(source);
@@ -117,7 +110,7 @@ impl Splitter {
 }
 
 pub(crate) struct Table {
-    row: Splitter,
+    row: RowSplitter,
     pub(crate) shape: Shape,
     /// The lines up to and with the header, and how many of them are yet to come.
     pub(crate) header: Vec<u8>,
@@ -156,15 +149,11 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 }
 
 fn place(names: &[String], wanted: &str) -> Result<usize, Fault> {
-    let rules: [fn(&str, &str) -> bool; 2] = [
-        |name, wanted| name == wanted,
-        |name, wanted| name.to_lowercase() == wanted.to_lowercase(),
-    ];
     let places = |rule: fn(&str, &str) -> bool| {
         Vec::from_iter((0..names.len()).filter(|&at| rule(&names[at], wanted.trim())))
     };
     let shown = printable(wanted.as_bytes());
-    match rules.map(places).iter().find(|places| !places.is_empty()).map(Vec::as_slice) {
+    match NAME_RULES.map(places).iter().find(|places| !places.is_empty()).map(Vec::as_slice) {
         Some(&[place]) => Ok(place),
         Some(_) => Err(format!("several columns are called '{shown}'; give its number")),
         None => wanted
@@ -207,8 +196,7 @@ impl Table {
         columns: Columns<'_>,
     ) -> Result<Self, Fault> {
         let under = |delimiter: Option<u8>| {
-            let (mut row, mut header_lines) =
-                (Splitter::new(delimiter.unwrap_or(NO_DELIMITER)), skipped);
+            let (mut row, mut header_lines) = (RowSplitter::new(delimiter), skipped);
             for line in lines(start).skip(skipped) {
                 header_lines += 1;
                 if row.feed(line)? {
@@ -229,7 +217,7 @@ impl Table {
         let has_column =
             |table: &Self| columns.text.is_none_or(|name| place(&table.row.names(), name).is_ok());
         let fits_first_row = |table: &Self| {
-            let mut row = Splitter::new(table.shape.delimiter.unwrap_or(NO_DELIMITER));
+            let mut row = RowSplitter::new(table.shape.delimiter);
             let mut rest = lines(start).skip(table.header_lines).skip_while(|line| line.is_empty());
             rest.any(|line| row.feed(line) != Ok(false)) && row.ends.len() == table.shape.width
         };
@@ -249,17 +237,12 @@ impl Table {
 
     /// One whose header has been read.
     pub(super) fn of(shape: Shape) -> Self {
-        Self {
-            row: Splitter::new(shape.delimiter.unwrap_or(NO_DELIMITER)),
-            shape,
-            header: Vec::new(),
-            header_lines: 0,
-        }
+        Self { row: RowSplitter::new(shape.delimiter), shape, header: Vec::new(), header_lines: 0 }
     }
 
     /// The bytes before the first row, in the text that it was made from.
     pub(super) fn header_len(&self, start: &[u8]) -> usize {
-        let mut cursor = LineCursor::START;
+        let mut cursor = LineCursor::default();
         cursor.enter(start, true);
         std::iter::from_fn(|| cursor.next(start))
             .nth(self.header_lines)
@@ -324,7 +307,7 @@ impl Table {
     }
 
     pub(super) fn finish(&self) -> Result<(), Fault> {
-        if self.row.is_whole { Ok(()) } else { Err("a quote is never closed".to_owned()) }
+        if self.row.is_whole { Ok(()) } else { Err(UNCLOSED_QUOTE.to_owned()) }
     }
 }
 
@@ -338,10 +321,5 @@ fn check_utf8(text: &[u8]) -> Result<(), Fault> {
 pub(crate) fn count(cell: &[u8]) -> Result<u64, Fault> {
     let digits = str::from_utf8(cell).unwrap_or_default().trim();
     let count = digits.strip_suffix(".0").unwrap_or(digits).parse();
-    count.map_err(|_| {
-        format!(
-            "the count '{}' is not a whole number from 0 up",
-            printable(&cell[..cell.len().min(40)])
-        )
-    })
+    count.map_err(|_| format!("the count '{}' is not a whole number from 0 up", abridged(cell)))
 }

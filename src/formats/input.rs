@@ -67,8 +67,7 @@ pub(crate) fn read_header(
             len
         }
         Parser::Reads(reads) => {
-            let damage =
-                |cause| Error::Damaged { name: source.name(), place: "header".to_owned(), cause };
+            let damage = |cause| source.damage("header".to_owned(), cause);
             reads.allow(engine.memory());
             let Some((header, len)) =
                 Header::peek(reads.form, reader, reads.limit).map_err(damage)?

@@ -17,10 +17,13 @@ pub(super) struct LineCursor {
     pub(super) lacks_end: bool,
 }
 
-impl LineCursor {
-    pub(super) const START: Self =
-        Self { unread: 0..0, last_byte: b'\n', ends_text: false, lacks_end: false };
+impl Default for LineCursor {
+    fn default() -> Self {
+        Self { unread: 0..0, last_byte: b'\n', ends_text: false, lacks_end: false }
+    }
+}
 
+impl LineCursor {
     /// Goes on to the next block.
     pub(super) fn enter(&mut self, block: &[u8], ends_text: bool) {
         (self.unread, self.ends_text) = (0..block.len(), ends_text);
@@ -76,4 +79,9 @@ impl LineCursor {
             (self.unread.start, self.last_byte) = (self.unread.start + 1, b'\n');
         }
     }
+}
+
+#[inline]
+pub(crate) fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
 }

@@ -1,22 +1,24 @@
 //! Bytes to records, and rows to bytes.
 //!
-//! Nothing here knows a job, or opens a path.
+//! Nothing here knows a job.
 
 pub(crate) mod alignments;
 pub(crate) mod carry;
 pub(crate) mod cells;
 pub(crate) mod chunk;
 pub(crate) mod column;
+mod csv;
 pub(crate) mod cutter;
 mod date;
 pub(crate) mod fastx;
+pub(crate) mod fault;
 pub(crate) mod flat;
 pub(crate) mod format;
 pub(crate) mod grids;
 pub(crate) mod image;
 pub(crate) mod input;
 pub(crate) mod kind;
-mod lines;
+pub(crate) mod lines;
 pub(crate) mod naming;
 pub(crate) mod numbers;
 pub(crate) mod oligo;

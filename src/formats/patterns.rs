@@ -2,6 +2,7 @@
 
 use super::chunk::{Needs, Next, count_lines};
 use super::fastx::Parser;
+use super::fastx::is_comment;
 use super::input::{OpenInput, read_header};
 use super::kind::Kind;
 use super::lines::LineCursor;
@@ -79,7 +80,7 @@ pub(crate) fn read(
         Lines { source, layout, takes_pairs, take, number, record, letters, sheet, bytes };
 
     let (mut seam, mut scratch) = (Seam::new(source, None, Needs::default()), Scratch::default());
-    let (mut line, mut cursor) = (Vec::new(), LineCursor::START);
+    let (mut line, mut cursor) = (Vec::new(), LineCursor::default());
     loop {
         let (chunk, damage) = seam.read(engine, &mut reader, BLOCK_BYTES, &mut scratch);
         damage.map_or(engine.monitor().check(), Err)?;
@@ -172,10 +173,6 @@ impl Layout {
             _ => Self::Texts,
         })
     }
-}
-
-fn is_comment(line: &[u8]) -> bool {
-    matches!(line, [b';' | b'#' | b'!', ..])
 }
 
 /// Turns lines into patterns.

@@ -8,7 +8,8 @@ use memchr::memchr;
 
 use super::chunk::name;
 use super::fastx::Parser;
-use super::fastx::parsed::{Fault, Parsed};
+use super::fastx::parsed::Parsed;
+use super::fault::Fault;
 use super::flat::dialect::Dialect;
 use super::flat::parser::Flat;
 use super::input::OpenInput;
@@ -19,7 +20,7 @@ use super::sam::to_bam::BamEncoder;
 use super::sam::to_sam;
 use super::sam::unaligned::{self, Mate};
 use super::trim;
-use crate::io::escape::printable;
+use crate::io::escape::abridged;
 use crate::{Error, Result};
 
 /// The letters on a line of FASTA that is made from a flat file, as NCBI has them.
@@ -61,7 +62,7 @@ impl RecordEncoder {
     }
 
     /// The form of the input, if secondary and supplementary records must be kept.
-    pub(crate) fn keeps_all(&self) -> Option<Form> {
+    pub(crate) fn keeps_secondary(&self) -> Option<Form> {
         Form::of(self.from).filter(|_| Form::of(self.to).is_some())
     }
 
@@ -77,7 +78,7 @@ impl RecordEncoder {
     ) -> Result<()> {
         if let Some(form) = Form::of(self.from) {
             let mut records = form.split(record);
-            if self.keeps_all().is_some() {
+            if self.keeps_secondary().is_some() {
                 return records.try_for_each(|one| self.encode_one(form, one, out));
             }
             let is_read =
@@ -160,7 +161,7 @@ impl RecordEncoder {
                 .and_then(|()| self.bam.convert(&cut, out)),
         };
         trimmed.map_err(|cause| {
-            let name = printable(form.identify(record).map_or(&[][..], |(name, _)| name));
+            let name = abridged(form.identify(record).map_or(&[][..], |(name, _)| name));
             self.error(&format!("the read '{name}' cannot be trimmed: {cause}"))
         })
     }
@@ -232,7 +233,7 @@ impl RecordEncoder {
     }
 
     fn refusal(&self, name: &[u8], cause: &str) -> Error {
-        let (format, name) = (self.to.in_words(), printable(&name[..name.len().min(100)]));
+        let (format, name) = (self.to.in_words(), abridged(name));
         self.error(&format!("{format} cannot hold the record '{name}': {cause}"))
     }
 }

@@ -8,10 +8,10 @@ use super::chunk::{Needs, Next, name};
 use super::column::{Columns, MOST_HEADER_BYTES, Table};
 use super::cutter::{Cut, Cutter, Numbering};
 use super::fastx::Parser;
-use super::fastx::parsed::is_space;
 use super::input::OpenInput;
 use super::kind::Kind;
 use super::lines::LineCursor;
+use super::lines::is_space;
 use super::records::{RECORD_BYTES, Records};
 use super::sam::record::Read;
 use super::seam::{Scratch, Seam};
@@ -32,7 +32,7 @@ const MOST_BORROWED: usize = 256;
 const BORROWED_SHARE: usize = 4;
 
 fn damage(source: &Source, line: u64, cause: String) -> Error {
-    Error::Damaged { name: source.name(), place: format!("line {line}"), cause }
+    source.damage(format!("line {line}"), cause)
 }
 
 /// What ends a sequence, and what names it.
@@ -191,7 +191,7 @@ impl<'a> RecordReader<'a> {
             records: 0..0,
             block_len: 0,
             ends_input: false,
-            cursor: LineCursor::START,
+            cursor: LineCursor::default(),
             lines: 0,
             end: None,
         })
@@ -356,13 +356,13 @@ impl<'a> RecordReader<'a> {
 
     fn check_size(&self, records: &Records) -> Result<()> {
         self.engine.monitor().check()?;
-        if records.size() <= self.engine.memory() / self.held_share {
+        let most = self.engine.memory() / self.held_share;
+        if records.size() <= most {
             return Ok(());
         }
-        let (name, most) = (self.source.name(), (self.engine.memory() / 4) >> 10);
+        let (name, most) = (self.source.name(), most >> 10);
         let reason = format!(
-            "{name}: the sequences that this job must hold at once take more than {most} KiB, a \
-             quarter of {MEMORY}"
+            "{name}: the sequences that this job must hold at once take more than {most} KiB; raise {MEMORY}"
         );
         Err(Error::Memory { reason })
     }
@@ -414,7 +414,7 @@ impl<'a> RecordReader<'a> {
             let read = Read::of(reads.form, reads.form.split(&source).next().unwrap_or_default());
             read.and_then(|read| read.append_qualities(&mut extras.bytes)).map_err(|cause| {
                 let place = format!("the read '{}'", printable(&names.bytes[names.open()..]));
-                Error::Damaged { name: self.source.name(), place, cause }
+                self.source.damage(place, cause)
             })?;
         } else if self.extra == Extra::Qualities {
             // A record of FASTQ ends in as many qualities as it has letters.

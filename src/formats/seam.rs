@@ -11,13 +11,14 @@ use fearless_simd::Level;
 
 use super::chunk::{Chunk, Needs, Next, count_lines, name};
 use super::fastx::Parser;
-use super::fastx::parsed::{Fault, Parsed, Record};
+use super::fastx::parsed::{Parsed, Record};
+use super::fault::Fault;
 use super::sam::record::Form;
 use super::sniff::binary;
 use crate::alphabet::{is_gap, last_letters};
 use crate::io::bgzf::MissingEof;
 use crate::io::block::Block;
-use crate::io::escape::printable;
+use crate::io::escape::abridged;
 use crate::io::reader::Reader;
 use crate::io::shard::Origin;
 use crate::io::source::Source;
@@ -280,8 +281,7 @@ impl<'a> Seam<'a> {
             parsed.title().clone_into(&mut self.title);
         }
 
-        let damage =
-            |cause| Error::Damaged { name: self.source.name(), place: self.place(), cause };
+        let damage = |cause| self.source.damage(self.place(), cause);
         let error = fault.map(damage).or_else(|| Some(self.source.failure(self.place(), failure?)));
         let has_long_gap =
             most_gaps.is_some_and(|most| self.tail.len() > most + self.needs.overlap);
@@ -300,7 +300,8 @@ impl<'a> Seam<'a> {
     /// early, all the start of the text has been checked instead.
     fn check_utf8(&mut self, Scratch { block, ascii, .. }: &mut Scratch) {
         let from = if self.first_wide.is_empty() { *ascii } else { 0 };
-        let is_early = self.length + (from as u64) < binary::LOOK as u64 && !self.needs.is_unseen;
+        let is_early =
+            self.length + (from as u64) < binary::LOOK as u64 && !self.needs.is_sniff_partial;
         self.first_wide.extend(block.bytes()[from..].iter().take(char::MAX.len_utf8()));
         match str::from_utf8(&self.first_wide) {
             Ok("") => {}
@@ -345,11 +346,8 @@ impl<'a> Seam<'a> {
 
     /// Where the input has been read to, in words.
     fn place(&self) -> String {
-        /// Enough of a name to find the record by.
-        const MOST_NAME_BYTES: usize = 100;
-
         let (line, name) = (self.lines + 1, name(&self.title));
-        let name = printable(&name[..name.len().min(MOST_NAME_BYTES)]);
+        let name = abridged(name);
         match (&self.parser, self.records + self.passed_records) {
             (None, _) => format!("byte {}", self.letters),
             // The records of BAM are counted as lines, since not all of them are reads.

@@ -1,7 +1,8 @@
 //! Finds the names and the sequences in a CSV or TSV sheet, by the titles of its columns and by its cells.
 
-use super::column::{DELIMITERS, Splitter};
-use super::fastx::parsed::Fault;
+use super::column::{DELIMITERS, RowSplitter};
+use super::csv::UNCLOSED_QUOTE;
+use super::fault::Fault;
 use super::oligo::{self, is_dna};
 
 /// The usual titles of a column of names, without spaces. The earlier are the surer.
@@ -107,7 +108,7 @@ pub(super) fn is_lone_title(line: &[u8], is_named_as_sheet: bool) -> bool {
 
 /// The rows of a sheet so far, each behind its line.
 pub(super) struct Sheet {
-    splitter: Splitter,
+    splitter: RowSplitter,
     rows: Vec<(u64, Vec<Vec<u8>>)>,
     pub(super) bytes: usize,
     /// Whether they are in a section of an Illumina sample sheet that lists no samples.
@@ -123,7 +124,7 @@ impl Sheet {
         let delimiter = DELIMITERS.into_iter().find(|delimiter| line.contains(delimiter));
         let delimiter = delimiter.or(line.starts_with(b"[").then_some(b','))?;
         Some(Self {
-            splitter: Splitter::new(delimiter),
+            splitter: RowSplitter::new(Some(delimiter)),
             rows: Vec::new(),
             bytes: 0,
             skips_rows: false,
@@ -157,7 +158,7 @@ impl Sheet {
     /// With so many sequences in each: one, or the forward primer and the reverse one.
     pub(super) fn entries(mut self, wanted: usize) -> Result<Vec<Entry>, Fault> {
         if !self.splitter.is_whole {
-            return Err("a quote is never closed".to_owned());
+            return Err(UNCLOSED_QUOTE.to_owned());
         }
         let mut titles = Vec::from_iter(self.header()?.iter().map(|cell| Title::of(cell)));
         if self.rows.is_empty() {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::fastx::parsed::{Fault, is_space};
+use super::fastx::is_comment;
+use super::fault::Fault;
+use super::lines::is_space;
 use super::sam::flags::{REVERSED, UNMAPPED};
 
 /// The tags that describe each base, and would then be wrong: modifications, kinetics, moves and earlier qualities.
@@ -21,7 +23,7 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Its lines are as long as its first was. `keeps_digits` says that those are letters.
 pub(super) fn fasta(record: &[u8], kept: &Range<usize>, keeps_digits: bool, out: &mut Vec<u8>) {
-    let mut lines = lines(record).filter(|line| !matches!(line, [b';' | b'#' | b'!', ..]));
+    let mut lines = lines(record).filter(|line| !is_comment(line));
     out.extend(lines.next().unwrap_or_default().iter().chain(b"\n"));
     let (mut letters, mut width) = (Vec::new(), 0);
     for line in lines {

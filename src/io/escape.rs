@@ -30,6 +30,14 @@ pub(crate) fn printable(text: &[u8]) -> String {
     without_c1(&escaped_string(text, |byte| byte.is_ascii_control()))
 }
 
+/// Likewise, but only the start of a long one.
+pub(crate) fn abridged(text: &[u8]) -> String {
+    const MOST_CHARS: usize = 80;
+
+    let mut starts = (0..text.len()).filter(|&at| text[at] & 0xc0 != 0x80 || at > 4 * MOST_CHARS);
+    starts.nth(MOST_CHARS).map_or_else(|| printable(text), |end| printable(&text[..end]) + "…")
+}
+
 /// `text` with only its invalid bytes escaped.
 pub(crate) fn valid_utf8(text: &[u8]) -> String {
     escaped_string(text, |_| false)

@@ -114,10 +114,10 @@ impl StoredBlocks {
     /// end, another kind of member, or damage.
     pub(super) fn claim(&mut self, size: usize, block: &mut Block) -> bool {
         block.unread = Some((Arc::clone(&self.file), self.rest.start));
-        let mut next = self.seam_at(self.rest.start, 0).and_then(|(_, len)| len);
+        let mut next = self.boundary_at(self.rest.start, 0).and_then(|(_, len)| len);
         while block.deflated.has_room(size)
             && let Some(len) = next.take().filter(|&len| len >= LEAST_BLOCK_BYTES)
-            && let Some((inflated, after)) = self.seam_at(self.rest.start + len as u64, 4)
+            && let Some((inflated, after)) = self.boundary_at(self.rest.start + len as u64, 4)
             && block.deflated.push(len, inflated).is_ok()
         {
             (self.last_block, next) = (u32::from_le_bytes(inflated) as usize, after);
@@ -128,7 +128,7 @@ impl StoredBlocks {
     }
 
     /// So many of the four bytes before a place, and the size of any block that starts there.
-    fn seam_at(&self, place: u64, before: usize) -> Option<([u8; 4], Option<usize>)> {
+    fn boundary_at(&self, place: u64, before: usize) -> Option<([u8; 4], Option<usize>)> {
         let mut bytes = [0; 4 + HEADER_LOOK];
         let end = 4 + self.rest.end.checked_sub(place)?.min(HEADER_LOOK as u64) as usize;
         read_exact_at(&self.file, &mut bytes[4 - before..end], place - before as u64).ok()?;

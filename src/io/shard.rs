@@ -134,7 +134,7 @@ impl Part {
 pub(crate) struct Origin {
     /// About where it is stored, unless it starts with the source.
     pub(crate) stored: Option<u64>,
-    /// The bytes and the line feeds before it, as far as the [`Numbering`] asks for them.
+    /// The bytes and the line feeds before it, as far as the job asks for them.
     pub(crate) bytes: u64,
     pub(crate) lines: u64,
     /// Its length, unless it goes on to the source's end.

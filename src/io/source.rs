@@ -126,6 +126,10 @@ impl Source {
         }
     }
 
+    pub(crate) fn damage(&self, place: String, cause: String) -> Error {
+        Error::Damaged { name: self.name(), place, cause }
+    }
+
     /// The error for a read that failed at `place`: the system's, or damage.
     pub(crate) fn failure(&self, place: String, cause: io::Error) -> Error {
         let cause = match cause.downcast() {
@@ -134,7 +138,7 @@ impl Source {
         };
         match cause.raw_os_error() {
             Some(_) => Error::Io { name: self.name(), cause },
-            None => Error::Damaged { name: self.name(), place, cause: cause.to_string() },
+            None => self.damage(place, cause.to_string()),
         }
     }
 

@@ -54,7 +54,7 @@ pub(super) struct Band {
 
 /// What the result of a band says about its task.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum BandOutcome {
     Exact,
     TooFar,
     /// The task now has a tighter limit and a greater width.
@@ -115,16 +115,16 @@ impl Task {
     }
 
     /// Says what this cost in a band proves, and prepares the next try if one is needed.
-    pub(super) fn verify(&mut self, mode: Mode, band: Band, cost: usize) -> Verdict {
+    pub(super) fn verify(&mut self, mode: Mode, band: Band, cost: usize) -> BandOutcome {
         if cost <= band.proof.min(self.limit) {
-            return Verdict::Exact;
+            return BandOutcome::Exact;
         }
         if self.limit <= band.proof {
-            return Verdict::TooFar;
+            return BandOutcome::TooFar;
         }
         self.limit = self.limit.min(cost);
         self.width = self.width_for(mode, self.limit).min(GROWTH * band.width);
-        Verdict::Retry
+        BandOutcome::Retry
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::cpu::{Database, Solver, Tiled};
-use super::cuda::{Cuda, Standby};
+use super::cpu::{Database, TaskQueue, Tiled};
+use super::cuda::{Cuda, GpuOffload};
 use super::side::Side;
 use super::statistics::{SearchSpace, Statistics};
 use super::task::{End, FreeEnds, Known, Solved, Task};
@@ -29,7 +29,7 @@ pub(crate) struct ScoredBlock<'a> {
     pub(super) tiled: Tiled<'a>,
     pub(super) cuda: Option<Cuda<'a>>,
     /// On the CPU, where a long pair may be worth a GPU.
-    pub(super) standby: Option<Standby<'a>>,
+    pub(super) standby: Option<GpuOffload<'a>>,
     pub(super) free_ends: [FreeEnds; 2],
     pub(super) cutoff: Option<Cutoff>,
     pub(super) targets: &'a Side<'a>,
@@ -88,7 +88,7 @@ impl ScoredBlock<'_> {
         };
         let solved = match &mut self.cuda {
             Some(cuda) => cuda.solve(&tasks, starts, known, edits),
-            None => Solver::solve(self.tiled, &tasks, known.clone(), edits, &offer),
+            None => TaskQueue::solve(self.tiled, &tasks, known.clone(), edits, &offer),
         };
         let mut solved = solved?.into_iter();
         let result = |pair: &Candidate| {

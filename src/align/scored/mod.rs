@@ -29,7 +29,7 @@ use crate::option::MEMORY;
 use crate::{Device, Engine, Error, Result, Stage};
 use block::ScoredBlock;
 use cpu::Tiled;
-use cuda::{Codes, Cuda, LONGEST_SEARCHED, Standby};
+use cuda::{Codes, Cuda, GpuOffload, LONGEST_SEARCHED};
 use side::Side;
 use task::FreeEnds;
 
@@ -128,8 +128,8 @@ impl Cost for Scored {
         let is_long = longest > LONG_QUERY && sides.queries.share_up_to(LONG_QUERY) < 0.5;
         let (sides, resident) = (&all[..], sides.resident());
         let standby =
-            Standby { schedule, tiled, codes: &self.codes, sides, workers: workers.count };
-        let mut run = |cuda: Option<Cuda<'_>>, standby: Option<Standby<'_>>| {
+            GpuOffload { schedule, tiled, codes: &self.codes, sides, workers: workers.count };
+        let mut run = |cuda: Option<Cuda<'_>>, standby: Option<GpuOffload<'_>>| {
             work(&mut ScoredBlock {
                 tiled,
                 cuda,

@@ -137,9 +137,9 @@ impl<'a> Sizes<'a> {
 
 /// The room of batches that are done, for later ones. Fresh pages would take longer than the parsing.
 #[derive(Default)]
-pub(super) struct Spares(Mutex<Vec<[Records; 2]>>);
+pub(super) struct BufferPool(Mutex<Vec<[Records; 2]>>);
 
-impl Spares {
+impl BufferPool {
     pub(super) fn put(&self, Batch { targets, queries, pairing, is_small, .. }: Batch) {
         let mut spares = lock(&self.0);
         // Room never shrinks, so if it were all kept, every spare might end up as large as this.

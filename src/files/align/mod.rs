@@ -29,7 +29,7 @@ use crate::formats::record_reader::{Extra, Layout, RecordReader};
 use crate::formats::sam::record::Form;
 use crate::option::{ALPHABET, QUERY_COLUMN, SHOW};
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
-use batch::{Batch, Sizes, Spares};
+use batch::{Batch, BufferPool, Sizes};
 use opener::Opener;
 use pairing::Plan;
 use run::{Outcome, Run, Stream};
@@ -225,15 +225,16 @@ impl Compare {
             self.mode.is_none() && readers.iter().any(|one| one.layout == Layout::Headers);
 
         // E-values need the size of all the targets. They are read twice, unless they are held anyway.
-        let counter = scorer.filter(|_| self.score_options.max_evalue.is_some());
-        let holds_targets = counter.is_some() && (self.pairing == Pairing::All || !can_reread);
+        let evalue_scorer = scorer.filter(|_| self.score_options.max_evalue.is_some());
+        let holds_targets =
+            evalue_scorer.is_some() && (self.pairing == Pairing::All || !can_reread);
         inputs.refuse_shard(
             holds_targets && self.pairing != Pairing::All,
             "a search with E-values in a pipe",
         )?;
         let (spares, sizes) =
-            (&Spares::default(), Sizes::new(schedule, self.edit_options.algorithm));
-        let measure = || match &counter {
+            (&BufferPool::default(), Sizes::new(schedule, self.edit_options.algorithm));
+        let measure = || match &evalue_scorer {
             Some(scorer) => opener.space_of_first(scorer),
             None => Ok(SearchSpace::default()),
         };
@@ -251,9 +252,9 @@ impl Compare {
             || self.edit_options.max_distance.is_some()
             || self.edit_options.min_similarity.is_some()
             || self.score_options.min_score.is_some()
-            || counter.is_some();
+            || evalue_scorer.is_some();
         let plan = Plan {
-            shortlist: (is_selective && !is_sam && (counter.is_none() || can_reread))
+            shortlist: (is_selective && !is_sam && (evalue_scorer.is_none() || can_reread))
                 .then_some(shortlist),
             pairing: self.pairing,
             sizes,
@@ -261,7 +262,7 @@ impl Compare {
             ranks_targets: self.top.is_some() || format == Some(Format::Paf),
             lists_targets: is_sam || holds_targets,
         };
-        let counted = counter
+        let counted = evalue_scorer
             .as_ref()
             .filter(|_| !holds_targets)
             .map(|scorer| opener.search_space(Plan { shortlist: None, ..plan }, scorer));
@@ -277,7 +278,7 @@ impl Compare {
         produced(0, read, |mut rest| {
             let first = engine.monitor().wait_for(Stage::Reading, || rest.next());
             let Some(first) = first.transpose()? else { return Ok(()) };
-            let space = match (counted.or(shortlist.space.get().copied()), &counter) {
+            let space = match (counted.or(shortlist.space.get().copied()), &evalue_scorer) {
                 (None, Some(scorer)) => scorer.space_of(&first.targets.sequences())?,
                 (space, _) => space.unwrap_or_default(),
             };

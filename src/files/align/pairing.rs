@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::batch::{Batch, Sizes, Spares};
+use super::batch::{Batch, BufferPool, Sizes};
 use super::options::Pairing;
 use super::shortlist::Shortlist;
 use crate::formats::record_reader::{Layout, RecordReader};
@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub(super) struct Plan<'a> {
     pub(super) pairing: Pairing,
     pub(super) sizes: Sizes<'a>,
-    pub(super) spares: &'a Spares,
+    pub(super) spares: &'a BufferPool,
     /// Whether a query's targets must all be in its batch, and whether all targets must be in the
     /// first.
     pub(super) ranks_targets: bool,

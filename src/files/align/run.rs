@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::mpsc::IntoIter;
 
-use super::batch::{Batch, Spares};
+use super::batch::{Batch, BufferPool};
 use super::options::Pairing;
 use crate::align::{Alignment, Batches, Comparer, Found, Meter, Report, SearchSpace};
 use crate::engine::Schedule;
@@ -44,17 +44,17 @@ pub(super) struct Stream {
 type Next<R> = fn(&mut Batches<'_>, &Schedule<'_>, Report<'_>) -> Result<Option<Vec<Vec<R>>>>;
 
 /// The result for one pair.
-pub(super) trait OfPair {
+pub(super) trait PairResult {
     fn found(&self) -> &Found;
 }
 
-impl OfPair for Found {
+impl PairResult for Found {
     fn found(&self) -> &Found {
         self
     }
 }
 
-impl OfPair for Alignment {
+impl PairResult for Alignment {
     fn found(&self) -> &Found {
         &self.found
     }
@@ -88,14 +88,14 @@ pub(super) struct Run<'a> {
     /// Whether the queries without a result are encoded too.
     pub(super) lists_queries: bool,
     pub(super) meter: &'a Meter,
-    pub(super) spares: &'a Spares,
+    pub(super) spares: &'a BufferPool,
     /// The small batches that may be about.
     pub(super) window: usize,
 }
 
 impl Run<'_> {
     /// Compares every batch, and writes what `encode` makes of each outcome.
-    pub(super) fn write<R: OfPair + Sync>(
+    pub(super) fn write<R: PairResult + Sync>(
         &self,
         Stream { first, rest }: Stream,
         next: Next<R>,
@@ -162,7 +162,7 @@ impl Run<'_> {
     }
 
     /// Gives `take` the results of a batch, some pieces at a time.
-    fn compare<R: OfPair>(
+    fn compare<R: PairResult>(
         &self,
         mut batch: Batch,
         next: Next<R>,

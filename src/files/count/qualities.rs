@@ -3,7 +3,8 @@
 use fearless_simd::{Level, dispatch};
 
 use crate::engine::simd::{LANES, load, within};
-use crate::formats::fastx::parsed::{Fault, is_space};
+use crate::formats::fault::Fault;
+use crate::formats::lines::is_space;
 use crate::formats::sam::record::{Form, Read};
 
 /// The characters for a quality of 0, today and from Illumina's software before version 1.8.

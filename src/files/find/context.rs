@@ -59,12 +59,12 @@ impl Context {
 }
 
 /// Passes lines on, but for the first separator.
-pub(super) struct Groups<'a> {
+pub(super) struct WithoutFirstSeparator<'a> {
     pub(super) output: &'a mut dyn RowWriter,
     pub(super) has_begun: bool,
 }
 
-impl RowWriter for Groups<'_> {
+impl RowWriter for WithoutFirstSeparator<'_> {
     fn write(&mut self, rows: &mut Rows) -> Result<()> {
         if !rows.text.is_empty() && !std::mem::replace(&mut self.has_begun, true) {
             rows.text.drain(..SEPARATOR.len());

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use super::matcher::Matcher;
-use super::search::{Buffers, Search, Selector, end_if};
+use super::search::{Buffers, Search, end_if};
+use super::selector::Selector;
 use crate::Result;
 use crate::count::add;
 use crate::engine::lock::lock;

@@ -1,6 +1,6 @@
 //! Gathers the adjacent records of one name in SAM or BAM, which an output must keep together.
 
-use super::open_record::{Marked, OpenRecord};
+use super::open_record::{OpenRecord, SummarizedRecord};
 use super::select::{Marks, Selection};
 use super::summary::Summary;
 use crate::formats::chunk::{Chunk, Next};
@@ -9,7 +9,7 @@ use crate::formats::sam::record::Form;
 use crate::{Error, Result};
 
 /// Holds the records of one name until the next name comes.
-pub(super) struct Groups {
+pub(super) struct NameGroups {
     pub(super) form: Form,
     pub(super) group: Group<Summary>,
     records: Vec<u8>,
@@ -18,7 +18,7 @@ pub(super) struct Groups {
     own: Vec<u8>,
 }
 
-impl Groups {
+impl NameGroups {
     pub(super) fn new(form: Form) -> Self {
         Self {
             form,
@@ -71,7 +71,7 @@ impl Groups {
     pub(super) fn reads<'a, 'w>(
         &mut self,
         selection: &mut Selection<'a, 'w>,
-        mut take: impl FnMut(Marked<'_>, &mut Selection<'a, 'w>) -> Result<()>,
+        mut take: impl FnMut(SummarizedRecord<'_>, &mut Selection<'a, 'w>) -> Result<()>,
     ) -> Result<()> {
         self.records()
             .try_for_each(|record| record.map(drop))
@@ -85,7 +85,7 @@ impl Groups {
             }
             name.clone_from(&self.group.name);
             name.extend_from_slice(suffix);
-            take(Marked { name: &name, record: &own, summary }, selection)?;
+            take(SummarizedRecord { name: &name, record: &own, summary }, selection)?;
         }
         (self.name, self.own) = (name, own);
         Ok(())

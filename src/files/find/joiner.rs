@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::mpsc::IntoIter;
 
-use super::open_record::Marked;
+use super::open_record::SummarizedRecord;
 use super::routing::{Router, Summaries};
 use crate::formats::pipeline::RowWriter;
 use crate::formats::record_encoder::RecordEncoder;
@@ -79,11 +79,11 @@ impl<'a> Joiner<'a> {
                 .and(Ok(self.writer.written));
         }
         scanned?;
-        if let Some((last, _)) = Marked::split_off(self.waiting[0].rest()) {
+        if let Some((last, _)) = SummarizedRecord::split_off(self.waiting[0].rest()) {
             return Err(self.writer.lone(last, 0));
         }
         self.receive()?;
-        match Marked::split_off(self.waiting[1].rest()) {
+        match SummarizedRecord::split_off(self.waiting[1].rest()) {
             Some((extra, _)) => Err(self.writer.lone(extra, 1)),
             None => Ok(self.writer.written),
         }
@@ -91,7 +91,7 @@ impl<'a> Joiner<'a> {
 
     /// Waits until a whole read of any second input has come, or its end.
     fn receive(&mut self) -> Result<()> {
-        while Marked::split_off(self.waiting[1].rest()).is_none()
+        while SummarizedRecord::split_off(self.waiting[1].rest()).is_none()
             && let Some(more) = self.seconds.as_mut().and_then(Iterator::next)
         {
             self.waiting[1].append(&mut more?);
@@ -100,13 +100,16 @@ impl<'a> Joiner<'a> {
     }
 
     fn join(&mut self) -> Result<()> {
-        while !self.writer.is_done() && Marked::split_off(self.waiting[0].rest()).is_some() {
+        while !self.writer.is_done()
+            && SummarizedRecord::split_off(self.waiting[0].rest()).is_some()
+        {
             self.receive()?;
             let [firsts, seconds] = &mut self.waiting;
-            let (first, rest) = Marked::split_off(firsts.rest()).expect("it has just been seen");
+            let (first, rest) =
+                SummarizedRecord::split_off(firsts.rest()).expect("it has just been seen");
             let has_own_mates = self.seconds.is_none();
             let Some((second, after)) =
-                Marked::split_off(if has_own_mates { rest } else { seconds.rest() })
+                SummarizedRecord::split_off(if has_own_mates { rest } else { seconds.rest() })
             else {
                 return if has_own_mates { Ok(()) } else { Err(self.writer.lone(first, 0)) };
             };
@@ -137,7 +140,7 @@ impl PairWriter<'_> {
         self.limit == Some(self.written)
     }
 
-    fn take(&mut self, mut mates: [Marked<'_>; 2]) -> Result<()> {
+    fn take(&mut self, mut mates: [SummarizedRecord<'_>; 2]) -> Result<()> {
         self.seen += 1;
         let name = mates[0].shared_name(mates[1]).ok_or_else(|| self.mismatch(mates))?;
         let is_swapped = name.len() < mates[0].name.len() && mates[0].name.ends_with(b"2");
@@ -175,7 +178,7 @@ impl PairWriter<'_> {
         Ok(())
     }
 
-    fn mismatch(&self, mates: [Marked<'_>; 2]) -> Error {
+    fn mismatch(&self, mates: [SummarizedRecord<'_>; 2]) -> Error {
         let [one, other] = [0, 1].map(|side| {
             format!("'{}' in {}", printable(mates[side].name), self.sources[side].name())
         });
@@ -183,7 +186,7 @@ impl PairWriter<'_> {
     }
 
     /// The error for a read whose mate is past the end of its input.
-    fn lone(&self, read: Marked<'_>, side: usize) -> Error {
+    fn lone(&self, read: SummarizedRecord<'_>, side: usize) -> Error {
         let (name, others) = (printable(read.name), self.sources[1 - side].name());
         let pair = self.seen + 1;
         self.refusal(format!("pair {pair}: {others} ends before the mate of '{name}'"))

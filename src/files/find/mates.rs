@@ -1,7 +1,7 @@
 //! Every read of one input of pairs, marked by its hits, on its way to its mate.
 
-use super::groups::Groups;
-use super::open_record::{Marked, OpenRecord};
+use super::groups::NameGroups;
+use super::open_record::{OpenRecord, SummarizedRecord};
 use super::select::{Marks, Selection, Units};
 use super::summary::Summary;
 use crate::Result;
@@ -11,7 +11,7 @@ use crate::formats::sam::record::Form;
 /// The lengths of the name and the record, which follow it and the summary.
 type Header = [usize; 2];
 
-impl<'a> Marked<'a> {
+impl<'a> SummarizedRecord<'a> {
     /// The first of some that have been written, and the rest, unless it is not whole yet.
     pub(super) fn split_off(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (header, rest) = bytes.split_at_checked(size_of::<Header>())?;
@@ -47,14 +47,14 @@ impl<'a> Marked<'a> {
 
 pub(super) struct Mates {
     /// From SAM or BAM to either, where a read goes with its secondary and supplementary records.
-    groups: Option<Groups>,
+    groups: Option<NameGroups>,
     open: OpenRecord,
 }
 
 impl Mates {
     /// With the form of the input, if all its records must be kept.
-    pub(super) fn new(keeps_all: Option<Form>) -> Self {
-        Self { groups: keeps_all.map(Groups::new), open: OpenRecord::default() }
+    pub(super) fn new(keeps_secondary: Option<Form>) -> Self {
+        Self { groups: keeps_secondary.map(NameGroups::new), open: OpenRecord::default() }
     }
 }
 

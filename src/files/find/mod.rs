@@ -26,8 +26,10 @@ mod routing;
 mod rows;
 mod search;
 mod select;
+mod selector;
 mod sites;
 mod slice;
+mod snippet;
 mod split;
 mod split_files;
 mod summary;
@@ -36,11 +38,11 @@ mod words;
 pub use amplicons::Amplicons;
 pub use options::{Find, Report, Trim};
 pub use patterns::Patterns;
-pub(super) use records::RecordFormat;
 pub use slice::Slice;
 
 use super::inputs::Inputs;
 use super::output::Output;
+use super::record_format::RecordFormat;
 use super::survey::{Reading, Survey, SurveyOptions};
 use crate::formats::cutter::Numbering;
 use crate::formats::format::Format;
@@ -90,7 +92,7 @@ impl Find {
         let format = self.format(output)?;
         let layout = RowLayout::new(self, format, has_records, several);
         let in_context = self.report == Report::Hits && format == Format::Table;
-        needs.overlap += if in_context { 2 * rows::CONTEXT } else { 0 };
+        needs.overlap += if in_context { 2 * snippet::SIDE_BYTES } else { 0 };
         needs.line_numbers = (in_context && !has_records) || self.report == Report::Lines;
         if needs.line_numbers {
             finders.numbering = Numbering::Lines;

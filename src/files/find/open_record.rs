@@ -7,7 +7,7 @@ use crate::formats::chunk::Chunk;
 
 /// A record that has ended.
 #[derive(Clone, Copy)]
-pub(super) struct Marked<'a> {
+pub(super) struct SummarizedRecord<'a> {
     pub(super) name: &'a [u8],
     /// As it stands in the input.
     pub(super) record: &'a [u8],
@@ -28,7 +28,7 @@ impl OpenRecord {
         chunk: &Chunk<'_>,
         marks: &Marks,
         selection: &mut Selection<'a, 'w>,
-        mut take: impl FnMut(Marked<'_>, &mut Selection<'a, 'w>) -> Result<()>,
+        mut take: impl FnMut(SummarizedRecord<'_>, &mut Selection<'a, 'w>) -> Result<()>,
     ) -> Result<()> {
         let (mut spans, mut records) = (&marks.spans[..], marks.records.iter().peekable());
         for (index, piece) in chunk.pieces().enumerate() {
@@ -45,7 +45,7 @@ impl OpenRecord {
                 let summary = records
                     .next_if(|(own, _)| *own == index)
                     .map_or(plain, |&(_, summary)| summary);
-                take(Marked { name, record, summary }, selection)?;
+                take(SummarizedRecord { name, record, summary }, selection)?;
                 self.held.clear();
             }
         }

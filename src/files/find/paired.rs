@@ -104,12 +104,13 @@ impl Find {
             let mut search =
                 Search { job, patterns, finders, survey, pipeline, limit, several: false, errors };
             search.select(writer, false, |_, input| {
-                let mut keeps_all = None;
+                let mut keeps_secondary = None;
                 for mate in (0..2).filter(|&mate| [first, second][mate] == side) {
                     let encoder = formats[mate.min(formats.len() - 1)].encoder(input)?;
-                    keeps_all = keeps_all.or(encoders[mate].get_or_init(|| encoder).keeps_all());
+                    keeps_secondary = keeps_secondary
+                        .or(encoders[mate].get_or_init(|| encoder).keeps_secondary());
                 }
-                Ok(Mates::new(keeps_all))
+                Ok(Mates::new(keeps_secondary))
             })
         };
         let terminals =

@@ -5,11 +5,11 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use crate::files::inputs::Inputs;
 use crate::files::survey::Reading;
 use crate::find::PatternList;
-use crate::formats::fastx::parsed::is_space;
 use crate::formats::kind::Kind;
+use crate::formats::lines::is_space;
 use crate::formats::oligo;
 use crate::formats::patterns::{self, Pattern, Search};
-use crate::io::escape::printable;
+use crate::io::escape::abridged;
 use crate::io::source::Source;
 use crate::option::ENCODING;
 use crate::{Engine, Error, Result, Stage};
@@ -188,7 +188,7 @@ pub(super) struct Loaded<'a> {
     names: PatternList,
     origins: Vec<Origin<'a>>,
     /// For each pattern the first that has its name, if the job goes by names.
-    pub(super) namesakes: Vec<u32>,
+    pub(super) first_with_name: Vec<u32>,
 }
 
 impl<'a> Loaded<'a> {
@@ -212,18 +212,13 @@ impl<'a> Loaded<'a> {
 
     /// What messages call it.
     pub(super) fn describe(&self, index: usize) -> String {
-        /// Enough of a name to know it by.
-        const MOST_SHOWN: usize = 60;
-
-        let name = self.name(index);
-        let shown = printable(&name[..name.len().min(MOST_SHOWN)]);
-        let more = if name.len() > MOST_SHOWN { "..." } else { "" };
+        let shown = abridged(self.name(index));
         match self.origins[index] {
             Origin { file: Some(source), line, .. } => {
-                format!("the pattern '{shown}{more}' on line {line} of {}", source.name())
+                format!("the pattern '{shown}' on line {line} of {}", source.name())
             }
             _ if self.len() == 1 => "the pattern".to_owned(),
-            _ => format!("the pattern '{shown}{more}'"),
+            _ => format!("the pattern '{shown}'"),
         }
     }
 
@@ -288,7 +283,7 @@ impl<'a> Loaded<'a> {
 
     fn with_namesakes(mut self, are_needed: bool) -> Self {
         let firsts = first_alike(if are_needed { self.len() } else { 0 }, |index| self.name(index));
-        self.namesakes = firsts.into_iter().map(|first| first as u32).collect();
+        self.first_with_name = firsts.into_iter().map(|first| first as u32).collect();
         self
     }
 

@@ -5,19 +5,15 @@ use std::borrow::Cow;
 use super::options::Find;
 use super::patterns::Loaded;
 use super::sites::{Site, Sites};
+use super::snippet::{SIDE_BYTES, snippet};
 use crate::Result;
 use crate::alphabet::{is_gap, reverse_complement};
 use crate::files::output::Output;
 use crate::find::{Finder, Hit};
 use crate::formats::chunk::{Chunk, Piece, count_lines};
 use crate::formats::format::Format;
-use crate::formats::rows::{Cell, Encoder, Field, Rows, Style};
+use crate::formats::rows::{Cell, Encoder, Field, Rows};
 use crate::io::escape::escape;
-
-/// The columns of a terminal that the text on either side of a hit takes.
-const CONTEXT_COLUMNS: usize = 16;
-/// The bytes on either side that are enough for that.
-pub(super) const CONTEXT: usize = 4 * CONTEXT_COLUMNS;
 
 /// The columns that may follow the first six, in their order.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +70,7 @@ impl RowLayout {
     pub(super) fn context(&self) -> Option<usize> {
         let needs_letters = self.has_products || self.extras.contains(&Extra::Matched);
         if self.extras.contains(&Extra::Context) {
-            Some(CONTEXT)
+            Some(SIDE_BYTES)
         } else {
             needs_letters.then_some(0)
         }
@@ -156,7 +152,7 @@ impl<'a> InputRows<'a> {
         let (has, own) =
             (|extra| self.layout.extras.contains(&extra), place.at..place.at + hit.len as usize);
         let context = if has(Extra::Context) {
-            context(self.encoder, place.letters, own.clone())
+            snippet(self.encoder, place.letters, own.clone())
         } else {
             Vec::new()
         };
@@ -220,48 +216,4 @@ impl<'a, P: Iterator<Item = Piece<'a>>> Writer<'a, P> {
         let start = piece.offset + (at - piece.letters.start) as u64;
         self.input.row(out, name, Hit { start, ..hit }, Place { letters, at, line: self.line.1 });
     }
-}
-
-/// The hit, set off, between as much of its line or record as fits.
-pub(super) fn context(encoder: &Encoder, letters: &[u8], hit: std::ops::Range<usize>) -> Vec<u8> {
-    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-    let before = letters[hit.start.saturating_sub(CONTEXT)..hit.start].rsplit(is_break).next();
-    let after = letters[hit.end..letters.len().min(hit.end + CONTEXT)].split(is_break).next();
-    let (before, after) = (shown(before.unwrap_or_default()), shown(after.unwrap_or_default()));
-    let (before, width) = fitting(before.into_iter().rev());
-
-    let mut cell = vec![b' '; CONTEXT_COLUMNS - width];
-    cell.extend(before.into_iter().rev().flatten());
-    let (open, close): (&[u8], &[u8]) = if encoder.colour { (b"", b"") } else { (b"[", b"]") };
-    encoder.styled(&mut cell, Style::HIT, &[open, &letters[hit], close].concat());
-    cell.extend(fitting(after.into_iter()).0.into_iter().flatten());
-    cell
-}
-
-/// Each character or invalid byte, escaped.
-fn shown(text: &[u8]) -> Vec<Vec<u8>> {
-    let units = text.utf8_chunks().flat_map(|stretch| {
-        let chars = stretch.valid().split_inclusive(|_| true).map(str::as_bytes);
-        chars.chain(stretch.invalid().chunks(1))
-    });
-    let escaped = |unit| {
-        let mut shown = Vec::new();
-        escape(&mut shown, unit);
-        shown
-    };
-    units.map(escaped).collect()
-}
-
-/// The first units that fit beside a hit, and their width.
-fn fitting(units: impl Iterator<Item = Vec<u8>>) -> (Vec<Vec<u8>>, usize) {
-    let (mut kept, mut width) = (Vec::new(), 0);
-    for unit in units {
-        let wider = width + console::measure_text_width(&String::from_utf8_lossy(&unit));
-        if wider > CONTEXT_COLUMNS {
-            break;
-        }
-        width = wider;
-        kept.push(unit);
-    }
-    (kept, width)
 }

@@ -2,24 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::by_record::{RecordSelector, SiteBuffers};
-use super::context::{Context, Groups};
+use super::context::{Context, WithoutFirstSeparator};
 use super::finders::Finders;
-use super::hits::{HitSelector, Limit};
+use super::hits::Limit;
 use super::lines::{Lines, number_lines};
 use super::matcher::Matcher;
 use super::options::Find;
 use super::patterns::Loaded;
-use super::records::RecordFormat;
+use super::records::Records;
 use super::routing::Router;
 use super::rows::{InputRows, RowLayout};
 use super::select::{self, Marks, Selection, Units};
-use super::sites::{Choice, Overlaps};
+use super::selector::{FoundHits, Selector, Selectors};
 use super::summary::Summary;
 use crate::engine::scan::Turns;
 use crate::files::output::Output;
+use crate::files::record_format::RecordFormat;
 use crate::files::survey::Survey;
-use crate::find::{Hit, Tally};
+use crate::find::Tally;
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::input::OpenInput;
 use crate::formats::pipeline::{Pipeline, ResidentWork, RowWriter, Step};
@@ -35,76 +35,6 @@ pub(super) struct Buffers {
     /// For each alphabet's finder, where every hit counts. Else the counts for the patterns.
     pub(super) tallies: HashMap<Alphabet, Tally>,
     pub(super) counts: Vec<u64>,
-}
-
-#[derive(Default)]
-pub(super) struct FoundHits {
-    hits: Vec<Hit>,
-    sites: SiteBuffers,
-}
-
-/// Finds the hits of one input that count: as they come, or once their record has ended.
-pub(super) enum Selector<'a> {
-    Hits(HitSelector<'a>),
-    Records(RecordSelector<'a>),
-}
-
-impl Selector<'_> {
-    /// Lets it leave out all but one of the hits at a start.
-    pub(super) fn for_any_hit(mut self) -> Self {
-        if let Self::Hits(selector) = &mut self {
-            selector.first_only |= selector.keeps_all() && !selector.matcher.finder.crosses_lines;
-        }
-        self
-    }
-
-    /// Hands `take` the needle of each hit. Says whether the limit has been reached.
-    pub(super) fn needles(
-        &self,
-        step: &Step<'_>,
-        chunk: &Chunk<'_>,
-        own: &mut FoundHits,
-        mut take: impl FnMut(u32),
-    ) -> Result<bool> {
-        match self {
-            Self::Hits(selector) => selector.hits(step, chunk, &mut own.hits, |hits| {
-                hits.iter().for_each(|hit| take(hit.needle));
-                Ok(())
-            }),
-            Self::Records(selector) => {
-                selector.records(step, chunk, &mut own.sites, |_, _, sites| {
-                    sites.list.iter().for_each(|site| take(site.hit.needle));
-                    Ok(())
-                })
-            }
-        }
-    }
-}
-
-/// What the selectors of a job's inputs have in common.
-#[derive(Clone, Copy)]
-pub(super) struct Selectors<'a> {
-    job: &'a Find,
-    most_held: usize,
-    limit: Option<&'a Limit>,
-}
-
-impl<'a> Selectors<'a> {
-    /// `context` is the letters that rows need on either side of a hit, if they need its own.
-    pub(super) fn of(self, matcher: &'a Matcher, context: Option<usize>) -> Selector<'a> {
-        let (Self { job, most_held, limit }, overlaps) = (self, Overlaps::of(self.job));
-        if !job.needs_whole_records() {
-            return Selector::Hits(HitSelector::new(
-                matcher,
-                context.unwrap_or(0),
-                overlaps,
-                limit,
-            ));
-        }
-        let within = job.within.unwrap_or_default();
-        let choice = Choice { within, overlaps, is_circular: job.circular, is_best: job.best };
-        Selector::Records(RecordSelector::new(matcher, choice, context, most_held, limit))
-    }
 }
 
 pub(super) struct Search<'a, 's> {
@@ -164,7 +94,7 @@ impl<'a, 's> Search<'a, 's> {
             ..Context::default()
         });
         let (mut groups, invert) =
-            (Groups { output, has_begun: context.is_none() }, self.job.invert);
+            (WithoutFirstSeparator { output, has_begun: context.is_none() }, self.job.invert);
         self.select(&mut groups, is_terminal, |matcher, input| {
             let path = several.then(|| input.source.label());
             Ok(Lines::new(matcher, path, input.origin.lines + 1, context.clone(), invert))
@@ -178,7 +108,7 @@ impl<'a, 's> Search<'a, 's> {
         format: &RecordFormat,
         router: Router<'a>,
     ) -> Result<u64> {
-        self.select(output, is_terminal, |_, input| format.records(input, router))
+        self.select(output, is_terminal, |_, input| Records::new(format, input, router))
     }
 
     /// Writes the chosen lines or records, and gives their number.
@@ -188,7 +118,7 @@ impl<'a, 's> Search<'a, 's> {
         is_terminal: bool,
         units: impl Fn(&Matcher, &OpenInput<'s>) -> Result<U> + Sync,
     ) -> Result<u64> {
-        let (invert, names, limit) = (self.job.invert, &self.patterns.namesakes, self.limit);
+        let (invert, names, limit) = (self.job.invert, &self.patterns.first_with_name, self.limit);
         let counts_units = invert || self.job.needs_whole_records();
         let (hits_limit, units_limit) = if counts_units { (None, limit) } else { (limit, None) };
         let (most_held, selectors) =

@@ -6,7 +6,7 @@ use super::options::Find;
 use super::slice::Slice;
 use crate::find::Hit;
 use crate::formats::chunk::Piece;
-use crate::option::MEMORY;
+use crate::option::{CIRCULAR, MEMORY, WITHIN};
 use crate::{Error, Result};
 
 /// A hit in a record.
@@ -61,7 +61,8 @@ impl Sites {
     pub(super) fn check(bytes: usize, most: usize) -> Result<()> {
         let reason = || {
             format!(
-                "the hits of a record must be held until it ends, and those need a larger {MEMORY}"
+                "under {CIRCULAR} and {WITHIN}, the hits of a record are held until it ends, and those take over {} KiB; raise {MEMORY}",
+                most >> 10
             )
         };
         if bytes <= most { Ok(()) } else { Err(Error::Memory { reason: reason() }) }

@@ -3,11 +3,11 @@
 use super::chance;
 use super::options::Find;
 use super::patterns::Loaded;
-use super::records::RecordFormat;
 use super::split_files::{Frame, SplitFiles};
 use crate::files::content::First;
 use crate::files::inputs::Inputs;
 use crate::files::output::Output;
+use crate::files::record_format::RecordFormat;
 use crate::files::survey::Survey;
 use crate::formats::format::Format;
 use crate::formats::kind::Kind;

@@ -44,7 +44,7 @@ impl SplitFiles {
     pub(super) fn new(patterns: &Loaded<'_>, is_paired: bool) -> Result<Self> {
         let mut known = HashMap::from([UNMATCHED, AMBIGUOUS].map(|name| (name.to_owned(), None)));
         let (mut places, mut names) = (Vec::new(), Vec::new());
-        for (pattern, &first) in patterns.namesakes.iter().enumerate() {
+        for (pattern, &first) in patterns.first_with_name.iter().enumerate() {
             places.push(names.len());
             if first as usize != pattern {
                 continue;

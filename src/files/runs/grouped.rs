@@ -18,7 +18,7 @@ use crate::files::survey::Reading;
 use crate::formats::cells::{CellInput, Cells};
 use crate::formats::chunk::Needs;
 use crate::formats::column::Columns;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::formats::numbers::Notation;
 use crate::formats::numbers::series::{Series, value};
 use crate::formats::pipeline::Pipeline;
@@ -207,10 +207,8 @@ pub(super) fn write(
             groups.grow_to(count);
             let add = || {
                 (0..2).try_for_each(|part| groups.add(job, &tracker, own, part)).map_err(
-                    |(row, cause)| Error::Damaged {
-                        name: source.name(),
-                        place: format!("data row {}", groups.rows + row + 1),
-                        cause,
+                    |(row, cause)| {
+                        source.damage(format!("data row {}", groups.rows + row + 1), cause)
                     },
                 )
             };

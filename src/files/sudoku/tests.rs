@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::*;
 use crate::files::Source;
 use crate::formats::grids::reader::Lines;
-use crate::formats::grids::rows::{Fault, Puzzles};
+use crate::formats::grids::rows::{LineFault, Puzzles};
 use crate::sudoku::Grid;
 use crate::testing::{engines, gpu};
 
@@ -31,7 +31,7 @@ fn spelled(sketch: &str) -> String {
 }
 
 /// The puzzles and the ending, which neither the blocks nor the kind of line end may change.
-fn parsed(text: &str) -> (Vec<String>, Result<(), Fault>) {
+fn parsed(text: &str) -> (Vec<String>, Result<(), LineFault>) {
     let parse = |text: &str, block: usize| {
         let (mut lines, mut puzzles) = (Lines::default(), Puzzles::new());
         let read =

@@ -9,8 +9,8 @@ use std::borrow::Cow;
 use super::records::Record;
 use crate::align::{Alignment, Operation};
 use crate::alphabet::reverse_complement;
+use crate::io::escape::abridged;
 use crate::io::escape::escape;
-use crate::io::escape::printable;
 use crate::{Alphabet, Error, Result};
 
 pub(crate) const MAF_HEADER: &[u8] = b"##maf version=1\n";
@@ -42,7 +42,7 @@ pub(super) fn name(out: &mut Vec<u8>, name: &[u8]) {
 
 /// Says that a format cannot hold a record, and why.
 pub(super) fn refusal(format: &str, side: &str, record: Record<'_>, cause: &str) -> Error {
-    let name = printable(&record.name[..record.name.len().min(100)]);
+    let name = abridged(&record.name);
     Error::invalid(format!("{format} cannot hold the {side} '{name}': {cause}"))
 }
 

@@ -5,8 +5,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::parsed::{Fault, Parsed, describe, is_space, line_end};
+use super::parsed::{Parsed, line_end};
 use crate::engine::simd::{LANES, compress, compresses, equal, load, low_bits, set_bits, within};
+use crate::formats::fault::{Fault, describe};
+use crate::formats::lines::is_space;
 use crate::option::AS_FASTA;
 
 /// The most bytes that are dropped from a vector one by one: two line ends of two bytes.
@@ -41,7 +43,9 @@ enum Preamble {
     Skipped,
 }
 
-const COMMENT_MARKS: [u8; 3] = *b";#!";
+pub(in crate::formats) fn is_comment(line: &[u8]) -> bool {
+    matches!(line, [b';' | b'#' | b'!', ..])
+}
 
 impl Fasta {
     pub(super) fn new(skip_preamble: bool, keeps_digits: bool) -> Self {
@@ -80,7 +84,7 @@ impl Fasta {
                     parsed.open_record(at);
                     (at, *self) = (at + 1, Self { phase: Phase::Name, preamble: None, ..*self });
                 }
-                Phase::LineStart if COMMENT_MARKS.contains(&byte) => self.phase = Phase::Ignored,
+                Phase::LineStart if is_comment(&[byte]) => self.phase = Phase::Ignored,
                 Phase::LineStart | Phase::Letters if self.preamble.is_some() => {
                     self.before_first_header(byte, parsed)?;
                     at += 1;

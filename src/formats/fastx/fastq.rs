@@ -6,8 +6,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::parsed::{Fault, MOST_TITLE_BYTES, Parsed, describe, is_space, line_end};
+use super::parsed::{MOST_TITLE_BYTES, Parsed, line_end};
 use crate::engine::simd::{LANES, load, within};
+use crate::formats::fault::{Fault, describe};
+use crate::formats::lines::is_space;
 
 /// The lines among which [`Fastq::guess`] looks. Unless they are wrapped, four hold a header.
 const GUESS_LINES: usize = 8;

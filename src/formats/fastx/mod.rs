@@ -33,9 +33,11 @@ use super::kind::Kind;
 use super::sam::header::Header;
 use super::sam::parser::Reads;
 use super::sam::record::Form;
+use crate::formats::fault::Fault;
 use fasta::Fasta;
+pub(super) use fasta::is_comment;
 use fastq::Fastq;
-use parsed::{Fault, Parsed};
+use parsed::Parsed;
 
 /// Room in front of a guess for the letters that a read has in the blocks before.
 const HELD_LETTERS: usize = 64 << 10;

@@ -5,20 +5,13 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use crate::engine::simd::{LANES, equal, load};
+use crate::formats::fault::Fault;
 
 /// The longest FASTA name or FASTQ title. Each travels with all the blocks of its record.
 pub(super) const MOST_TITLE_BYTES: usize = 1 << 20;
 
 /// Blocks of one job differ by less than this, except its last.
 const MOST_SPARE_BYTES: usize = 4 << 20;
-
-/// The rule that the input breaks where the parser stopped.
-pub(crate) type Fault = String;
-
-#[inline]
-pub(crate) fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t'..=b'\r')
-}
 
 #[derive(Clone)]
 pub(crate) struct Record {
@@ -192,14 +185,4 @@ pub(super) fn line_end<S: Simd>(simd: S, block: &[u8], mut at: usize) -> usize {
         at += LANES;
     }
     block.len()
-}
-
-/// A byte as a message names it.
-pub(crate) fn describe(byte: u8) -> String {
-    match byte {
-        b' ' => "a space".to_owned(),
-        b'\t' => "a tab".to_owned(),
-        b'!'..=b'~' => format!("'{}'", char::from(byte)),
-        _ => format!("the byte \\x{byte:02x}"),
-    }
 }

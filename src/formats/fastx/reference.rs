@@ -1,6 +1,6 @@
 //! The obvious parsers, on a whole input split into lines, which the fast ones are tested against.
 
-use super::parsed::is_space;
+use crate::formats::lines::is_space;
 
 #[derive(Debug)]
 pub(crate) struct Record {

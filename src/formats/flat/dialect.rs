@@ -1,7 +1,7 @@
 //! What the lines of each format say.
 
-use crate::formats::fastx::parsed::is_space;
 use crate::formats::kind::Kind;
+use crate::formats::lines::is_space;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {

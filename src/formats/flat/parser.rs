@@ -6,7 +6,9 @@
 use memchr::{memchr2, memchr2_iter};
 
 use super::dialect::{Dialect, Line, declared_length, versioned_accession};
-use crate::formats::fastx::parsed::{Fault, Parsed, describe, is_space};
+use crate::formats::fastx::parsed::Parsed;
+use crate::formats::fault::{Fault, describe};
+use crate::formats::lines::is_space;
 use crate::option::AS_TEXT;
 
 /// Only so much of a line is looked at. The formats allow 80 bytes.

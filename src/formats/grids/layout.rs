@@ -1,7 +1,7 @@
 //! Checks each line of an input against those before it, so that no missing puzzle goes unnoticed.
 
 use super::line::{self, Line};
-use super::rows::{Fault, Puzzles, Rows};
+use super::rows::{LineFault, Puzzles, Rows};
 
 const PUZZLE_HEADINGS: [&str; 6] = ["puzzle", "quiz", "question", "grid", "board", "sudoku"];
 const SOLUTION_HEADINGS: [&str; 2] = ["solution", "answer"];
@@ -33,7 +33,7 @@ struct Table {
 
 impl Layout {
     #[inline]
-    pub(super) fn read(&mut self, text: &[u8], puzzles: &mut Puzzles) -> Result<(), Fault> {
+    pub(super) fn read(&mut self, text: &[u8], puzzles: &mut Puzzles) -> Result<(), LineFault> {
         self.lines += 1;
         let line = line::classify(text).or_else(|cause| {
             if self.is_numeric_title(text) { Ok(Line::Title) } else { self.fail(&cause) }
@@ -66,14 +66,14 @@ impl Layout {
         }
     }
 
-    pub(super) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), Fault> {
+    pub(super) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), LineFault> {
         match self.first_title.filter(|_| !self.has_puzzle).or(self.open_label) {
             Some(line) => Err((line, "there is no puzzle from here to the end".to_owned())),
             None => self.rows.end(puzzles),
         }
     }
 
-    fn fail<T>(&self, cause: &str) -> Result<T, Fault> {
+    fn fail<T>(&self, cause: &str) -> Result<T, LineFault> {
         Err((self.lines, cause.to_owned()))
     }
 
@@ -108,7 +108,7 @@ impl Layout {
         self.table.has_solutions |= line::grids(text).count() > 1;
     }
 
-    fn note_title(&mut self, text: &[u8]) -> Result<(), Fault> {
+    fn note_title(&mut self, text: &[u8]) -> Result<(), LineFault> {
         let title = String::from_utf8_lossy(text).to_lowercase();
         let fields = || {
             title

@@ -2,8 +2,9 @@
 
 use super::bare::ParsedBlock;
 use super::layout::Layout;
-use super::rows::{Fault, Puzzles};
+use super::rows::{LineFault, Puzzles};
 use crate::formats::input::OpenInput;
+use crate::formats::lines::LineCursor;
 use crate::io::ahead::ReadAhead;
 use crate::option::MEMORY;
 use crate::sudoku::grid::CELLS;
@@ -89,11 +90,7 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
             input.reader.taken() - std::mem::replace(&mut lines.taken, input.reader.taken());
 
         let source = input.source;
-        let damaged = |(line, cause)| Error::Damaged {
-            name: source.name(),
-            place: format!("line {line}"),
-            cause,
-        };
+        let damaged = |(line, cause)| source.damage(format!("line {line}"), cause);
         lines.read(&block.bytes()[..bytes.start], &mut self.ready).map_err(damaged)?;
         self.ready.extend(&*puzzles);
         lines.layout.lines += puzzles.len() as u64;
@@ -122,33 +119,30 @@ impl<'a, I: Iterator<Item = Result<OpenInput<'a>>>> PuzzleReader<'a, I> {
 pub(crate) struct Lines {
     layout: Layout,
     unfinished: Vec<u8>,
-    follows_cr: bool,
+    cursor: LineCursor,
     taken: u64,
 }
 
 impl Lines {
-    pub(crate) fn read(&mut self, block: &[u8], puzzles: &mut Puzzles) -> Result<(), Fault> {
-        let mut start = 0;
-        for end in memchr::memchr2_iter(b'\n', b'\r', block) {
-            let follows_cr =
-                end.checked_sub(1).map_or(self.follows_cr, |before| block[before] == b'\r');
-            let line = &block[std::mem::replace(&mut start, end + 1)..end];
-            if !self.unfinished.is_empty() {
-                self.unfinished.extend(line);
+    pub(crate) fn read(&mut self, block: &[u8], puzzles: &mut Puzzles) -> Result<(), LineFault> {
+        self.cursor.enter(block, false);
+        while let Some((part, has_end)) = self.cursor.next(block) {
+            if has_end && self.unfinished.is_empty() {
+                self.layout.read(&block[part], puzzles)?;
+                continue;
+            }
+            self.unfinished.extend(&block[part]);
+            if has_end {
                 self.layout.read(&std::mem::take(&mut self.unfinished), puzzles)?;
-            } else if !(follows_cr && block[end] == b'\n') {
-                self.layout.read(line, puzzles)?;
             }
         }
-        self.follows_cr = block.last().map_or(self.follows_cr, |&byte| byte == b'\r');
-        self.unfinished.extend(&block[start..]);
         if self.unfinished.len() > MOST_LINE_BYTES {
             return Err((self.layout.lines + 1, "the line is longer than 1 MiB".to_owned()));
         }
         Ok(())
     }
 
-    pub(crate) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), Fault> {
+    pub(crate) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), LineFault> {
         self.layout.read(&self.unfinished, puzzles)?;
         self.layout.end(puzzles)
     }

@@ -11,7 +11,7 @@ use crate::sudoku::grid::CELLS;
 pub(crate) type Puzzles = VecDeque<[u8; CELLS]>;
 
 /// A line's number, and what is wrong there.
-pub(crate) type Fault = (u64, String);
+pub(crate) type LineFault = (u64, String);
 
 /// Gaps, as a bit for each row of a grid that has one above it.
 const BETWEEN_BANDS: u16 = 1 << 3 | 1 << 6;
@@ -30,7 +30,7 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn add(&mut self, row: [u8; 9], line: u64) -> Result<(), Fault> {
+    pub(super) fn add(&mut self, row: [u8; 9], line: u64) -> Result<(), LineFault> {
         if self.cells.len().is_multiple_of(9) {
             if !self.is_regular() {
                 return Err(self.fault());
@@ -57,7 +57,7 @@ impl Rows {
 
     /// A grid that stands alone may have its gaps anywhere.
     #[inline]
-    pub(super) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), Fault> {
+    pub(super) fn end(&mut self, puzzles: &mut Puzzles) -> Result<(), LineFault> {
         match self.cells.len() {
             0 => {}
             rows if rows == 9 || rows % 9 == 0 && self.is_regular() => self.release(puzzles),
@@ -80,7 +80,7 @@ impl Rows {
         self.gaps = 0;
     }
 
-    fn fault(&self) -> Fault {
+    fn fault(&self) -> LineFault {
         // A missing band, or a missing row where all stand apart, shows only at the end.
         let shows_late = !self.cells.len().is_multiple_of(9)
             && (self.cells.len().is_multiple_of(3) || self.gaps & 0b110 == 0b110);

@@ -4,15 +4,15 @@ use fearless_simd::{Level, dispatch};
 use npyz::{Endianness, NpyHeader, TypeChar};
 
 use super::series::{Series, Signs, Slots, value};
+use crate::Result;
 use crate::formats::chunk::{Chunk, Next};
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::formats::input::OpenInput;
 use crate::formats::kind::Kind;
 use crate::formats::sniff::binary::NPY_MARK;
 use crate::formats::unit::Unit;
 use crate::io::shard::Origin;
 use crate::names::names;
-use crate::{Error, Result};
 
 /// The header of an array of integers takes some hundred bytes.
 const MOST_HEADER: usize = 64 << 10;
@@ -104,11 +104,7 @@ impl Array {
             .map_err(|_| "it is truncated or corrupt, or its type is no integer".to_owned());
         let header_len = sample.len() - rest.len();
         input.reader.skip(header_len);
-        let damaged = |cause| Error::Damaged {
-            name: input.source.name(),
-            place: "the .npy header".to_owned(),
-            cause,
-        };
+        let damaged = |cause| input.source.damage("the .npy header".to_owned(), cause);
         header.and_then(|header| Self::of(&header, dtype)).map(Some).map_err(damaged)
     }
 

@@ -1,8 +1,8 @@
 //! One whole number or date, as people and their programs write it.
 
 use crate::formats::date;
-use crate::formats::fastx::parsed::Fault;
-use crate::io::escape::printable;
+use crate::formats::fault::Fault;
+use crate::io::escape::{abridged, printable};
 use crate::option::{BY_VALUE, SORT};
 
 /// Room for any number, however it is padded.
@@ -148,6 +148,5 @@ pub(in crate::formats) fn is_value(cell: &str) -> bool {
 
 /// The start of a user's text, for a message.
 pub(super) fn quoted(text: &str) -> String {
-    let shown = text.char_indices().nth(40).map_or(text, |(end, _)| &text[..end]);
-    format!("'{}{}'", printable(shown.as_bytes()), if shown.len() < text.len() { "…" } else { "" })
+    format!("'{}'", abridged(text.as_bytes()))
 }

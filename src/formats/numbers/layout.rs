@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 use super::cell::{GROUPED, bare, is_grouped, is_value, quoted};
 use super::list::List;
 use super::series::Sink;
-use super::table::{Cell, Cells, Shape, Table, columns, is_blank};
+use super::table::{Cell, CellReader, Shape, Table, columns, is_blank};
 use crate::Result;
-use crate::formats::column::MOST_TITLE_ROWS;
+use crate::formats::csv::{MOST_TITLE_ROWS, NAME_RULES};
 use crate::formats::date;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::option::{COLUMN, DTYPE, ENCODING};
 
 /// The bytes that are looked at, the second number only if the first holds too few lines.
@@ -129,7 +129,7 @@ impl Sample {
     }
 
     fn new(text: &[u8], delimiter: Option<u8>) -> Self {
-        let (ended, mut splitter) = ([text, b"\n"].concat(), Cells::new(delimiter));
+        let (ended, mut splitter) = ([text, b"\n"].concat(), CellReader::new(delimiter));
         let (mut rest, mut rows) = (&ended[..], Vec::new());
         let (mut start, mut cells) = (0, Vec::new());
         while rows.len() < SAMPLE_ROWS
@@ -358,9 +358,7 @@ impl Sample {
                         && may_name()
                 })
             };
-        let rules: [fn(&str, &str) -> bool; 2] =
-            [|cell, name| cell == name, |cell, name| cell.to_lowercase() == name.to_lowercase()];
-        let (rule, (index, header, column)) = rules.into_iter().find_map(|rule| {
+        let (rule, (index, header, column)) = NAME_RULES.into_iter().find_map(|rule| {
             Some((rule, places(rule).min_by_key(|(_, row, _)| !self.is_full(row))?))
         })?;
         let (names, below) = (header.cells.len(), &self.rows[index + 1..]);

@@ -2,7 +2,8 @@
 
 use super::cell::{GROUPED, MOST_CELL, is_grouped, quoted};
 use super::series::Sink;
-use crate::formats::fastx::parsed::{Fault, describe, is_space};
+use crate::formats::fault::{Fault, describe};
+use crate::formats::lines::is_space;
 
 #[derive(Default)]
 pub(super) struct List {

@@ -30,7 +30,7 @@ pub(crate) const NEEDS: Needs = Needs {
     line_numbers: false,
     utf8: false,
     only_letters: false,
-    is_unseen: false,
+    is_sniff_partial: false,
     full_names: false,
     most_gaps: None,
 };
@@ -129,7 +129,7 @@ impl<'a> NumberInput<'a> {
                 });
                 let next = joined.map_or_else(
                     |(place, cause)| {
-                        let damage = Error::Damaged { name: source.name(), place, cause };
+                        let damage = source.damage(place, cause);
                         step.ticket.end_job(Err(origin.locate(damage)));
                         Next::Damage
                     },

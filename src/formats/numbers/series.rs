@@ -2,7 +2,7 @@
 
 use super::cell::Notation;
 use crate::Result;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 
 /// The number that a word stands for.
 pub(crate) fn value(word: u64, is_signed: bool) -> i128 {

@@ -1,15 +1,16 @@
 //! One column of a table's rows. A list of one value a line is a table with no delimiter.
 
-use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use csv_core::{ReadFieldResult, Reader};
 
 use super::cell::MOST_CELL;
 use super::series::Sink;
 use crate::formats::chunk::count_lines;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::csv::{self, STRAY_QUOTE, UNCLOSED_QUOTE};
+use crate::formats::fault::Fault;
 use crate::option::COLUMN;
 
 /// Splits text into cells, of which it keeps only the start.
-pub(super) struct Cells {
+pub(super) struct CellReader {
     reader: Box<Reader>,
     is_tabbed: bool,
     /// The cell so far, and behind that the room for what is dropped of it.
@@ -31,15 +32,10 @@ pub(super) struct Cell<'a> {
     has_stray_quote: bool,
 }
 
-impl Cells {
+impl CellReader {
     pub(super) fn new(delimiter: Option<u8>) -> Self {
-        // No UTF-8 has this byte.
-        let mut reader =
-            Box::new(ReaderBuilder::new().delimiter(delimiter.unwrap_or(0xff)).build());
-        // Or it would look for a byte-order mark, in the first block alone.
-        reader.read_field(b"\n", &mut [0]);
         Self {
-            reader,
+            reader: csv::reader(delimiter),
             is_tabbed: delimiter == Some(b'\t'),
             buffer: vec![0; 16 * MOST_CELL],
             len: 0,
@@ -82,7 +78,7 @@ impl Cells {
 }
 
 pub(super) struct Table {
-    cells: Cells,
+    cells: CellReader,
     shape: Shape,
     row: Row,
 }
@@ -116,7 +112,7 @@ pub(super) fn columns(count: usize) -> String {
 
 impl Table {
     pub(super) fn new(shape: Shape) -> Self {
-        Self { cells: Cells::new(shape.delimiter), shape, row: Row::default() }
+        Self { cells: CellReader::new(shape.delimiter), shape, row: Row::default() }
     }
 
     /// Whether a line of only a number would be a row here, given that a line has just ended.
@@ -137,9 +133,7 @@ impl Table {
         let Shape { delimiter, column, .. } = self.shape;
         while let Some(Cell { text: cell, ends_row, has_stray_quote }) = self.cells.next(text) {
             if has_stray_quote {
-                return Err(
-                    "a stray quote on an earlier line takes in the rows up to here".to_owned()
-                );
+                return Err(STRAY_QUOTE.to_owned());
             }
             let is_empty = is_blank(cell) && (cell.len() <= MOST_CELL || self.row.cells != column);
             match (is_empty, self.row.cells == column) {
@@ -172,7 +166,7 @@ impl Table {
             ));
         }
         self.feed(&mut &b"\r"[..], sink)?;
-        if self.cells.len > 0 { Err("a quote is never closed".to_owned()) } else { Ok(()) }
+        if self.cells.len > 0 { Err(UNCLOSED_QUOTE.to_owned()) } else { Ok(()) }
     }
 }
 

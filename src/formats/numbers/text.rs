@@ -11,11 +11,11 @@ use super::lines::{self, Plain};
 use super::series::{Series, Sink, Slots};
 use crate::formats::chunk::{Chunk, Next};
 use crate::formats::date;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::formats::input::OpenInput;
 use crate::formats::unit::Unit;
 use crate::io::shard::Origin;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Result};
 
 /// What a thread finds out about a block before its turn.
 #[derive(Default)]
@@ -95,11 +95,7 @@ impl Text {
                 }) {
                     let cause =
                         Notation::Date.parse(title.as_bytes(), false).err().unwrap_or_default();
-                    return Err(Error::Damaged {
-                        name: source.name(),
-                        place: format!("line {lines}"),
-                        cause,
-                    });
+                    return Err(source.damage(format!("line {lines}"), cause));
                 }
                 input.reader.skip(start);
                 Ok(Self { parser: layout.parser, starts_with_date, lines })
@@ -110,7 +106,7 @@ impl Text {
                     skipped_lines + lines::count(level, None, &sample[..at]) + 1
                 );
                 input.early_failure()?;
-                Err(Error::Damaged { name: source.name(), place, cause })
+                Err(source.damage(place, cause))
             }
         }
     }

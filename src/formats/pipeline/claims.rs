@@ -70,7 +70,7 @@ pub(super) struct Shared<'s, I> {
     /// Whether the job has all that it wants of it.
     pub(super) is_done: AtomicBool,
     /// Whether its records can be parsed and used on a GPU, as far as is known.
-    pub(super) may_stay: AtomicBool,
+    pub(super) may_be_resident: AtomicBool,
     pub(super) parser: Option<Parser>,
     pub(super) origin: Origin,
     pub(super) state: I,
@@ -96,14 +96,15 @@ impl<'s, I> Cursor<'s, I> {
     pub(super) fn new(input: OpenInput<'s>, state: I, needs: Needs) -> Self {
         assert!(input.part.is_whole(), "the input has yet to be narrowed to its shard");
         let OpenInput { source, reader, parser, origin, kind, full_names, .. } = input;
-        let may_stay = (needs.only_letters && matches!(kind, Kind::Fastq | Kind::Bam)).into();
-        let needs = Needs { is_unseen: reader.has_paused(), full_names, ..needs };
+        let may_be_resident =
+            (needs.only_letters && matches!(kind, Kind::Fastq | Kind::Bam)).into();
+        let needs = Needs { is_sniff_partial: reader.has_paused(), full_names, ..needs };
         let seam = Turns::new(Some(Seam::new(source, parser.clone(), needs).starting_at(origin)));
         let shared = Arc::new(Shared {
             seam,
             is_damaged: false.into(),
             is_done: false.into(),
-            may_stay,
+            may_be_resident,
             parser,
             origin,
             state,
@@ -119,8 +120,8 @@ impl<'s, I> Cursor<'s, I> {
     ) -> Claim {
         let monitor = stages.schedule.engine().monitor();
         block.gap = stages.needs.overlap.next_multiple_of(LANES);
-        let stays = self.shared.may_stay.load(Relaxed);
-        let task = self.reader.is_bgzf().then(|| stages.inflation.next_task(stays)).flatten();
+        let is_resident = self.shared.may_be_resident.load(Relaxed);
+        let task = self.reader.is_bgzf().then(|| stages.inflation.next_task(is_resident)).flatten();
         let is_handed_on =
             self.reader.unpacks_in_claim() && !is_alone && stages.schedule.threads() > 1;
         let usual = if is_handed_on {
@@ -129,7 +130,7 @@ impl<'s, I> Cursor<'s, I> {
             0
         };
         let (size, is_for_gpu) = task.unwrap_or((usual, false));
-        let size = size.min(stages.most_chunk * if stays { LETTERS_ONLY_CHUNKS } else { 1 });
+        let size = size.min(stages.most_chunk * if is_resident { LETTERS_ONLY_CHUNKS } else { 1 });
         let least = match is_alone {
             true => stages.chunk_size(),
             false => {

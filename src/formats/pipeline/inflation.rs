@@ -39,7 +39,7 @@ impl<'a> Inflation<'a> {
 
     /// The bytes of the next task, and whether it is the GPU's, unless there is no GPU in use.
     /// `stays` says that they need not come back from it.
-    pub(super) fn next_task(&self, stays: bool) -> Option<(usize, bool)> {
+    pub(super) fn next_task(&self, is_resident: bool) -> Option<(usize, bool)> {
         let (schedule, chunk) = (&self.schedule, self.schedule.chunk_size_on(true));
         if !schedule.uses_gpu() {
             return None;
@@ -49,7 +49,7 @@ impl<'a> Inflation<'a> {
             return Some((chunk, false));
         }
         self.on_gpu.fetch_add(1, Relaxed);
-        let chunks = if stays { MOST_RESIDENT_CHUNKS } else { MOST_RETURNED_CHUNKS };
+        let chunks = if is_resident { MOST_RESIDENT_CHUNKS } else { MOST_RETURNED_CHUNKS };
         Some((self.gpu_bytes.load(Relaxed).min(chunk.saturating_mul(chunks)), true))
     }
 
@@ -74,12 +74,12 @@ impl<'a> Inflation<'a> {
     }
 
     /// Fetches a block on the CPU, and calls on the GPU once that would pay.
-    pub(super) fn on_cpu(&self, block: &mut Block, stays: bool) {
+    pub(super) fn on_cpu(&self, block: &mut Block, is_resident: bool) {
         match block.deflated_bytes() {
             0 => block.fetch(),
             stored => {
                 // The bus carries both ways at once.
-                let moved = if stays { stored } else { stored.max(block.len) };
+                let moved = if is_resident { stored } else { stored.max(block.len) };
                 self.schedule.measured(moved as u64, || block.fetch());
             }
         }

@@ -23,7 +23,7 @@ use super::seam::Scratch;
 use crate::engine::Schedule;
 use crate::engine::lock::lock;
 use crate::engine::scan::{ReorderBuffer, scan};
-use crate::option::MEMORY;
+use crate::option::{MAX_LENGTH, MEMORY, WITHIN};
 use crate::{Engine, Error, Result, Stage};
 use claims::{Claimed, Claims, Stages};
 use inflation::Inflation;
@@ -67,7 +67,7 @@ impl<'a, W: Default + Send> Pipeline<'a, W> {
         if affordable == 0 {
             let least = (2 * WORST_EXPANSION * least_chunk).div_ceil(1 << 20);
             let job = if least_chunk > LEAST_CHUNK {
-                "so long a pattern, product or slice"
+                &format!("so long a pattern, {MAX_LENGTH} or {WITHIN}")
             } else {
                 "this job"
             };

@@ -89,7 +89,7 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
         let (scratch, [head, tail]) = (&mut *self.scratch, &mut *self.edges);
         let prepare = |scratch: &mut Scratch, skipped| {
             monitor.time(Stage::Reading, || {
-                inflation.on_cpu(&mut scratch.block, input.may_stay.load(Relaxed));
+                inflation.on_cpu(&mut scratch.block, input.may_be_resident.load(Relaxed));
                 scratch.block.skip(skipped);
                 scratch.prepare(level, input.parser.as_ref(), needs);
             });
@@ -113,7 +113,7 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
                         (rest.block.is_last, rest.block.failure.take());
                     (rest, addition) = (tail, Some(counts));
                 } else if damage.is_none() {
-                    input.may_stay.store(false, Relaxed);
+                    input.may_be_resident.store(false, Relaxed);
                     prepare(rest, start);
                 }
             }
@@ -143,7 +143,7 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
     /// declines is left to the fetch.
     fn inflate_on_gpu(&mut self, input: &Shared<'s, I>) -> Result<Option<Counted<W>>> {
         let monitor = self.stages.schedule.engine().monitor();
-        let count = self.work.resident.filter(|_| input.may_stay.load(Relaxed));
+        let count = self.work.resident.filter(|_| input.may_be_resident.load(Relaxed));
         let parse =
             if let Some(Parser::Fastq(_)) = input.parser { resident::fastq } else { resident::bam };
         let (gap, edges) = (self.scratch.block.gap, &mut *self.edges);
@@ -154,7 +154,7 @@ impl<'s, I, W> Worker<'_, 's, I, W> {
             };
             let middle = count.map(|_| monitor.time(Stage::Reading, || parse(queue, bytes)));
             let Some((middle, count)) = middle.transpose()?.flatten().zip(count) else {
-                input.may_stay.store(false, Relaxed);
+                input.may_be_resident.store(false, Relaxed);
                 return monitor
                     .time(Stage::Transfer, || block.download(queue, bytes))
                     .map(|()| None);

@@ -1,7 +1,7 @@
 //! Finds the fields of a BAM record (SAM specification, section 4.2).
 
 use super::flags::Flags;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 
 /// The field `block_size`, which counts the bytes after it.
 const SIZE_BYTES: usize = 4;

@@ -7,7 +7,7 @@ use super::flags::{Flags, SECONDARY};
 use super::line;
 use super::parser::Reads;
 use super::record::Form;
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::io::escape::printable;
 
 /// From the middle of BAM, so many plausible records in a row show where one starts. The shard

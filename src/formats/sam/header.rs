@@ -2,7 +2,7 @@
 
 use super::line::{self, number};
 use super::record::{Form, check_text};
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::io::escape::printable;
 use crate::io::reader::Reader;
 use crate::option::MEMORY;
@@ -101,11 +101,11 @@ impl Header {
         first.and_then(|line| value(line, tag)).map(<[u8]>::trim_ascii_end) == Some(expected)
     }
 
-    /// Whether it says that the records are in the order of their positions.
     pub(crate) fn has_references(&self) -> bool {
         !self.references.is_empty()
     }
 
+    /// Whether it says that the records are in the order of their positions.
     pub(crate) fn is_sorted_by_coordinate(&self) -> bool {
         self.has(b"SO:", b"coordinate")
     }

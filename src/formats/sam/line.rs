@@ -6,7 +6,7 @@ use memchr::{memchr_iter, memchr2};
 
 use super::bases;
 use super::flags::Flags;
-use crate::formats::fastx::parsed::{Fault, describe};
+use crate::formats::fault::{Fault, describe};
 
 /// A name and the flags end within so many bytes, which is four times what SAM allows a name.
 pub(super) const MOST_START_BYTES: usize = 1024;

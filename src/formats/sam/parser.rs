@@ -10,7 +10,8 @@ use super::header::Header;
 use super::record::{Form, Read};
 use super::to_bam::ends_in_cut_tag;
 use super::{binary, line};
-use crate::formats::fastx::parsed::{Fault, Parsed};
+use crate::formats::fastx::parsed::Parsed;
+use crate::formats::fault::Fault;
 use crate::option::MEMORY;
 
 /// All the letters of a read come in one chunk, and each thread may have such a chunk in hand.

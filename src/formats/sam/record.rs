@@ -2,7 +2,7 @@
 
 use super::flags::{Flags, REVERSED};
 use super::{bases, binary, line};
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::formats::kind::Kind;
 
 /// The highest quality that has a letter, which is `~`.

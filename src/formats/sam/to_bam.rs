@@ -7,7 +7,7 @@ use super::binary::{NO_QUALITY, OPERATIONS, STAND_IN};
 use super::flags::UNMAPPED;
 use super::header::Header;
 use super::line::{Fields, no_number, number};
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 use crate::io::escape::printable;
 
 pub(crate) const LONGEST_NAME: usize = 254;

@@ -6,7 +6,7 @@ use std::io::Write;
 use super::binary::{Fields, OPERATIONS, STAND_IN};
 use super::header::Header;
 use super::record::{Form, Read, check_text};
-use crate::formats::fastx::parsed::Fault;
+use crate::formats::fault::Fault;
 
 pub(crate) fn convert(header: &Header, record: &[u8], out: &mut Vec<u8>) -> Result<(), Fault> {
     let Fields { fixed, name, mut cigar, tags, .. } = Fields::of(record)?;

@@ -4,7 +4,8 @@ use super::flags::{FIRST, LAST, MATE_UNMAPPED, PAIRED, UNMAPPED};
 use super::record::check_text;
 use super::to_bam::LONGEST_NAME;
 use crate::alphabet::bases;
-use crate::formats::fastx::parsed::{Fault, describe, is_space};
+use crate::formats::fault::{Fault, describe};
+use crate::formats::lines::is_space;
 
 /// A read of a pair.
 #[derive(Clone, Copy)]

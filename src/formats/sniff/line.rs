@@ -2,7 +2,7 @@
 
 use super::alphabet::alphabet_of;
 use crate::Alphabet;
-use crate::formats::fastx::parsed::is_space;
+use crate::formats::lines::is_space;
 
 /// What a line under a header looks like.
 #[derive(Clone, Copy, PartialEq)]

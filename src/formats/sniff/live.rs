@@ -2,6 +2,7 @@
 
 use super::keywords::is_header;
 use super::line::{Line, is_header_or_comment, lines};
+use crate::formats::fastx::is_comment;
 use crate::io::archive::Compression;
 
 /// Whether it would hold the mark of any archive or encoding, none of which has a line feed.
@@ -15,7 +16,7 @@ pub(crate) fn is_text(start: &[u8]) -> bool {
     let mut lines = lines(text)
         .map(<[u8]>::trim_ascii)
         .filter(|line| !line.is_empty())
-        .skip_while(|line| b";#!".contains(&line[0]));
+        .skip_while(|line| is_comment(line));
     let is_prose = |line: &[u8]| line.contains(&b' ') && Line::of(line) == Line::Prose;
     let is_text = match lines.next() {
         Some([b'>', ..]) => lines.find(|line| !is_header_or_comment(line)).is_some_and(is_prose),

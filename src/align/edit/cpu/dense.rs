@@ -51,7 +51,7 @@ pub(super) fn rows<S: Simd>(
     }
 
     let (width, mut rest) = (groups.len() * LANES, queries);
-    let (mut batch, mut distances) = (Batch::default(), Vec::new());
+    let (mut batch, mut distances) = (QueryGroup::default(), Vec::new());
     let (mut tables, mut wide) = ([Vec::new(), Vec::new()], Vec::new());
     while !rest.is_empty() {
         let queries = batch.take(planes, &mut rest);
@@ -121,14 +121,14 @@ fn first_row<S: Simd>(mode: Mode, zero: u32x16<S>) -> Word<u32x16<S>> {
 
 /// Some queries, with the different letters that they have.
 #[derive(Default)]
-struct Batch {
+struct QueryGroup {
     codes: Vec<u32>,
     /// Their letters end to end, as places among those.
     letters: Vec<u32>,
     places: HashMap<u32, u32>,
 }
 
-impl Batch {
+impl QueryGroup {
     fn take<'a>(&mut self, planes: &Planes, queries: &mut &'a [Stretch]) -> &'a [Stretch] {
         /// So many letters repay a table, and so many rows of distances stay in the second-level cache.
         const LETTERS: usize = 1024;

@@ -21,7 +21,7 @@ use fearless_simd::{mask32x16, prelude::*, u32x16};
 
 use super::myers::{Deltas, End, d0_ph_mh, pv_mv};
 use crate::align::edit::planes::Planes;
-use crate::align::edit::task::{Answer, Answers, Band, Task, Verdict};
+use crate::align::edit::task::{Answer, Answers, Band, BandOutcome, Task};
 use crate::align::edit::trace::Trace;
 use crate::align::{Mode, Operation};
 use crate::engine::simd::{funnel, low_bits};
@@ -119,9 +119,9 @@ impl<'a, S: Simd> Lanes<'a, S> {
         for (lane, &(mut task)) in group.iter().enumerate() {
             let answer = self.answer(lane, &task, bands[lane]);
             match task.verify(self.mode, bands[lane], answer.distance) {
-                Verdict::Exact => answers.list[task.id] = Some(answer),
-                Verdict::TooFar => {}
-                Verdict::Retry => retries.push(task),
+                BandOutcome::Exact => answers.list[task.id] = Some(answer),
+                BandOutcome::TooFar => {}
+                BandOutcome::Retry => retries.push(task),
             }
         }
         self.trace(group, &bands, answers);

@@ -8,7 +8,7 @@ use super::kernels::{BITS, MODULE, WARP};
 use super::planes::PlanesView;
 use super::solver::Cuda;
 use crate::Result;
-use crate::align::edit::task::{Answer, Answers, Task, Verdict};
+use crate::align::edit::task::{Answer, Answers, BandOutcome, Task};
 use crate::align::layout::{THREADS, TRACED_SLOTS};
 use crate::engine::cuda::{Buffer, Grid};
 
@@ -81,11 +81,11 @@ impl Cuda<'_> {
                     [result.cost, result.start, result.end, result.first_edit].map(|n| n as usize);
                 let edits = first_edit + edit..first_edit + edit + distance + 1;
                 match task.verify(self.mode, task.band(self.mode, width), distance) {
-                    Verdict::Exact => {
+                    BandOutcome::Exact => {
                         answers.list[task.id] = Some(Answer { distance, start, end, edits })
                     }
-                    Verdict::TooFar => {}
-                    Verdict::Retry => retries.push(task),
+                    BandOutcome::TooFar => {}
+                    BandOutcome::Retry => retries.push(task),
                 }
             }
         }

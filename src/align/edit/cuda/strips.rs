@@ -12,7 +12,7 @@ use super::kernels::{BITS, MODULE, WARP};
 use super::planes::PlanesView;
 use super::solver::Cuda;
 use crate::align::Mode;
-use crate::align::edit::task::{Answer, Answers, Band, GROWTH, Task, Verdict};
+use crate::align::edit::task::{Answer, Answers, Band, BandOutcome, GROWTH, Task};
 use crate::align::layout::{self, THREADS};
 use crate::engine::cuda::{Buffer, Grid};
 use crate::{Error, Result};
@@ -142,8 +142,8 @@ impl Pair {
     /// it goes to `retries`.
     fn is_exact(&mut self, mode: Mode, retries: &mut Vec<Task>) -> bool {
         let verdict = self.task.verify(mode, self.band, self.best.distance);
-        retries.extend((verdict == Verdict::Retry).then_some(self.task));
-        verdict == Verdict::Exact
+        retries.extend((verdict == BandOutcome::Retry).then_some(self.task));
+        verdict == BandOutcome::Exact
     }
 
     /// The edits that a trace may write: one for each of its cost, and those for matches alone.

@@ -141,7 +141,7 @@ impl<'a> Lanes<'a> {
             let keeps_cells = kept_cells.is_some() && top + self.height >= rows;
             self.fill_block(
                 engine,
-                Batch { tasks, ends: &mut ends, saturated: &mut saturated, keeps_cells },
+                LaneState { tasks, ends: &mut ends, saturated: &mut saturated, keeps_cells },
             );
         }
         // A cell that has saturated may yet be better than any end that is as low.
@@ -175,7 +175,7 @@ impl<'a> Lanes<'a> {
             self.restore(tasks);
             let (ends, saturated) =
                 (&mut [End { score: NO_SCORE, row: 0, column: 0 }; PAIRS], &mut 0);
-            self.fill_block(engine, Batch { tasks, ends, saturated, keeps_cells: true });
+            self.fill_block(engine, LaneState { tasks, ends, saturated, keeps_cells: true });
         }
     }
 
@@ -193,7 +193,7 @@ impl<'a> Lanes<'a> {
         }
     }
 
-    fn fill_block(&mut self, engine: &Engine, batch: Batch<'_, '_>) {
+    fn fill_block(&mut self, engine: &Engine, batch: LaneState<'_, '_>) {
         self.cells.clear();
         self.rows.clear();
         let height = self.height.min(rows_of(batch.tasks) - self.top);
@@ -263,7 +263,7 @@ impl<'a> Lanes<'a> {
     fn fill_rows<S: Simd, const IS_LOCAL: bool, const GAPS: usize>(
         &mut self,
         simd: S,
-        mut batch: Batch<'_, '_>,
+        mut batch: LaneState<'_, '_>,
     ) {
         let (scheme, splat) = (self.scheme, |value: i64| i16x32::splat(simd, i16::clamped(value)));
         let (reward, lowest, zero) = (splat(scheme.reward), splat(NO_SCORE), splat(0));
@@ -357,7 +357,7 @@ impl<'a> Lanes<'a> {
     }
 
     /// Compares the ends that these lanes have in the last row with their best so far.
-    fn offer_ends(&self, batch: &mut Batch<'_, '_>, row: usize, lanes: u64) {
+    fn offer_ends(&self, batch: &mut LaneState<'_, '_>, row: usize, lanes: u64) {
         for lane in crate::engine::simd::set_bits(lanes) {
             let Task { target, query, end, .. } = batch.tasks[lane];
             let first =
@@ -376,7 +376,7 @@ impl<'a> Lanes<'a> {
 }
 
 /// The tasks in the lanes, and what has been found in the blocks so far.
-struct Batch<'a, 't> {
+struct LaneState<'a, 't> {
     tasks: &'a [Task<'t>],
     ends: &'a mut [End; PAIRS],
     /// A bit for each lane in which a possible end has saturated.

@@ -50,7 +50,7 @@ struct Banded<'a> {
 }
 
 /// The tasks of one call, and how far each has come.
-pub(super) struct Solver<'a> {
+pub(super) struct TaskQueue<'a> {
     tiled: Tiled<'a>,
     tasks: &'a [Task<'a>],
     /// `None` once there is a result, or there can be none.
@@ -62,7 +62,7 @@ pub(super) struct Solver<'a> {
     edits: Option<&'a mut Vec<Edit>>,
 }
 
-impl<'a> Solver<'a> {
+impl<'a> TaskQueue<'a> {
     pub(super) fn solve(
         tiled: Tiled<'a>,
         tasks: &'a [Task<'a>],

@@ -11,7 +11,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::line::{Lane, Line};
-use super::tile::{COLUMNS, Edge, Inflow, Tile, cell};
+use super::tile::{COLUMNS, Edge, Tile, TileEdges, cell};
 use crate::align::scored::scheme::{NO_SCORE, Scheme};
 use crate::align::scored::task::{End, FreeEnds, Task};
 
@@ -148,7 +148,7 @@ impl<T: Lane> Strip<T> {
             let next_corner = edge.last_score();
             let columns = first..task.query.len().min(first + COLUMNS);
             let starts = self.profiles(plan, top, columns.clone());
-            let inflow = Inflow {
+            let inflow = TileEdges {
                 scheme,
                 profile: &self.profile,
                 columns: &starts[..columns.len()],

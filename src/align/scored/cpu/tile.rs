@@ -62,7 +62,7 @@ pub(super) struct Tile {
 }
 
 /// What a tile is filled from.
-pub(super) struct Inflow<'a> {
+pub(super) struct TileEdges<'a> {
     pub(super) scheme: &'a Scheme,
     /// The segments of scores for some symbols, and where those of each column start.
     pub(super) profile: &'a [Line],
@@ -104,7 +104,12 @@ impl Tile {
     }
 
     /// Fills the next tile, and turns the edge above it into its own.
-    pub(super) fn fill<T: Lane>(&mut self, level: Level, inflow: &Inflow<'_>, edge: &mut Edge<T>) {
+    pub(super) fn fill<T: Lane>(
+        &mut self,
+        level: Level,
+        inflow: &TileEdges<'_>,
+        edge: &mut Edge<T>,
+    ) {
         self.cells.resize((COLUMNS + 1) * self.segments, Line::splat(0u8));
         dispatch!(level, simd => match inflow.scheme.has_two_gaps() {
             false => self.fill_columns::<_, T, 1>(simd, inflow, edge),
@@ -114,7 +119,7 @@ impl Tile {
 
     /// Takes the best score that enters for the base of all that does.
     #[inline(always)]
-    fn rebase<S: Simd, T: Lane>(&mut self, simd: S, inflow: &Inflow<'_>, edge: &mut Edge<T>) {
+    fn rebase<S: Simd, T: Lane>(&mut self, simd: S, inflow: &TileEdges<'_>, edge: &mut Edge<T>) {
         let left = self.last_best.load::<S, T::Vector<S>>(simd).reduce_max();
         let above = edge.scores.into_iter().fold(T::LOWEST, T::max);
         let start = if inflow.is_local { 0 } else { NO_SCORE };
@@ -146,7 +151,7 @@ impl Tile {
     fn fill_columns<S: Simd, T: Lane, const GAPS: usize>(
         &mut self,
         simd: S,
-        inflow: &Inflow<'_>,
+        inflow: &TileEdges<'_>,
         edge: &mut Edge<T>,
     ) {
         self.rebase(simd, inflow, edge);

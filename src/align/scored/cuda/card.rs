@@ -26,7 +26,7 @@ pub(in crate::align::scored) struct Cuda<'a> {
 
 /// A block that a GPU may be given, whole or a pair at a time.
 #[derive(Clone, Copy)]
-pub(in crate::align::scored) struct Standby<'a> {
+pub(in crate::align::scored) struct GpuOffload<'a> {
     pub(in crate::align::scored) schedule: &'a Schedule<'a>,
     pub(in crate::align::scored) tiled: Tiled<'a>,
     pub(in crate::align::scored) codes: &'a OnceLock<Codes>,
@@ -36,7 +36,7 @@ pub(in crate::align::scored) struct Standby<'a> {
     pub(in crate::align::scored) workers: usize,
 }
 
-impl<'a> Standby<'a> {
+impl<'a> GpuOffload<'a> {
     /// What keeps the block on the CPU, if anything does.
     pub(in crate::align::scored) fn obstacle(&self) -> Option<&'static str> {
         if !Codes::suit(self.tiled.scheme) {

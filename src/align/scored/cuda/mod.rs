@@ -12,13 +12,13 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub(super) use card::{Cuda, Standby};
+pub(super) use card::{Cuda, GpuOffload};
 pub(in crate::align) use codes::Codes;
 pub(super) use search::LONGEST_SEARCHED;
 
 use std::ops::Range;
 
-use super::cpu::Solver;
+use super::cpu::TaskQueue;
 use super::task::{End, FreeEnds, Known, Solved, Task};
 use super::traceback::Traceback;
 use crate::Result;
@@ -74,7 +74,7 @@ impl Cuda<'_> {
         );
         let rest = Vec::from_iter(left.iter().map(|&(number, _)| tasks[number]));
         let known = left.iter().map(|&(_, known)| known);
-        let solved = Solver::solve(self.tiled, &rest, known, edits, &|_, _, _| None)?;
+        let solved = TaskQueue::solve(self.tiled, &rest, known, edits, &|_, _, _| None)?;
         left.into_iter()
             .zip(solved)
             .for_each(|((number, _), solved)| progress.solved[number] = solved);

@@ -1,7 +1,7 @@
 //! The search of each generation of cards that this one can run. The other kernels have one form, and
 //! are tested with the CPU's.
 
-use super::Standby;
+use super::GpuOffload;
 use super::search::MODULES;
 use crate::Alphabet;
 use crate::align::coding::Coding;
@@ -40,7 +40,7 @@ fn unscored(scoring: &Scoring, sides: [Vec<Vec<u8>>; 2]) -> Option<Vec<(usize, u
     let tiled = Tiled { engine: &engine, scheme, threads: 1, memory: 0, chunk: 1, report: &|_| {} };
     let (schedule, codes) = (&Schedule::new(&engine, 1).unwrap(), &Default::default());
     let mut queue = gpu.queue().unwrap();
-    let standby = Standby { schedule, tiled, codes, sides: &sides, workers: 1 };
+    let standby = GpuOffload { schedule, tiled, codes, sides: &sides, workers: 1 };
     let mut cuda = standby.start(&mut queue).unwrap();
     let mut unscored = Vec::new();
     for (_, module) in MODULES.iter().filter(|(least, _)| *least <= gpu.capability()) {

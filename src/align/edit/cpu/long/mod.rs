@@ -6,8 +6,8 @@
 //! ends no row is more promising than the first, so the limit is raised until a pass succeeds.
 
 mod anchors;
-mod archive;
 mod bound;
+mod checkpoints;
 mod edge;
 mod exact;
 mod strip;
@@ -129,7 +129,7 @@ impl Cpu<'_> {
     /// Finds a path, and makes it the bound unless that has a better one.
     fn follow(&self, task: &Task, region: Region<'_>, bound: &mut Bound) -> Result<()> {
         let sweep = self.sweep(task, region);
-        let (Some(end), Some(archive)) = sweep.run(Some(self.memory))? else { return Ok(()) };
+        let (Some(end), Some(checkpoints)) = sweep.run(Some(self.memory))? else { return Ok(()) };
         if end.cost as usize > bound.limit {
             return Ok(());
         }
@@ -137,7 +137,7 @@ impl Cpu<'_> {
         if bound.wants_path(task, self.memory) {
             let (mut trace, mut path) = (Trace::default(), Vec::new());
             trace.begin(self.planes, task, task.target.len);
-            sweep.trace(archive, &mut trace, &mut Vec::new())?;
+            sweep.trace(checkpoints, &mut trace, &mut Vec::new())?;
             trace.finish(self.mode, &mut Answer::default(), &mut path);
             dispatch!(self.engine.level(), _simd => bound.lower_ceilings(self.planes, task, &path));
         }
@@ -170,13 +170,13 @@ impl Cpu<'_> {
         }
 
         let sweep = self.sweep(task, Region::Bound(bound));
-        let (end, archive) = sweep.run(answers.edits.is_some().then_some(self.memory))?;
+        let (end, checkpoints) = sweep.run(answers.edits.is_some().then_some(self.memory))?;
         if let Some(end) = end.filter(|end| end.cost as usize <= bound.limit) {
             let mut answer = Answer::new(end.cost as usize, end.column as usize);
-            if let (Some(archive), Some(edits)) = (archive, &mut answers.edits) {
+            if let (Some(checkpoints), Some(edits)) = (checkpoints, &mut answers.edits) {
                 let mut trace = Trace::default();
                 trace.begin(self.planes, task, answer.end);
-                sweep.trace(archive, &mut trace, cells)?;
+                sweep.trace(checkpoints, &mut trace, cells)?;
                 trace.finish(self.mode, &mut answer, edits);
             }
             answers.list[task.id] = Some(answer);

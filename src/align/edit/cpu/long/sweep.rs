@@ -9,8 +9,8 @@ use std::sync::{Mutex, mpsc};
 use fearless_simd::{dispatch, prelude::*};
 
 use super::anchors::Anchors;
-use super::archive::{Archive, Record};
 use super::bound::Bound;
+use super::checkpoints::{Checkpoints, Record};
 use super::edge::EdgeWriter;
 use super::edge::{Edge, EdgeReader, ROWS};
 use super::strip::{self, Strip};
@@ -55,26 +55,26 @@ impl Sweep<'_> {
     }
 
     /// The best end that is found, and what tracing it needs if `memory` is given for that.
-    pub(super) fn run(&self, memory: Option<usize>) -> Result<(Option<End>, Option<Archive>)> {
+    pub(super) fn run(&self, memory: Option<usize>) -> Result<(Option<End>, Option<Checkpoints>)> {
         let strips = 0..self.task.target.len.div_ceil(self.columns());
-        let archive = memory.map(|memory| Archive::new(strips.clone(), memory));
-        let (mut ends, archive) = self.strips(strips, Edge::first_column(), archive)?;
+        let checkpoints = memory.map(|memory| Checkpoints::new(strips.clone(), memory));
+        let (mut ends, checkpoints) = self.strips(strips, Edge::first_column(), checkpoints)?;
         if self.mode != Mode::Global {
             ends.push(End { cost: self.task.query.len as isize, column: 0 });
         }
-        Ok((ends.into_iter().min_by_key(|end| (end.cost, end.column)), archive))
+        Ok((ends.into_iter().min_by_key(|end| (end.cost, end.column)), checkpoints))
     }
 
     fn strips(
         &self,
         strips: Range<usize>,
         left: Edge,
-        archive: Option<Archive>,
-    ) -> Result<(Vec<End>, Option<Archive>)> {
+        checkpoints: Option<Checkpoints>,
+    ) -> Result<(Vec<End>, Option<Checkpoints>)> {
         let (sender, receiver) = mpsc::channel();
         sender.send(left).expect("the receiver is at hand");
         drop(sender);
-        let (queue, archive) = (Mutex::new((strips, receiver)), archive.map(Mutex::new));
+        let (queue, checkpoints) = (Mutex::new((strips, receiver)), checkpoints.map(Mutex::new));
 
         let take_strips = |_| {
             let mut end = End { cost: isize::MAX, column: 0 };
@@ -90,12 +90,13 @@ impl Sweep<'_> {
                 else {
                     return Ok(Some(end).filter(|end| end.cost < isize::MAX));
                 };
-                let saves = archive.as_ref().is_some_and(|archive| lock(archive).is_whole());
+                let saves =
+                    checkpoints.as_ref().is_some_and(|checkpoints| lock(checkpoints).is_whole());
                 let (level, right) = (self.engine.level(), EdgeWriter::new(sender));
                 let record =
                     dispatch!(level, simd => self.strip(simd, index, left, right, saves, &mut end));
-                if let Some(archive) = &archive {
-                    lock(archive).add(index, record);
+                if let Some(checkpoints) = &checkpoints {
+                    lock(checkpoints).add(index, record);
                 }
                 if index % 64 == 63 {
                     (self.report)((index * self.columns()) as f64 / self.task.target.len as f64);
@@ -108,8 +109,8 @@ impl Sweep<'_> {
         };
         let ends: Result<Vec<_>> =
             self.engine.on_threads(threads, take_strips).into_iter().collect();
-        let archive = archive.and_then(|archive| archive.into_inner().ok());
-        Ok((ends?.into_iter().flatten().collect(), archive))
+        let checkpoints = checkpoints.and_then(|checkpoints| checkpoints.into_inner().ok());
+        Ok((ends?.into_iter().flatten().collect(), checkpoints))
     }
 
     #[inline(always)]
@@ -223,24 +224,24 @@ impl Sweep<'_> {
         }
     }
 
-    /// Walks back to the first column of the archive's strips, recomputing those that it lacks.
+    /// Walks back to the first column of its strips, recomputing those that it lacks.
     pub(super) fn trace(
         &self,
-        mut archive: Archive,
+        mut checkpoints: Checkpoints,
         trace: &mut Trace,
         cells: &mut Vec<u64>,
     ) -> Result<()> {
-        while let Some((index, record)) = archive.pop() {
+        while let Some((index, record)) = checkpoints.pop() {
             let strips = index..trace.column.div_ceil(self.columns());
             if trace.is_at_border() || strips.is_empty() {
                 continue;
             }
-            if archive.is_whole() {
+            if checkpoints.is_whole() {
                 self.engine.monitor().check()?;
                 let level = self.engine.level();
                 dispatch!(level, simd => self.trace_strip(simd, index, &record, trace, cells));
             } else {
-                let finer = Archive::new(strips.clone(), archive.spare_memory());
+                let finer = Checkpoints::new(strips.clone(), checkpoints.spare_memory());
                 if let (_, Some(finer)) = self.strips(strips, record.left, Some(finer))? {
                     self.trace(finer, trace, cells)?;
                 }

@@ -2,7 +2,7 @@
 //!
 //! While it fits, that is each strip's left edge and a few of its rows. Then it is the left edge
 //! of every second strip, every fourth, and so on. The walk recomputes the strips between two
-//! kept edges into an archive of their own, which may have to do the same.
+//! kept edges into checkpoints of their own, which may have to do the same.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -23,7 +23,7 @@ impl Record {
     }
 }
 
-pub(super) struct Archive {
+pub(super) struct Checkpoints {
     strips: Range<usize>,
     records: BTreeMap<usize, Record>,
     /// Once it is not whole, one strip in so many is kept, without its checkpoints.
@@ -32,7 +32,7 @@ pub(super) struct Archive {
     memory: usize,
 }
 
-impl Archive {
+impl Checkpoints {
     pub(super) fn new(strips: Range<usize>, memory: usize) -> Self {
         Self { strips, records: BTreeMap::new(), stride: None, bytes: 0, memory }
     }
