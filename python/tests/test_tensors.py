@@ -68,6 +68,14 @@ def test_counts(upload):
     )
 
 
+@pytest.mark.parametrize("by", ["line", "word"])
+def test_counts_of_strings(by, upload):
+    text = RANDOM.choice(np.frombuffer(b"abcB \n", np.uint8), 300_000)
+    for options in [{}, {"top": 5}, {"case_sensitive": False}]:
+        expected = lanework.count(text, by=by, **options)
+        assert lanework.count(upload(text), by=by, **options) == expected
+
+
 @pytest.mark.parametrize("options", [{}, {"max_edits": 1, "alphabet": "dna"}, {"no_overlap": True}])
 def test_find(options, upload):
     finder, dna = lanework.Finder(["GATTAC", "AAAA"], **options), upload(DNA)
@@ -82,6 +90,12 @@ def test_find(options, upload):
 def test_runs(options, upload):
     values = RANDOM.choice([1, 1, 1, 2, 5], 100_000).cumsum().astype(np.int32)
     check_table(lambda values: lanework.runs(values, **options), values, upload)
+
+
+def test_runs_in_groups(upload):
+    values, groups = np.arange(3000, dtype=np.int32) // 2, RANDOM.integers(0, 2, 3000)
+    expected = lanework.runs(values, groups=groups).to_arrow()
+    assert lanework.runs(upload(values), groups=groups).to_arrow() == expected
 
 
 def test_changing_the_ends_of_runs_leaves_their_starts(upload):

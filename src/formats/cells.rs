@@ -60,8 +60,12 @@ impl Cells {
     }
 
     fn clear(&mut self) {
-        self.bytes.clear();
-        self.offsets.truncate(1);
+        self.truncate(0);
+    }
+
+    fn truncate(&mut self, len: usize) {
+        self.offsets.truncate(len + 1);
+        self.bytes.truncate(self.offsets[len] as usize);
     }
 
     fn push(&mut self, cell: &[u8]) {
@@ -115,6 +119,7 @@ impl<'a> CellInput<'a> {
     }
 
     /// Fills `cells` with those of the rows that end in a chunk: first the one that its start cuts, and then the others.
+    /// After an error they are those of the rows before the fault.
     pub(crate) fn read(
         &self,
         step: &Step<'_>,
@@ -135,7 +140,8 @@ impl<'a> CellInput<'a> {
         let guessed = feed(&mut guess, middle, rest);
 
         step.ticket.in_turn(&self.turns, |(parser, carry)| {
-            let parsed = feed(parser, &carry.pass(&parts)?, front).and_then(|()| {
+            let cut = carry.pass(&parts).inspect_err(|_| rest.clear())?;
+            let parsed = feed(parser, &cut, front).inspect_err(|_| rest.clear()).and_then(|()| {
                 if parser.open_bytes() > 0 {
                     rest.clear();
                     return feed(parser, middle, rest);
@@ -222,8 +228,9 @@ impl Parser {
             let (table, mut lines) =
                 (self.table.get_or_insert_with(|| Table::of(self.shape)), LineCursor::default());
             lines.enter(stretch, true);
+            let mut before_line = cells.len();
             while let Some((line, _)) = lines.next(stretch) {
-                self.lines += 1;
+                (self.lines, before_line) = (self.lines + 1, cells.len());
                 if let Some(row) =
                     table.feed(&stretch[line])?.filter(|row| !(row.is_blank && row.other.is_some()))
                 {
@@ -231,7 +238,7 @@ impl Parser {
                 }
             }
             if lines.lacks_end {
-                table.check_last_row()?;
+                table.check_last_row().inspect_err(|_| cells.truncate(before_line))?;
             }
         }
         Ok(())
@@ -257,21 +264,22 @@ impl Parser {
         if count != rows * width || !(1..=rows).all(|row| stretch[ends[row * width - 1]] == b'\n') {
             return false;
         }
+        let places = places.map(Option::unwrap_or_default);
+        let places = &places[..1 + usize::from(self.shape.places[1].is_some())];
         // Both columns may be one. A short cell is copied with what follows it.
         let (mut len, before) = (cells.bytes.len(), cells.len());
-        cells.bytes.resize(len + 2 * stretch.len() + SHORT_CELL, 0);
-        let (places, room) = (Vec::from_iter(places.into_iter().flatten()), &mut cells.bytes[..]);
+        cells.bytes.resize(len + places.len() * stretch.len() + SHORT_CELL, 0);
+        let room = &mut cells.bytes[..];
         for first in (0..rows).map(|row| row * width) {
             for place in places.iter().map(|place| first + place) {
                 let rest = &stretch[place.checked_sub(1).map_or(0, |before| ends[before] + 1)..];
                 let cell = &rest[..rest.len() - (stretch.len() - ends[place])];
                 let marks = usize::from(rest[0] == b'"');
                 let own = cell.len() - 2 * marks - usize::from(cell.last() == Some(&b'\r'));
-                match rest[marks..].first_chunk::<SHORT_CELL>() {
-                    Some(short) if own <= SHORT_CELL => {
-                        room[len..][..SHORT_CELL].copy_from_slice(short)
-                    }
-                    _ => room[len..][..own].copy_from_slice(&cell[marks..][..own]),
+                let short = rest[marks..].first_chunk::<SHORT_CELL>();
+                short.inspect(|&short| room[len..][..SHORT_CELL].copy_from_slice(short));
+                if short.is_none() || own > SHORT_CELL {
+                    room[len..][..own].copy_from_slice(&cell[marks..][..own]);
                 }
                 len += if has_doubled_quotes { undouble(&mut room[len..][..own]) } else { own };
                 cells.offsets.push(len as u64);
@@ -281,11 +289,9 @@ impl Parser {
             |cell: usize| cells.get(cell).first().is_none_or(u8::is_ascii_whitespace);
         let is_taken = places.len() == 1 || !(before..cells.len()).step_by(2).any(may_be_blank);
         if is_taken {
-            self.lines += rows as u64
-        } else {
-            cells.offsets.truncate(before + 1)
+            self.lines += rows as u64;
         }
-        cells.bytes.truncate(cells.offsets[cells.len()] as usize);
+        cells.truncate(if is_taken { cells.len() } else { before });
         is_taken
     }
 }

@@ -294,15 +294,22 @@ impl Table {
     }
 
     /// The cells of its header in the columns that are given by their numbers, each with its place among the [`Columns`].
+    /// A cell that holds the number is a name if there is no such column, or if the names count up as pandas writes them.
     pub(super) fn unnamed_cells<'a>(
         &'a self,
         columns: Columns<'a>,
     ) -> impl Iterator<Item = (usize, &'a [u8])> {
         let cells = self.shape.places.into_iter().zip([columns.text, columns.other]).enumerate();
         cells.filter_map(|(index, (place, name))| {
-            let (cell, name) = (self.row.cell(place?), name?.trim());
-            (name.parse::<usize>().is_ok() && cell.trim_ascii() != name.as_bytes())
-                .then_some((index, cell))
+            let (place, number) = (place?, name?.trim().parse::<usize>().ok()?);
+            let holds = |at: usize, number: usize| {
+                at < self.shape.width && count(self.row.cell(at)) == Ok(number as u64)
+            };
+            let is_name = holds(place, number)
+                && (!(1..=self.shape.width).contains(&number)
+                    || holds(place.wrapping_sub(1), number - 1)
+                    || holds(place + 1, number + 1));
+            (!is_name).then(|| (index, self.row.cell(place)))
         })
     }
 

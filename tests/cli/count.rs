@@ -175,10 +175,10 @@ fn lines_words_and_values_are_counted_as_they_were_saved() {
     sandbox.fails("lanework count --by word latin.txt", "not UTF-8");
     sandbox.fails("printf 'PK\\003\\004\\000\\001' | lanework count --by line", "zip");
     sandbox.fails("lanework count --by value --column b short.csv", "line 3: this row has 3 cells");
-    sandbox.fails(
-        "printf 'x,1\\nx,2\\n' | lanework count --by value --column 1",
-        "'x', which looks like a value",
-    );
+    let first = "lanework count --no-header --by value --column 1";
+    sandbox.fails(&format!("printf 'x,5\\nx,2\\n' | {first}"), "'x', which looks like a value");
+    sandbox.fails(&format!("printf 'x,1\\ny,2\\n' | {first}"), "'1', which looks like a value");
+    sandbox.prints(&format!("printf '0,1\\na,b\\n' | {first}"), "b→1\n");
     sandbox.fails(values, "--by value needs --column");
     sandbox.fails(&format!("{values} --column town"), "there is no column 'town'");
     sandbox.fails("lanework count -i a.csv", "is for lines, words and values");

@@ -176,6 +176,7 @@ fn groups_need_a_table_whose_rows_have_values() {
         &format!("printf 'n,x,who\\n11,2,a\\n1' | {job}"),
         "line 3: the input ends within a row",
     );
+    sandbox.fails(&format!("printf 'who,n\\na,1\\na,x\\n\\377,3\\n' | {job}"), "data row 2: ");
     sandbox.fails(
         "tail -n 5 t.csv | lanework runs --group-by 1 --column 2",
         "start the table with a header",

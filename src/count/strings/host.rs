@@ -87,13 +87,9 @@ impl Values<'_> {
 impl Kernel for Values<'_> {
     type Output = Table;
 
-    fn on_cpu(&self, _: Level, letters: &[u8], table: &mut Table) {
-        table.visit(
-            letters,
-            self.offsets.len() - 1,
-            |index| self.span(index),
-            |_, count| *count += 1,
-        );
+    fn on_cpu(&self, level: Level, letters: &[u8], table: &mut Table) {
+        let count = self.offsets.len() - 1;
+        dispatch!(level, _simd => table.visit(letters, count, |index| self.span(index), |_, count| *count += 1));
     }
 
     fn on_gpu(&self, queue: &mut Queue, letters: Span<'_, u8>, table: &mut Table) -> Result<()> {

@@ -207,8 +207,13 @@ impl Table {
         self.used().map(|slot| (slot.string(&self.long), slot.value))
     }
 
+    /// The slots that are in use, in their order. It takes no branch for each.
     pub(super) fn used(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.iter().filter(|slot| slot.is_used())
+        self.slots.chunks(BATCH).flat_map(|slots| {
+            let are_used =
+                slots.iter().rfold(0, |bits, slot| bits << 1 | u64::from(slot.is_used()));
+            set_bits(are_used).map(|place| &slots[place])
+        })
     }
 
     /// The slots that are in use, and the long strings.
@@ -248,13 +253,17 @@ impl Table {
     /// Adds the numbers in some slots of another table to its own.
     pub(super) fn absorb(&mut self, other: &Self, slots: &[(Probe, &Slot)]) {
         let probe = |index: usize| slots[index].0;
-        let string = |index: usize| slots[index].1.string(&other.long);
-        self.look_up(slots.len(), probe, probe, string, |index, value| {
-            *value += slots[index].1.value
-        });
+        self.look_up(
+            slots.len(),
+            probe,
+            probe,
+            #[inline(always)]
+            |index| slots[index].1.long_string(&other.long),
+            |index, value| *value += slots[index].1.value,
+        );
     }
 
-    /// `long_probe` is for the strings of which `probe` says that they are long.
+    /// `long_probe` and `string` are for the strings of which `probe` says that they are long.
     #[inline(always)]
     fn look_up<'a>(
         &mut self,
@@ -277,12 +286,16 @@ impl Table {
                 let probe = probe(start + place);
                 *own = (probe, home(probe.hash));
                 fetch(&self.slots, own.1);
+                // There a search often goes on into the next cache line.
+                if self.is_shared {
+                    fetch(&self.slots, own.1 + 2);
+                }
                 long |= u64::from(probe.is_long()) << place;
             }
             for place in set_bits(long) {
                 let probe = long_probe(start + place);
                 batch[place] = (probe, home(probe.hash));
-                (0..2).for_each(|next| fetch(&self.slots, batch[place].1 + 2 * next));
+                fetch(&self.slots, batch[place].1);
             }
             for (index, (probe, at)) in (start..).zip(&mut *batch) {
                 if !probe.matches(&self.slots[*at]) {
@@ -346,6 +359,7 @@ impl Table {
         at
     }
 
+    #[inline(always)]
     fn keep(&mut self, string: &[u8]) {
         let more = size_of::<usize>() + string.len();
         if self.long.capacity() - self.long.len() < more {

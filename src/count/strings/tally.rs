@@ -64,7 +64,7 @@ impl Tally {
         let lowered = self.ignore_case.then(|| in_lower_case(own));
         let own = lowered.as_ref().unwrap_or(own);
         let mut slots = Vec::with_capacity(own.len());
-        slots.extend(own.used().map(|slot| (own.probe_of(slot), slot)));
+        own.used().for_each(|slot| slots.push((own.probe_of(slot), slot)));
         let table = |hash: u64| (hash >> (u64::BITS - self.tables.len().ilog2())) as usize;
         let mut shares =
             Vec::from_iter(slots.chunk_by(|one, next| table(one.0.hash) == table(next.0.hash)));

@@ -191,7 +191,8 @@ pub(super) fn write(
 
     let (names, groups) = (Turns::new(Names::default()), Turns::new(Groups::default()));
     pipeline.run_one(input, None, |step, chunk, own| {
-        table.read(step, chunk, &mut own.cells)?;
+        // A fault in the value of an earlier row is named first.
+        let read = table.read(step, chunk, &mut own.cells);
         let parts = own.parsed.iter_mut().zip(&own.cells);
         engine.monitor().time(Stage::Reading, || {
             parts.for_each(|(parsed, cells)| parsed.fill(cells, tracker.notation))
@@ -212,7 +213,7 @@ pub(super) fn write(
                     },
                 )
             };
-            step.schedule.without_gpu(chunk.block.len() as u64, add)
+            step.schedule.without_gpu(chunk.block.len() as u64, add).and(read)
         })?;
         runs.add(&mut own.runs.held, &mut own.runs.fresh)?;
         values.add(&mut own.values.held, &mut own.values.fresh)
