@@ -44,6 +44,10 @@ pub(crate) trait Kernel {
     /// What a thread gathers its chunks' results in.
     type Output;
 
+    /// Whether the CPU is left with so much of the work that its speed says nothing of a GPU's gain.
+    /// [`Device::Auto`] then stays on the CPU.
+    const IS_BOUND_BY_HOST: bool = false;
+
     fn on_cpu(&self, level: Level, chunk: &[u8], output: &mut Self::Output);
 
     /// Leaves `output` untouched when it fails, so that the CPU can redo the chunk.
@@ -155,7 +159,7 @@ impl<'a> Schedule<'a> {
         chunk: &[u8],
         output: &mut K::Output,
     ) -> Result<()> {
-        self.either(chunk.len() as u64, |queue| {
+        let work = |queue: Option<&mut Queue>, output: &mut K::Output| {
             let Some(queue) = queue else {
                 kernel.on_cpu(self.engine.level, chunk, output);
                 return Ok(());
@@ -166,7 +170,11 @@ impl<'a> Schedule<'a> {
                 queue.finish().map(|()| copy)
             })?;
             monitor.time(Stage::Kernel, || kernel.on_gpu(queue, copy.span(), output))
-        })
+        };
+        if K::IS_BOUND_BY_HOST && self.engine.device == Device::Auto {
+            return self.without_gpu(chunk.len() as u64, || work(None, output));
+        }
+        self.either(chunk.len() as u64, |queue| work(queue, output))
     }
 
     /// Runs `work` on the GPU's queue, or with none on the CPU, whichever is best just now. It

@@ -56,6 +56,7 @@ pub(super) fn values(
 /// Adds the strings of a chunk that was cut where it [may be](Split::may_cut).
 impl Kernel for Split {
     type Output = Table;
+    const IS_BOUND_BY_HOST: bool = true;
 
     fn on_cpu(&self, level: Level, text: &[u8], table: &mut Table) {
         dispatch!(level, simd => self.for_batches(
@@ -86,6 +87,7 @@ impl Values<'_> {
 
 impl Kernel for Values<'_> {
     type Output = Table;
+    const IS_BOUND_BY_HOST: bool = true;
 
     fn on_cpu(&self, level: Level, letters: &[u8], table: &mut Table) {
         let count = self.offsets.len() - 1;
