@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -74,7 +75,7 @@ def visits() -> str:
 
     def part(day: int) -> list[Cells]:
         own = names[chance.permutation(customers)[: customers * 5 // 6]]
-        return [text("c", len(own)), own, text(f",{np.datetime64('2024-01-01') + day}\n", len(own))]
+        return [text("c", len(own)), own, text(f",{date(2024, 1, 1) + timedelta(day)}\n", len(own))]
 
     return saved("visits", "customer,day\n", map(part, range(60)))
 

@@ -36,7 +36,7 @@ def as_dates(values: Any) -> Array | None:
         return None
     if values.ndim != 1:
         raise ValueError("the dates must have one dimension")
-    if nulls := np.isnat(np.ma.filled(values, np.datetime64("NaT"))).sum():
+    if nulls := np.isnat(np.ma.filled(values, np.datetime64("NaT", "D"))).sum():
         raise ValueError(f"{nulls} of the values are null; fill or drop them first")
     return np.asarray(values).astype(_DAY)
 
@@ -83,7 +83,8 @@ def streaks(
     starts = counted[is_start]
     group = np.cumsum(is_first[starts]) - 1
     if gaps:
-        columns = {"start": values[starts - 1] + 1, "end": values[starts]}
+        step: Any = np.timedelta64(1, "D") if is_dates else 1
+        columns = {"start": values[starts - 1] + step, "end": values[starts]}
         # As words, since a gap may be too long for the type of its ends.
         start, end = (one.astype(np.int64).view(np.uint64) for one in columns.values())
         is_kept = ~is_first[starts] & (end - start >= min_length)

@@ -151,6 +151,9 @@ def _as_arrow(column: Array) -> Any:
 
 
 def _from_arrow(column: Any) -> Array:
-    if not column.null_count or column.type == "large_string":
+    import pyarrow as pa
+
+    is_numbers = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    if not column.null_count or not is_numbers:
         return column.to_numpy(zero_copy_only=False)
     return np.ma.array(column.fill_null(0).to_numpy(), mask=column.is_null().to_numpy())

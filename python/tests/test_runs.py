@@ -93,7 +93,11 @@ def test_groups_give_what_the_file_job_gives(tmp_path, dice, device, is_dates, o
     )
     found = lanework.runs(values, groups=groups, device=device, **options)
     if "gaps" in options:
-        columns = [found.group, found.start, found.end - 1]
+        columns = [
+            found.group,
+            found.start,
+            found.end - (np.timedelta64(1, "D") if is_dates else 1),
+        ]
     else:
         columns = [found.group, found.start, found.end - 1, found.first, found.last, found.length]
     assert expected
