@@ -1,7 +1,7 @@
 """Runs of dates, and the runs of each group. NumPy puts the values in order, and the kernel finds the runs."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,11 @@ def as_dates(values: Any) -> Array | None:
         import pyarrow as pa
 
         column = _arrow.column(values)
-        if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
+        if pa.types.is_timestamp(column.type) and (column.type.tz or "").startswith(("+", "-")):
+            # The oldest pyarrow that we support cannot cast a time with a fixed offset.
+            offset = np.timedelta64(datetime.strptime(column.type.tz, "%z").utcoffset())
+            values = column.to_numpy(zero_copy_only=False) + offset
+        elif pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
             values = column.cast(pa.date32()).to_numpy(zero_copy_only=False)
     if not isinstance(values, np.ndarray) or values.dtype.kind != "M":
         return None
