@@ -5,8 +5,8 @@
 use crate::align::coding::decode;
 use crate::engine::hash::GOLDEN;
 
-/// The bytes that follow any codes, since they are loaded a word at a time.
-pub(super) const PADDING: usize = 8;
+/// The bytes that follow any codes, since they are loaded a vector at a time, and from some places further on.
+pub(super) const PADDING: usize = 24;
 
 /// Whether the codes of this sequence stand for more than one letter each.
 #[inline]

@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::forest::Forest;
 use super::letters::{PADDING, hash, is_lossy, lossy_codes, signature};
 use super::tree::{ANCHORS, Entry, Node, Slot, Table, Tree};
-use super::verify::Pair;
+use super::verify::{FILTER_EDITS, Pair, may_be_near};
 use crate::align::coding::decode;
 use crate::align::strings::Strings;
 use crate::align::{Found, Metric};
@@ -119,7 +119,7 @@ impl<'a> Probe<'a> {
         found: &mut Vec<Found>,
         goes_on: &dyn Fn(usize) -> bool,
     ) {
-        dispatch!(level, _simd => {
+        dispatch!(level, simd => {
             self.start(queries);
             while !self.visits.is_empty() {
                 self.descend();
@@ -132,7 +132,7 @@ impl<'a> Probe<'a> {
                 self.scan(self.leaves[leaf]);
                 if self.candidates.len() >= CANDIDATES_AT_ONCE || leaf + 1 == self.leaves.len() {
                     let before = found.len();
-                    self.verify(queries, found);
+                    self.verify(simd, queries, found);
                     if !goes_on(found.len() - before) {
                         break;
                     }
@@ -145,6 +145,7 @@ impl<'a> Probe<'a> {
     fn start(&mut self, queries: &[Query<'_>]) {
         let Forest { limit, is_text, ref trees, .. } = *self.forest;
         self.codes.clear();
+        self.codes.extend([0; FILTER_EDITS]);
         self.searches.clear();
         self.leaves.clear();
         for (query, Query { letters, wanted, .. }) in queries.iter().enumerate() {
@@ -270,9 +271,27 @@ impl<'a> Probe<'a> {
     }
 
     #[inline(always)]
-    fn verify(&mut self, queries: &[Query<'_>], found: &mut Vec<Found>) {
+    fn verify<S: Simd>(&mut self, simd: S, queries: &[Query<'_>], found: &mut Vec<Found>) {
         let Forest { limit, is_text, .. } = *self.forest;
         let metric = limit.measure.metric;
+        if metric != Metric::Osa && !self.is_dry {
+            let mut kept = 0;
+            for index in 0..self.candidates.len() {
+                let own @ [search, place] = self.candidates[index];
+                let Search { tree, ref codes, edits, .. } = self.searches[search as usize];
+                let letters = [
+                    &tree.codes[place as usize * tree.len..],
+                    &self.codes[codes.start - FILTER_EDITS..],
+                ];
+                self.candidates[kept] = own;
+                kept += usize::from(may_be_near(
+                    simd,
+                    Pair { letters, lens: [tree.len, codes.len()] },
+                    edits,
+                ));
+            }
+            self.candidates.truncate(kept);
+        }
         for [search, place] in self.candidates.drain(..) {
             let (search, place) = (search as usize, place as usize);
             let Search { query, tree, ref codes, edits, .. } = self.searches[search];

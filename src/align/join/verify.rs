@@ -1,6 +1,8 @@
 //! The distance of a candidate, by diagonal transition (Ukkonen 1985) within the few edits that it may have.
 
-use super::letters::word;
+use fearless_simd::{prelude::*, u8x16};
+
+use super::letters::{PADDING, word};
 use crate::align::Metric;
 
 /// Far below any row, and safe to add to.
@@ -36,6 +38,63 @@ impl Letter for u32 {
     fn equal(target: &[u32], query: &[u32], _: usize) -> usize {
         target.iter().zip(query).take_while(|(one, other)| one == other).count()
     }
+}
+
+/// The most edits and letters that [`may_be_near`] looks at.
+pub(super) const FILTER_EDITS: usize = 3;
+const FILTER_LETTERS: usize = 48;
+
+/// Rules out short codes that are more than so many edits apart, without swaps. It is the same method without branches, on a mask
+/// of mismatches for each diagonal. [`FILTER_EDITS`] bytes of any kind must come before the query, and
+/// the lengths must differ by no more than the edits.
+#[inline(always)]
+pub(super) fn may_be_near<S: Simd>(
+    simd: S,
+    Pair { letters, lens }: Pair<'_, u8>,
+    most: usize,
+) -> bool {
+    match most {
+        _ if lens[0] > FILTER_LETTERS => true,
+        1 => reaches_end::<S, 3>(simd, letters, lens),
+        2 => reaches_end::<S, 5>(simd, letters, lens),
+        3 => reaches_end::<S, 7>(simd, letters, lens),
+        _ => true,
+    }
+}
+
+/// What follows either sequence does not matter, since the distance never falls along a diagonal.
+#[inline(always)]
+fn reaches_end<S: Simd, const DIAGONALS: usize>(
+    simd: S,
+    [target, query]: [&[u8]; 2],
+    [rows, columns]: [usize; 2],
+) -> bool {
+    const LANES: usize = 16;
+    const { assert!(LANES - 1 + 2 * FILTER_EDITS <= PADDING) };
+
+    let (most, mut mismatches) = (DIAGONALS / 2, [u64::MAX; DIAGONALS]);
+    for at in (0..rows).step_by(LANES) {
+        let target = u8x16::from_slice(simd, &target[at..at + LANES]);
+        let query = &query[FILTER_EDITS - most + at..][..DIAGONALS - 1 + LANES];
+        for (diagonal, bits) in mismatches.iter_mut().enumerate() {
+            *bits ^=
+                target.simd_eq(u8x16::from_slice(simd, &query[diagonal..][..LANES])).to_bitmask()
+                    << at;
+        }
+    }
+    let mut furthest = [0; DIAGONALS];
+    for edits in 0..most + 1 {
+        let before = furthest;
+        for diagonal in 0..DIAGONALS {
+            let own =
+                |diagonal: usize| before.get(diagonal).filter(|_| diagonal.abs_diff(most) < edits);
+            let mut row = own(diagonal.wrapping_sub(1)).map_or(0, |&row| row);
+            row = own(diagonal).map_or(row, |&own| row.max(own + 1));
+            row = own(diagonal + 1).map_or(row, |&own| row.max(own + 1));
+            furthest[diagonal] = row + (mismatches[diagonal] >> row).trailing_zeros();
+        }
+    }
+    furthest[most + columns - rows] as usize >= rows
 }
 
 /// A target and a query, each with whatever follows it.
