@@ -6,6 +6,8 @@
 //! Stretches of regular rows are split with vectors, as in simdjson (Langdale and Lemire 2019). Any other
 //! stretch goes to the [`Table`], whose rules hold for both.
 
+use std::ops::Range;
+
 use encoding_rs::Encoding;
 use fearless_simd::{Level, dispatch, prelude::*};
 use memchr::memchr;
@@ -50,13 +52,30 @@ impl Cells {
     }
 
     #[inline(always)]
-    pub(crate) fn span(&self, index: usize) -> std::ops::Range<usize> {
+    pub(crate) fn span(&self, index: usize) -> Range<usize> {
         self.offsets[index] as usize..self.offsets[index + 1] as usize
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> &[u8] {
         &self.bytes[self.span(index)]
+    }
+
+    /// Replaces its cells by copies of some others, each given by its index. Those take at most so many bytes.
+    #[inline(always)]
+    pub(crate) fn gather<'a>(
+        &mut self,
+        most_bytes: usize,
+        cells: impl Iterator<Item = (&'a Self, usize)>,
+    ) {
+        self.bytes.resize(most_bytes + SHORT_CELL, 0);
+        self.offsets.truncate(1);
+        let (room, mut len) = (&mut self.bytes[..], 0);
+        self.offsets.extend(cells.map(|(cells, index)| {
+            len += copy_cell(&cells.bytes, cells.span(index), room, len);
+            len as u64
+        }));
+        self.bytes.truncate(len);
     }
 
     fn clear(&mut self) {
@@ -211,7 +230,7 @@ impl Parser {
 
     /// Takes whole lines.
     fn feed(&mut self, level: Level, mut text: &[u8], cells: &mut Cells) -> Result<(), Fault> {
-        let mut ends = Vec::new();
+        let mut starts = Vec::new();
         while !text.is_empty() {
             let feed = text.get(STRETCH_BYTES..).and_then(|later| memchr(b'\n', later));
             let stretch;
@@ -221,7 +240,7 @@ impl Parser {
                 && stretch.ends_with(b"\n")
                 && stretch.len() <= 16 * STRETCH_BYTES;
             if may_be_regular
-                && dispatch!(level, simd => self.take_regular(simd, stretch, &mut ends, cells))
+                && dispatch!(level, simd => self.take_regular(simd, stretch, &mut starts, cells))
             {
                 continue;
             }
@@ -251,49 +270,110 @@ impl Parser {
         &mut self,
         simd: S,
         stretch: &[u8],
-        ends: &mut Vec<usize>,
+        starts: &mut Vec<usize>,
         cells: &mut Cells,
     ) -> bool {
         let Shape { delimiter, width, places } = self.shape;
-        ends.resize(ends.len().max(stretch.len() + 2 * LANES), 0);
-        let Some(CellEnds { rows, cells: count, has_doubled_quotes }) =
-            find_ends(simd, delimiter, stretch, ends)
+        starts.resize(starts.len().max(stretch.len() + 2 * LANES), 0);
+        let Some(CellStarts { rows, cells: count, quoting }) =
+            find_starts(simd, delimiter, stretch, &mut starts[1..])
         else {
             return false;
         };
-        if count != rows * width || !(1..=rows).all(|row| stretch[ends[row * width - 1]] == b'\n') {
+        if count != rows * width {
             return false;
         }
-        let places = places.map(Option::unwrap_or_default);
-        let places = &places[..1 + usize::from(self.shape.places[1].is_some())];
-        // Both columns may be one. A short cell is copied with what follows it.
-        let (mut len, before) = (cells.bytes.len(), cells.len());
-        cells.bytes.resize(len + places.len() * stretch.len() + SHORT_CELL, 0);
-        let room = &mut cells.bytes[..];
-        for first in (0..rows).map(|row| row * width) {
-            for place in places.iter().map(|place| first + place) {
-                let rest = &stretch[place.checked_sub(1).map_or(0, |before| ends[before] + 1)..];
-                let cell = &rest[..rest.len() - (stretch.len() - ends[place])];
-                let marks = usize::from(rest[0] == b'"');
-                let own = cell.len() - 2 * marks - usize::from(cell.last() == Some(&b'\r'));
-                let short = rest[marks..].first_chunk::<SHORT_CELL>();
-                short.inspect(|&short| room[len..][..SHORT_CELL].copy_from_slice(short));
-                if short.is_none() || own > SHORT_CELL {
-                    room[len..][..own].copy_from_slice(&cell[marks..][..own]);
-                }
-                len += if has_doubled_quotes { undouble(&mut room[len..][..own]) } else { own };
-                cells.offsets.push(len as u64);
-            }
+        let (before, rows) =
+            (cells.len(), RegularRows { stretch, starts: &starts[..=count], width });
+        let is_taken = match (places.map(Option::unwrap_or_default), places[1], quoting) {
+            ([one, _], None, Quoting::None) => rows.copy([one], Quoting::None, cells),
+            ([one, _], None, _) => rows.copy([one], quoting, cells),
+            (both, _, Quoting::None) => rows.copy(both, Quoting::None, cells),
+            (both, ..) => rows.copy(both, quoting, cells),
+        };
+        match is_taken {
+            true => self.lines += (count / width) as u64,
+            false => cells.truncate(before),
         }
-        let may_be_blank =
-            |cell: usize| cells.get(cell).first().is_none_or(u8::is_ascii_whitespace);
-        let is_taken = places.len() == 1 || !(before..cells.len()).step_by(2).any(may_be_blank);
-        if is_taken {
-            self.lines += rows as u64;
-        }
-        cells.truncate(if is_taken { cells.len() } else { before });
         is_taken
     }
+}
+
+/// What the cells of a stretch may hold that is no part of their text.
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    None,
+    /// Quotes around them, and carriage returns.
+    Outer,
+    /// Doubled quotes too.
+    All,
+}
+
+/// A stretch with as many cells as its lines should have.
+struct RegularRows<'a> {
+    stretch: &'a [u8],
+    /// Those of the cells, and the end of the stretch.
+    starts: &'a [usize],
+    width: usize,
+}
+
+impl RegularRows<'_> {
+    /// Appends the cells at these places of each row. It says whether each row is one line, and none may have to be left out.
+    #[inline(always)]
+    fn copy<const N: usize>(
+        &self,
+        places: [usize; N],
+        quoting: Quoting,
+        cells: &mut Cells,
+    ) -> bool {
+        let Self { stretch, mut starts, width } = *self;
+        let (mut len, before, mut is_regular) = (cells.bytes.len(), cells.offsets.len(), true);
+        // Both columns may be one.
+        cells.bytes.resize(len + N * stretch.len() + SHORT_CELL, 0);
+        cells.offsets.resize(before + N * (starts.len() - 1) / width, 0);
+        let room = &mut cells.bytes[..];
+        for offsets in cells.offsets[before..].as_chunks_mut::<N>().0 {
+            is_regular &= stretch[starts[width] - 1] == b'\n';
+            for column in 0..N {
+                let (mut start, mut end) = (starts[places[column]], starts[places[column] + 1] - 1);
+                if quoting != Quoting::None {
+                    let quotes = usize::from(stretch[start] == b'"');
+                    end -= quotes + usize::from(stretch[start..end].ends_with(b"\r"));
+                    start += quotes;
+                }
+                let mut cell_len = copy_cell(stretch, start..end, room, len);
+                if quoting == Quoting::All {
+                    cell_len = undouble(&mut room[len..][..cell_len]);
+                }
+                if N > 1 && column == 0 {
+                    is_regular &= cell_len > 0 && !stretch[start].is_ascii_whitespace();
+                }
+                len += cell_len;
+                offsets[column] = len as u64;
+            }
+            starts = &starts[width..];
+        }
+        cells.bytes.truncate(len);
+        is_regular
+    }
+}
+
+/// Copies a cell of a text to `room[at..]`, and a short one with what follows it. Gives its length.
+#[inline(always)]
+fn copy_cell(text: &[u8], Range { start, end }: Range<usize>, room: &mut [u8], at: usize) -> usize {
+    /// Apart, since the compiler would otherwise make one call of both copies.
+    #[inline(never)]
+    fn copy_exactly(cell: &[u8], room: &mut [u8]) {
+        room[..cell.len()].copy_from_slice(cell);
+    }
+
+    match text.get(start..start + SHORT_CELL) {
+        Some(short) if end - start <= SHORT_CELL => {
+            room[at..at + SHORT_CELL].copy_from_slice(short)
+        }
+        _ => copy_exactly(&text[start..end], &mut room[at..]),
+    }
+    end - start
 }
 
 /// Leaves one of each two quotes, and gives the bytes that are left.
@@ -305,47 +385,52 @@ fn undouble(cell: &mut [u8]) -> usize {
     len
 }
 
-struct CellEnds {
+struct CellStarts {
     rows: usize,
     cells: usize,
-    has_doubled_quotes: bool,
+    quoting: Quoting,
 }
 
-/// Lists the ends of the cells, unless a quote, a carriage return or the encoding is irregular.
+/// Lists the place behind each cell's end, unless a quote, a carriage return or the encoding is irregular.
 #[inline(always)]
-fn find_ends<S: Simd>(
+fn find_starts<S: Simd>(
     simd: S,
     delimiter: Option<u8>,
     stretch: &[u8],
-    ends: &mut [usize],
-) -> Option<CellEnds> {
-    let (mut rows, mut cells, mut faults, mut doubled, mut wide) = (0, 0, 0, 0, 0);
+    starts: &mut [usize],
+) -> Option<CellStarts> {
+    let (mut rows, mut cells, mut faults, mut marks, mut doubled, mut wide) = (0, 0, 0, 0, 0, 0);
     // The bits of the vector before: within quotes, ending a cell, closing a quote, and returns.
     let mut before = [0, u64::MAX, 0, 0];
     for at in (0..stretch.len()).step_by(LANES) {
         let bytes = load(simd, stretch, at);
         let (feeds, returns, quotes) =
             (equal(bytes, !0, b'\n'), equal(bytes, !0, b'\r'), equal(bytes, !0, b'"'));
-        let parity = (0..LANES.ilog2()).fold(quotes, |bits, step| bits ^ bits << (1 << step));
-        let quoted = parity ^ (before[0] >> (LANES - 1)).wrapping_neg();
-        let own = (feeds | equal(bytes, !0, delimiter.unwrap_or(b'\n'))) & !quoted;
-        let (opens, closes) = (quotes & quoted, quotes & !quoted);
-        let after = |bits: u64, earlier: u64| bits << 1 | earlier >> (LANES - 1);
-        let (after_end, after_close) = (after(own, before[1]), after(closes, before[2]));
-        faults |= opens & !(after_end | after_close)
-            | after_close & !(own | returns | opens)
-            | after(returns, before[3]) & !feeds
-            | (feeds | returns) & quoted;
-        (doubled, wide) = (doubled | opens & after_close, wide | equal(bytes, 0x80, 0x80));
+        let mut own = feeds | equal(bytes, !0, delimiter.unwrap_or(b'\n'));
+        marks |= quotes | returns;
+        if marks != 0 {
+            let parity = (0..LANES.ilog2()).fold(quotes, |bits, step| bits ^ bits << (1 << step));
+            let quoted = parity ^ (before[0] >> (LANES - 1)).wrapping_neg();
+            own &= !quoted;
+            let (opens, closes) = (quotes & quoted, quotes & !quoted);
+            let after = |bits: u64, earlier: u64| bits << 1 | earlier >> (LANES - 1);
+            let (after_end, after_close) = (after(own, before[1]), after(closes, before[2]));
+            faults |= opens & !(after_end | after_close)
+                | after_close & !(own | returns | opens)
+                | after(returns, before[3]) & !feeds
+                | (feeds | returns) & quoted;
+            (doubled, before) = (doubled | opens & after_close, [quoted, own, closes, returns]);
+        }
+        (before[1], wide) = (own, wide | equal(bytes, 0x80, 0x80));
         rows += feeds.count_ones() as usize;
-        cells += list_bits(own, at, &mut ends[cells..]);
-        before = [quoted, own, closes, returns];
+        cells += list_bits(own, at + 1, &mut starts[cells..]);
     }
     let is_utf8 = wide == 0 || Encoding::utf8_valid_up_to(stretch) == stretch.len();
     let is_usual = !matches!(delimiter, Some(0 | b'"'));
-    (faults == 0 && is_utf8 && is_usual).then_some(CellEnds {
-        rows,
-        cells,
-        has_doubled_quotes: doubled != 0,
-    })
+    let quoting = match (marks, doubled) {
+        (0, _) => Quoting::None,
+        (_, 0) => Quoting::Outer,
+        _ => Quoting::All,
+    };
+    (faults == 0 && is_utf8 && is_usual).then_some(CellStarts { rows, cells, quoting })
 }
