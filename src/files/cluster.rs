@@ -9,6 +9,7 @@ use super::record_format::RecordFormat;
 use super::survey::Reading;
 use crate::align::{Aligner, AlignerBuilder, Clusters, EditOptions, Method, Sequences};
 use crate::engine::Schedule;
+use crate::formats::chunk;
 use crate::formats::column::{self, Columns};
 use crate::formats::format::Format;
 use crate::formats::kind::Kind;
@@ -16,8 +17,9 @@ use crate::formats::record_reader::{Extra, Layout, RecordReader, Wants};
 use crate::formats::records::Records;
 use crate::formats::rows::Rows;
 use crate::formats::rows::cell::{Cell, Field};
+use crate::formats::sniff;
 use crate::io::escape::{escape_controls, printable};
-use crate::option::{COLUMN, COUNT_COLUMN, options};
+use crate::option::{AS_TEXT, COLUMN, COUNT_COLUMN, options};
 use crate::{Alphabet, Engine, Error, Result, Stage, Strands};
 
 /// The rows that a thread encodes at a time.
@@ -26,7 +28,7 @@ const ROWS_AT_ONCE: usize = 16 << 10;
 options! {
     /// The job that clusters the records, lines or cells of one input, as [`Aligner::clusters`] does.
     ///
-    /// A record counts as `;size=N` in its name says, or else 1. An empty cell is a cluster of its own.
+    /// A record counts as `;size=N` in its header says, or else 1. An empty cell is a cluster of its own.
     ///
     /// ```
     /// use lanework::files::{Cluster, Inputs, Output, Source};
@@ -73,9 +75,20 @@ impl Cluster {
             return Err(Error::invalid(format!("{COUNT_COLUMN} needs {COLUMN}")));
         }
         inputs.refuse_shard(true, "clustering")?;
-        let inputs = &inputs.for_job(engine, &mut output)?;
+        // A record's count may stand anywhere in its header.
+        let (full_name, inputs) = (inputs.full_name, inputs.for_job(engine, &mut output)?);
+        let inputs = &Inputs { full_name: true, ..inputs };
         if inputs.sources.len() != 1 {
             return Err(Error::invalid("clustering takes one input"));
+        }
+        if self.column.is_none()
+            && inputs.kind.is_none()
+            && inputs.sources[0].as_path().is_some_and(sniff::is_sheet)
+        {
+            return Err(Error::invalid(format!(
+                "{} is named as a table; give its {COLUMN}, or {AS_TEXT} to cluster whole lines",
+                inputs.sources[0].name()
+            )));
         }
         let format =
             (!self.representatives).then(|| output.chosen_format(Format::ROWS)).transpose()?;
@@ -114,7 +127,7 @@ impl Cluster {
         let clusters = self.clusters(engine, &aligner, &mut reader, &records)?;
 
         if let Some(format) = format {
-            self.write_rows(engine, &mut output, format, &records, &clusters)?;
+            self.write_rows(engine, &mut output, format, &records, &clusters, full_name)?;
             return output.finish();
         }
         let mut write = lines_writer(&mut output, &reader, encoder.is_none())?;
@@ -179,6 +192,7 @@ impl Cluster {
         format: Format,
         records: &Records,
         clusters: &Clusters,
+        full_name: bool,
     ) -> Result<()> {
         let mut fields =
             vec![Field::text("name"), Field::text("representative"), Field::number("size")];
@@ -191,8 +205,9 @@ impl Cluster {
             for row in start..records.len().min(start + ROWS_AT_ONCE) {
                 let [own, other] =
                     [row, clusters.representatives[row] as usize].map(|row| records.get(row));
-                let [name, representative, text, other_text] =
-                    [&own.name, &other.name, own.letters, other.letters].map(Cell::Text);
+                let [name, representative] = [&*own.name, &other.name]
+                    .map(|title| Cell::Text(if full_name { title } else { chunk::name(title) }));
+                let [text, other_text] = [own.letters, other.letters].map(Cell::Text);
                 encoder.row(
                     &mut rows,
                     [name, representative, Cell::Integer(clusters.sizes[row]), text, other_text],
@@ -211,12 +226,17 @@ impl Cluster {
     }
 }
 
-/// The count in a name such as `otu1;size=12;`, as usearch writes it.
+/// The count in a header such as `otu1;size=12;`, as usearch writes it.
 fn abundance(name: &[u8]) -> Result<u64, String> {
     const MARK: &[u8] = b";size=";
 
     let Some(start) = memmem::find(name, MARK) else { return Ok(1) };
-    column::count(name[start + MARK.len()..].split(|&byte| byte == b';').next().unwrap_or_default())
+    column::count(
+        name[start + MARK.len()..]
+            .split(|&byte| byte == b';' || byte.is_ascii_whitespace())
+            .next()
+            .unwrap_or_default(),
+    )
 }
 
 /// Writes text as it stands, but for a terminal. If it `is_plain`, it checks the output's name and gives it any header.

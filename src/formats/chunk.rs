@@ -86,7 +86,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-pub(super) fn name(title: &[u8]) -> &[u8] {
+pub(crate) fn name(title: &[u8]) -> &[u8] {
     title.split(|&byte| is_space(byte)).find(|word| !word.is_empty()).unwrap_or_default()
 }
 

@@ -25,6 +25,7 @@ pub(crate) struct Columns<'a> {
 /// Splits lines into cells.
 pub(super) struct RowSplitter {
     reader: Box<Reader>,
+    is_tabbed: bool,
     /// The lines of the row so far, and how much of them has been split.
     source: Vec<u8>,
     taken: usize,
@@ -38,6 +39,7 @@ impl RowSplitter {
     pub(super) fn new(delimiter: Option<u8>) -> Self {
         Self {
             reader: csv::reader(delimiter),
+            is_tabbed: delimiter == Some(b'\t'),
             source: Vec::new(),
             taken: 0,
             cells: Vec::new(),
@@ -85,6 +87,10 @@ impl RowSplitter {
             }
             self.cells.truncate(start);
             self.cells.extend(source);
+        }
+        // TSV is often written without quoting, and two quotes in it would then take in the rows between them.
+        if self.is_tabbed && source.contains(&b'\n') && source.contains(&b'\t') {
+            return Err(STRAY_QUOTE.to_owned());
         }
         self.ends.push([self.cells.len(), self.taken]);
         Ok(())

@@ -23,7 +23,7 @@ use crate::io::escape::printable;
 use crate::io::reader::Reader;
 use crate::io::shard::{Origin, Part, Shard};
 use crate::io::source::Source;
-use crate::option::{AS_TEXT, MEMORY};
+use crate::option::{AS_TEXT, COLUMN, MEMORY};
 use crate::{Alphabet, Engine, Error, Result, Stage};
 
 /// The most records that are borrowed at a time, and their greatest share of a block, so that a batch
@@ -144,6 +144,16 @@ impl<'a> RecordReader<'a> {
             }
             Some(_) if !is_empty => {
                 Some(Table::new(reader.peek(MOST_HEADER_BYTES), columns).map_err(refusal)?)
+            }
+            None if parser.is_none()
+                && given.is_none()
+                && source.as_path().is_some_and(sniff::is_sheet) =>
+            {
+                engine.monitor().note(&format!(
+                    "{}: whole lines are compared, since no {COLUMN} is given",
+                    source.name()
+                ));
+                None
             }
             _ => None,
         };

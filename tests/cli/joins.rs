@@ -110,10 +110,25 @@ fn representatives_are_whole_records() {
 }
 
 #[test]
+fn a_count_may_stand_anywhere_in_a_header() {
+    let sandbox = Sandbox::new().with("x.fa", ">a one;size=9\nACGT\n>b;size=3 two\nACGA\n");
+    let job = "lanework cluster x.fa --max-distance 1 --no-header";
+    sandbox.prints(job, "a→a→12\nb;size=3→a→12\n");
+    sandbox.prints(&format!("{job} --full-name | tail -n 1"), "b;size=3 two→a one;size=9→12\n");
+}
+
+#[test]
+fn a_table_without_its_column_gets_a_note() {
+    let ran = Sandbox::new().with("a.csv", PEOPLE).run("lanework distance a.csv --all-pairs");
+    assert!(ran.code == Some(0) && ran.err.contains("whole lines are compared"), "{ran:?}");
+}
+
+#[test]
 fn mistakes_are_named() {
     let sandbox = Sandbox::new()
         .with("a.csv", PEOPLE)
         .with("open.csv", "a,b\n1,\"x\n2,y\n")
+        .with("stray.tsv", "a\tb\n1\t\"x\n2\ty\n3\t12\"\n")
         .with("wide.csv", "a,b\n1,x,y\n")
         .with("old.csv", b"a,b\n1,Jos\xe9\n")
         .with("s.fa", ">a;size=x\nAC\n");
@@ -129,6 +144,9 @@ fn mistakes_are_named() {
             "line 2: the count 'Meyer, Jo'",
         ),
         ("cluster s.fa --max-distance 1", "the count 'x'"),
+        ("cluster a.csv --max-distance 1", "give its --column"),
+        ("cluster stray.tsv --max-distance 1 --column b", "line 4: a stray quote"),
+        ("count stray.tsv --by value --column a", "line 4: a stray quote"),
         ("distance open.csv --all-pairs --column b", "a quote is never closed"),
         ("distance wide.csv --all-pairs --column b", "line 2: this row has 3 cells"),
         ("distance old.csv --all-pairs --column b", "give its --encoding"),

@@ -59,6 +59,14 @@ impl Notation {
                 "{} is a date, and no whole number; `count {BY_VALUE}` counts any cells",
                 quoted(text)
             ),
+            Err(_)
+                if self == Self::Integer
+                    && text.chars().all(char::is_alphabetic)
+                    && !MISSING.contains(&&*text.to_lowercase())
+                    && !text.is_empty() =>
+            {
+                format!("{} {why}; `count {BY_VALUE}` counts any cells", quoted(text))
+            }
             Err(own) if own == date::NO_DAY => format!("{} {own}", quoted(text)),
             Err(_) => format!("{} {}", quoted(text), date::other_form(text).unwrap_or(why)),
         })
