@@ -74,6 +74,16 @@ fn used(field: &str) -> Option<u64> {
     kibibytes.parse().ok().map(|kibibytes: u64| kibibytes << 10)
 }
 
+/// Has the allocator give freed memory back from now on. glibc would keep up to 64 MiB for each thread.
+#[cfg(feature = "files")]
+pub(crate) fn return_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes no pointer, and locks the allocator.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
+    }
+}
+
 /// Zeros that are all about to be overwritten.
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Vec<T> {
     in_huge_pages(bytemuck::zeroed_vec(len))

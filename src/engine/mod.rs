@@ -1,6 +1,6 @@
 //! Where work runs: the CPU's threads and vector level, the GPU, and the choice between them.
 
-mod arrays;
+pub(crate) mod arrays;
 mod column;
 pub(crate) mod cuda;
 mod device;

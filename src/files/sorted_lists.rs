@@ -9,6 +9,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use super::temp_folder::TempFolder;
+use crate::engine::memory::return_freed;
 use crate::{Engine, Result};
 
 /// The most lists that are merged at once.
@@ -40,6 +41,7 @@ impl<'a> SortedLists<'a> {
         mut entries: impl Iterator<Item = (impl AsRef<[u8]>, u64)>,
     ) -> Result<()> {
         self.engine.monitor().algorithm("a merge of sorted lists");
+        return_freed();
         let list =
             self.written(|take| entries.try_for_each(|(key, count)| take(key.as_ref(), count)))?;
         self.lists.push((list, 0));

@@ -129,6 +129,10 @@ fn dates_give_runs_of_days() {
         "lanework runs --no-header times",
         "0→2→2024-02-28→2024-02-29→2\n3→3→2024-03-03→2024-03-03→1\n",
     );
+    for groups in ["", "--group-by who"] {
+        let ran = sandbox.run(&format!("printf 'who,day\\na,2024-01-02\\na,2024-01-01\\n' | lanework runs --column day {groups}"));
+        assert!(ran.code == Some(0) && ran.err.contains("out of order"), "{ran:?}");
+    }
     sandbox.prints("lanework runs --format ranges times", "2024-02-28/2024-02-29,2024-03-03\n");
     sandbox.prints(
         "lanework runs --gaps --format jsonl times",

@@ -4,12 +4,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use bytemuck::Pod;
+
 use super::split::{Split, WORD_CHARS};
-use super::table::Table;
+use super::table::{Entries, Table};
 use crate::count::cuda::striding;
 use crate::count::layout::*;
 use crate::engine::cuda::{Buffer, Grid, Module, PerGpu, Queue, Span, Text, module};
-use crate::{Error, Result};
+use crate::{Engine, Error, Result};
 
 static MODULE: Module = module!("count_strings");
 static CLASSES: LazyLock<PerGpu<Buffer<u32>>> = LazyLock::new(PerGpu::default);
@@ -44,11 +46,13 @@ pub(super) enum Cut<'a> {
     At(&'a [u64]),
 }
 
-/// Strings and their counts, in no order. Only one of over [`MOST_STRING_BYTES`] may come more than once.
+/// Strings and their counts, in no order. Only an overlong one, of over [`MOST_STRING_BYTES`], may come more than once.
 pub(super) struct Listed {
     bytes: Vec<u8>,
     /// A start, an end and a count.
     rows: Vec<[u64; 3]>,
+    /// Whether several are overlong. The kernel compares those with nothing.
+    pub(super) may_repeat: bool,
 }
 
 impl Listed {
@@ -61,9 +65,24 @@ impl Listed {
         let span = |row: usize| rows[row][0] as usize..rows[row][1] as usize;
         table.visit(&self.bytes, rows.len(), span, |row, count| *count += rows[row][2]);
     }
+
+    /// For strings that do not repeat.
+    pub(super) fn entries(&self, rows: Range<usize>) -> Entries {
+        let mut entries = Entries { slots: Vec::with_capacity(rows.len()), long: Vec::new() };
+        for &[start, end, count] in &self.rows[rows] {
+            entries.push(&self.bytes, start as usize..end as usize, count);
+        }
+        entries
+    }
 }
 
-pub(super) fn count(queue: &mut Queue, input: Span<'_, u8>, cut: Cut<'_>) -> Result<Listed> {
+/// The threads of `helpers` take the page faults of the result.
+pub(super) fn count(
+    queue: &mut Queue,
+    input: Span<'_, u8>,
+    cut: Cut<'_>,
+    helpers: Option<&Engine>,
+) -> Result<Listed> {
     let text = Text::new(input, 0);
     let overlong = queue.alloc::<[u64; 2]>(input.len() / MOST_STRING_BYTES as usize)?;
     let mut args = StringArgs {
@@ -118,8 +137,9 @@ pub(super) fn count(queue: &mut Queue, input: Span<'_, u8>, cut: Cut<'_>) -> Res
         let thread_a_slot = Grid::new(slots.div_ceil(THREADS as usize), THREADS);
         // SAFETY: the kernel writes as many rows and bytes as were counted.
         unsafe { queue.launch(&MODULE, c"list_strings", thread_a_slot, &args) }?;
-        let mut found =
-            Listed { bytes: queue.download(bytes.span())?, rows: queue.download(rows.span())? };
+        let (bytes, rows) =
+            (download(queue, bytes.span(), helpers)?, download(queue, rows.span(), helpers)?);
+        let mut found = Listed { bytes, rows, may_repeat: overlong_strings > 1 };
         for [start, end] in queue.download(overlong.span().slice(0..overlong_strings))? {
             let before = found.bytes.len() as u64;
             queue.append(input.slice(start as usize..end as usize), &mut found.bytes)?;
@@ -127,6 +147,19 @@ pub(super) fn count(queue: &mut Queue, input: Span<'_, u8>, cut: Cut<'_>) -> Res
         }
         return Ok(found);
     }
+}
+
+fn download<T: Pod + Send>(
+    queue: &mut Queue,
+    source: Span<'_, T>,
+    helpers: Option<&Engine>,
+) -> Result<Vec<T>> {
+    const BYTES_AT_ONCE: usize = 256 << 10;
+
+    let Some(engine) = helpers else { return queue.download(source) };
+    let mut values = engine
+        .filled(source.len(), BYTES_AT_ONCE / size_of::<T>(), |_, room| room.fill(T::zeroed()));
+    queue.read(source, &mut values).map(|()| values)
 }
 
 /// A bit for each byte of a string, and a word of zeros behind them.

@@ -3,6 +3,7 @@
 mod counts;
 mod cuda;
 mod host;
+mod page;
 mod split;
 mod table;
 mod tally;
@@ -13,12 +14,15 @@ pub use counts::StringCounts;
 #[cfg(feature = "files")]
 pub(crate) use host::Values;
 pub use split::Split;
-pub(crate) use {table::Table, tally::Tally};
+#[cfg(feature = "files")]
+pub(crate) use table::{Table, hash_each};
+pub(crate) use tally::{Tally, ThreadTally};
 
 use super::types::check_offsets;
 use crate::engine::Place;
 use crate::engine::cuda::Resident;
 use crate::{Engine, Input, Result};
+use counts::MOST_PARTS;
 use cuda::Cut;
 
 pub(crate) const ALGORITHM: &str = "hash tables of strings";
@@ -26,7 +30,7 @@ pub(crate) const ALGORITHM: &str = "hash tables of strings";
 /// Counts how often each string occurs. Strings are equal only if all their bytes are.
 ///
 /// The result ascends by bytes. It is in host memory even for an input on a GPU, which sends back only
-/// the different strings. Each takes up to 100 bytes, and its own bytes too if it has more than 15.
+/// the different strings. Each takes up to 150 bytes, and its own bytes too if it has more than 15.
 ///
 /// ```
 /// use lanework::count::{Split, Strings};
@@ -80,10 +84,13 @@ impl Strings {
         text: impl Into<Input<'a>>,
         split: Split,
     ) -> Result<StringCounts> {
-        self.tallied(engine, |tally| match text.into().0 {
-            Place::Host(text) => host::text(engine, tally, split, text),
-            Place::Device(text) => resident(engine, text, Cut::Text(split)),
-        })
+        engine.monitor().algorithm(ALGORITHM);
+        match text.into().0 {
+            Place::Host(text) => {
+                self.tallied(engine, |tally| host::text(engine, tally, split, text))
+            }
+            Place::Device(text) => self.resident(engine, text, Cut::Text(split)),
+        }
     }
 
     /// Counts the strings `letters[offsets[i]..offsets[i + 1]]`, as an Arrow array holds them.
@@ -99,33 +106,51 @@ impl Strings {
         let (letters, offsets) = (letters.into(), if offsets.is_empty() { &[0] } else { offsets });
         check_offsets(offsets, letters.len())?;
         let used = letters.slice(offsets[0] as usize..offsets[offsets.len() - 1] as usize);
-        self.tallied(engine, |tally| match (letters.0, used.0) {
-            (Place::Host(letters), _) => host::values(engine, tally, letters, offsets),
-            (_, Place::Device(used)) => resident(engine, used, Cut::At(offsets)),
+        engine.monitor().algorithm(ALGORITHM);
+        match (letters.0, used.0) {
+            (Place::Host(letters), _) => {
+                self.tallied(engine, |tally| host::values(engine, tally, letters, offsets))
+            }
+            (_, Place::Device(used)) => self.resident(engine, used, Cut::At(offsets)),
             _ => unreachable!("a slice lies where its input does"),
-        })
+        }
     }
 
-    /// `count` gives what is left in the tables of its threads.
+    fn resident(
+        &self,
+        engine: &Engine,
+        text: Resident<'_, u8>,
+        cut: Cut<'_>,
+    ) -> Result<StringCounts> {
+        const LEAST_ROWS: usize = 16 << 10;
+
+        let found =
+            engine.on_resident(text, |queue| cuda::count(queue, text.span, cut, Some(engine)))?;
+        let size = found.len().div_ceil(MOST_PARTS).max(LEAST_ROWS);
+        let (parts, rows) = (found.len().div_ceil(size), |part: usize| {
+            part * size..found.len().min((part + 1) * size)
+        });
+        if !self.ignore_case && !found.may_repeat {
+            let entries = |part| found.entries(rows(part));
+            return Ok(StringCounts::of_parts(engine, parts, entries, self.min_count, self.top));
+        }
+        let own = |part| {
+            let mut own = ThreadTally::default();
+            found.add_to(&mut own.table, rows(part));
+            own
+        };
+        self.tallied(engine, |_| Ok(engine.on_threads(parts, own)))
+    }
+
+    /// `count` gives what its threads still hold.
     fn tallied(
         &self,
         engine: &Engine,
-        count: impl FnOnce(&Tally) -> Result<Vec<Table>>,
+        count: impl FnOnce(&Tally) -> Result<Vec<ThreadTally>>,
     ) -> Result<StringCounts> {
-        engine.monitor().algorithm(ALGORITHM);
-        let tally = Tally::new(engine, self.ignore_case, usize::MAX);
-        engine.for_each(count(&tally)?.into_iter(), |own| tally.absorb(&own));
+        let tally = Tally::new(engine.threads(), self.ignore_case, usize::MAX);
+        tally.flush(engine, count(&tally)?.into_iter());
+        engine.on_threads(engine.threads(), |_| while tally.count_next_table(engine) {});
         Ok(StringCounts::new(engine, tally.take(), self.min_count, self.top))
     }
-}
-
-fn resident(engine: &Engine, text: Resident<'_, u8>, cut: Cut<'_>) -> Result<Vec<Table>> {
-    const ROWS_AT_ONCE: usize = 16 << 10;
-
-    let found = engine.on_resident(text, |queue| cuda::count(queue, text.span, cut))?;
-    Ok(engine.on_threads(found.len().div_ceil(ROWS_AT_ONCE), |part| {
-        let mut table = Table::default();
-        found.add_to(&mut table, part * ROWS_AT_ONCE..found.len().min((part + 1) * ROWS_AT_ONCE));
-        table
-    }))
 }

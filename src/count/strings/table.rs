@@ -20,7 +20,7 @@ use bytemuck::Zeroable;
 use hashbrown::DefaultHashBuilder;
 
 use crate::engine::hash::GOLDEN;
-use crate::engine::memory::{in_huge_pages, zeroed};
+use crate::engine::memory::in_huge_pages;
 use crate::engine::simd::{fetch, set_bits};
 
 const KEY_BYTES: usize = 16;
@@ -32,6 +32,8 @@ const BATCH: usize = u64::BITS as usize;
 const SPARE_SLOTS: usize = 16 << 10;
 
 static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+static SEEDS: LazyLock<[u64; 4]> =
+    LazyLock::new(|| [0u8, 1, 2, 3].map(|index| HASHER.hash_one(index)));
 
 /// For each length, the bits of a short string in the two words of its key, and what marks that length.
 static MASKS: [[u64; 3]; KEY_BYTES + 1] = {
@@ -90,6 +92,25 @@ impl Slot {
     }
 }
 
+/// Strings that differ, with their numbers.
+#[derive(Default)]
+pub(crate) struct Entries {
+    pub(super) slots: Vec<Slot>,
+    pub(super) long: Vec<u8>,
+}
+
+impl Entries {
+    /// Adds a string of a text, without looking for it.
+    #[inline]
+    pub(super) fn push(&mut self, text: &[u8], span: Range<usize>, value: u64) {
+        let mut key = short_key(text, span.clone());
+        if span.len() >= KEY_BYTES {
+            key[1] = keep(&mut self.long, &text[span]);
+        }
+        self.slots.push(Slot { key: bytemuck::cast(key.map(u64::to_le)), value });
+    }
+}
+
 /// What is sought. The key of a long string has all ones for its place.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Probe {
@@ -101,22 +122,6 @@ impl Probe {
     #[inline(always)]
     fn new(seeds: [u64; 4], key: [u64; 2]) -> Self {
         Self { key, hash: folded(key[0] ^ seeds[0], key[1] ^ seeds[1]).wrapping_mul(GOLDEN) }
-    }
-
-    /// That of a long string is wrong, but says so.
-    #[inline(always)]
-    fn short(seeds: [u64; 4], text: &[u8], Range { start, end }: Range<usize>) -> Self {
-        #[cold]
-        fn padded(rest: &[u8]) -> [u8; KEY_BYTES] {
-            std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
-        }
-
-        let bytes = text
-            .get(start..start + KEY_BYTES)
-            .map_or_else(|| padded(&text[start..]), |bytes| bytes.as_chunks().0[0]);
-        let ([low, high], [low_mask, high_mask, tag]) =
-            (words(bytes), MASKS[(end - start).min(KEY_BYTES)]);
-        Self::new(seeds, [low & low_mask, high & high_mask | tag])
     }
 
     #[inline(always)]
@@ -144,6 +149,36 @@ impl Probe {
     }
 }
 
+/// That of a long string is wrong, but says so.
+#[inline(always)]
+fn short_key(text: &[u8], Range { start, end }: Range<usize>) -> [u64; 2] {
+    #[cold]
+    #[inline(never)]
+    fn padded(rest: &[u8]) -> [u64; 2] {
+        words(std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)))
+    }
+
+    let [low, high] = match text.get(start..start + KEY_BYTES) {
+        Some(bytes) => words(bytes.as_chunks().0[0]),
+        None => padded(&text[start..]),
+    };
+    let [low_mask, high_mask, tag] = MASKS[(end - start).min(KEY_BYTES)];
+    [low & low_mask, high & high_mask | tag]
+}
+
+/// Adds a string to the `long` ones, and gives the second word of its key.
+#[inline(always)]
+fn keep(long: &mut Vec<u8>, string: &[u8]) -> u64 {
+    let (place, more) = (long.len(), size_of::<usize>() + string.len());
+    if long.capacity() - place < more {
+        long.reserve(more);
+        *long = in_huge_pages(std::mem::take(long));
+    }
+    long.extend_from_slice(&string.len().to_ne_bytes());
+    long.extend_from_slice(string);
+    u64::from(LONG) << 56 | place as u64
+}
+
 #[inline(always)]
 fn words(bytes: [u8; KEY_BYTES]) -> [u64; 2] {
     bytemuck::cast::<_, [u64; 2]>(bytes).map(u64::from_le)
@@ -162,6 +197,30 @@ fn folded(one: u64, other: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// Hands `take` the index and the hash of each of so many strings of a text, in their order.
+#[inline(always)]
+pub(crate) fn hash_each(
+    text: &[u8],
+    count: usize,
+    span: impl Fn(usize) -> Range<usize>,
+    mut take: impl FnMut(usize, u64),
+) {
+    let (seeds, mut hashes) = (*SEEDS, [0; BATCH]);
+    for start in (0..count).step_by(BATCH) {
+        let (hashes, mut long) = (&mut hashes[..BATCH.min(count - start)], 0);
+        for (place, hash) in hashes.iter_mut().enumerate() {
+            let probe = Probe::new(seeds, short_key(text, span(start + place)));
+            (*hash, long) = (probe.hash, long | u64::from(probe.is_long()) << place);
+        }
+        for place in set_bits(long) {
+            hashes[place] = Probe::long(seeds, &text[span(start + place)]).hash;
+        }
+        for (index, &hash) in (start..).zip(&*hashes) {
+            take(index, hash);
+        }
+    }
+}
+
 pub(crate) struct Table {
     /// A power of two, of which at most two thirds are used.
     slots: Vec<Slot>,
@@ -176,18 +235,24 @@ pub(crate) struct Table {
 impl Default for Table {
     /// One for a thread.
     fn default() -> Self {
-        let seeds = [0u8, 1, 2, 3].map(|index| HASHER.hash_one(index));
-        Self { slots: Vec::new(), len: 0, long: Vec::new(), seeds, is_shared: false, visits: 0 }
+        Self {
+            slots: Vec::new(),
+            len: 0,
+            long: Vec::new(),
+            seeds: *SEEDS,
+            is_shared: false,
+            visits: 0,
+        }
     }
 }
 
 impl Table {
-    /// One that [absorbs](Self::absorb) those of the threads.
-    pub(super) fn shared() -> Self {
+    /// One of several, among which strings are divided by the highest bits of their hashes.
+    pub(crate) fn shared() -> Self {
         Self { is_shared: true, ..Self::default() }
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.len
     }
 
@@ -216,11 +281,10 @@ impl Table {
         })
     }
 
-    /// The slots that are in use, and the long strings.
-    pub(super) fn into_parts(mut self) -> (Vec<Slot>, Vec<u8>) {
+    pub(super) fn into_entries(mut self) -> Entries {
         self.slots.retain(Slot::is_used);
         self.slots.shrink_to_fit();
-        (self.slots, self.long)
+        Entries { slots: self.slots, long: self.long }
     }
 
     #[inline(always)]
@@ -242,7 +306,7 @@ impl Table {
         self.look_up(
             count,
             #[inline(always)]
-            |index| Probe::short(seeds, text, span(index)),
+            |index| Probe::new(seeds, short_key(text, span(index))),
             #[inline(always)]
             |index| Probe::long(seeds, &text[span(index)]),
             |index| &text[span(index)],
@@ -352,29 +416,20 @@ impl Table {
         }
         let mut key = probe.key;
         if probe.is_long() {
-            key[1] = u64::from(LONG) << 56 | self.long.len() as u64;
-            self.keep(string());
+            key[1] = keep(&mut self.long, string());
         }
         (self.slots[at].key, self.len) = (bytemuck::cast(key.map(u64::to_le)), self.len + 1);
         at
-    }
-
-    #[inline(always)]
-    fn keep(&mut self, string: &[u8]) {
-        let more = size_of::<usize>() + string.len();
-        if self.long.capacity() - self.long.len() < more {
-            self.long.reserve(more);
-            self.long = in_huge_pages(std::mem::take(&mut self.long));
-        }
-        self.long.extend_from_slice(&string.len().to_ne_bytes());
-        self.long.extend_from_slice(string);
     }
 
     /// Of two strings that want one slot, it goes to the one with the higher number, which is sought more often.
     #[cold]
     fn grow(&mut self) {
         let len = (2 * self.slots.len()).max(4);
-        let (old, home) = (std::mem::replace(&mut self.slots, zeroed(len)), self.homes());
+        // A fresh page that is read before it is written faults twice, and interrupts every thread.
+        let mut slots = in_huge_pages(Vec::with_capacity(len));
+        slots.resize(len, Slot::zeroed());
+        let (old, home) = (std::mem::replace(&mut self.slots, slots), self.homes());
         for mut slot in old.into_iter().filter(Slot::is_used) {
             let mut at = home(self.probe_of(&slot).hash);
             while self.slots[at].is_used() {

@@ -90,7 +90,34 @@ fn many_different_strings_and_some_huge_ones() {
             random.u32(..100_000)
         ),
     };
-    check_text(&Strings::new(), String::from_iter((0..150_000).map(line)).as_bytes(), 5);
+    let text = String::from_iter((0..150_000).map(line));
+    check_text(&Strings::new(), text.as_bytes(), 5);
+    check_text(&Strings::new(), text.replace('x', "").as_bytes(), 5);
+}
+
+/// Some are too long or too frequent for their sections, and the memory holds few pages.
+#[test]
+fn strings_that_are_set_aside_are_counted_in_rounds() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let line = |index: usize| match (random.u32(..200_000), index % 100) {
+        (_, 0..10) => "frequent\n".to_owned(),
+        (_, 10) => "\n".to_owned(),
+        (number, 11) => format!("{number:0len$}\n", len = 250 + number as usize % 10),
+        (number, _) => format!("{number:0len$}\n", len = number as usize % 40),
+    };
+    let text = String::from_iter((0..400_000).map(line));
+    let (engine, tally) =
+        (&Engine::builder().threads(2).build().unwrap(), Tally::new(2, false, 4 << 20));
+    tally.flush(
+        engine,
+        host::text(engine, &tally, Split::Lines, text.as_bytes()).unwrap().into_iter(),
+    );
+    assert_eq!(
+        std::iter::from_fn(|| tally.count_next_table(engine).then_some(())).count(),
+        MOST_PARTS
+    );
+    let expected = expected(&Strings::new(), reference::lines(text.as_bytes()));
+    assert!(rows(Ok(StringCounts::new(engine, tally.take(), 0, None))) == expected);
 }
 
 #[test]

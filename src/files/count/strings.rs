@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::counts::{CountRows, Counts, Unit};
 use super::options::{By, Count};
 use super::selection::Selection;
-use crate::count::strings::{ALGORITHM, Table, Tally, Values};
+use crate::count::strings::{ALGORITHM, Tally, ThreadTally, Values};
 use crate::count::{Split, StringCounts};
 use crate::engine::lock::lock;
 use crate::engine::scan::Turns;
@@ -32,7 +32,7 @@ const TABLE_CHUNKS: usize = 6;
 
 #[derive(Default)]
 struct Buffers {
-    table: Table,
+    own: ThreadTally,
     cells: [Cells; 2],
 }
 
@@ -51,14 +51,36 @@ impl Counter<'_> {
     }
 
     /// Follows each chunk. While one thread spills, the others wait here.
-    fn flush_if_due(&self, own: &mut Table) -> Result<()> {
+    fn flush_if_due(&self, own: &mut ThreadTally) -> Result<()> {
         self.tally.flush_if_due(self.engine, own);
-        self.spill_if(|_| false)
+        loop {
+            self.spill_if(|_| false)?;
+            if !self.tally.count_next_table(self.engine) {
+                return Ok(());
+            }
+        }
     }
 
+    /// Takes what the threads hold in the end.
+    fn flush(&self, threads: Vec<Buffers>) -> Result<()> {
+        let (Self { engine, tally, .. }, count) = (self, threads.len());
+        tally.flush(engine, threads.into_iter().map(|buffers| buffers.own));
+        while tally.is_in_round() {
+            self.spill_if(|_| false)?;
+            engine
+                .on_threads(count, |_| while !self.is_full() && tally.count_next_table(engine) {});
+        }
+        self.spill_if(|lists| !lists.is_empty())
+    }
+
+    fn is_full(&self) -> bool {
+        self.tally.bytes() > self.memory / 3
+    }
+
+    /// It sorts on the engine's threads under a lock, so none of those may call it.
     fn spill_if(&self, must: impl Fn(&SortedLists<'_>) -> bool) -> Result<()> {
         let lists = &mut *lock(&self.lists);
-        if self.tally.bytes() <= self.memory / 3 && !must(lists) {
+        if !self.is_full() && !must(lists) {
             return Ok(());
         }
         lists.add(StringCounts::new(self.engine, self.tally.take(), 0, None).iter())
@@ -85,14 +107,14 @@ impl Counter<'_> {
                         .narrowed(self.engine, Some(unit::Unit::Line), Numbering::None)?
                         .zip(Some(carry)))
                 },
-                |step, carry, chunk, Buffers { table, .. }| {
+                |step, carry, chunk, Buffers { own, .. }| {
                     let parts = Parts::new(chunk, |at| split.may_cut(&chunk.block[..at]));
                     let front = step.ticket.in_turn(carry, |carry| carry.pass(&parts))?;
                     let mut texts = [&front, parts.middle.unwrap_or_default()]
                         .into_iter()
                         .filter(|text| !text.is_empty());
-                    texts.try_for_each(|text| step.compute(&split, text, table))?;
-                    self.flush_if_due(table)
+                    texts.try_for_each(|text| step.compute(&split, text, own))?;
+                    self.flush_if_due(own)
                 },
                 None,
             )
@@ -113,12 +135,12 @@ impl Counter<'_> {
                 |input: OpenInput<'s>| {
                     CellInput::open(self.engine, input, columns, self.most_bytes())
                 },
-                |step, input, chunk, Buffers { table, cells }| {
+                |step, input, chunk, Buffers { own, cells }| {
                     input.read(step, chunk, cells)?;
                     for Cells { bytes, offsets } in cells.iter().filter(|cells| cells.len() > 0) {
-                        step.compute(&Values { offsets }, bytes, table)?;
+                        step.compute(&Values { offsets }, bytes, own)?;
                     }
-                    self.flush_if_due(table)
+                    self.flush_if_due(own)
                 },
                 None,
             )
@@ -154,15 +176,15 @@ impl Count {
         let needs_letters = split == Some(Split::Words) || split.is_some() && self.ignore_case;
         let needs = Needs { utf8: needs_letters && inputs.kind.is_none(), ..Needs::default() };
         let mut pipeline = Pipeline::<Buffers>::new(engine, survey.size, needs)?;
-        let tally = Tally::new(engine, self.ignore_case, TABLE_CHUNKS * pipeline.most_chunk());
+        let tally =
+            Tally::new(pipeline.threads(), self.ignore_case, TABLE_CHUNKS * pipeline.most_chunk());
         let counter = Counter { engine, tally, lists, memory: pipeline.spare_memory };
         engine.monitor().algorithm(ALGORITHM);
         match split {
             Some(split) => counter.add_text(&survey, &mut pipeline, split, needs),
             None => counter.add_column(&survey, &mut pipeline, inputs.column.as_deref()),
         }?;
-        engine.for_each(pipeline.into_states().into_iter(), |own| counter.tally.absorb(&own.table));
-        counter.spill_if(|lists| !lists.is_empty())?;
+        counter.flush(pipeline.into_states())?;
         let held = StringCounts::new(engine, counter.tally.take(), self.min_count, self.top);
         let lists = counter.lists.into_inner().expect("no thread has panicked");
         Ok(Counted { job: self, unit, held, lists, memory: counter.memory / 2 })

@@ -230,3 +230,24 @@ fn spilled_strings_give_the_same_rows() {
         assert!(held == spilled && [one, two] == [1, 2]);
     }
 }
+
+/// With 128 MiB, sixteen threads fill the tables only in the end. With 96 MiB, one thread spills within its rounds.
+#[test]
+fn strings_are_spilled_in_the_end_and_within_rounds() {
+    for (threads, memory, lines, runs) in [(16, 128, 135_000, 8), (1, 96, 400_000, 1)] {
+        let inputs = Inputs::new([Source::bytes(String::from_iter(
+            (0..lines).map(|line| format!("{line:0100}\n")),
+        ))]);
+        for _ in 0..runs {
+            let engine = Engine::builder()
+                .device(crate::Device::Cpu)
+                .memory(memory << 20)
+                .threads(threads)
+                .build()
+                .unwrap();
+            let found = Count::new().by(By::Line).top(1).strings(&engine, &inputs).unwrap();
+            assert_eq!((found.total(), found.rows()), (lines, &[(vec![b'0'; 100], 1)][..]));
+            assert_eq!(engine.monitor().stats().algorithms.len(), 2);
+        }
+    }
+}

@@ -36,7 +36,7 @@ pub(super) fn write(
     let encoder = &RunRows::begin(job, notation, output)?;
     let Some(input) = input else { return Ok(()) };
     if notation == Notation::Date {
-        return write_dates(job, input, &mut pipeline, encoder, output);
+        return write_dates(job, engine, input, &mut pipeline, encoder, output);
     }
 
     let (steps, least) = match job.gaps {
@@ -79,7 +79,12 @@ pub(super) fn write(
                     if start == open_start { value(open_word, is_signed) } else { value_at(start) };
                 encoder.row(
                     out,
-                    &Run { indices: [start, end], values: [first, last], length: end - start },
+                    &Run {
+                        indices: [start, end],
+                        values: [first, last],
+                        length: end - start,
+                        group: 0,
+                    },
                 );
             }
         })
@@ -89,6 +94,7 @@ pub(super) fn write(
 /// A repeated day does not add to a run's length, so that cannot be told from its bounds.
 fn write_dates(
     job: &Runs,
+    engine: &Engine,
     input: NumberInput<'_>,
     pipeline: &mut Pipeline<'_, (Vec<u64>, Vec<u64>)>,
     encoder: &RunRows,
@@ -105,5 +111,7 @@ fn write_dates(
             })
         })?;
         step.write_rows(runs, |out, run| encoder.row(out, &run))
-    })
+    })?;
+    tracker.note_falls(engine);
+    Ok(())
 }

@@ -1,9 +1,12 @@
 //! Runs over a file: of integers or dates, or of the letters of sequences and texts.
 
+mod batch;
 mod grouped;
+mod groups;
 mod integers;
 mod letters;
 mod options;
+mod partition;
 mod rows;
 mod sorted;
 mod sorter;

@@ -45,7 +45,7 @@ impl RunRows {
 
     #[inline(always)]
     pub(super) fn row(&self, out: &mut Rows, run: &Run) {
-        let (Run { indices: [start, end], values, length }, encoder) = (*run, &self.encoder);
+        let (Run { indices: [start, end], values, length, .. }, encoder) = (*run, &self.encoder);
         match self.notation {
             _ if encoder.format == Format::Ranges => {
                 encoder.range(&mut out.text, values.map(|value| self.cell(value)))

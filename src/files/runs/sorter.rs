@@ -1,70 +1,102 @@
 //! Puts records of a few words in order, in bounded memory.
 
+use std::cmp::Ordering;
 use std::path::Path;
-use std::sync::Mutex;
 
-use crate::engine::lock::lock;
+use crate::engine::arrays::pieces;
+use crate::engine::map::map;
 use crate::files::sorted_lists::SortedLists;
 use crate::{Engine, Result};
 
+/// The records that a thread takes at a time, once they are sorted.
+pub(super) const PIECE: usize = 8 << 10;
+
+/// Its user holds the records, in any number of lists. Records that differ must do so in their first two words.
 pub(super) struct Sorter<'a, const WORDS: usize> {
     engine: &'a Engine,
-    lists: Mutex<SortedLists<'a>>,
-    /// The records that a thread may hold.
+    spilled: SortedLists<'a>,
     most_held: usize,
 }
 
 impl<'a, const WORDS: usize> Sorter<'a, WORDS> {
-    pub(super) fn new(
-        engine: &'a Engine,
-        folder: Option<&Path>,
-        thread_bytes: usize,
-    ) -> Result<Self> {
-        // In the end they are copied into one array.
-        let most_held = (thread_bytes / 2 / size_of::<[u64; WORDS]>()).max(1);
-        Ok(Self { engine, lists: SortedLists::new(engine, folder)?.into(), most_held })
+    pub(super) fn new(engine: &'a Engine, folder: Option<&Path>, bytes: usize) -> Result<Self> {
+        // A list that grows may take twice their room.
+        let most_held = bytes / 2 / size_of::<[u64; WORDS]>();
+        Ok(Self { engine, spilled: SortedLists::new(engine, folder)?, most_held })
     }
 
-    /// Moves some records to those that a thread holds.
-    pub(super) fn add(
-        &self,
-        held: &mut Vec<[u64; WORDS]>,
-        more: &mut Vec<[u64; WORDS]>,
-    ) -> Result<()> {
-        held.append(more);
-        if held.len() < self.most_held {
+    pub(super) fn spill_if_full(&mut self, held: Vec<&mut Vec<[u64; WORDS]>>) -> Result<()> {
+        if held.iter().map(|list| list.len()).sum::<usize>() <= self.most_held {
             return Ok(());
         }
-        held.sort_unstable();
-        self.spill(held).map(|()| held.clear())
+        self.spill(&self.each_sorted(held.into_iter().map(std::mem::take).collect()))
+    }
+
+    fn each_sorted(&self, mut held: Vec<Vec<[u64; WORDS]>>) -> Vec<Vec<[u64; WORDS]>> {
+        self.engine.for_each(held.iter_mut(), |list| {
+            list.sort_unstable_by(order);
+            list.dedup();
+        });
+        held
     }
 
     /// Big-endian words ascend as their bytes do.
-    fn spill(&self, sorted: &[[u64; WORDS]]) -> Result<()> {
-        lock(&self.lists).add(sorted.iter().map(|record| (Bytes(record.map(u64::to_be_bytes)), 1)))
+    fn spill(&mut self, sorted: &[Vec<[u64; WORDS]>]) -> Result<()> {
+        let records = pieces(sorted, PIECE, order).flat_map(merged);
+        self.spilled.add(records.map(|record| (Bytes(record.map(u64::to_be_bytes)), 1)))
     }
 
-    /// Hands `take` the different records in ascending order, some at a time.
-    pub(super) fn read(
-        self,
+    /// Has the threads `prepare` the different records, a piece at a time, and delivers the results in ascending order.
+    pub(super) fn read<T: Send>(
+        mut self,
         held: Vec<Vec<[u64; WORDS]>>,
-        mut take: impl FnMut(&[[u64; WORDS]]) -> Result<()>,
+        prepare: impl Fn(Vec<[u64; WORDS]>) -> Result<T> + Sync,
+        mut deliver: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        let (mut records, piece) =
-            (self.engine.concat(held), self.most_held.min(64 << 10) * self.engine.threads());
-        self.engine.sort_by(&mut records, Ord::cmp);
-        if lock(&self.lists).is_empty() {
-            records.dedup();
-            return records.chunks(piece).try_for_each(take);
+        let (engine, held) = (self.engine, self.each_sorted(held));
+        let piece = (self.most_held / engine.threads()).clamp(1, PIECE);
+        if self.spilled.is_empty() {
+            return map(
+                engine,
+                2 * engine.threads(),
+                pieces(&held, piece, order),
+                |lists| prepare(merged(lists)),
+                deliver,
+            );
         }
-        self.spill(&records)?;
-        records.clear();
-        lock(&self.lists).read(&mut |key, _| {
+        self.spill(&held)?;
+        drop(held);
+        let mut records = Vec::new();
+        let mut take = |records: &mut Vec<_>| {
+            map(
+                engine,
+                engine.threads(),
+                records.chunks(piece),
+                |own| prepare(own.to_vec()),
+                &mut deliver,
+            )
+            .map(|()| records.clear())
+        };
+        self.spilled.read(&mut |key, _| {
             records.push(std::array::from_fn(|word| u64::from_be_bytes(key.as_chunks().0[word])));
-            if records.len() < piece { Ok(()) } else { take(&records).map(|()| records.clear()) }
+            if records.len() < piece * engine.threads() { Ok(()) } else { take(&mut records) }
         })?;
-        take(&records)
+        take(&mut records)
     }
+}
+
+fn merged<const WORDS: usize>(lists: Vec<&[[u64; WORDS]]>) -> Vec<[u64; WORDS]> {
+    let mut records = lists.concat();
+    // This sort merges the runs that it finds.
+    records.sort_by(order);
+    records.dedup();
+    records
+}
+
+#[inline(always)]
+fn order<const WORDS: usize>(one: &[u64; WORDS], other: &[u64; WORDS]) -> Ordering {
+    let key = |record: &[u64; WORDS]| u128::from(record[0]) << u64::BITS | u128::from(record[1]);
+    key(one).cmp(&key(other))
 }
 
 struct Bytes<const WORDS: usize>([[u8; 8]; WORDS]);

@@ -142,6 +142,19 @@ proptest! {
     }
 
     #[test]
+    fn the_first_fault_among_groups_is_named(faults in prop::collection::btree_map(20..200usize, 0..4usize, 1..5), chunk_size in chunk_sizes()) {
+        let causes = [("-9", "-9 is less than"), ("9223372036854775808", "is out of range"), ("x", "'x'"), ("", "is empty")];
+        let row = |row: usize| match faults.get(&row) {
+            Some(&fault) => format!("{},{}\n", row % 20, causes[fault].0),
+            None => format!("{},{}\n", row % 20, row as i64 - 1),
+        };
+        let inputs = Inputs::new([Source::bytes("who,n\n".to_owned() + &String::from_iter((0..200).map(row)))]).column("n");
+        let (written, error) = rows(&Runs::new().gaps(true).group_by("who"), &inputs, chunk_size);
+        let (error, (row, &fault)) = (error.unwrap_err(), faults.first_key_value().unwrap());
+        assert!(written.is_empty() && error.contains(&format!("data row {}:", row + 1)) && error.contains(causes[fault].1), "{error}");
+    }
+
+    #[test]
     fn letters_of_records_match_the_reference(
         kind in kinds(),
         seed: u64,
@@ -166,6 +179,22 @@ proptest! {
         let inputs = Inputs::new([Source::bytes(text.clone())]).kind(Kind::Text);
         let job = only.into_iter().fold(Runs::new().min_length(least), Runs::of);
         assert_eq!(rows(&job, &inputs, chunk_size), (letter_rows(b"-", &text, only, true, least), Ok(0)));
+    }
+}
+
+#[test]
+fn a_group_too_many_is_named_before_a_later_fault() {
+    let rows =
+        (0..30_000).map(|row| format!("{row:08},{}\n", if row == 20_200 { "x" } else { "1" }));
+    let inputs =
+        Inputs::new([Source::bytes("id,n\n".to_owned() + &String::from_iter(rows))]).column("n");
+    for threads in [1, 2] {
+        let engine = Engine::builder().memory(16 << 20).threads(threads).build().unwrap();
+        let error = Runs::new()
+            .group_by("id")
+            .run(&engine, &inputs, Output::writer(Vec::new()))
+            .unwrap_err();
+        assert!(error.to_string().contains("more than 20164 groups"), "{error}");
     }
 }
 
