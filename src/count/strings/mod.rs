@@ -122,11 +122,11 @@ impl Strings {
         text: Resident<'_, u8>,
         cut: Cut<'_>,
     ) -> Result<StringCounts> {
-        const LEAST_ROWS: usize = 16 << 10;
+        const LEAST_ROWS: usize = 4 << 10;
 
         let found =
             engine.on_resident(text, |queue| cuda::count(queue, text.span, cut, Some(engine)))?;
-        let size = found.len().div_ceil(MOST_PARTS).max(LEAST_ROWS);
+        let size = found.len().div_ceil(engine.threads().min(MOST_PARTS)).max(LEAST_ROWS);
         let (parts, rows) = (found.len().div_ceil(size), |part: usize| {
             part * size..found.len().min((part + 1) * size)
         });
