@@ -205,8 +205,11 @@ impl<'a> Schedule<'a> {
         let result = add_time(&self.cpu_nanos, work);
         self.cpu_bytes.fetch_add(bytes, Relaxed);
         #[cfg(test)]
-        if let Some(device) = self.engine.stand_in.filter(|device| device.takes_over()) {
-            self.gpu.get_or_init(|| Some(Accelerator::StandIn(device)));
+        if let Some(device) = self.engine.stand_in {
+            if device.takes_over() {
+                self.gpu.get_or_init(|| Some(Accelerator::StandIn(device)));
+            }
+            return result;
         }
         let favours_gpu = |is_started| self.measurement().favours_gpu(is_started);
         // Asking for the GPU's state takes a lock.
