@@ -20,6 +20,7 @@ import lanework.files
 import numpy as np
 
 RANDOM = np.random.default_rng(1)
+ACCENTS = str.maketrans("euz", "éüž")
 
 
 class Race(NamedTuple):
@@ -107,17 +108,18 @@ def cpu() -> Iterator[Race]:
         )
         yield Race(f"cpu/distance/{name}", mine, other, 1 / 1.5, calls=len(pairs))
 
-    accented = [word.translate(str.maketrans("euz", "éüž")) for word in words]
+    accented = [word.translate(ACCENTS) for word in words]
     for name, texts in {"ascii": words, "accented": accented}.items():
         ours = partial(lanework.cdist, texts, texts[::-1], threads=1, device="cpu")
         peer = partial(cdist, texts, texts[::-1], scorer=Levenshtein.distance, workers=1)
         yield Race(f"cpu/cdist/{name}", ours, peer, 1.5)
 
-    sides = [random.Random(seed).choices(known, k=10**6) for seed in (1, 2)]
-    ours = partial(lanework.distance, *sides, threads=1, device="cpu")
-    yield Race(
-        "cpu/distance/lists", ours, partial(cpdist, *sides, scorer=Levenshtein.distance), 1.5
-    )
+    accents = [word.translate(ACCENTS) for word in known]
+    for name, texts, goal in (("ascii", known, 1.5), ("accented", accents, 1)):
+        sides = [random.Random(seed).choices(texts, k=10**6) for seed in (1, 2)]
+        ours = partial(lanework.distance, *sides, threads=1, device="cpu")
+        peer = partial(cpdist, *sides, scorer=Levenshtein.distance)
+        yield Race(f"cpu/distance/lists/{name}", ours, peer, goal)
 
     def through_tsv(genome: Path) -> int:
         lanework.files.find("GAT", genome, output=genome.with_suffix(".tsv"), device="cpu")

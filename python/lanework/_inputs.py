@@ -93,9 +93,9 @@ def _is_null(item: object) -> bool:
     return item is None or (isinstance(item, float) and isnan(item))
 
 
-def _items(data: Any) -> list[Any] | tuple[Any, ...] | None:
+def _items(data: Any) -> list[Any] | None:
     """The items of a collection of Python objects."""
-    if isinstance(data, list | tuple):
+    if isinstance(data, list):
         return data
     if isinstance(data, np.ndarray):
         has_items = data.dtype.kind in "OSTU" and data.dtype != "S1" and data.ndim == 1
@@ -112,7 +112,7 @@ def _items(data: Any) -> list[Any] | tuple[Any, ...] | None:
     return None
 
 
-def _copied(items: list[Any] | tuple[Any, ...]) -> Texts:
+def _copied(items: list[Any]) -> Texts:
     records, places = _core.Records.copied(items)
     if not places:
         return Texts(records)

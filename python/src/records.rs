@@ -4,7 +4,7 @@ use lanework::align::Sequences;
 use lanework::{Alphabet, Input};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyList, PyString};
 
 use crate::array::Array;
 use crate::error::{Result, invalid};
@@ -46,13 +46,15 @@ impl Records {
 
     /// Copies strings or bytes. Also gives the places of `None` and of pandas' NaN, which become empty.
     #[staticmethod]
-    fn copied(items: &Bound<'_, PyAny>) -> PyResult<(Self, Vec<usize>)> {
-        let (mut letters, mut offsets, mut nulls) = (Vec::new(), vec![0], Vec::new());
+    fn copied(items: &Bound<'_, PyList>) -> PyResult<(Self, Vec<usize>)> {
+        let (mut letters, mut nulls) = (Vec::new(), Vec::new());
+        let mut offsets = Vec::with_capacity(items.len() + 1);
+        offsets.push(0);
         let (mut has_text, mut has_bytes) = (false, false);
-        for (index, item) in items.try_iter()?.enumerate() {
-            let item = item?;
-            if let Ok(text) = item.cast::<PyString>() {
-                letters.extend(text.to_str()?.as_bytes());
+        for (index, item) in items.iter().enumerate() {
+            // Under the stable ABI, only the test for a subclass takes a call.
+            if let Ok(text) = item.cast_exact::<PyString>().or_else(|_| item.cast()) {
+                letters.extend_from_slice(text.to_str()?.as_bytes());
                 has_text = true;
             } else if let Ok(bytes) = item.cast::<PyBytes>() {
                 letters.extend(bytes.as_bytes());

@@ -3,7 +3,7 @@
 use super::edit::EditDistance;
 use super::join::Join;
 use super::pairs::{Batches, Criteria, Shape, gathered, joined, matrix, stream};
-use super::words::Words;
+use super::words::{self, Words};
 use super::{Alignment, Distances, Found, Meter, Metric, Pairs, Sequences};
 use crate::engine::Schedule;
 use crate::option::{FOLD, IGNORE_CASE, METRIC, MIN_SIMILARITY};
@@ -47,8 +47,8 @@ impl Aligner {
         query: impl Into<Input<'a>>,
     ) -> Result<Option<u64>> {
         let (target, query) = (target.into(), query.into());
-        if matches!(self.criteria.strands, [0 | 1])
-            && let Some(distance) = self.cost.of_short_pair(engine, [target, query])
+        if let Some(distance) =
+            words::lone_distance(self.cost, self.criteria, engine, [target, query])
         {
             engine.monitor().check()?;
             return Ok((distance <= self.criteria.bound).then_some(distance as u64));
@@ -71,7 +71,7 @@ impl Aligner {
 
     /// The distances of the pairs. They are left on a GPU if the letters of either side are there.
     pub fn distances(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Distances> {
-        Distances::new(&gathered(self.found(engine, pairs)?)?, pairs.resident())
+        Distances::new(self.found(engine, pairs)?, pairs.listed(), pairs.resident())
     }
 
     /// The alignments of the pairs, in host memory. Each takes up to four bytes an edit.
@@ -100,7 +100,9 @@ impl Aligner {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Distances>> + Send + 'a> {
-        Ok(self.found(engine, pairs)?.map(move |parts| Distances::new(&parts?, pairs.resident())))
+        Ok(self
+            .found(engine, pairs)?
+            .map(move |parts| Distances::new([parts], 0, pairs.resident())))
     }
 
     /// [`Self::alignments`] in batches, like those of [`Self::stream_distances`].

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::join::{Join, Prepared, suits};
-use super::pairs::{Batches, Workers, gathered, stream};
+use super::pairs::{Batches, Workers, stream};
 use super::{Aligner, Distances, Pairs, Sequences};
 use crate::{Engine, Error, Result};
 
@@ -75,7 +75,7 @@ impl Index {
         let join = Join::new(cost, criteria, pairs, Some(Arc::clone(&self.prepared)));
         let batches = Batches::with_cost(cost, criteria, pairs)?.with_shortcut(join);
         let found = stream(batches, self.aligner.schedule(engine)?, pairs.bytes(), Batches::costs);
-        Distances::new(&gathered(found)?, pairs.resident())
+        Distances::new(found, 0, pairs.resident())
     }
 }
 

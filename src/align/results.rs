@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::cigar::{Edit, Operation, unpack};
 use super::metric::similarity;
 use crate::engine::cuda::Resident;
+use crate::engine::memory::in_huge_pages;
 use crate::{Column, Element, Result};
 
 /// The cost of a score of 0. That of a pair's edits is their number, and so far below that of any score.
@@ -61,32 +62,53 @@ struct Columns<T: Element> {
     strands: Column<i8>,
 }
 
+/// Results in parts that follow one another.
+type Batch = Result<Vec<Vec<Found>>>;
+
 impl<T: Element> Columns<T> {
-    /// They are on the GPU of `home`, if there is one.
+    /// Fills them as the batches come, and gives any similarities too. They start with `room` for so
+    /// many pairs, and end up on the GPU of `home`, if there is one.
     fn new(
-        parts: &[Vec<Found>],
+        batches: impl IntoIterator<Item = Batch>,
+        room: usize,
         home: Option<Resident<'_, u8>>,
         number: impl Fn(usize) -> T,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Vec<f64>)> {
+        fn empty<T>(room: usize) -> Vec<T> {
+            in_huge_pages(Vec::with_capacity(room))
+        }
+
         fn column<T: Element>(
-            parts: &[Vec<Found>],
+            mut values: Vec<T>,
             home: Option<Resident<'_, u8>>,
-            field: impl Fn(&Found) -> T,
         ) -> Result<Column<T>> {
-            let mut values = Vec::with_capacity(parts.iter().map(Vec::len).sum());
-            parts.iter().for_each(|part| values.extend(part.iter().map(&field)));
-            let Some(home) = home else { return Ok(values.into()) };
+            let Some(home) = home else {
+                values.shrink_to_fit();
+                return Ok(values.into());
+            };
             let mut queue = home.gpu.queue()?;
             let buffer = queue.upload(&values)?;
             queue.finish().map(|()| Column::resident(buffer))
         }
 
-        Ok(Self {
-            targets: column(parts, home, |found| found.target as u64)?,
-            queries: column(parts, home, |found| found.query as u64)?,
-            numbers: column(parts, home, |found| number(found.cost))?,
-            strands: column(parts, home, |found| found.strand)?,
-        })
+        let (mut targets, mut queries) = (empty(room), empty(room));
+        let (mut numbers, mut strands, mut similarities) = (empty(room), empty(room), Vec::new());
+        for batch in batches {
+            for part in batch? {
+                targets.extend(part.iter().map(|found| found.target as u64));
+                queries.extend(part.iter().map(|found| found.query as u64));
+                numbers.extend(part.iter().map(|found| number(found.cost)));
+                strands.extend(part.iter().map(|found| found.strand));
+                similarities.extend(part.iter().map_while(Found::similarity));
+            }
+        }
+        let columns = Self {
+            targets: column(targets, home)?,
+            queries: column(queries, home)?,
+            numbers: column(numbers, home)?,
+            strands: column(strands, home)?,
+        };
+        Ok((columns, similarities))
     }
 }
 
@@ -138,9 +160,13 @@ macro_rules! pair_columns {
 pub struct Distances(Columns<u64>, Vec<f64>);
 
 impl Distances {
-    pub(super) fn new(parts: &[Vec<Found>], home: Option<Resident<'_, u8>>) -> Result<Self> {
-        let similarities = parts.iter().flatten().map_while(Found::similarity).collect();
-        Ok(Self(Columns::new(parts, home, |cost| cost as u64)?, similarities))
+    pub(super) fn new(
+        batches: impl IntoIterator<Item = Batch>,
+        room: usize,
+        home: Option<Resident<'_, u8>>,
+    ) -> Result<Self> {
+        let (columns, similarities) = Columns::new(batches, room, home, |cost| cost as u64)?;
+        Ok(Self(columns, similarities))
     }
 
     /// Each pair's similarity, in host memory. There are none without a
@@ -162,8 +188,12 @@ impl Distances {
 pub struct Scores(Columns<i64>);
 
 impl Scores {
-    pub(super) fn new(parts: &[Vec<Found>], home: Option<Resident<'_, u8>>) -> Result<Self> {
-        Columns::new(parts, home, score_of).map(Self)
+    pub(super) fn new(
+        batches: impl IntoIterator<Item = Batch>,
+        room: usize,
+        home: Option<Resident<'_, u8>>,
+    ) -> Result<Self> {
+        Ok(Self(Columns::new(batches, room, home, score_of)?.0))
     }
 
     pair_columns!();

@@ -75,7 +75,7 @@ impl Scorer {
 
     /// The scores of the pairs. They are left on a GPU if the letters of either side are there.
     pub fn scores(&self, engine: &Engine, pairs: Pairs<'_>) -> Result<Scores> {
-        Scores::new(&gathered(self.found(engine, pairs)?)?, pairs.resident())
+        Scores::new(self.found(engine, pairs)?, pairs.listed(), pairs.resident())
     }
 
     /// The alignments of the pairs, in host memory. Of many targets, only those that are kept are traced.
@@ -104,7 +104,7 @@ impl Scorer {
         engine: &'a Engine,
         pairs: Pairs<'a>,
     ) -> Result<impl Iterator<Item = Result<Scores>> + Send + 'a> {
-        Ok(self.found(engine, pairs)?.map(move |parts| Scores::new(&parts?, pairs.resident())))
+        Ok(self.found(engine, pairs)?.map(move |parts| Scores::new([parts], 0, pairs.resident())))
     }
 
     /// [`Self::alignments`] in batches, like those of [`Self::stream_scores`].

@@ -151,6 +151,14 @@ impl<Letters> Packed<'_, Letters> {
     }
 }
 
+impl<'a> Packed<'a, Input<'a>> {
+    /// `None` if the letters are on a GPU.
+    pub(super) fn in_host(self) -> Option<Packed<'a>> {
+        let Place::Host(letters) = self.letters.0 else { return None };
+        Some(Packed { letters, offsets: self.offsets })
+    }
+}
+
 impl<'a> Packed<'_, Input<'a>> {
     /// The share of the letters that lie in sequences of up to so many bytes.
     pub(super) fn share_up_to(&self, most: usize) -> f64 {

@@ -11,7 +11,7 @@ mod cuda;
 mod masek_paterson;
 mod planes;
 pub(super) mod reference;
-mod short;
+pub(super) mod short;
 mod task;
 mod trace;
 
@@ -29,7 +29,7 @@ use super::strings::Strings;
 use super::{Mode, Sequences};
 use crate::alphabet::reverse_complement;
 use crate::engine::cuda::{Buffer, Queue};
-use crate::{Engine, Error, Input, Result, Stage};
+use crate::{Device, Engine, Error, Result, Stage};
 use block::{EditBlock, above};
 use classic::Classic;
 use cpu::Cpu;
@@ -201,13 +201,13 @@ impl EditDistance {
         (self.algorithm, self.measure.metric) == (Algorithm::Auto, Metric::Levenshtein)
     }
 
-    /// The distance of one pair, if it is so short that no block is worth setting up.
+    /// Whether [`short::distance`] gives what it asks for, and no GPU is asked for.
     #[inline]
-    pub(super) fn of_short_pair(&self, engine: &Engine, pair: [Input<'_>; 2]) -> Option<usize> {
-        let suits = self.mode == Mode::Global
+    pub(super) fn allows_short(&self, engine: &Engine) -> bool {
+        self.mode == Mode::Global
             && self.has_gpu_kernels()
-            && self.measure.similarity.is_none();
-        if suits { short::distance(self.coding, engine, pair) } else { None }
+            && self.measure.similarity.is_none()
+            && !matches!(engine.device(), Device::Cuda(_))
     }
 
     fn cuda<'q>(

@@ -1,72 +1,113 @@
 //! One pair of words or names, for which planes and batches would cost a hundred times the work.
 //!
-//! The shorter sequence lies in one machine word, and takes a step of Myers' algorithm for each
-//! letter of the other. The steps are those of `cpu/myers.rs`.
+//! One sequence lies in a vector, and takes a step of Myers' algorithm for each letter of the other.
+//! `Eq` is a comparison of that vector with the letter, so no table is filled. The steps are those of
+//! `cpu/myers.rs`.
 
+use std::hint::select_unpredictable;
+
+use fearless_simd::{prelude::*, u32x16};
+
+use crate::Alphabet;
 use crate::align::coding::Coding;
-use crate::engine::Place;
-use crate::{Alphabet, Device, Engine, Input};
+use crate::engine::simd::{LANES, load, low_bits};
 
 /// A longer sequence takes some microseconds, which the set-up of the other kernels then matches.
 const MOST_BYTES: usize = 1024;
-const WORD: usize = u64::BITS as usize;
 
-/// The global distance, if the pair is short and no GPU is asked for.
-#[inline]
-pub(super) fn distance(coding: Coding, engine: &Engine, pair: [Input<'_>; 2]) -> Option<usize> {
-    let [Place::Host(target), Place::Host(query)] = pair.map(|input| input.0) else { return None };
-    let (shorter, longer) =
-        if target.len() < query.len() { (target, query) } else { (query, target) };
-    if matches!(engine.device(), Device::Cuda(_)) || longer.len() > MOST_BYTES {
+/// The first `len` of some bytes. Those that follow let a vector be loaded without a copy.
+#[derive(Clone, Copy)]
+pub(in crate::align) struct Prefix<'a> {
+    pub(in crate::align) bytes: &'a [u8],
+    pub(in crate::align) len: usize,
+}
+
+impl<'a> Prefix<'a> {
+    #[inline(always)]
+    fn letters(self) -> &'a [u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+/// The global distance, if the pair is short. With `is_ascii`, the caller knows that both sides are.
+#[inline(always)]
+pub(in crate::align) fn distance<S: Simd>(
+    simd: S,
+    coding: Coding,
+    [target, query]: [Prefix<'_>; 2],
+    is_ascii: bool,
+) -> Option<usize> {
+    let longest = target.len.max(query.len);
+    if longest > MOST_BYTES {
         return None;
     }
-    match coding.alphabet {
-        Alphabet::Text if !(shorter.is_ascii() && longer.is_ascii()) => {
-            (!coding.ignore_case).then_some(())?;
-            of_text(str::from_utf8(shorter).ok()?, str::from_utf8(longer).ok()?)
-        }
-        Alphabet::Text if !coding.ignore_case => of_bytes::<128>(shorter, longer, |byte| byte),
-        _ => of_bytes::<256>(shorter, longer, |byte| coding.symbol(byte)),
+    // The row is the longer side if that fits, since the column's letters are the steps.
+    let is_swapped = (target.len < query.len) == (longest <= LANES);
+    let [row, column] = select_unpredictable(is_swapped, [query, target], [target, query]);
+    let is_bytewise = is_ascii
+        || coding.alphabet != Alphabet::Text
+        || row.letters().is_ascii() && column.letters().is_ascii();
+    if !is_bytewise {
+        let [row, column] = [row, column].map(|side| str::from_utf8(side.letters()).ok());
+        return of_text(simd, row.filter(|_| !coding.ignore_case)?, column?);
     }
+    if row.len > LANES {
+        return None;
+    }
+    let symbols = coding.symbols(load(simd, row.bytes, 0));
+    let mut cells = Row::new();
+    for &byte in column.letters() {
+        cells.step(symbols.simd_eq(coding.symbol(byte)).to_bitmask());
+    }
+    Some(cells.cell(row.len))
 }
 
 #[inline(always)]
-fn of_bytes<const SYMBOLS: usize>(
-    shorter: &[u8],
-    longer: &[u8],
-    symbol: impl Fn(u8) -> u8,
-) -> Option<usize> {
-    if shorter.len() > WORD {
-        return None;
-    }
-    let (mut places, index) = ([0; SYMBOLS], |&byte| usize::from(symbol(byte)) % SYMBOLS);
-    shorter.iter().enumerate().for_each(|(place, byte)| places[index(byte)] |= 1 << place);
-    Some(steps(shorter.len(), longer.iter().map(|byte| places[index(byte)])))
-}
+fn of_text<S: Simd>(simd: S, row: &str, column: &str) -> Option<usize> {
+    const WIDTH: usize = LANES / size_of::<u32>();
 
-fn of_text(shorter: &str, longer: &str) -> Option<usize> {
-    let (mut letters, mut len) = (['\0'; WORD], 0);
-    for letter in shorter.chars() {
-        *letters.get_mut(len)? = letter;
+    let (mut letters, mut len) = ([0; LANES], 0);
+    for letter in row.chars() {
+        *letters.get_mut(len)? = letter.into();
         len += 1;
     }
-    let places = |letter| {
-        letters[..len].iter().rfold(0, |places, &own| places << 1 | u64::from(own == letter))
-    };
-    Some(steps(len, longer.chars().map(places)))
+    let mut cells = Row::new();
+    for letter in column.chars() {
+        let mut eq = 0;
+        for at in (0..len).step_by(WIDTH) {
+            let some = u32x16::from_slice(simd, &letters[at..][..WIDTH]);
+            eq |= some.simd_eq(u32::from(letter)).to_bitmask() << at;
+        }
+        cells.step(eq);
+    }
+    Some(cells.cell(len))
 }
 
-/// `rows` has `Eq` for each letter of one sequence: its places among the `len` letters of the
-/// other.
-#[inline(always)]
-fn steps(len: usize, rows: impl Iterator<Item = u64>) -> usize {
-    let (mut pv, mut mv, mut first_cell) = (u64::MAX, 0, 0);
-    for eq in rows {
+/// A row of the matrix. Carries only move up, so the bits past its end may hold anything.
+struct Row {
+    pv: u64,
+    mv: u64,
+    first_cell: usize,
+}
+
+impl Row {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { pv: u64::MAX, mv: 0, first_cell: 0 }
+    }
+
+    #[inline(always)]
+    fn step(&mut self, eq: u64) {
+        let Self { pv, mv, first_cell } = *self;
         let xv = eq | mv;
         let d0 = ((xv & pv).wrapping_add(pv) ^ pv) | xv;
         let (ph, mh) = ((mv | !(d0 | pv)) << 1 | 1, (d0 & pv) << 1);
-        (pv, mv, first_cell) = (mh | !(d0 | ph), d0 & ph, first_cell + 1);
+        *self = Self { pv: mh | !(d0 | ph), mv: d0 & ph, first_cell: first_cell + 1 };
     }
-    let cells = crate::engine::simd::low_bits(len);
-    first_cell + (pv & cells).count_ones() as usize - (mv & cells).count_ones() as usize
+
+    #[inline(always)]
+    fn cell(&self, place: usize) -> usize {
+        let count = |deltas: u64| (deltas & low_bits(place)).count_ones() as usize;
+        self.first_cell + count(self.pv) - count(self.mv)
+    }
 }

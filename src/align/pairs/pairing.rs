@@ -63,6 +63,11 @@ impl<'a> Pairs<'a> {
         Self { top: Some(count), ..self }
     }
 
+    /// The number of pairs where each query has one target, and else 0.
+    pub(in crate::align) fn listed(&self) -> usize {
+        if self.shape == Shape::Zip { self.queries.len() } else { 0 }
+    }
+
     /// The lengths in bytes of the longest target and the longest query.
     pub(in crate::align) fn longest(&self) -> [usize; 2] {
         [self.targets.longest(), self.queries.longest()]

@@ -68,6 +68,15 @@ proptest! {
     }
 
     #[test]
+    fn lists_of_words_match_the_reference((options, letters, seed) in cases(), outlier in 60..70usize, is_shared: bool) {
+        let options = Options { mode: Mode::Global, strands: Strands::Forward, ..options };
+        let mut breeder = Breeder { letters: LETTERS[letters].1, ..Breeder::dna(seed) };
+        let [targets, mut queries] = breeder.sides(if is_shared { 1 } else { 60 }, 60, 20);
+        queries[30] = breeder.fresh(outlier);
+        check_zipped(options, [&targets, &queries], 1 + seed as usize % 2_000);
+    }
+
+    #[test]
     fn batches_match_the_reference((options, letters, seed) in cases(), count in 1..40usize, longest in 0..400usize, is_shared: bool) {
         let mut breeder = Breeder { letters: LETTERS[letters].1, ..Breeder::dna(seed) };
         let [targets, queries] = breeder.sides(if is_shared { 1 } else { count }, count, longest);

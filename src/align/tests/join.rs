@@ -172,8 +172,8 @@ proptest! {
             case.check(&aligner.distances(engine, pairs).unwrap(), &expected, place);
 
             let every_pair = Batches::with_cost(aligner.cost, aligner.criteria, pairs).unwrap();
-            let found = gathered(stream(every_pair, aligner.schedule(engine).unwrap(), 1, Batches::costs));
-            case.check(&Distances::new(&found.unwrap(), None).unwrap(), &expected, place);
+            let found = stream(every_pair, aligner.schedule(engine).unwrap(), 1, Batches::costs);
+            case.check(&Distances::new(found, 0, None).unwrap(), &expected, place);
             if case.least.is_none() {
                 assert_eq!(aligner.matrix(engine, targets, queries).unwrap().to_host().unwrap(), matrix, "{place}");
             }
