@@ -8,7 +8,6 @@ use super::inputs::Inputs;
 use super::output::Output;
 use crate::engine::lock::lock;
 use crate::formats::format::promised;
-use crate::formats::kind::Kind;
 use crate::io::name::promises;
 use crate::io::source::Source;
 use crate::io::walk::Walk;
@@ -49,8 +48,8 @@ impl Inputs {
     pub(super) fn for_job(&self, engine: &Engine, output: &mut Output<'_>) -> Result<Self> {
         let inputs = self.clone().without(output).listed(engine)?;
         // The walk has told the files of folders from the output.
-        output.prepare(if self.files_from.is_some() { &inputs } else { self })?;
-        output.to.protect(&inputs.unread)?;
+        let named = if self.files_from.is_some() { &inputs.sources } else { &self.sources };
+        output.prepare(&Self { sources: named.clone(), ..inputs.clone() })?;
         output.to.start(Some(engine)).map(|()| inputs)
     }
 
@@ -155,14 +154,14 @@ impl List {
     }
 }
 
-/// Whether it is neither named as rows or a chart are, unlike all the inputs, nor starts as the lines or the hits
-/// in one of those do.
+/// Whether it may be data. It is not if its name is that of a chart or of rows without a header, unlike all the
+/// inputs, or if it starts as the lines or the hits in one of those do.
 fn looks_like_input(output: &Source, inputs: &[Source]) -> bool {
     /// Longer than any path.
     const LOOK: usize = 8 << 10;
 
     let format = |source: &Source| promised(&promises(source.as_path()?).1);
-    let own = format(output).filter(|own| own.parse::<Kind>().is_err());
+    let own = format(output).filter(|own| ["svg", "bed"].contains(&own.as_str()));
     let is_named_as_results = own.is_some() && inputs.iter().all(|input| format(input) != own);
     let content = output.reader().ok().and_then(|reader| reader.decompressed(false).ok());
     let start = content.map(|mut content| content.peek(LOOK).to_vec()).unwrap_or_default();

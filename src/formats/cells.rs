@@ -110,7 +110,7 @@ impl<'a> CellInput<'a> {
         most_bytes: usize,
     ) -> Result<Option<(OpenInput<'a>, Self)>> {
         let (source, start) = (input.source, input.reader.peek(MOST_HEADER_BYTES));
-        let table = Table::new(start, columns).and_then(|table| {
+        let table = Table::new(source, start, columns).and_then(|table| {
             let len = table.header_len(start);
             check_header(engine, source, &table, columns, &start[len..])
                 .map(|()| (table.shape, table.header_lines, len))

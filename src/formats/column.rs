@@ -2,10 +2,12 @@
 
 use csv_core::{ReadFieldResult, Reader};
 
-use super::csv::{self, MOST_TITLE_ROWS, NAME_RULES, STRAY_QUOTE, UNCLOSED_QUOTE};
+use super::csv::{self, Enclosed, MOST_TITLE_ROWS, NAME_RULES, STRAY_QUOTE, UNCLOSED_QUOTE};
 use super::fault::Fault;
 use super::lines::LineCursor;
 use crate::io::escape::{abridged, printable};
+use crate::io::name::promises;
+use crate::io::source::Source;
 use crate::option::ENCODING;
 
 /// Of two that fit equally well, the first is less likely to stand inside a cell. Unlike numbers, texts
@@ -25,7 +27,8 @@ pub(crate) struct Columns<'a> {
 /// Splits lines into cells.
 pub(super) struct RowSplitter {
     reader: Box<Reader>,
-    is_tabbed: bool,
+    /// `None` unless it is TSV.
+    enclosed: Option<Enclosed>,
     /// The lines of the row so far, and how much of them has been split.
     source: Vec<u8>,
     taken: usize,
@@ -39,7 +42,7 @@ impl RowSplitter {
     pub(super) fn new(delimiter: Option<u8>) -> Self {
         Self {
             reader: csv::reader(delimiter),
-            is_tabbed: delimiter == Some(b'\t'),
+            enclosed: (delimiter == Some(b'\t')).then(Enclosed::default),
             source: Vec::new(),
             taken: 0,
             cells: Vec::new(),
@@ -54,7 +57,7 @@ impl RowSplitter {
             self.source.clear();
             self.cells.clear();
             self.ends.clear();
-            self.taken = 0;
+            (self.taken, self.enclosed) = (0, self.enclosed.map(|_| Enclosed::default()));
         }
         self.source.extend(line.iter().chain(b"\n"));
         self.is_whole = self.source.len() == 1;
@@ -88,12 +91,16 @@ impl RowSplitter {
             self.cells.truncate(start);
             self.cells.extend(source);
         }
-        // TSV is often written without quoting, and two quotes in it would then take in the rows between them.
-        if self.is_tabbed && source.contains(&b'\n') && source.contains(&b'\t') {
-            return Err(STRAY_QUOTE.to_owned());
+        if let Some(enclosed) = &mut self.enclosed {
+            enclosed.add(source.contains(&b'\t'), source.contains(&b'\n'));
         }
         self.ends.push([self.cells.len(), self.taken]);
         Ok(())
+    }
+
+    /// Checks a whole row of a table of this width.
+    pub(super) fn check_quotes(&self, width: usize) -> Result<(), Fault> {
+        self.enclosed.map_or(Ok(()), |enclosed| enclosed.check(self.ends.len(), width))
     }
 
     /// A cell that the row lacks is empty.
@@ -176,7 +183,7 @@ fn place(names: &[String], wanted: &str) -> Result<usize, Fault> {
 
 impl Table {
     /// From the start of the text. Its header is its first row or, behind titles, the first of several cells that names the column.
-    pub(super) fn new(start: &[u8], columns: Columns<'_>) -> Result<Self, Fault> {
+    pub(super) fn new(source: &Source, start: &[u8], columns: Columns<'_>) -> Result<Self, Fault> {
         // Excel names its delimiter so.
         let named = lines(start).next().and_then(|line| match line {
             [b's', b'e', b'p', b'=', delimiter] => Some(*delimiter),
@@ -185,13 +192,16 @@ impl Table {
         let skipped = usize::from(named.is_some());
         let skipped = skipped
             + lines(start).skip(skipped).take_while(|line| line.trim_ascii().is_empty()).count();
-        Self::behind(start, skipped, named, columns).or_else(|fault| {
+        // Only its name tells that a table of one column is TSV.
+        let is_tsv = source.as_path().is_some_and(|path| promises(path).1 == "tsv");
+        let behind = |skipped| Self::behind(start, skipped, named, is_tsv, columns);
+        let table = behind(skipped).or_else(|fault| {
             let titles = (1..MOST_TITLE_ROWS)
                 .filter(|_| columns.text.is_some_and(|name| name.parse::<usize>().is_err()));
-            let mut tables = titles
-                .filter_map(|titles| Self::behind(start, skipped + titles, named, columns).ok());
+            let mut tables = titles.filter_map(|titles| behind(skipped + titles).ok());
             tables.find(|table| table.shape.width > 1).ok_or(fault)
-        })
+        })?;
+        table.row.check_quotes(table.shape.width).map(|()| table)
     }
 
     /// With its header behind so many lines, and perhaps a delimiter that has been named.
@@ -199,6 +209,7 @@ impl Table {
         start: &[u8],
         skipped: usize,
         named: Option<u8>,
+        is_tsv: bool,
         columns: Columns<'_>,
     ) -> Result<Self, Fault> {
         let under = |delimiter: Option<u8>| {
@@ -230,7 +241,7 @@ impl Table {
         let best = split
             .filter(|table| table.shape.width > 1)
             .min_by_key(|table| (!has_column(table), !fits_first_row(table)));
-        let mut table = best.map_or_else(|| under(None), Ok)?;
+        let mut table = best.map_or_else(|| under(is_tsv.then_some(b'\t')), Ok)?;
         if !table.row.is_whole {
             return Err("a quote in the header is never closed".to_owned());
         }
@@ -272,6 +283,7 @@ impl Table {
         if !row.feed(line)? || row.ends.len() <= 1 && self.shape.width > 1 && row.is_blank() {
             return Ok(None);
         }
+        row.check_quotes(self.shape.width)?;
         if (self.shape.width..row.ends.len()).any(|column| !row.cell(column).is_empty()) {
             return Err(format!(
                 "this row has {} cells, but the header has {}",

@@ -143,7 +143,7 @@ impl<'a> RecordReader<'a> {
                 )));
             }
             Some(_) if !is_empty => {
-                Some(Table::new(reader.peek(MOST_HEADER_BYTES), columns).map_err(refusal)?)
+                Some(Table::new(source, reader.peek(MOST_HEADER_BYTES), columns).map_err(refusal)?)
             }
             None if parser.is_none()
                 && given.is_none()

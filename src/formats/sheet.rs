@@ -133,6 +133,8 @@ impl Sheet {
 
     pub(super) fn add(&mut self, number: u64, line: &[u8]) -> Result<(), Fault> {
         if self.splitter.feed(line)? && !(self.rows.is_empty() && line.starts_with(b"sep=")) {
+            // Its sections differ in width, so only a cell that takes in rows is suspect.
+            self.splitter.check_quotes(0)?;
             let cells =
                 Vec::from_iter(self.splitter.cells().map(|cell| cell.trim_ascii().to_vec()));
             self.bytes += line.len() + size_of::<[Vec<u8>; 2]>() * cells.len();

@@ -69,6 +69,9 @@ fn an_output_does_not_replace_what_looks_like_an_input() {
     for output in ["l/app.log", "l/list"] {
         logs.fails(&format!("{LINES} l -o {output}"), lost);
     }
+    let logs = logs.with("l/pets.csv", "id,pet\n1,cat\n");
+    logs.fails("lanework find cat l -o l/pets.csv", lost);
+    assert_eq!(logs.read("l/pets.csv"), "id,pet\n1,cat\n");
 
     // Earlier results are told by their content, their header, or the name that they start with.
     let twice = format!("{records} -o r/kept.fa.gz && {records} -o r/kept.fa.gz");

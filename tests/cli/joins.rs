@@ -129,6 +129,8 @@ fn mistakes_are_named() {
         .with("a.csv", PEOPLE)
         .with("open.csv", "a,b\n1,\"x\n2,y\n")
         .with("stray.tsv", "a\tb\n1\t\"x\n2\ty\n3\t12\"\n")
+        .with("ditto.tsv", "a\tb\tc\td\n\"\t\"\t7\t100\nx\ty\t8\t200\n")
+        .with("one.tsv", "a\n\"Heroes\nLow\nBlue Monday 12\"\n")
         .with("wide.csv", "a,b\n1,x,y\n")
         .with("old.csv", b"a,b\n1,Jos\xe9\n")
         .with("s.fa", ">a;size=x\nAC\n");
@@ -147,6 +149,11 @@ fn mistakes_are_named() {
         ("cluster a.csv --max-distance 1", "give its --column"),
         ("cluster stray.tsv --max-distance 1 --column b", "line 4: a stray quote"),
         ("count stray.tsv --by value --column a", "line 4: a stray quote"),
+        ("count ditto.tsv --by value --column c", "line 2: a stray quote"),
+        ("runs ditto.tsv --column c", "line 2: a stray quote"),
+        ("runs ditto.tsv --column c --group-by a", "line 2: a stray quote"),
+        ("count one.tsv --by value --column a", "line 4: a stray quote"),
+        ("cluster one.tsv --max-distance 1 --column a", "line 4: a stray quote"),
         ("distance open.csv --all-pairs --column b", "a quote is never closed"),
         ("distance wide.csv --all-pairs --column b", "line 2: this row has 3 cells"),
         ("distance old.csv --all-pairs --column b", "give its --encoding"),

@@ -45,7 +45,7 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    /// Those of one string. A merge holds one for each list.
+    /// The longest that a string may be, since a merge holds one from each list.
     fn most_bytes(&self) -> usize {
         self.memory / FAN_IN
     }

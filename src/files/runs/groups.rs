@@ -21,7 +21,7 @@ use crate::{Engine, Error, Result, Stage};
 /// A round waits for so many rows for each group, and for at least so many in all.
 const ROWS_A_GROUP: usize = 4;
 const LEAST_ROWS: usize = 1 << 20;
-/// It begins sooner if they would take this share of the groups' memory, were each a new group and a run.
+/// A round begins sooner if the waiting rows could fill this share of the groups' memory, each as a new group with a run.
 const WAITING_SHARE: usize = 4;
 
 pub(super) struct Groups<'a> {

@@ -25,7 +25,7 @@ pub(super) fn packed(run: Run) -> PackedRun {
     [group, start, end, first as u64, last as u64, length]
 }
 
-/// A fault behind the number of its row, from 0.
+/// The number of a row from 0, and what is wrong with it.
 pub(super) type RowFault = (u64, Fault);
 
 pub(super) struct Partition {

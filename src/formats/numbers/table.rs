@@ -5,19 +5,19 @@ use csv_core::{ReadFieldResult, Reader};
 use super::cell::MOST_CELL;
 use super::series::Sink;
 use crate::formats::chunk::count_lines;
-use crate::formats::csv::{self, STRAY_QUOTE, UNCLOSED_QUOTE};
+use crate::formats::csv::{self, Enclosed, STRAY_QUOTE, UNCLOSED_QUOTE};
 use crate::formats::fault::Fault;
 use crate::option::COLUMN;
 
 /// Splits text into cells, of which it keeps only the start.
 pub(super) struct CellReader {
     reader: Box<Reader>,
-    is_tabbed: bool,
     /// The cell so far, and behind that the room for what is dropped of it.
     buffer: Vec<u8>,
     len: usize,
-    /// The line feeds that have been dropped.
+    /// The line feeds that have been dropped, and whether a tab has been.
     dropped_lines: u64,
+    has_dropped_tab: bool,
     /// The last two bytes that were taken.
     tail: [u8; 2],
     /// The bytes that were taken for the cell, and are not of it.
@@ -30,16 +30,19 @@ pub(super) struct Cell<'a> {
     pub(super) ends_row: bool,
     /// Whether it spans lines only because a quote was taken to open it.
     has_stray_quote: bool,
+    /// Whether its quotes enclose these.
+    has_tab: bool,
+    spans_lines: bool,
 }
 
 impl CellReader {
     pub(super) fn new(delimiter: Option<u8>) -> Self {
         Self {
             reader: csv::reader(delimiter),
-            is_tabbed: delimiter == Some(b'\t'),
             buffer: vec![0; 16 * MOST_CELL],
             len: 0,
             dropped_lines: 0,
+            has_dropped_tab: false,
             tail: [0; 2],
             marks: 0,
         }
@@ -60,17 +63,27 @@ impl CellReader {
             self.marks += taken - written;
             self.len += written;
             if self.len > MOST_CELL + 1 {
-                self.dropped_lines += count_lines(&self.buffer[MOST_CELL + 1..self.len]);
+                let dropped = &self.buffer[MOST_CELL + 1..self.len];
+                self.dropped_lines += count_lines(dropped);
+                self.has_dropped_tab |= dropped.contains(&b'\t');
                 self.len = MOST_CELL + 1;
             }
             if let ReadFieldResult::Field { record_end } = result {
                 let text = &self.buffer[..std::mem::take(&mut self.len)];
                 let has_dropped_lines = std::mem::take(&mut self.dropped_lines) > 0;
-                let spans_lines = std::mem::take(&mut self.marks) > 2
+                let has_dropped_tab = std::mem::take(&mut self.has_dropped_tab);
+                let is_quoted = std::mem::take(&mut self.marks) > 2;
+                let has_tab = is_quoted && (has_dropped_tab || text.contains(&b'\t'));
+                let spans_lines = is_quoted
                     && (has_dropped_lines || memchr::memchr2(b'\n', b'\r', text).is_some());
-                let has_stray_quote = spans_lines
-                    && (self.tail[0] != b'"' || self.is_tabbed && text.contains(&b'\t'));
-                return Some(Cell { text, ends_row: record_end, has_stray_quote });
+                let has_stray_quote = spans_lines && self.tail[0] != b'"';
+                return Some(Cell {
+                    text,
+                    ends_row: record_end,
+                    has_stray_quote,
+                    has_tab,
+                    spans_lines,
+                });
             }
         }
         None
@@ -99,6 +112,7 @@ struct Row {
     value: Option<Result<i128, Fault>>,
     /// The number of the last other column that is not empty.
     last_other: usize,
+    enclosed: Enclosed,
 }
 
 /// Whether a line or a cell holds no more than the delimiters of an empty row.
@@ -131,10 +145,13 @@ impl Table {
     /// Takes bytes off `text`, up to the end of a row with a fault.
     pub(super) fn feed(&mut self, text: &mut &[u8], sink: &mut Sink<'_>) -> Result<(), Fault> {
         let Shape { delimiter, column, .. } = self.shape;
-        while let Some(Cell { text: cell, ends_row, has_stray_quote }) = self.cells.next(text) {
+        while let Some(Cell { text: cell, ends_row, has_stray_quote, has_tab, spans_lines }) =
+            self.cells.next(text)
+        {
             if has_stray_quote {
                 return Err(STRAY_QUOTE.to_owned());
             }
+            self.row.enclosed.add(has_tab, spans_lines);
             let is_empty = is_blank(cell) && (cell.len() <= MOST_CELL || self.row.cells != column);
             match (is_empty, self.row.cells == column) {
                 (true, _) => {}
@@ -176,7 +193,10 @@ impl Row {
         self,
         Shape { delimiter, width, column, is_alone }: Shape,
     ) -> Result<Option<i128>, Fault> {
-        let Self { cells, value, last_other } = self;
+        let Self { cells, value, last_other, enclosed } = self;
+        if delimiter == Some(b'\t') {
+            enclosed.check(cells, width)?;
+        }
         match value {
             None if last_other == 0 => Ok(None),
             _ if cells > width || (delimiter == Some(b' ') && cells != width) => {
