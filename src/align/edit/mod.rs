@@ -163,7 +163,7 @@ impl Cost for EditDistance {
                     } else {
                         engine
                     };
-                    let (planes, report) = (&planes, workers.within_pair);
+                    let (planes, report) = (&planes, workers.progress);
                     run(
                         &mut Cpu {
                             engine,
@@ -230,7 +230,7 @@ impl EditDistance {
             mode: self.mode,
             memory,
             workers: workers.count,
-            report: workers.within_pair,
+            report: workers.progress,
         }
     }
 

@@ -362,7 +362,7 @@ impl Dictionary {
         let pairs = request.top.into_iter().fold(Pairs::all(&sides[0], &sides[1]), Pairs::top);
         let mut batches = Batches::with_cost(self.cost, self.criteria, pairs)?;
         while !room.has_overflowed()
-            && let Some(found) = batches.costs(workers.schedule, workers.within_pair)?
+            && let Some(found) = batches.costs(workers.schedule, workers.progress)?
         {
             for mut part in found {
                 part.retain_mut(|pair| {

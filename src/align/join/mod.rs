@@ -273,6 +273,8 @@ impl Shortcut for Join<'_> {
         let most = (workers.engine().memory() / 1024).max(1);
         loop {
             let height = self.height.min(queries.len()).min(most);
+            let progress = |share| (workers.progress)(share * height as f64 / queries.len() as f64);
+            let workers = &Workers { progress: &progress, ..*workers };
             let Some((found, has_room)) =
                 self.batch(workers, prepared, queries.start..queries.start + height)?
             else {

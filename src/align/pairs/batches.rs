@@ -169,15 +169,27 @@ impl<'a, C: Cost> Batches<'a, C> {
         let (Some(mut shortcut), first) = (self.shortcut.take(), self.next_query) else {
             return Ok(None);
         };
-        let Some((found, count)) = shortcut.cross(workers, first..self.end)? else {
+        // `auto` needs to know how much is left where a shortcut falls back on blocks.
+        let progress = |share: f64| {
+            let count = (share * (self.end - first) as f64) as usize;
+            report(self.share_done(self.pairs_of(first..first + count) as f64));
+        };
+        let workers = Workers { progress: &progress, ..*workers };
+        let Some((found, count)) = shortcut.cross(&workers, first..self.end)? else {
             return Ok(None);
         };
         (self.shortcut, self.next_query) = (Some(shortcut), first + count);
-        let partners = self.pairs.partners(first + count / 2, &(0..self.pairs.targets.len()));
-        let each =
-            if self.pairs.shape == Shape::Zip { 1 } else { partners.iter().map(Range::len).sum() };
-        self.advance(count * each, report);
+        self.advance(self.pairs_of(first..first + count), report);
         Ok(Some(found))
+    }
+
+    /// About how many pairs these queries are in.
+    fn pairs_of(&self, queries: Range<usize>) -> usize {
+        if self.pairs.shape == Shape::Zip {
+            return queries.len();
+        }
+        let (middle, targets) = (queries.start.midpoint(queries.end), 0..self.pairs.targets.len());
+        queries.len() * self.pairs.partners(middle, &targets).iter().map(Range::len).sum::<usize>()
     }
 
     fn advance(&self, pairs: usize, report: Report<'_>) {
@@ -185,7 +197,7 @@ impl<'a, C: Cost> Batches<'a, C> {
         report(self.share_done(0.0));
     }
 
-    /// With this much of one more pair.
+    /// With so many more pairs.
     fn share_done(&self, more: f64) -> f64 {
         let (targets, queries) = (self.pairs.targets.len() as f64, self.pairs.queries.len() as f64);
         let total = match (self.pairs.shape, self.pairs.top) {
@@ -216,8 +228,7 @@ impl<'a, C: Cost> Batches<'a, C> {
             let pairs: Vec<_> =
                 own.clone().map(|q| (target_of(q) - group.start, q - own.start)).collect();
             let sides = self.pairs.sides(group, own.clone(), self.criteria.strands);
-            let workers =
-                Workers { within_pair: &|share| report(self.share_done(share)), ..*workers };
+            let workers = Workers { progress: &|share| report(self.share_done(share)), ..*workers };
             let ((outcomes, strands), scales) =
                 self.cost.with_block(&workers, sides, 0, |block| {
                     let scales = pairs.iter().map(|&(target, query)| block.scale(target, query));

@@ -15,14 +15,14 @@ pub(crate) struct Workers<'a> {
     pub(in crate::align) count: usize,
     /// Those of them that may be this batch's.
     pub(in crate::align) threads: usize,
-    /// Is told how far a long pair has come.
-    pub(in crate::align) within_pair: Report<'a>,
+    /// Is told how far a long piece of work has come: one pair, or the queries of a shortcut.
+    pub(in crate::align) progress: Report<'a>,
 }
 
 impl<'a> Workers<'a> {
     pub(in crate::align) fn new(schedule: &'a Schedule<'a>, most: usize) -> Self {
         let count = most.clamp(1, schedule.engine().threads());
-        Self { schedule, count, threads: count, within_pair: &|_| {} }
+        Self { schedule, count, threads: count, progress: &|_| {} }
     }
 
     pub(in crate::align) fn engine(&self) -> &'a Engine {

@@ -122,7 +122,7 @@ impl Cost for Scored {
             // The other half is for the letters and the results.
             memory: (engine.memory() / workers.count / 2).min(chunk.saturating_mul(MOST_CHUNKS)),
             chunk,
-            report: workers.within_pair,
+            report: workers.progress,
         };
         let (schedule, monitor, bytes) = (workers.schedule, engine.monitor(), sides.bytes() as u64);
         let is_long = longest > LONG_QUERY && sides.queries.share_up_to(LONG_QUERY) < 0.5;

@@ -254,6 +254,22 @@ fn the_planner_takes_an_index_only_where_it_pays() {
     }
 }
 
+/// `auto` decides by that progress whether to start a GPU.
+#[test]
+fn the_pairs_that_an_index_leaves_to_blocks_report_their_progress() {
+    let mut breeder = Breeder::dna(1);
+    let reads = Sequences::from_iter((0..1000).map(|_| breeder.fresh(300)));
+    let engine = Engine::builder().device(Device::Cpu).threads(1).build().unwrap();
+    let (aligner, shares) = (DNA.builder().build().unwrap(), std::sync::Mutex::new(Vec::new()));
+    let mut batches = aligner.batches(Pairs::among(&reads).top(1)).unwrap();
+    let report = |share| shares.lock().unwrap().push(share);
+    batches.costs(&aligner.schedule(&engine).unwrap(), &report).unwrap();
+
+    assert_eq!(engine.monitor().stats().algorithms[0], "an index of pieces");
+    let shares = shares.into_inner().unwrap();
+    assert!(shares.is_sorted() && shares[0] > 0.0 && shares[0] < 0.2, "{shares:?}");
+}
+
 #[test]
 fn many_rows_are_copied_and_numbered_alike_by_any_threads() {
     use crate::align::{coding::Coding, join::Distinct, strings::Strings};
