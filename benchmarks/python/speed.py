@@ -115,11 +115,11 @@ def cpu() -> Iterator[Race]:
         yield Race(f"cpu/cdist/{name}", ours, peer, 1.5)
 
     accents = [word.translate(ACCENTS) for word in known]
-    for name, texts, goal in (("ascii", known, 1.5), ("accented", accents, 1)):
+    for name, texts in {"ascii": known, "accented": accents}.items():
         sides = [random.Random(seed).choices(texts, k=10**6) for seed in (1, 2)]
         ours = partial(lanework.distance, *sides, threads=1, device="cpu")
         peer = partial(cpdist, *sides, scorer=Levenshtein.distance)
-        yield Race(f"cpu/distance/lists/{name}", ours, peer, goal)
+        yield Race(f"cpu/distance/lists/{name}", ours, peer, 1.5)
 
     def through_tsv(genome: Path) -> int:
         lanework.files.find("GAT", genome, output=genome.with_suffix(".tsv"), device="cpu")
