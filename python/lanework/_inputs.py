@@ -76,6 +76,11 @@ def read(data: Any, wanted: str = "integers, strings or binary values") -> Texts
 
 def texts(data: object, *, rows: bool = False) -> Texts:
     """With `rows`, an array of two dimensions is a list of sequences."""
+    if rows and isinstance(data, np.ndarray) and data.dtype == "S1" and data.ndim == 1:
+        raise TypeError(
+            "an array of dtype S1 may be one sequence or many of one letter; "
+            "pass its .view('uint8') for one, or its .tolist() for many"
+        )
     given = read(data, "strings or binary values")
     return given if isinstance(given, Texts) else as_texts(given, rows=rows)
 

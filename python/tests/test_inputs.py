@@ -47,7 +47,6 @@ def strided(data):
         lambda data: memoryview(data).cast("c"),
         lambda data: memoryview(strided(data)),
         lambda data: array.array("B", data),
-        lambda data: np.frombuffer(data, "S1"),
         lambda data: np.frombuffer(data, np.uint8),
         lambda data: pa.array(data, pa.uint8()),
         lambda data: Foreign(np.frombuffer(data, np.uint8).copy()),
@@ -58,6 +57,15 @@ def test_bytes_in_any_form(form):
     assert lanework.find("an", form(b"banana")).start.tolist() == [1, 3]
     assert lanework.count_bytes(form(b"banana"))[ord("a")] == 3
     assert lanework.distance(form(b"banana"), b"bandana") == 1
+
+
+def test_an_array_of_single_bytes_is_searched_as_one_text_but_too_ambiguous_to_compare():
+    letters = np.frombuffer(b"banana", "S1")
+    assert lanework.find("an", letters).start.tolist() == [1, 3]
+    with pytest.raises(TypeError, match="one sequence or many"):
+        lanework.distance(np.array([b"ab", b"c"]), np.array([b"a", b"c"]))
+    assert lanework.distance(letters.view("uint8"), b"bandana") == 1
+    assert lanework.distance(letters.tolist(), b"a").tolist() == [1, 0, 1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(

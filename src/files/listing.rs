@@ -154,7 +154,7 @@ impl List {
     }
 }
 
-/// Whether it may be data. It is not if its name is that of a chart or of rows without a header, unlike all the
+/// Whether it may be data. It is not if its name is that of a chart or of BED, unlike all the
 /// inputs, or if it starts as the lines or the hits in one of those do.
 fn looks_like_input(output: &Source, inputs: &[Source]) -> bool {
     /// Longer than any path.

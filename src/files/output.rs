@@ -202,7 +202,7 @@ impl<'a> Output<'a> {
     pub(super) fn begin(&mut self, format: Format, fields: Vec<Field>) -> Result<Encoder> {
         let encoder = Encoder::new(format, fields, self.has_colour(), self.receiver.is_some());
         self.rows = RowSink::new(&encoder, self.receiver.take());
-        self.to.replace_rows(&encoder.header());
+        self.to.replace_rows(|start| encoder.wrote(start));
         self.write_header(encoder.header()).map(|()| encoder)
     }
 

@@ -96,9 +96,12 @@ impl<'a> Destination<'a> {
         Ok(())
     }
 
-    /// Lifts that protection from a file that has this header, and so holds earlier results.
-    pub(crate) fn replace_rows(&mut self, header: &[u8]) {
-        self.unread.take_if(|unread| !header.is_empty() && unread.0.peek(header.len()) == header);
+    /// Lifts that protection from a file whose start shows that it holds earlier results.
+    pub(crate) fn replace_rows(&mut self, is_results: impl FnOnce(&[u8]) -> bool) {
+        /// Longer than a header, and than a usual row.
+        const LOOK: usize = 64 << 10;
+
+        self.unread.take_if(|unread| is_results(unread.0.peek(LOOK)));
     }
 
     /// Refuses two destinations that are one file.

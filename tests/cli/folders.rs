@@ -69,9 +69,15 @@ fn an_output_does_not_replace_what_looks_like_an_input() {
     for output in ["l/app.log", "l/list"] {
         logs.fails(&format!("{LINES} l -o {output}"), lost);
     }
-    let logs = logs.with("l/pets.csv", "id,pet\n1,cat\n");
-    logs.fails("lanework find cat l -o l/pets.csv", lost);
-    assert_eq!(logs.read("l/pets.csv"), "id,pet\n1,cat\n");
+    for (name, pets) in
+        [("l/pets.csv", "id,pet\n1,cat\n"), ("l/pets.jsonl", "{\"symbol\":\"cat\"}\n")]
+    {
+        let logs = tree().with("l/app.log", "cat").with(name, pets);
+        logs.fails(&format!("lanework count l -o {name}"), lost);
+        assert_eq!(logs.read(name), pets);
+        let jobs = ["char", "word"].map(|by| format!("lanework count --by {by} l -o {name}"));
+        logs.prints(&format!("rm {name} && {} && grep -c cat {name}", jobs.join(" && ")), "1\n");
+    }
 
     // Earlier results are told by their content, their header, or the name that they start with.
     let twice = format!("{records} -o r/kept.fa.gz && {records} -o r/kept.fa.gz");

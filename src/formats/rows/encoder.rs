@@ -69,6 +69,18 @@ impl Encoder {
         line
     }
 
+    /// Whether a file that starts so holds rows with these fields, by its header or by the keys of its first object.
+    pub(crate) fn wrote(&self, start: &[u8]) -> bool {
+        if self.format != Format::Jsonl {
+            let header = self.header();
+            return !header.is_empty() && start.starts_with(&header);
+        }
+        let first = serde_json::Deserializer::from_slice(start).into_iter().next();
+        let Some(Ok(serde_json::Value::Object(keys))) = first else { return false };
+        keys.len() == self.fields.len()
+            && self.fields.iter().all(|field| keys.contains_key(&*field.name))
+    }
+
     /// Appends a row. Cells past the last field are left out.
     #[inline(always)]
     pub(crate) fn row<const N: usize>(&self, rows: &mut Rows, cells: [Cell<'_>; N]) {
