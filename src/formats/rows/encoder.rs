@@ -78,7 +78,7 @@ impl Encoder {
         let first = serde_json::Deserializer::from_slice(start).into_iter().next();
         let Some(Ok(serde_json::Value::Object(keys))) = first else { return false };
         keys.len() == self.fields.len()
-            && self.fields.iter().all(|field| keys.contains_key(&*field.name))
+            && self.fields.iter().all(|field| keys.contains_key(field.name))
     }
 
     /// Appends a row. Cells past the last field are left out.
