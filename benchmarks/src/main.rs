@@ -159,7 +159,7 @@ fn main() -> Result<()> {
     let needs_cub = !is_alone && workloads.iter().any(is_resident);
     let cub = needs_cub.then(peers::Cub::build).transpose()?;
     let bandwidth = cub.as_ref().map(peers::Cub::read_bandwidth).transpose()?;
-    report::machine(bandwidth);
+    report::machine(bandwidth)?;
     if !workloads.is_empty() {
         report::header("GB/s");
     }

@@ -1,16 +1,17 @@
 //! The results as a Markdown table, a row as each arrives.
 
+use anyhow::Result;
 use lanework::{Engine, GpuInfo};
 
 use crate::workload::{Place, Target, Workload};
 
-pub fn machine(bandwidth: Option<f64>) {
-    let engine = Engine::cpu();
-    println!("CPU: {} threads, {}", engine.threads(), engine.simd());
+pub fn machine(bandwidth: Option<f64>) -> Result<()> {
+    println!("CPU: {} threads, {}", Engine::cpu().threads(), Place::Cpu.engine()?.simd());
     if let Ok(gpus) = GpuInfo::list() {
         let reads = bandwidth.map(|bandwidth| format!(", reads {} GB/s", figure(bandwidth / 1e9)));
         println!("GPU: {}{}", gpus[0].name, reads.unwrap_or_default());
     }
+    Ok(())
 }
 
 pub fn header(unit: &str) {
