@@ -66,6 +66,8 @@ options! {
         pub(crate) outputs: Vec<Identity>,
         /// Those of them that look like inputs.
         pub(crate) unread: Vec<Source>,
+        /// The first few files in the folders that have the extension of one of those.
+        pub(crate) siblings: Vec<Source>,
         /// Where the outputs that are files will appear.
         pub(crate) output_paths: Vec<PathBuf>,
         pub(crate) encoding: Option<&'static Encoding>,

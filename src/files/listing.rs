@@ -20,6 +20,8 @@ const MEMORY_SHARE: usize = 4;
 const LEAST_ROOM: usize = 1 << 20;
 /// The paths that a thread looks up at a time.
 const PATHS_AT_ONCE: usize = 1024;
+/// Enough to show the headers of a folder's tables, without opening all of a million twice.
+const MOST_SIBLINGS: usize = 100;
 
 impl Inputs {
     /// Leaves the file that `output` replaces out of any folder. A job does so for its own output, so
@@ -80,12 +82,17 @@ impl Inputs {
         }
         let mut unread = std::mem::take(&mut *lock(&walk.met_outputs));
         unread.retain(|output| looks_like_input(output, &list.sources));
+        let is_sibling = |input: &&Source| {
+            input.is_from_folder() && unread.iter().any(|output| format(output) == format(input))
+        };
+        let siblings =
+            list.sources.iter().filter(is_sibling).take(MOST_SIBLINGS).cloned().collect();
         match walk.linked_folders.into_inner() {
             0 => {}
             1 => engine.monitor().note("1 link to a folder was not followed"),
             links => engine.monitor().note(&format!("{links} links to folders were not followed")),
         }
-        Ok(Self { sources: list.sources.into(), unread, ..self.clone() })
+        Ok(Self { sources: list.sources.into(), unread, siblings, ..self.clone() })
     }
 
     /// Whether results must say which file they come from, once the inputs are listed.
@@ -160,11 +167,9 @@ fn looks_like_input(output: &Source, inputs: &[Source]) -> bool {
     /// Longer than any path.
     const LOOK: usize = 8 << 10;
 
-    let format = |source: &Source| promised(&promises(source.as_path()?).1);
     let own = format(output).filter(|own| ["svg", "bed"].contains(&own.as_str()));
     let is_named_as_results = own.is_some() && inputs.iter().all(|input| format(input) != own);
-    let content = output.reader().ok().and_then(|reader| reader.decompressed(false).ok());
-    let start = content.map(|mut content| content.peek(LOOK).to_vec()).unwrap_or_default();
+    let start = output.start(LOOK);
     let is_number = |field: &[u8]| !field.is_empty() && field.iter().all(u8::is_ascii_digit);
     let is_first = |input: &Source| match start.strip_prefix(input.label()) {
         Some([mark @ (b':' | b'-' | b'\t'), rest @ ..]) => {
@@ -174,6 +179,10 @@ fn looks_like_input(output: &Source, inputs: &[Source]) -> bool {
         _ => false,
     };
     !is_named_as_results && !inputs.iter().any(is_first)
+}
+
+fn format(source: &Source) -> Option<String> {
+    promised(&promises(source.as_path()?).1)
 }
 
 fn too_many() -> Error {

@@ -129,7 +129,8 @@ impl<'a> Output<'a> {
     /// Checks it against a job's inputs, and leaves the header to their first shard.
     pub(super) fn prepare(&mut self, inputs: &Inputs) -> Result<()> {
         self.header.get_or_insert(inputs.shard.is_none_or(Shard::is_first));
-        self.check_apart_from(inputs).and_then(|()| self.to.protect(&inputs.unread))
+        self.check_apart_from(inputs)
+            .and_then(|()| self.to.protect(&inputs.unread, &inputs.siblings))
     }
 
     pub(super) fn omit_header(&mut self) {

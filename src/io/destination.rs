@@ -87,21 +87,19 @@ impl<'a> Destination<'a> {
     }
 
     /// If it replaces one of these files, it will do so only with content that starts with all of that.
-    pub(crate) fn protect(&mut self, files: &[Source]) -> Result<()> {
+    pub(crate) fn protect(&mut self, files: &[Source], siblings: &[Source]) -> Result<()> {
         let earlier = self.earlier.as_ref().filter(|_| self.is_file);
         if let Some(file) = earlier.and_then(|own| files.iter().find(|file| file.reads(own))) {
-            let content = file.reader()?.decompressed(false);
-            self.unread = Some(Unread(content.map_err(|cause| self.failure(cause))?));
+            let content =
+                file.reader()?.decompressed(false).map_err(|cause| self.failure(cause))?;
+            self.unread = Some(Unread { content, siblings: siblings.to_vec() });
         }
         Ok(())
     }
 
     /// Lifts that protection from a file whose start shows that it holds earlier results.
-    pub(crate) fn replace_rows(&mut self, is_results: impl FnOnce(&[u8]) -> bool) {
-        /// Longer than a header, and than a usual row.
-        const LOOK: usize = 64 << 10;
-
-        self.unread.take_if(|unread| is_results(unread.0.peek(LOOK)));
+    pub(crate) fn replace_rows(&mut self, is_results: impl Fn(&[u8]) -> bool) {
+        self.unread.take_if(|unread| unread.holds_results(is_results));
     }
 
     /// Refuses two destinations that are one file.

@@ -72,6 +72,12 @@ impl Source {
         Self { listed: Some(Listed { size, is_from_folder }), ..Self::path(path) }
     }
 
+    /// The first bytes of a file's unpacked content, or none if it cannot be read.
+    pub(crate) fn start(&self, len: usize) -> Vec<u8> {
+        let content = self.reader().ok().and_then(|reader| reader.decompressed(false).ok());
+        content.map(|mut content| content.peek(len).to_vec()).unwrap_or_default()
+    }
+
     pub(crate) fn is_from_folder(&self) -> bool {
         self.listed.is_some_and(|listed| listed.is_from_folder)
     }

@@ -6,14 +6,28 @@
 use std::io::{self, Read, Write};
 
 use super::reader::Reader;
+use super::source::Source;
 
-/// The content that the output has yet to repeat.
-pub(super) struct Unread(pub(super) Reader);
+pub(super) struct Unread {
+    /// What the output has yet to repeat.
+    pub(super) content: Reader,
+    /// Inputs with its extension.
+    pub(super) siblings: Vec<Source>,
+}
 
 impl Unread {
+    /// Whether it starts as results do. That tells nothing if the inputs beside it start that way too.
+    pub(super) fn holds_results(&mut self, is_results: impl Fn(&[u8]) -> bool) -> bool {
+        /// Longer than a header, and than a usual row.
+        const LOOK: usize = 64 << 10;
+
+        is_results(self.content.peek(LOOK))
+            && !self.siblings.iter().any(|input| is_results(&input.start(LOOK)))
+    }
+
     /// Fails unless all of it has been written again.
     pub(super) fn finish(mut self) -> io::Result<()> {
-        if matches!(self.0.read(&mut [0]), Ok(0)) { Ok(()) } else { Err(refusal()) }
+        if matches!(self.content.read(&mut [0]), Ok(0)) { Ok(()) } else { Err(refusal()) }
     }
 }
 
@@ -24,7 +38,7 @@ impl Write for Repeating<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut earlier = Vec::new();
         self.0
-            .0
+            .content
             .by_ref()
             .take(bytes.len() as u64)
             .read_to_end(&mut earlier)

@@ -78,6 +78,14 @@ fn an_output_does_not_replace_what_looks_like_an_input() {
         let jobs = ["char", "word"].map(|by| format!("lanework count --by {by} l -o {name}"));
         logs.prints(&format!("rm {name} && {} && grep -c cat {name}", jobs.join(" && ")), "1\n");
     }
+    for (extension, rows) in
+        [("csv", "symbol,count\ncat,1\n"), ("jsonl", "{\"symbol\":\"cat\",\"count\":1}\n")]
+    {
+        let [jan, feb] = ["jan", "feb"].map(|month| format!("m/{month}.{extension}"));
+        let months = tree().with(&jan, rows).with(&feb, rows);
+        months.fails(&format!("lanework count --by word m -o {jan}"), lost);
+        assert_eq!(months.read(&jan), rows);
+    }
 
     // Earlier results are told by their content, their header, or the name that they start with.
     let twice = format!("{records} -o r/kept.fa.gz && {records} -o r/kept.fa.gz");

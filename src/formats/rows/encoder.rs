@@ -69,7 +69,7 @@ impl Encoder {
         line
     }
 
-    /// Whether a file that starts so holds rows with these fields, by its header or by the keys of its first object.
+    /// Whether the start of a file has these fields, in its header or as the keys of its first object.
     pub(crate) fn wrote(&self, start: &[u8]) -> bool {
         if self.format != Format::Jsonl {
             let header = self.header();
