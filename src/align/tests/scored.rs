@@ -332,17 +332,25 @@ fn a_gpu_says_what_it_leaves_to_the_cpu() {
 }
 
 #[test]
-fn scores_pass_the_limits_of_every_lane() {
-    for (reward, len) in [
-        (1, 253),
-        (1, 254),
-        (1, 255),
-        (1, 256),
-        (127, 257),
-        (127, 258),
-        (127, 259),
-        (100_000, 50_000),
-    ] {
+fn a_search_scores_targets_on_both_sides_of_a_bytes_limit() {
+    let query = Breeder::dna(6).fresh(300);
+    let targets = Sequences::from_iter((1..=query.len()).map(|len| &query[..len]));
+    let queries = Sequences::from_iter([&query]);
+    for [reward, penalty, gap] in [[1, 0, 1], [1, 4, 2], [2, 3, 7], [11, 4, 12], [127, 127, 127]] {
+        let options = Scorer::builder().mode(Mode::Local).strands(Strands::Forward);
+        let options = options.match_score(reward).mismatch(penalty);
+        let scorer = options.gap_open([0]).gap_extend([gap]).build().unwrap();
+        let engine = Engine::cpu();
+        let scores = scorer.matrix(&engine, &targets, &queries).unwrap().to_host().unwrap();
+        assert_eq!(scores, Vec::from_iter((1..=300).map(|len| len * i64::from(reward))));
+        let algorithms = engine.monitor().stats().algorithms.concat();
+        assert!(algorithms.contains("a target in each lane"), "{algorithms}");
+    }
+}
+
+#[test]
+fn scores_pass_the_limits_of_wider_lanes() {
+    for (reward, len) in [(127, 257), (127, 258), (127, 259), (100_000, 50_000)] {
         let sequence = Breeder::dna(3).fresh(len);
         let all = Sequences::from_iter(vec![sequence; if len > 1000 { 1 } else { 9 }]);
         for &mode in Mode::ALL {

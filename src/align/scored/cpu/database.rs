@@ -4,8 +4,9 @@
 //! letters of every lane down the whole query, and a lane whose target ends starts afresh in the next.
 //! The scores of a step's letters are looked up by byte shuffles, once for each letter of the alphabet.
 //!
-//! A lane counts from -128, so a saturating addition is also Smith and Waterman's maximum with 0. One
-//! that reaches 127 has no result.
+//! Sums wrap around, because Intel's cores have one more execution port for those than for saturating
+//! ones. So a lane keeps room for a mismatch or a gap's first letter below its score of 0, and has no
+//! result once a reward could overflow it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -102,8 +103,9 @@ impl<'a> Database<'a> {
         let query = Vec::from_iter(bytes.iter().map(|&byte| {
             let symbol = self.scheme.symbols[usize::from(byte)];
             *places[usize::from(symbol)].get_or_insert_with(|| {
-                let score = |&target: &u8| self.scheme.score(target.into(), symbol.into()) as i8;
-                let score = |number: usize| self.symbols.get(number).map_or(i8::MIN, score) as u8;
+                let score = |&target: &u8| self.scheme.score(target.into(), symbol.into());
+                // Padding scores 0, which cannot raise a lane's best.
+                let score = |number: usize| self.symbols.get(number).map_or(0, score) as u8;
                 tables.push(std::array::from_fn(score));
                 (tables.len() - 1) as u8
             })
@@ -120,7 +122,9 @@ impl<'a> Database<'a> {
         tables: &[[u8; SYMBOLS]],
         take: &mut dyn FnMut(usize, i64),
     ) {
-        let (zero, count) = (S::i8s::splat(simd, i8::MIN), S::i8s::LEN);
+        let lowest = i8::MIN + self.scheme.gap(1).max(self.scheme.penalty) as i8;
+        let highest = i8::MAX - self.scheme.reward as i8;
+        let (zero, count) = (S::i8s::splat(simd, lowest), S::i8s::LEN);
         let first = S::i8s::splat(simd, self.scheme.gap(1) as i8);
         let further = S::i8s::splat(simd, self.scheme.least_extension() as i8);
         let mut profile = vec![[zero; STEP]; tables.len()];
@@ -129,7 +133,7 @@ impl<'a> Database<'a> {
 
         for lanes in (0..LANES).step_by(count).map(|first| first..first + count) {
             let mut ends = self.ends.iter().filter(|(_, lane, _)| lanes.contains(lane)).peekable();
-            // It is 0 for the lanes that start afresh.
+            // The limit holds the score of 0 in the lanes that start afresh.
             let (mut best, mut limit) = (zero, zero);
             for (step, lines) in self.steps.iter().enumerate() {
                 if ends.peek().is_none() {
@@ -154,12 +158,13 @@ impl<'a> Database<'a> {
                     let scores = &profile[usize::from(letter)];
                     let (mut above, mut deletion) = (column[0].min(limit), column[1].min(limit));
                     for row in 0..STEP {
-                        let paired = diagonals[row].saturating_add(scores[row]);
+                        let paired = diagonals[row] + scores[row];
                         let score = paired.max(insertions[row]).max(deletion);
-                        let opened = score.saturating_sub(first);
+                        // This keeps both gaps, and so every score, at 0 or above.
+                        let opened = (score - first).max(zero);
                         best = best.max(paired);
-                        deletion = deletion.saturating_sub(further).max(opened);
-                        insertions[row] = insertions[row].saturating_sub(further).max(opened);
+                        deletion = (deletion - further).max(opened);
+                        insertions[row] = (insertions[row] - further).max(opened);
                         (diagonals[row], above) = (above, score);
                     }
                     *column = [above, deletion];
@@ -167,10 +172,10 @@ impl<'a> Database<'a> {
                 let (mut limits, mut bests) = ([i8::MAX; LANES], [0; LANES]);
                 best.store_slice(&mut bests[..count]);
                 while let Some(&(_, lane, target)) = ends.next_if(|&&(last, ..)| last == step) {
-                    limits[lane - lanes.start] = i8::MIN;
+                    limits[lane - lanes.start] = lowest;
                     let held = bests[lane - lanes.start];
-                    if held < i8::MAX {
-                        take(target, i64::from(held) - i64::from(i8::MIN));
+                    if held <= highest {
+                        take(target, i64::from(held) - i64::from(lowest));
                     }
                 }
                 limit = S::i8s::from_slice(simd, &limits[..count]);
