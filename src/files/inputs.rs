@@ -66,7 +66,7 @@ options! {
         pub(crate) outputs: Vec<Identity>,
         /// Those of them that look like inputs.
         pub(crate) unread: Vec<Source>,
-        /// The first few files in the folders that have the extension of one of those.
+        /// The first few files in the folders whose names promise the same format as one of those.
         pub(crate) siblings: Vec<Source>,
         /// Where the outputs that are files will appear.
         pub(crate) output_paths: Vec<PathBuf>,

@@ -20,7 +20,7 @@ const MEMORY_SHARE: usize = 4;
 const LEAST_ROOM: usize = 1 << 20;
 /// The paths that a thread looks up at a time.
 const PATHS_AT_ONCE: usize = 1024;
-/// Enough to show the headers of a folder's tables, without opening all of a million twice.
+/// The inputs whose headers are compared with the output's. Each is opened once more for that.
 const MOST_SIBLINGS: usize = 100;
 
 impl Inputs {

@@ -87,6 +87,7 @@ impl<'a> Destination<'a> {
     }
 
     /// If it replaces one of these files, it will do so only with content that starts with all of that.
+    /// [`replace_rows`](Self::replace_rows) compares the file with the inputs in `siblings`.
     pub(crate) fn protect(&mut self, files: &[Source], siblings: &[Source]) -> Result<()> {
         let earlier = self.earlier.as_ref().filter(|_| self.is_file);
         if let Some(file) = earlier.and_then(|own| files.iter().find(|file| file.reads(own))) {

@@ -3,7 +3,7 @@
 //! It may hold the results of an earlier run, or be data that the user meant to filter in place. So it is
 //! replaced only if that loses nothing.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Cursor, Read, Write};
 
 use super::reader::Reader;
 use super::source::Source;
@@ -11,7 +11,7 @@ use super::source::Source;
 pub(super) struct Unread {
     /// What the output has yet to repeat.
     pub(super) content: Reader,
-    /// Inputs with its extension.
+    /// Inputs whose names promise the same format as its own, or like it none.
     pub(super) siblings: Vec<Source>,
 }
 
@@ -21,8 +21,13 @@ impl Unread {
         /// Longer than a header, and than a usual row.
         const LOOK: usize = 64 << 10;
 
-        is_results(self.content.peek(LOOK))
-            && !self.siblings.iter().any(|input| is_results(&input.start(LOOK)))
+        let own = self.content.peek(LOOK);
+        let starts_alike = |input: &Source| {
+            let mut text = Reader::stream(Cursor::new(input.start(LOOK))).decoded(None);
+            let start = text.peek(LOOK);
+            is_results(start) || header_letters(start).eq(header_letters(own))
+        };
+        is_results(own) && !self.siblings.iter().any(starts_alike)
     }
 
     /// Fails unless all of it has been written again.
@@ -54,9 +59,15 @@ impl Write for Repeating<'_> {
     }
 }
 
+/// What stays of a table's first line under any quotes, delimiter, line end and case.
+fn header_letters(start: &[u8]) -> impl Iterator<Item = u8> {
+    let line = start.iter().take_while(|byte| !b"\r\n".contains(byte));
+    line.filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
+}
+
 fn refusal() -> io::Error {
     io::Error::other(
         "it looks like one of the inputs in its folder, and would be replaced unread; write \
-         elsewhere, or delete it first",
+         outside that folder, or pick the inputs with --glob",
     )
 }

@@ -78,11 +78,16 @@ fn an_output_does_not_replace_what_looks_like_an_input() {
         let jobs = ["char", "word"].map(|by| format!("lanework count --by {by} l -o {name}"));
         logs.prints(&format!("rm {name} && {} && grep -c cat {name}", jobs.join(" && ")), "1\n");
     }
-    for (extension, rows) in
-        [("csv", "symbol,count\ncat,1\n"), ("jsonl", "{\"symbol\":\"cat\",\"count\":1}\n")]
-    {
+    let (table, object) = ("symbol,count\ncat,1\n", "{\"symbol\":\"cat\",\"count\":1}\n");
+    for (extension, rows, next_rows) in [
+        ("csv", table, table),
+        ("csv", table, "symbol,count\r\ndog,2\r\n"),
+        ("csv", table, "\u{feff}\"Symbol\";\"Count\"\ndog;2\n"),
+        ("jsonl", object, object),
+        ("jsonl", object, "\u{feff}{\"count\": 2, \"symbol\": \"dog\"}\r\n"),
+    ] {
         let [jan, feb] = ["jan", "feb"].map(|month| format!("m/{month}.{extension}"));
-        let months = tree().with(&jan, rows).with(&feb, rows);
+        let months = tree().with(&jan, rows).with(&feb, next_rows);
         months.fails(&format!("lanework count --by word m -o {jan}"), lost);
         assert_eq!(months.read(&jan), rows);
     }
