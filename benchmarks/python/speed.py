@@ -164,7 +164,7 @@ def dask() -> Iterator[Race]:
             genome.writelines(f">{number}\n{dna(1_000_000)}\n" for number in range(1000))
         clients = (Client(workers, set_as_default=False) for workers in (two, one))  # type: ignore[no-untyped-call]
         ours, peer = (partial(search, client, guides, path) for client in clients)
-        yield Race("dask/two workers", ours, peer, 1.7, rounds=1)
+        yield Race("dask/two workers", ours, peer, 1.7, rounds=5)
 
 
 def main() -> None:
